@@ -1,0 +1,41 @@
+# loupe_sources(<target> FOLDER <folder> [PRECOMPILE <header>...])
+# Gives the target every source in the folder and below, and a twin for clang-tidy.
+function(loupe_sources target)
+  cmake_parse_arguments(PARSE_ARGV 1 arg "" "FOLDER" "PRECOMPILE")
+  cmake_path(ABSOLUTE_PATH arg_FOLDER NORMALIZE)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS "${arg_FOLDER}/*.cpp")
+  file(GLOB_RECURSE headers CONFIGURE_DEPENDS "${arg_FOLDER}/*.h")
+  target_sources(${target} PRIVATE ${sources} ${headers})
+  target_include_directories(${target} PRIVATE "${PROJECT_SOURCE_DIR}")
+  if(arg_PRECOMPILE)
+    target_precompile_headers(${target} PRIVATE ${arg_PRECOMPILE})
+  endif()
+  if(TENSORLOUPE_TESTS)
+    loupe_lint_twin(${target} "${sources}")
+  endif()
+endfunction()
+
+# clang-tidy spends its time in headers, so it reads one file that includes all of a target's sources.
+# The twin is never built: it only puts that file, with the right flags, in compile_commands.json.
+function(loupe_lint_twin target sources)
+  list(TRANSFORM sources REPLACE "^(.+)$" "#include \"\\1\"\n")
+  list(JOIN sources "" content)
+  set(unity "${PROJECT_BINARY_DIR}/lint/${target}.cpp")
+  file(GENERATE OUTPUT "${unity}" CONTENT "${content}")
+  add_library(${target}_lint OBJECT EXCLUDE_FROM_ALL "${unity}")
+  set_target_properties(${target}_lint PROPERTIES AUTOMOC OFF UNITY_BUILD OFF)
+  target_compile_definitions(${target}_lint PRIVATE "$<TARGET_PROPERTY:${target},COMPILE_DEFINITIONS>")
+  target_include_directories(${target}_lint PRIVATE "${PROJECT_SOURCE_DIR}")
+  target_include_directories(${target}_lint SYSTEM PRIVATE
+    "$<FILTER:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,EXCLUDE,^(/usr/include|${PROJECT_SOURCE_DIR})$>")
+endfunction()
+
+# loupe_embed_text(<target> <file>)
+# Lets the target's sources #include "<file name>.inc", which holds the file as a string literal.
+function(loupe_embed_text target file)
+  cmake_path(GET file FILENAME name)
+  file(READ "${file}" text)
+  file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/embedded/${name}.inc" CONTENT "R\"text(@text@)text\"\n" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+  target_include_directories(${target} PRIVATE "${PROJECT_BINARY_DIR}/embedded")
+endfunction()

@@ -1,0 +1,24 @@
+# Language, warnings, and the optional tools that shorten a build.
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+# Most of a file's time goes into Qt's and LibTorch's headers, which a batch reads once.
+set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile each target's sources in batches")
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
+
+# Designated initialisers leave fields at their defaults on purpose.
+add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wnon-virtual-dtor -Wno-missing-field-initializers)
+
+# RUNPATH, unlike RPATH, is not inherited, so Qt keeps the system's libraries and not LibTorch's copies.
+add_link_options("LINKER:--enable-new-dtags" "LINKER:--as-needed")
+
+include(CheckLinkerFlag)
+check_linker_flag(CXX -fuse-ld=mold TENSORLOUPE_HAS_MOLD)
+if(TENSORLOUPE_HAS_MOLD)
+  add_link_options(-fuse-ld=mold)
+endif()

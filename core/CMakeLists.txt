@@ -1,0 +1,27 @@
+# One static library for each folder. scripts/check_includes.py holds the direction of their includes.
+function(loupe_core_library folder)
+  add_library(loupe_${folder} STATIC)
+  loupe_sources(loupe_${folder} FOLDER ${folder})
+endfunction()
+
+loupe_core_library(base)
+target_link_libraries(loupe_base PUBLIC fmt::fmt nlohmann_json::nlohmann_json PRIVATE PkgConfig::pcre2 PkgConfig::utf8proc)
+
+loupe_core_library(tensor)
+target_link_libraries(loupe_tensor PUBLIC loupe_base PRIVATE LibTorch::LibTorch)
+
+# zlib by name: given its path, CMake warns that LibTorch's folder has a copy, and either will do.
+loupe_core_library(checkpoint)
+target_link_libraries(loupe_checkpoint PUBLIC loupe_tensor PRIVATE minizip z)
+
+loupe_core_library(model)
+target_link_libraries(loupe_model PUBLIC loupe_checkpoint PRIVATE LibTorch::LibTorch)
+loupe_embed_text(loupe_model "${PROJECT_SOURCE_DIR}/resources/labels/imagenet.txt")
+
+loupe_core_library(saliency)
+target_link_libraries(loupe_saliency PUBLIC loupe_model PRIVATE LibTorch::LibTorch)
+
+if(TENSORLOUPE_GUI)
+  loupe_core_library(io)
+  target_link_libraries(loupe_io PUBLIC loupe_saliency Qt6::Gui PRIVATE Qt6::Network)
+endif()
