@@ -1,0 +1,42 @@
+#include "core/base/failed_download.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+namespace loupe {
+
+void refuseFailedDownload(const ByteRange& file) {
+    if (file.size() == 0) {
+        throw Error("this is an empty file (0 bytes)", "Download or save it again.");
+    }
+    const std::string head = lowerCase(file.head(1024));
+    if (head.find('\0') != std::string::npos) {
+        return;
+    }
+    const std::string_view start =
+        trimmed(std::string_view(head).substr(head.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+    if (start.starts_with("version https://git-lfs") || start.starts_with("version https://hawser")) {
+        throw Error("this is a Git LFS pointer, not the file that it stands for",
+                    "Run \"git lfs pull\" in its repository, or download the file itself.");
+    }
+    if (start.starts_with('<')) {
+        for (const auto* tag : {"<!doctype html", "<html", "<head", "<body", "<script", "<meta "}) {
+            if (contains(start, tag)) {
+                throw Error("this is an HTML page, which a failed download often leaves",
+                            "Download it again from the direct link, signed in if the site needs that.");
+            }
+        }
+    }
+    for (const auto* refusal : {"entry not found", "not found", "access denied", "<error>", "{\"error\"",
+                                "invalid username or password", "is restricted"}) {
+        if (file.size() < 1024 && contains(start, refusal)) {
+            throw Error(fmt::format("this is a server's error message, left by a failed download: {}",
+                                    inQuotes(trimmed(file.readAll()))),
+                        "Check the link, and download it again.");
+        }
+    }
+}
+
+} // namespace loupe

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/base/bytes.h"
+
+#include <filesystem>
+#include <memory>
+#include <string>
+
+namespace loupe {
+
+using Path = std::filesystem::path;
+
+/// An input, read with pread. It is never mapped: training rewrites checkpoints in place, and a mapped
+/// file would then change silently or raise SIGBUS. A read throws if the file is no longer as it was opened.
+class File final : public ByteSource {
+public:
+    explicit File(Path path);
+    ~File() override;
+    File(const File&) = delete;
+    File& operator=(const File&) = delete;
+
+    const Path& path() const { return m_path; }
+    std::uint64_t size() const override { return m_size; }
+    void read(std::uint64_t offset, void* out, std::size_t count) const override;
+
+private:
+    Path m_path;
+    int m_descriptor = -1;
+    std::uint64_t m_size = 0;
+    std::int64_t m_modified = 0;
+};
+
+ByteRange openFile(const Path& path);
+
+/// A small text file such as a config or a list of labels, without its byte-order mark.
+std::string readTextFile(const Path& path);
+
+/// False on any failure, such as a parent folder that may not be read. Opening the path then says why.
+bool isFolder(const Path& path);
+bool isFile(const Path& path);
+
+} // namespace loupe

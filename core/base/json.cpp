@@ -1,0 +1,57 @@
+#include "core/base/json.h"
+
+#include "core/base/error.h"
+#include "core/base/failed_download.h"
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace loupe {
+namespace {
+
+// The library copies and prints recursively.
+constexpr int kMaxJsonDepth = 200;
+
+bool nestsDeeperThan(const Json& json, int depth) {
+    if (!json.is_structured()) {
+        return false;
+    }
+    return depth == 0 ||
+           std::ranges::any_of(json, [&](const Json& child) { return nestsDeeperThan(child, depth - 1); });
+}
+
+} // namespace
+
+Json parseJson(std::string_view text, std::string_view what) {
+    Json json;
+    try {
+        json = Json::parse(text);
+    } catch (const Json::exception& exception) {
+        const std::string_view message = exception.what();
+        throw Error(fmt::format("{} is not valid JSON ({})", what,
+                                printable(message.substr(message.find("] ") + 2, 160))),
+                    "Correct it, or download it again.");
+    }
+    if (nestsDeeperThan(json, kMaxJsonDepth)) {
+        throw Error(fmt::format("{} nests deeper than the limit of {} levels", what, kMaxJsonDepth),
+                    "Check that it is the right file.");
+    }
+    return json;
+}
+
+Json readJsonFile(const Path& path) {
+    return blaming(path, [&] {
+        refuseFailedDownload(openFile(path));
+        return parseJson(readTextFile(path), "the file");
+    });
+}
+
+const Json& member(const Json& json, const char* key) {
+    static const Json kNull;
+    const auto found = json.find(key);
+    return found == json.end() ? kNull : *found;
+}
+
+} // namespace loupe

@@ -1,0 +1,39 @@
+#include "core/base/name_filter.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <fmt/format.h>
+#include <pcre2.h>
+
+#include <array>
+
+namespace loupe {
+
+NameFilter::NameFilter(const std::string& pattern) {
+    int error = 0;
+    PCRE2_SIZE offset = 0;
+    m_code.reset(pcre2_compile(reinterpret_cast<PCRE2_SPTR>(pattern.c_str()), pattern.size(),
+                               PCRE2_UTF | PCRE2_MATCH_INVALID_UTF, &error, &offset, nullptr),
+                 pcre2_code_free);
+    if (!m_code) {
+        std::array<char, 256> message{};
+        pcre2_get_error_message(error, reinterpret_cast<PCRE2_UCHAR*>(message.data()), message.size());
+        throw Error(fmt::format("{} is not a regular expression ({})", inQuotes(pattern), message.data()),
+                    "Write .* for any text, and put a backslash before a bracket or a dot.");
+    }
+}
+
+bool NameFilter::matches(std::string_view name) const {
+    const std::unique_ptr<pcre2_match_data, decltype(&pcre2_match_data_free)> match(
+        pcre2_match_data_create(1, nullptr), pcre2_match_data_free);
+    const int result = pcre2_match(m_code.get(), reinterpret_cast<PCRE2_SPTR>(name.data()), name.size(), 0, 0,
+                                   match.get(), nullptr);
+    if (result < PCRE2_ERROR_NOMATCH) {
+        throw Error("the regular expression takes too long on " + inQuotes(name), "Simplify it.");
+    }
+    return result != PCRE2_ERROR_NOMATCH;
+}
+
+} // namespace loupe

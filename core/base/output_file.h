@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/base/file.h"
+
+#include <string_view>
+#include <vector>
+
+namespace loupe {
+
+/// An output that takes its name only once it is complete. Without commit() it leaves nothing behind.
+class OutputFile {
+public:
+    explicit OutputFile(Path path);
+    ~OutputFile();
+    OutputFile(const OutputFile&) = delete;
+    OutputFile& operator=(const OutputFile&) = delete;
+
+    void write(std::string_view bytes);
+    void commit();
+
+private:
+    [[noreturn]] void failWithErrno() const;
+
+    Path m_path;
+    Path m_destination;
+    Path m_partial;
+    int m_descriptor = -1;
+};
+
+void writeFile(const Path& path, std::string_view bytes);
+
+/// Throws if one of the outputs is one of the inputs, under any name or link.
+void refuseToOverwrite(const std::vector<Path>& inputs, const std::vector<Path>& outputs);
+
+} // namespace loupe
