@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/base/file.h"
+#include "core/base/progress.h"
+#include "core/tensor/walk.h"
+
+#include <string>
+#include <vector>
+
+namespace loupe {
+
+/// What a file holds. Opening one reads no weights and runs no code.
+struct Checkpoint {
+    Path path; ///< the file that was opened; for a folder, the weights found in it
+    std::string format;
+    std::shared_ptr<const ValueArena> arena; ///< owns `root`
+    const Value* root = nullptr;
+    std::vector<NamedTensor> tensors;
+    std::vector<std::string> warnings;
+};
+
+/// Opens a file, by its content, or the weights in a model's folder.
+Checkpoint openCheckpoint(const Path& path, const Progress& progress = {});
+
+/// Whether the file begins like a checkpoint, or the folder holds one. It reads a few bytes and never throws.
+bool looksLikeCheckpoint(const Path& path);
+
+struct TensorTotals {
+    std::int64_t elements = 0;
+    std::int64_t bytes = 0;
+};
+TensorTotals totalsOf(const std::vector<NamedTensor>& tensors);
+
+} // namespace loupe

@@ -1,0 +1,98 @@
+#include "core/checkpoint/formats/npy.h"
+
+#include "core/base/text.h"
+#include "core/checkpoint/formats/formats.h"
+
+#include <fmt/format.h>
+
+namespace loupe {
+namespace {
+
+constexpr std::string_view kNpyMagic = "\x93NUMPY";
+constexpr std::uint32_t kMaxNpyHeaderBytes = 1 << 20;
+
+/// What follows a key in the header, which is a Python dict literal.
+std::string_view afterKey(std::string_view header, std::string_view key) {
+    const auto colon = header.find(':', header.find(key));
+    if (colon == std::string_view::npos) {
+        throw damagedFile(fmt::format("its header lacks {}", inQuotes(key)));
+    }
+    return trimmed(header.substr(colon + 1));
+}
+
+Shape parseNpyShape(std::string_view tuple) {
+    Shape shape;
+    for (const std::string_view part : split(tuple.substr(0, tuple.find(')')), "(,L")) { // Python 2 wrote 3L
+        if (const auto size = parseInteger(trimmed(part))) {
+            shape.push_back(*size);
+        } else if (!trimmed(part).empty()) {
+            throw damagedFile("its header has no shape");
+        }
+    }
+    return shape;
+}
+
+} // namespace
+
+std::optional<StoredTensor> numpyTensor(std::string_view type, Shape shape, bool fortranOrder,
+                                        ByteRange bytes) {
+    const auto dtype = findDType(&DTypeTraits::numpy, type.substr(type.find_first_of("<>|=") == 0 ? 1 : 0));
+    if (!dtype) {
+        return std::nullopt;
+    }
+    bytes.require(0, checkedProduct(elementCount(shape), traits(*dtype).bytes));
+    StoredTensor tensor =
+        StoredTensor::dense(*dtype, std::move(shape), std::move(bytes), type.starts_with('>'));
+    if (fortranOrder) {
+        std::get<Strided>(tensor.encoding).strides = columnMajorStrides(tensor.shape);
+    }
+    return tensor;
+}
+
+bool looksLikeNpy(std::string_view head) {
+    return head.starts_with(kNpyMagic);
+}
+
+Contents readNpy(const Reading& reading) {
+    ByteReader reader(reading.file);
+    reader.seek(kNpyMagic.size());
+    const bool firstVersion = reader.readString(2).front() == 1;
+    const std::uint32_t headerBytes =
+        firstVersion ? reader.read<std::uint16_t>() : reader.read<std::uint32_t>();
+    if (headerBytes > kMaxNpyHeaderBytes) {
+        throw damagedFile(fmt::format("its header claims {}", formatBytes(headerBytes)));
+    }
+    const std::string header = reader.readString(headerBytes);
+    const auto typeParts = split(afterKey(header, "descr"), "'\"");
+    const std::string_view type = typeParts.size() > 1 && typeParts[0].empty() ? typeParts[1] : "records";
+
+    auto tensor = numpyTensor(type, parseNpyShape(afterKey(header, "shape")),
+                              afterKey(header, "fortran_order").starts_with("True"),
+                              reading.file.from(reader.position()));
+    if (!tensor) {
+        throw Error(fmt::format("the array holds {}, not numbers", inQuotes(type)),
+                    "Save it with a numeric dtype.");
+    }
+    return {"npy", &reading.arena.addTensor(std::move(*tensor))};
+}
+
+std::string npyHeader(DType dtype, const Shape& shape) {
+    constexpr std::size_t kAlignment = 64;
+    std::string sizes;
+    for (const std::int64_t size : shape) {
+        sizes += fmt::format("{}, ", size);
+    }
+    std::string dict = fmt::format("{{'descr': '<{}', 'fortran_order': False, 'shape': ({}), }}",
+                                   traits(dtype).numpy, sizes);
+    const std::size_t before = kNpyMagic.size() + 4;
+    dict.append(kAlignment - 1 - (before + dict.size()) % kAlignment, ' ').push_back('\n');
+    return std::string(kNpyMagic) + '\x01' + '\x00' + static_cast<char>(dict.size() & 0xFFU) +
+           static_cast<char>(dict.size() >> 8U) + dict;
+}
+
+std::string encodeNpy(const FloatArray& array) {
+    return npyHeader(DType::Float32, array.shape)
+        .append(reinterpret_cast<const char*>(array.values.data()), array.values.size() * sizeof(float));
+}
+
+} // namespace loupe

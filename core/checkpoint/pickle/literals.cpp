@@ -1,0 +1,118 @@
+#include "core/checkpoint/pickle/literals.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstring>
+
+namespace loupe {
+namespace {
+
+constexpr std::size_t kMaxLineBytes = 16 << 20;
+// Longer strings from Python 2 are arrays' contents, which stay in the file.
+constexpr std::uint64_t kLongestByteString = 4096;
+
+/// Little-endian two's complement of any width. Beyond 64 bits it becomes hexadecimal text.
+Value& longFromBytes(const std::string& bytes, ValueArena& arena) {
+    if (bytes.size() > sizeof(std::int64_t)) {
+        std::string digits = "0x";
+        std::for_each(bytes.rbegin(), bytes.rend(),
+                      [&](unsigned char byte) { digits += fmt::format("{:02x}", byte); });
+        return arena.addText(digits);
+    }
+    std::int64_t number = !bytes.empty() && static_cast<signed char>(bytes.back()) < 0 ? -1 : 0;
+    std::memcpy(&number, bytes.data(), bytes.size());
+    return arena.addInteger(number);
+}
+
+Value& integerFromLine(std::string line, ValueArena& arena) {
+    if (line == "00" || line == "01") {
+        return arena.addBool(line == "01");
+    }
+    if (line.ends_with('L')) {
+        line.pop_back();
+    }
+    const auto number = parseInteger(line);
+    return number ? arena.addInteger(*number) : arena.addText(line);
+}
+
+Value& realFromLine(const std::string& line, ValueArena& arena) {
+    if (const auto number = parseReal(line)) {
+        return arena.addReal(*number);
+    }
+    throw damagedFile(fmt::format("its pickle has {} for a number", inQuotes(line)));
+}
+
+Value& byteString(std::uint64_t size, ByteReader& reader, ValueArena& arena) {
+    return size > kLongestByteString ? arena.addBytes(reader.take(size))
+                                     : arena.addText(reader.readString(size));
+}
+
+} // namespace
+
+std::string readPickleLine(ByteReader& reader) {
+    std::string line;
+    for (char letter = reader.read<char>(); letter != '\n'; letter = reader.read<char>()) {
+        if (line.size() == kMaxLineBytes) {
+            throw damagedFile("its pickle has a line that does not end");
+        }
+        line += letter;
+    }
+    return line;
+}
+
+Value* readPickleLiteral(Opcode opcode, ByteReader& reader, ValueArena& arena) {
+    using enum Opcode;
+    switch (opcode) {
+    case None:
+        return &arena.add(Value::Kind::None);
+    case NewTrue:
+    case NewFalse:
+        return &arena.addBool(opcode == NewTrue);
+    case BinInt1:
+        return &arena.addInteger(reader.read<std::uint8_t>());
+    case BinInt2:
+        return &arena.addInteger(reader.read<std::uint16_t>());
+    case BinInt:
+        return &arena.addInteger(reader.read<std::int32_t>());
+    case Long1:
+        return &longFromBytes(reader.readString(reader.read<std::uint8_t>()), arena);
+    case Long4:
+        return &arena.addBytes(reader.take(reader.read<std::uint32_t>()));
+    case Int:
+    case Long:
+        return &integerFromLine(readPickleLine(reader), arena);
+    case BinFloat:
+        return &arena.addReal(std::bit_cast<double>(__builtin_bswap64(reader.read<std::uint64_t>())));
+    case Float:
+        return &realFromLine(readPickleLine(reader), arena);
+    case ShortBinUnicode:
+    case ShortBinString:
+        return &arena.addText(reader.readString(reader.read<std::uint8_t>()));
+    case BinUnicode:
+        return &arena.addText(reader.readString(reader.read<std::uint32_t>()));
+    case BinUnicode8:
+        return &arena.addText(reader.readString(reader.read<std::uint64_t>()));
+    case BinString:
+        return &byteString(reader.read<std::uint32_t>(), reader, arena);
+    case String:
+    case Unicode:
+    case PersId:
+        throw Error("its pickle is in the text protocol 0, which cannot be read",
+                    "Save it again with the default pickle protocol.");
+    case ShortBinBytes:
+        return &arena.addBytes(reader.take(reader.read<std::uint8_t>()));
+    case BinBytes:
+        return &arena.addBytes(reader.take(reader.read<std::uint32_t>()));
+    case BinBytes8:
+    case ByteArray8:
+        return &arena.addBytes(reader.take(reader.read<std::uint64_t>()));
+    default:
+        return nullptr;
+    }
+}
+
+} // namespace loupe

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/tensor/value.h"
+
+namespace loupe {
+
+/// The tensor that one of PyTorch's constructors would make. Null for any other function.
+Value* callTorch(std::string_view function, const Value& arguments, ValueArena& arena);
+
+/// A view of a storage, which is itself given as a flat tensor.
+StoredTensor viewOfStorage(const StoredTensor& storage, std::int64_t offset, Shape shape, Shape strides);
+
+} // namespace loupe

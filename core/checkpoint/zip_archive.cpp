@@ -1,0 +1,122 @@
+#include "core/checkpoint/zip_archive.h"
+
+#include "core/base/text.h"
+#include "core/checkpoint/inflate.h"
+
+#include <fmt/format.h>
+#include <minizip/unzip.h>
+
+#include <algorithm>
+
+namespace loupe {
+namespace {
+
+/// Lets minizip read a ByteRange. Exceptions cannot cross C, so one is kept and thrown afterwards.
+struct ZipStream {
+    ByteReader reader;
+    std::exception_ptr failure;
+
+    static ZipStream& of(voidpf stream) { return *static_cast<ZipStream*>(stream); }
+
+    static uLong read(voidpf /*opaque*/, voidpf stream, void* out, uLong count) {
+        try {
+            count = std::min<uLong>(count, of(stream).reader.remaining());
+            of(stream).reader.read(out, count);
+            return count;
+        } catch (...) {
+            of(stream).failure = std::current_exception();
+            return 0;
+        }
+    }
+
+    static long seek(voidpf /*opaque*/, voidpf stream, ZPOS64_T offset, int origin) {
+        ByteReader& cursor = of(stream).reader;
+        const std::uint64_t size = cursor.position() + cursor.remaining();
+        if (origin != ZLIB_FILEFUNC_SEEK_SET) {
+            offset += origin == ZLIB_FILEFUNC_SEEK_END ? size : cursor.position();
+        }
+        if (offset > size) {
+            return -1;
+        }
+        cursor.seek(offset);
+        return 0;
+    }
+
+    unzFile open() {
+        zlib_filefunc64_def functions{
+            .zopen64_file = [](voidpf opaque, const void*, int) { return opaque; },
+            .zread_file = read,
+            .ztell64_file = [](voidpf, voidpf stream) -> ZPOS64_T { return of(stream).reader.position(); },
+            .zseek64_file = seek,
+            .zclose_file = [](voidpf, voidpf) { return 0; },
+            .zerror_file = [](voidpf, voidpf stream) { return of(stream).failure ? 1 : 0; },
+            .opaque = this};
+        return unzOpen2_64("", &functions);
+    }
+
+    [[noreturn]] void fail(const Error& error) const {
+        if (failure) {
+            std::rethrow_exception(failure);
+        }
+        throw Error(error);
+    }
+};
+
+ByteRange contentOf(const ByteRange& stored, const unz_file_info64& info, const std::string& name) {
+    if (info.compression_method == 0) {
+        return stored;
+    }
+    if (info.compression_method != Z_DEFLATED) {
+        throw Error(fmt::format("{} is compressed by zip method {}", inQuotes(name), info.compression_method),
+                    "Pack the archive again, stored or deflated.");
+    }
+    return inflated(stored, info.uncompressed_size);
+}
+
+} // namespace
+
+ZipArchive::ZipArchive(const ByteRange& file, const Progress& progress) {
+    ZipStream stream{ByteReader(file)};
+    const std::unique_ptr<void, decltype(&unzClose)> zip(stream.open(), unzClose);
+    if (!zip) {
+        stream.fail(truncatedFile("it is a zip archive whose closing directory is missing"));
+    }
+    unz_global_info64 archive{};
+    unzGetGlobalInfo64(zip.get(), &archive);
+    std::string nameBuffer(UINT16_MAX, '\0');
+    for (std::uint64_t index = 0; index < archive.number_entry; ++index) {
+        progress.throwIfCancelled();
+        unz_file_info64 info{};
+        if ((index == 0 ? unzGoToFirstFile(zip.get()) : unzGoToNextFile(zip.get())) != UNZ_OK ||
+            unzGetCurrentFileInfo64(zip.get(), &info, nameBuffer.data(), nameBuffer.size(), nullptr, 0,
+                                    nullptr, 0) != UNZ_OK) {
+            stream.fail(damagedFile("its zip directory cannot be read"));
+        }
+        std::string name = nameBuffer.substr(0, info.size_filename);
+        if ((info.flag & 1U) != 0) {
+            throw Error("the zip archive is encrypted", "Unpack it with its password first.");
+        }
+        if (unzOpenCurrentFile2(zip.get(), nullptr, nullptr, /*raw=*/1) != UNZ_OK) {
+            stream.fail(damagedFile(fmt::format("the zip header of {} cannot be read", inQuotes(name))));
+        }
+        const ByteRange stored = file.slice(unzGetCurrentFileZStreamPos64(zip.get()), info.compressed_size);
+        if (!name.ends_with('/')) {
+            m_members[name] = contentOf(stored, info, name);
+            m_names.push_back(std::move(name));
+        }
+    }
+}
+
+std::optional<ByteRange> ZipArchive::find(const std::string& name) const {
+    const auto found = m_members.find(name);
+    return found == m_members.end() ? std::nullopt : std::optional(found->second);
+}
+
+ByteRange ZipArchive::at(const std::string& name) const {
+    if (auto content = find(name)) {
+        return *content;
+    }
+    throw damagedFile(fmt::format("the archive lacks {}", inQuotes(name)));
+}
+
+} // namespace loupe

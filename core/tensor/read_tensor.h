@@ -1,0 +1,18 @@
+#pragma once
+
+#include "core/tensor/stored_tensor.h"
+
+namespace at {
+class Tensor;
+}
+
+namespace loupe {
+
+/// Copies a tensor out of its file: dense, contiguous, dequantized and in this machine's byte order.
+at::Tensor readTensor(const StoredTensor& stored);
+
+FloatArray readFloats(const StoredTensor& stored);
+FloatArray toFloatArray(const at::Tensor& tensor);
+at::Tensor toTensor(const FloatArray& array);
+
+} // namespace loupe

@@ -1,0 +1,81 @@
+#pragma once
+
+#include "core/base/bytes.h"
+#include "core/tensor/dtype.h"
+#include "core/tensor/shape.h"
+
+#include <memory>
+#include <string>
+#include <variant>
+
+namespace loupe {
+
+/// Bytes that tensors view. Several may share one, and the legacy format locates it only after them.
+struct Storage {
+    ByteRange bytes;
+    bool bigEndian = false;
+};
+
+struct StoredTensor;
+using TensorPart = std::shared_ptr<const StoredTensor>;
+
+/// Elements at `offset + Σ index · stride` in a storage.
+struct Strided {
+    std::shared_ptr<const Storage> storage;
+    std::int64_t offset = 0;
+    Shape strides;
+    bool negated = false;
+    bool conjugated = false;
+};
+
+/// (integers − zero point) × scale. The scales and zero points are one number, or one per index of `axis`.
+struct Quantized {
+    TensorPart integers;
+    TensorPart scales;
+    TensorPart zeroPoints;
+    std::int64_t axis = 0;
+};
+
+/// The elements that are not zero, and where they stand.
+struct Sparse {
+    enum class Layout { Coordinates, CompressedRows, CompressedColumns };
+    Layout layout = Layout::Coordinates;
+    TensorPart compressedIndices; ///< null for Coordinates
+    TensorPart indices;
+    TensorPart values;
+};
+
+/// A tensor that can be listed but not read.
+struct NoValues {
+    std::string reason;
+    std::int64_t bytes = 0;
+};
+
+/// A tensor as a file describes it. It holds no values, only where they are.
+struct StoredTensor {
+    DType dtype = DType::Float32; ///< of the values, once decoded
+    Shape shape;
+    std::variant<Strided, Quantized, Sparse, NoValues> encoding;
+    std::string storedType; ///< set where it differs from `dtype`, as for "qint8"
+
+    /// Row-major elements that fill `bytes` from its start.
+    static StoredTensor dense(DType dtype, Shape shape, ByteRange bytes, bool bigEndian = false);
+
+    std::string_view typeName() const { return storedType.empty() ? traits(dtype).name : storedType; }
+    std::int64_t elementCount() const { return loupe::elementCount(shape); }
+    /// What its elements take as stored. Tensors that share a storage each count their own.
+    std::int64_t byteCount() const;
+
+    /// The plain tensors that a sparse or quantized one is made of.
+    std::vector<TensorPart> parts() const;
+    /// A Strided tensor with its axes in another order.
+    StoredTensor permuted(const Shape& axes) const;
+
+    /// Throws unless every element lies inside its storage.
+    void validate() const;
+};
+
+/// How many elements lie from the first to the last that a view touches; 0 if it is empty.
+std::int64_t stridedExtent(const Shape& shape, const Shape& strides);
+
+} // namespace loupe

@@ -1,0 +1,174 @@
+#include "core/tensor/value.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+namespace loupe {
+namespace {
+
+template <class Payload>
+const Payload& payloadOf(const Value& value, std::string_view expected) {
+    if (const auto* payload = std::get_if<Payload>(&value.payload)) {
+        return *payload;
+    }
+    throw damagedFile(fmt::format("it has {} where {} should be", inQuotes(describe(value)), expected));
+}
+
+std::string describeTuple(const Value& tuple) {
+    constexpr std::size_t kShownItems = 8;
+    std::string items;
+    for (std::size_t position = 0; position < std::min(tuple.entries.size(), kShownItems); ++position) {
+        const Value& item = tuple.at(position);
+        items += position == 0 ? "" : ", ";
+        items += item.isContainer() ? "…" : describe(item);
+    }
+    return fmt::format("({}{})", items, tuple.entries.size() > kShownItems ? ", …" : "");
+}
+
+} // namespace
+
+std::int64_t Value::integer() const {
+    return payloadOf<std::int64_t>(*this, "an integer");
+}
+
+double Value::real() const {
+    return kind == Kind::Integer ? static_cast<double>(integer()) : payloadOf<double>(*this, "a number");
+}
+
+const std::string& Value::text() const {
+    return payloadOf<std::string>(*this, "a name");
+}
+
+const ByteRange& Value::bytes() const {
+    return payloadOf<ByteRange>(*this, "bytes");
+}
+
+const TensorPart& Value::tensor() const {
+    return payloadOf<TensorPart>(*this, "a tensor");
+}
+
+const Value& Value::at(std::size_t position) const {
+    if (position >= entries.size()) {
+        throw damagedFile(fmt::format("{} lacks item {}", inQuotes(describe(*this)), position));
+    }
+    return *entries[position].value;
+}
+
+const Value& Value::at(std::string_view key) const {
+    if (const Value* child = find(key)) {
+        return *child;
+    }
+    throw damagedFile(fmt::format("{} lacks {}", inQuotes(describe(*this)), inQuotes(key)));
+}
+
+Shape Value::integers() const {
+    if (!isContainer() || entries.size() > kMaxRank) {
+        throw damagedFile(fmt::format("it has {} where a shape should be", inQuotes(describe(*this))));
+    }
+    Shape numbers;
+    numbers.reserve(entries.size());
+    for (const Entry& entry : entries) {
+        numbers.push_back(entry.value->integer());
+    }
+    return numbers;
+}
+
+const Value* Value::find(std::string_view key) const {
+    for (const Entry& entry : entries) {
+        if (entry.key != nullptr && entry.key->kind == Kind::String && entry.key->text() == key) {
+            return entry.value;
+        }
+    }
+    return nullptr;
+}
+
+std::string Value::nameOf(std::size_t position) const {
+    const Value* key = entries.at(position).key;
+    return key == nullptr ? std::to_string(position) : describe(*key);
+}
+
+std::string describe(const Value& value) {
+    using enum Value::Kind;
+    switch (value.kind) {
+    case None:
+        return "None";
+    case Bool:
+        return value.integer() != 0 ? "True" : "False";
+    case Integer:
+        return std::to_string(value.integer());
+    case Real: {
+        const std::string digits = fmt::format("{}", value.real());
+        return parseInteger(digits) ? digits + ".0" : digits;
+    }
+    case Bytes:
+        return formatCount(static_cast<std::int64_t>(value.bytes().size()), "byte");
+    case Tensor:
+        return fmt::format("{} {}", value.tensor()->typeName(), formatShape(value.tensor()->shape));
+    case List:
+        return "list";
+    case Tuple:
+        return describeTuple(value);
+    case Dict:
+        return "dict";
+    default:
+        return value.text();
+    }
+}
+
+Error ValueArena::tooManyValues() {
+    return Error(fmt::format("the file holds more than the limit of {} values", formatCount(kMaxValues)),
+                 "Save long lists as tensors, or save the weights alone.");
+}
+
+Value& ValueArena::add(Value::Kind kind) {
+    if (m_values.size() == kMaxValues) {
+        throw tooManyValues();
+    }
+    return m_values.emplace_back(Value{.kind = kind});
+}
+
+Value& ValueArena::addBool(bool flag) {
+    Value& value = addInteger(flag ? 1 : 0);
+    value.kind = Value::Kind::Bool;
+    return value;
+}
+
+Value& ValueArena::addInteger(std::int64_t number) {
+    Value& value = add(Value::Kind::Integer);
+    value.payload = number;
+    return value;
+}
+
+Value& ValueArena::addReal(double number) {
+    Value& value = add(Value::Kind::Real);
+    value.payload = number;
+    return value;
+}
+
+Value& ValueArena::addText(std::string text, Value::Kind kind) {
+    Value& value = add(kind);
+    value.payload = std::move(text);
+    return value;
+}
+
+Value& ValueArena::addBytes(ByteRange bytes) {
+    Value& value = add(Value::Kind::Bytes);
+    value.payload = std::move(bytes);
+    return value;
+}
+
+Value& ValueArena::addTensor(StoredTensor tensor) {
+    Value& value = add(Value::Kind::Tensor);
+    value.payload = std::make_shared<const StoredTensor>(std::move(tensor));
+    return value;
+}
+
+void ValueArena::insert(Value& container, std::string key, const Value& child) {
+    container.entries.push_back({&addText(std::move(key)), &child});
+}
+
+} // namespace loupe

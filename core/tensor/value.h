@@ -1,0 +1,89 @@
+#pragma once
+
+#include "core/base/error.h"
+#include "core/tensor/stored_tensor.h"
+
+#include <deque>
+#include <memory>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+namespace loupe {
+
+struct Value;
+
+/// A container's child. Without a key it is named by its position.
+struct Entry {
+    const Value* key = nullptr;
+    const Value* value = nullptr;
+};
+
+/// A node of the tree that every reader returns. Files share nodes and form cycles, so nodes live in a
+/// ValueArena, point at each other, and are constant once their reader has returned.
+struct Value {
+    enum class Kind {
+        None,
+        Bool,
+        Integer,
+        Real,
+        String,
+        Bytes,
+        Tensor,
+        List,
+        Tuple,
+        Dict,
+        Symbol, ///< the name of a class or function, which is never called
+        Object, ///< a class name, with constructor arguments by position and state by name
+        Module, ///< an Object whose descendants have dotted names, as in a state dict
+    };
+
+    Kind kind = Kind::None;
+    std::variant<std::monostate, std::int64_t, double, std::string, ByteRange, TensorPart> payload;
+    std::vector<Entry> entries;
+
+    bool isContainer() const { return kind >= Kind::List && kind != Kind::Symbol; }
+
+    /// These throw if the node is of another kind: the file is then not what its format promises.
+    std::int64_t integer() const;
+    double real() const;
+    /// A string, or the name of a symbol or of an object's class.
+    const std::string& text() const;
+    const ByteRange& bytes() const;
+    const TensorPart& tensor() const;
+    const Value& at(std::size_t position) const;
+    const Value& at(std::string_view key) const;
+    Shape integers() const;
+
+    /// The child under a string key, or null.
+    const Value* find(std::string_view key) const;
+    /// The name of a child: its key as text, or its position.
+    std::string nameOf(std::size_t position) const;
+};
+
+/// A scalar as Python would print it; a container by its kind or class.
+std::string describe(const Value& value);
+
+class ValueArena {
+public:
+    /// About twenty values describe a pickled tensor, so this allows half a million of those.
+    static constexpr std::size_t kMaxValues = 10'000'000;
+    static Error tooManyValues();
+
+    Value& add(Value::Kind kind);
+    Value& addBool(bool flag);
+    Value& addInteger(std::int64_t number);
+    Value& addReal(double number);
+    Value& addText(std::string text, Value::Kind kind = Value::Kind::String);
+    Value& addBytes(ByteRange bytes);
+    Value& addTensor(StoredTensor tensor);
+
+    /// Adds a child under a string key.
+    void insert(Value& container, std::string key, const Value& child);
+
+private:
+    std::deque<Value> m_values;
+};
+
+} // namespace loupe
