@@ -1,0 +1,14 @@
+#pragma once
+
+#include <string_view>
+
+namespace loupe {
+
+enum class Device { Auto, Cpu, Cuda };
+
+bool cudaAvailable();
+/// Cpu or Cuda. Throws if CUDA is asked for and cannot be had.
+Device resolveDevice(Device wanted);
+std::string_view deviceName(Device device);
+
+} // namespace loupe
