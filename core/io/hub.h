@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/base/file.h"
+#include "core/base/progress.h"
+
+#include <string>
+#include <vector>
+
+namespace loupe {
+
+bool isHubName(std::string_view source);
+
+/// Where a checkpoint or model is on disk. "hf:ORG/NAME" or "hf:ORG/NAME@REVISION" is first fetched into
+/// the Hugging Face cache; anything else is a path already. It needs a QCoreApplication.
+Path locateModel(const std::string& source, const Progress& progress, std::vector<std::string>& warnings);
+
+} // namespace loupe

@@ -1,0 +1,27 @@
+#include "core/io/saliency_input.h"
+
+#include "core/checkpoint/checkpoint.h"
+#include "core/checkpoint/formats/formats.h"
+
+namespace loupe {
+
+SaliencyInput readSaliencyInput(const Path& path, const Recipe& recipe, bool stretch) {
+    return blaming(path, [&]() -> SaliencyInput {
+        if (looksLikeArray(path)) {
+            return {preprocessedInput(*openCheckpoint(path).root->tensor(), recipe), std::nullopt};
+        }
+        PictureFile photo = readPicture(path, stretch);
+        ModelInput input = preprocess(photo.picture, recipe);
+        return {std::move(input), std::move(photo)};
+    });
+}
+
+bool looksLikeArray(const Path& path) {
+    try {
+        return looksLikeNpy(openFile(path).head(kSniffedBytes));
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+} // namespace loupe

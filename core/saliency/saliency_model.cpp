@@ -1,0 +1,36 @@
+#include "core/saliency/saliency_model.h"
+
+#include "core/model/model_config.h"
+
+#include <algorithm>
+#include <array>
+
+namespace loupe {
+
+SaliencyModel loadSaliencyModel(const Path& path, const ModelOptions& options, const Progress& progress) {
+    const Checkpoint checkpoint = openCheckpoint(path, progress);
+    return blaming(checkpoint.path, [&] {
+        SaliencyModel model{.warnings = checkpoint.warnings};
+        Assumptions assumptions(options.overrides);
+        const ModelConfig config = readModelConfig(checkpoint.path, assumptions, model.warnings);
+        model.classifier = buildClassifier(checkpoint, config, options.device, assumptions, progress);
+        model.recipe = chooseRecipe(model.classifier, config, checkpoint.path, assumptions);
+        model.labels = chooseLabels(model.classifier, config, assumptions);
+        assumptions.refuseUnusedOverrides();
+        model.assumptions = assumptions.all();
+
+        model.files = config.files;
+        model.files.push_back(checkpoint.path);
+        if (assumptions.isOverridden("labels")) {
+            model.files.emplace_back(options.overrides.at("labels"));
+        }
+        return model;
+    });
+}
+
+bool isAboutPictures(const Assumption& assumption) {
+    constexpr std::array kNames{"resize", "crop", "interpolation", "mean", "std"};
+    return std::ranges::find(kNames, assumption.name) != kNames.end();
+}
+
+} // namespace loupe

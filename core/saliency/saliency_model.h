@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/model/classifier.h"
+#include "core/model/labels.h"
+#include "core/saliency/recipe.h"
+
+namespace loupe {
+
+struct ModelOptions {
+    Device device = Device::Auto;
+    Overrides overrides;
+
+    bool operator==(const ModelOptions&) const = default;
+};
+
+/// A classifier with all that it takes to show it a picture and to name its answer.
+struct SaliencyModel {
+    Classifier classifier;
+    Recipe recipe;
+    Labels labels;
+    std::vector<Assumption> assumptions;
+    std::vector<std::string> warnings;
+    std::vector<Path> files; ///< all that were read
+};
+
+SaliencyModel loadSaliencyModel(const Path& path, const ModelOptions& options, const Progress& progress = {});
+
+/// Whether an assumption is about pictures, and so plays no part when the input is an array.
+bool isAboutPictures(const Assumption& assumption);
+
+} // namespace loupe
