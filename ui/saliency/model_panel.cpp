@@ -1,0 +1,74 @@
+#include "ui/saliency/model_panel.h"
+
+#include "core/base/text.h"
+#include "ui/widgets/assumptions_form.h"
+#include "ui/widgets/parts.h"
+
+#include <QCheckBox>
+#include <QFileDialog>
+#include <QPushButton>
+
+namespace loupe {
+
+ModelPanel::ModelPanel(SaliencySession& session)
+    : m_session(session), m_name(makeLabel({}, "title")), m_facts(makeParagraph()),
+      m_device(makeComboBox(tr("Device"))),
+      m_stretch(new QCheckBox(tr("Stretch this 16-bit picture's range"))),
+      m_assumptions(new AssumptionsForm) {
+    m_device->addItems({"auto", "cpu", "cuda"}); // in the order of Device
+    auto* labels = new QPushButton(tr("Class names from a file…"));
+    setLayout(column({makeLabel(tr("MODEL"), "section"), row({m_name, Stretch{}, m_device}), m_facts, 10,
+                      makeLabel(tr("ASSUMPTIONS"), "section"),
+                      makeParagraph(tr("A wrong guess still draws a believable map."), "note"), m_assumptions,
+                      2, m_stretch, labels},
+                     4, {8, 0, 8, 0}));
+
+    connect(&session, &SaliencySession::changed, this, &ModelPanel::refresh);
+    connect(m_assumptions, &AssumptionsForm::overridden, this, &ModelPanel::assume);
+    connect(m_stretch, &QCheckBox::clicked, &session, &SaliencySession::setStretch);
+    connect(m_device, &QComboBox::activated, this, [this](int device) {
+        emit editing();
+        m_session.loadModel(m_session.model().source,
+                            {static_cast<Device>(device), m_session.model().options.overrides});
+    });
+    connect(labels, &QPushButton::clicked, this, [this] {
+        if (const QString path =
+                QFileDialog::getOpenFileName(this, tr("Class names: one to a line, or JSON"));
+            !path.isEmpty()) {
+            assume("labels", path.toStdString());
+        }
+    });
+}
+
+void ModelPanel::refresh() {
+    const SaliencySession::Model& model = m_session.model();
+    const auto& result = m_session.result();
+    m_stretch->setVisible(result && result->input->photo && result->input->photo->deep);
+    m_stretch->setChecked(m_session.stretch());
+    if (!model.loaded || m_session.isLoading() || std::exchange(m_shown, model.loaded) == model.loaded) {
+        return;
+    }
+    const Classifier& classifier = model.loaded->classifier;
+    m_name->setText(shown(classifier.architecture));
+    m_facts->setText(shown(formatCount(classifier.classCount(), "class", "classes") + ", " +
+                           formatCount(classifier.parameters, "parameter")));
+    m_device->setCurrentIndex(static_cast<int>(model.options.device));
+    m_device->setVisible(cudaAvailable());
+    m_assumptions->showAssumptions(model.loaded->assumptions);
+}
+
+void ModelPanel::assume(const std::string& name, const std::string& value) {
+    const SaliencySession::Model& current =
+        m_session.isLoading() ? m_session.wantedModel() : m_session.model();
+    ModelOptions options = current.options;
+    if (value.empty()) {
+        options.overrides.erase(name);
+    } else {
+        options.overrides[name] = value;
+    }
+    m_shown.reset(); // if the value is refused, the form goes back to the one in force
+    emit editing();
+    m_session.loadModel(QString(current.source), options);
+}
+
+} // namespace loupe

@@ -1,0 +1,79 @@
+#include "ui/saliency/saliency_outputs.h"
+
+#include "core/base/csv.h"
+#include "core/base/output_file.h"
+#include "core/checkpoint/formats/npy.h"
+#include "ui/widgets/parts.h"
+
+#include <fmt/format.h>
+
+#include <QFileInfo>
+
+namespace loupe {
+namespace {
+
+QString outputStem(const SaliencySession::Result& result) {
+    return QFileInfo(result.picture).completeBaseName() + '-' + shown(result.explanation.method->id);
+}
+
+std::string predictionsAsCsv(const Explanation& explanation) {
+    std::string csv = csvLine({"index", "label", "probability"});
+    for (const auto& [index, label, probability] : explanation.predictions) {
+        csv += csvLine({std::to_string(index), label, fmt::format("{}", probability)});
+    }
+    return csv;
+}
+
+} // namespace
+
+std::vector<Export> saliencyExports(const std::shared_ptr<const SaliencySession::Result>& result,
+                                    const OverlayStyle& style) {
+    const QString stem = outputStem(*result);
+    return {
+        {QObject::tr("Picture with its map (PNG)"), stem + ".png",
+         [result, style](const Path& path, const Progress&) {
+             writeFile(path,
+                       encodePng(renderOverlay(result->input->input.seen, result->explanation.heat, style)));
+         }},
+        {QObject::tr("Raw map (NumPy)"), stem + ".npy",
+         [result](const Path& path, const Progress&) {
+             writeFile(path, encodeNpy(result->explanation.raw));
+         }},
+        {QObject::tr("Predictions (CSV)"), QFileInfo(result->picture).completeBaseName() + "-predictions.csv",
+         [result](const Path& path, const Progress&) {
+             writeFile(path, predictionsAsCsv(result->explanation));
+         }},
+    };
+}
+
+QStringList saliencyCommandLine(const SaliencySession::Result& result, const OverlayStyle& style) {
+    const Explanation& explanation = result.explanation;
+    QStringList arguments{"saliency",
+                          result.model.source,
+                          result.picture,
+                          "--method",
+                          shown(explanation.method->id),
+                          "--target",
+                          QString::number(explanation.target.index)};
+    if (!explanation.layer.empty()) {
+        arguments << "--layer" << shown(explanation.layer);
+    }
+    for (const auto& [name, value] : result.model.options.overrides) {
+        arguments << "--assume" << QString::fromStdString(fmt::format("{}={}", name, value));
+    }
+    if (result.model.options.device != Device::Auto) {
+        arguments << "--device" << shown(deviceName(result.model.options.device));
+    }
+    if (result.stretch) {
+        arguments << "--stretch";
+    }
+    if (style.colours != OverlayStyle().colours) {
+        arguments << "--colours" << shown(style.colours->name());
+    }
+    if (!qFuzzyCompare(style.opacity, OverlayStyle::kUsualOpacity)) {
+        arguments << "--opacity" << QString::number(style.opacity);
+    }
+    return arguments << "-o" << "./" + outputStem(result) + ".png";
+}
+
+} // namespace loupe

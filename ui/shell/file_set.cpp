@@ -1,0 +1,58 @@
+#include "ui/shell/file_set.h"
+
+#include "core/checkpoint/checkpoint.h"
+#include "core/io/hub.h"
+#include "core/io/saliency_input.h"
+#include "ui/widgets/parts.h"
+
+#include <QDir>
+#include <QFileInfo>
+
+namespace loupe {
+namespace {
+
+bool isNamedLikeCheckpoint(const QString& source) {
+    static const QStringList kSuffixes{"pt",          "pth", "th",  "ckpt", "bin",
+                                       "safetensors", "tar", "pt2", "onnx", "gguf"};
+    return kSuffixes.contains(QFileInfo(source).suffix(), Qt::CaseInsensitive);
+}
+
+/// Such files come along when the contents of a model's folder are dropped, and are found beside the weights.
+bool isModelConfig(const QString& source) {
+    return QFileInfo(source).fileName().endsWith("config.json");
+}
+
+} // namespace
+
+FileSet sortFiles(const QStringList& sources, bool hasModel) {
+    FileSet files;
+    QStringList arrays;
+    QStringList unknown;
+    for (const QString& given : sources) {
+        if (isHubName(given.toStdString())) {
+            files.checkpoints << given;
+            continue;
+        }
+        const QString source = QDir::cleanPath(QFileInfo(given).absoluteFilePath());
+        const Path path = source.toStdString();
+        if (looksLikeArray(path)) {
+            arrays << source;
+        } else if (looksLikeCheckpoint(path) || (isNamedLikeCheckpoint(source) && !looksLikePicture(path))) {
+            files.checkpoints << source;
+        } else if (isNamedLikePicture(path) || looksLikePicture(path)) {
+            files.pictures << source;
+        } else if (sources.size() == 1 || !isModelConfig(source)) {
+            unknown << source;
+        }
+    }
+    for (const QString& source : arrays + unknown) {
+        (hasModel || !files.checkpoints.isEmpty() ? files.pictures : files.checkpoints) << source;
+    }
+    return files;
+}
+
+QString shortName(const QString& source) {
+    return shown((isHubName(source.toStdString()) ? source : QFileInfo(source).fileName()).toStdString());
+}
+
+} // namespace loupe

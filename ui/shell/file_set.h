@@ -1,0 +1,22 @@
+#pragma once
+
+#include <QStringList>
+
+namespace loupe {
+
+/// Files that were opened together, sorted by what their content shows them to be.
+struct FileSet {
+    QStringList checkpoints; ///< files, model folders and hf: names
+    QStringList pictures;    ///< files, folders of them, and arrays that are a model's input
+
+    QStringList all() const { return checkpoints + pictures; }
+};
+
+/// A file of no known kind goes where it was most likely meant, so that its error names what is missing.
+/// `hasModel` says that the current page has a model and waits for pictures.
+FileSet sortFiles(const QStringList& sources, bool hasModel);
+
+/// The last part of a path, or a whole hf: name.
+QString shortName(const QString& source);
+
+} // namespace loupe

@@ -1,0 +1,164 @@
+#include "ui/shell/header_bar.h"
+
+#include "core/base/output_file.h"
+#include "ui/shell/recent_files.h"
+#include "ui/widgets/banner.h"
+#include "ui/widgets/parts.h"
+#include "ui/widgets/theme.h"
+
+#include <QAction>
+#include <QApplication>
+#include <QClipboard>
+#include <QDialog>
+#include <QFileDialog>
+#include <QFileInfo>
+#include <QInputDialog>
+#include <QMenu>
+#include <QRegularExpression>
+#include <QSettings>
+#include <QStandardPaths>
+
+namespace loupe {
+namespace {
+
+QToolButton* makeMenuButton(QAction* action, QMenu* menu) {
+    QToolButton* button = makeToolButton(action);
+    button->setMenu(menu);
+    button->setPopupMode(QToolButton::InstantPopup);
+    QObject::connect(action, &QAction::triggered, button, &QToolButton::showMenu);
+    return button;
+}
+
+/// Its bare name if the shell would find this very program by it.
+QString programName() {
+    const QString path = QApplication::applicationFilePath();
+    return QFileInfo(QStandardPaths::findExecutable("tensorloupe")).canonicalFilePath() == path
+               ? "tensorloupe"
+               : path;
+}
+
+} // namespace
+
+HeaderBar::HeaderBar(JobRunner& runner)
+    : m_title(makeLabel({}, "title")), m_files(new ElidedLabel("muted")), m_openMenu(new QMenu(this)),
+      m_exportMenu(new QMenu(this)), m_browse(new QAction(tr("Files…"), this)),
+      m_copyCommand(new QAction(themedIcon("command"), tr("Copy as command"), this)),
+      m_export(new QAction(themedIcon("export"), tr("Export"), this)), m_runner(runner) {
+    setProperty("surface", "top");
+    m_browse->setShortcut(QKeySequence::Open);
+    addAction(m_browse);
+    m_copyCommand->setShortcut(QKeySequence("Ctrl+Shift+C"));
+    m_export->setShortcut(QKeySequence("Ctrl+E"));
+
+    connect(m_browse, &QAction::triggered, this, &HeaderBar::browse);
+    connect(m_openMenu, &QMenu::aboutToShow, this, &HeaderBar::fillOpenMenu);
+    connect(m_exportMenu, &QMenu::aboutToShow, this, &HeaderBar::fillExportMenu);
+    connect(m_copyCommand, &QAction::triggered, this, [this] {
+        QApplication::clipboard()->setText(shellCommand(QStringList(programName()) + m_page->commandLine()));
+        emit messaged(tr("Copied the command that gives this result"));
+    });
+    setLayout(row({m_title, 4, Grow{m_files},
+                   makeMenuButton(new QAction(themedIcon("open"), tr("Open"), this), m_openMenu),
+                   makeToolButton(m_copyCommand), makeMenuButton(m_export, m_exportMenu)},
+                  6, {14, 7, 8, 7}));
+}
+
+void HeaderBar::showPage(Page& page, const QString& title) {
+    m_page = &page;
+    m_title->setText(title);
+    const QStringList sources = page.files().all();
+    m_files->setText(recentTitle(sources));
+    m_files->setToolTip(plainToolTip(sources.join('\n')));
+    m_copyCommand->setEnabled(!page.commandLine().isEmpty());
+    m_export->setEnabled(!page.exports().empty());
+}
+
+void HeaderBar::browse() {
+    const QStringList chosen =
+        QFileDialog::getOpenFileNames(this, tr("Open"), QSettings().value("folders/open").toString());
+    if (!chosen.isEmpty()) {
+        QSettings().setValue("folders/open", QFileInfo(chosen.front()).path());
+        emit openRequested(chosen);
+    }
+}
+
+void HeaderBar::fillOpenMenu() {
+    m_openMenu->clear();
+    m_openMenu->addAction(m_browse);
+    m_openMenu->addAction(tr("Folder…"), this, [this] {
+        if (const QString folder = QFileDialog::getExistingDirectory(this, tr("Open a folder"));
+            !folder.isEmpty()) {
+            emit openRequested({folder});
+        }
+    });
+    m_openMenu->addAction(tr("Hugging Face model…"), this, [this] {
+        QString name = QInputDialog::getText(this, tr("Open a Hugging Face model"),
+                                             tr("Name, such as microsoft/resnet-50:"))
+                           .trimmed();
+        if (!name.remove(QRegularExpression("^(hf:|https://huggingface.co/)")).isEmpty()) {
+            emit openRequested({"hf:" + name});
+        }
+    });
+    const QList<QStringList> recent = recentFiles();
+    if (recent.isEmpty()) {
+        return;
+    }
+    m_openMenu->addSeparator();
+    for (const QStringList& sources : recent) {
+        m_openMenu->addAction(recentTitle(sources).replace('&', "&&"), this,
+                              [this, sources] { emit openRequested(sources); });
+    }
+    m_openMenu->addSeparator();
+    m_openMenu->addAction(tr("Forget recent files"), this, [this] {
+        clearRecentFiles();
+        if (m_page->files().all().isEmpty()) {
+            m_page->reload();
+        }
+    });
+}
+
+void HeaderBar::fillExportMenu() {
+    m_exportMenu->clear();
+    for (const Export& what : m_page->exports()) {
+        m_exportMenu->addAction(what.title + "…", this, [this, what] { askWhereToExport(what); });
+    }
+}
+
+void HeaderBar::askWhereToExport(const Export& what) {
+    const QString suffix = QFileInfo(what.suggestedName).suffix();
+    QFileDialog dialog(this, what.title, QSettings().value("folders/export").toString(), "*." + suffix);
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix(suffix);
+    dialog.selectFile(what.suggestedName);
+    if (dialog.exec() == QDialog::Accepted) {
+        QSettings().setValue("folders/export", dialog.directory().path());
+        exportTo(what, dialog.selectedFiles().front());
+    }
+}
+
+void HeaderBar::exportTo(const Export& what, const QString& path) {
+    // A job each, because a second export must not cancel the first.
+    std::erase_if(m_exports, [](const auto& job) { return !job->isRunning(); });
+    const auto failed = [page = m_page](const Error& error) { page->errors().showError(error); };
+    m_exports.emplace_back(std::make_unique<Job>(m_runner, Job::Handlers{failed}))
+        ->start(
+            [write = what.write, inputs = m_page->inputs(),
+             output = Path(path.toStdString())](const Progress& progress) {
+                progress.report("Writing " + output.filename().string());
+                refuseToOverwrite(inputs, {output});
+                write(output, progress);
+                return output;
+            },
+            [this](const Path& output) { emit messaged(tr("Saved %1").arg(shown(output.string()))); });
+}
+
+QString shellCommand(const QStringList& arguments) {
+    static const QRegularExpression kSafe(QRegularExpression::anchoredPattern(R"([\w@%+=:,./-]+)"));
+    QStringList words;
+    for (QString argument : arguments) {
+        words << (kSafe.match(argument).hasMatch() ? argument : "'" + argument.replace("'", R"('\'')") + "'");
+    }
+    return words.join(' ');
+}
+
+} // namespace loupe

@@ -1,0 +1,48 @@
+#pragma once
+
+#include "ui/shell/page.h"
+
+#include <QAction>
+#include <QFrame>
+
+class QLabel;
+class QMenu;
+
+namespace loupe {
+
+/// Names the current page's files, and offers what every page can do: open, copy as command, export.
+class HeaderBar final : public QFrame {
+    Q_OBJECT
+public:
+    explicit HeaderBar(JobRunner& runner);
+
+    void showPage(Page& page, const QString& title);
+    void browse();
+    /// Writes in the background. An error goes to the page's banner.
+    void exportTo(const Export& what, const QString& path);
+
+signals:
+    void openRequested(const QStringList& sources);
+    void messaged(const QString& text);
+
+private:
+    void fillOpenMenu();
+    void fillExportMenu();
+    void askWhereToExport(const Export& what);
+
+    Page* m_page = nullptr;
+    QLabel* m_title;
+    QLabel* m_files;
+    QMenu* m_openMenu;
+    QMenu* m_exportMenu;
+    QAction* m_browse;
+    QAction* m_copyCommand;
+    QAction* m_export;
+    JobRunner& m_runner;
+    std::vector<std::unique_ptr<Job>> m_exports;
+};
+
+/// The arguments as one line that a POSIX shell splits back into them.
+QString shellCommand(const QStringList& arguments);
+
+} // namespace loupe

@@ -1,0 +1,76 @@
+#pragma once
+
+#include "core/base/progress.h"
+
+#include <QObject>
+#include <QThreadPool>
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <vector>
+
+namespace loupe {
+
+class JobRunner;
+
+/// One line of background work, such as a page's loading. Starting it again, or destroying it, cancels
+/// what it was doing and drops that result.
+class Job {
+public:
+    struct Handlers {
+        std::function<void(const Error&)> failed;
+        std::function<void()> cancelled; ///< by the user
+    };
+
+    Job(JobRunner& runner, Handlers handlers) : m_runner(runner), m_handlers(std::move(handlers)) {}
+    ~Job() { abandon(); }
+    Job(const Job&) = delete;
+    Job& operator=(const Job&) = delete;
+
+    /// `work(progress)` runs on another thread and must own its inputs. `done(result)` runs on this one.
+    template <class Work, class Done>
+    void start(Work work, Done done) {
+        launch([work = std::move(work), done = std::move(done)](const Progress& progress) -> Delivery {
+            return [done, result = work(progress)]() mutable { done(std::move(result)); };
+        });
+    }
+
+    void abandon();
+    bool isRunning() const { return m_stop.stop_possible(); }
+
+private:
+    friend class JobRunner;
+    using Delivery = std::function<void()>;
+
+    void launch(std::function<Delivery(const Progress&)> work);
+
+    JobRunner& m_runner;
+    Handlers m_handlers;
+    std::stop_source m_stop{std::nostopstate};
+    Progress::Step m_step;
+};
+
+/// Owns the threads, and knows what is running. It must outlive its jobs.
+class JobRunner final : public QObject {
+    Q_OBJECT
+public:
+    JobRunner();
+    ~JobRunner() override;
+
+    bool isBusy() const { return !m_running.empty(); }
+    /// Where the newest job is.
+    std::optional<Progress::Step> step() const;
+    void cancelAll();
+
+signals:
+    void changed();
+
+private:
+    friend class Job;
+
+    QThreadPool m_threads;
+    std::vector<Job*> m_running;
+};
+
+} // namespace loupe

@@ -1,0 +1,53 @@
+#pragma once
+
+#include "ui/shell/page.h"
+
+#include <QWidget>
+
+#include <span>
+
+class QMimeData;
+class QStackedWidget;
+
+namespace loupe {
+
+class HeaderBar;
+class PageRail;
+class StatusBar;
+
+/// Holds the pages, and sends each file to the one that fits it.
+class MainWindow final : public QWidget {
+    Q_OBJECT
+public:
+    MainWindow(std::span<const PageKind> pages, JobRunner& runner);
+
+    /// Without a page's id, the files choose the page.
+    void open(const QStringList& sources, const QString& pageId = {});
+    Page& currentPage() const;
+    QString currentPageId() const;
+
+protected:
+    void dragEnterEvent(QDragEnterEvent* event) override;
+    void dragLeaveEvent(QDragLeaveEvent* event) override;
+    void dropEvent(QDropEvent* event) override;
+    void closeEvent(QCloseEvent* event) override;
+
+private:
+    void addPage(const PageKind& kind, JobRunner& runner);
+    void addShortcuts();
+    Page& page(int index) const;
+    int pageFor(const FileSet& files, const QString& pageId) const;
+    void showPage(int index);
+    void choosePage(int index);
+    void refreshHeader();
+
+    std::span<const PageKind> m_kinds;
+    PageRail* m_rail;
+    HeaderBar* m_header;
+    QStackedWidget* m_pages;
+    StatusBar* m_status;
+    QWidget* m_dropVeil;
+    QString m_latestCheckpoint;
+};
+
+} // namespace loupe

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "core/base/file.h"
+#include "ui/shell/file_set.h"
+#include "ui/shell/job_runner.h"
+
+#include <QWidget>
+
+class QSettings;
+
+namespace loupe {
+
+class Banner;
+struct Sample;
+
+struct Export {
+    QString title;
+    QString suggestedName; ///< its suffix is the format's
+    /// Runs on another thread, so it owns what it writes.
+    std::function<void(const Path&, const Progress&)> write;
+};
+
+/// One job's face in the window. Drops, shortcuts, exports and "copy as command" are the shell's work,
+/// done once through this interface.
+class Page : public QWidget {
+    Q_OBJECT
+public:
+    Page();
+
+    virtual bool accepts(const FileSet& /*files*/) const { return false; }
+    virtual void open(const FileSet& /*files*/) {}
+    /// What it has open, or is opening.
+    virtual FileSet files() const { return {}; }
+    /// Whether its files are a model and what is shown to it.
+    virtual bool runsModel() const { return false; }
+    virtual void reload() {}
+    virtual void focusSearch() {}
+
+    virtual std::vector<Export> exports() const { return {}; }
+    /// The files that an export must not replace.
+    virtual std::vector<Path> inputs() const { return {}; }
+    /// The subcommand and arguments that give the result on show; empty if there is none.
+    virtual QStringList commandLine() const { return {}; }
+
+    virtual void saveState(QSettings& /*settings*/) const {}
+    virtual void restoreState(const QSettings& /*settings*/) {}
+
+    Banner& errors() const { return *m_errors; }
+    Banner& warnings() const { return *m_warnings; }
+
+signals:
+    /// Its files, exports or command line changed.
+    void changed();
+    /// These opened without error, and belong in the recent files.
+    void opened(const QStringList& sources);
+    /// What is under the pointer; empty when nothing is.
+    void pointedAt(const QString& readout);
+
+    void openRequested(const QStringList& sources, const QString& pageId = {});
+    void browseRequested();
+
+protected:
+    /// Lays the page out below its banners.
+    void setContent(QWidget* content);
+    void openSample(const Sample& sample, const QString& pageId = {});
+
+private:
+    Banner* m_errors;
+    Banner* m_warnings;
+};
+
+struct PageKind {
+    const char* id; ///< as --page takes it, and its icon's name
+    const char* title;
+    Page* (*make)(JobRunner&);
+};
+
+} // namespace loupe

@@ -1,0 +1,52 @@
+#include "ui/shell/samples.h"
+
+#include "core/base/output_file.h"
+#include "core/io/hub.h"
+
+#include <QDir>
+#include <QFile>
+#include <QFileInfo>
+#include <QStandardPaths>
+
+#include <array>
+
+namespace loupe {
+namespace {
+
+QString unpacked(const QString& name) {
+    const QString embedded = ":/samples/" + name;
+    QString target = QStandardPaths::writableLocation(QStandardPaths::GenericCacheLocation) +
+                     "/tensorloupe/samples/" + name;
+    for (const QString& child : QDir(embedded).entryList(QDir::Files)) {
+        unpacked(name + '/' + child);
+    }
+    QFile source(embedded);
+    QFile existing(target);
+    if (QFileInfo(embedded).isFile() && source.open(QIODevice::ReadOnly)) {
+        const QByteArray content = source.readAll();
+        if (!existing.open(QIODevice::ReadOnly) || existing.readAll() != content) {
+            QDir().mkpath(QFileInfo(target).path());
+            writeFile(target.toStdString(), content.toStdString());
+        }
+    }
+    return target;
+}
+
+} // namespace
+
+std::span<const Sample> sampleTable() {
+    static constexpr auto kSamples = std::to_array<Sample>({
+        {"Shapes",
+         "A small network that names shapes. Click the other class, and watch the map move. Works offline.",
+         "shapes", "shapes.png"},
+        {"ResNet-18 on a cat", "An ImageNet model on a real photo. Downloads 45 MiB from Hugging Face once.",
+         "hf:timm/resnet18.a1_in1k", "cat.png"},
+    });
+    return kSamples;
+}
+
+QStringList unpackSample(const Sample& sample) {
+    return {isHubName(sample.model) ? sample.model : unpacked(sample.model), unpacked(sample.picture)};
+}
+
+} // namespace loupe

@@ -1,0 +1,44 @@
+#pragma once
+
+#include "core/base/error.h"
+
+#include <QFrame>
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+class QLabel;
+class QPushButton;
+
+namespace loupe {
+
+/// A message across the top of a page. It never blocks the window.
+class Banner final : public QFrame {
+    Q_OBJECT
+public:
+    Banner();
+
+    void showError(const Error& error);
+    /// Hides the banner if there are none.
+    void showWarnings(const std::vector<std::string>& warnings);
+    /// Adds a button to the message that is showing.
+    void offer(const QString& title, std::function<void()> act);
+
+    /// The error that is showing.
+    std::optional<Error> error() const { return isHidden() ? std::nullopt : m_error; }
+    /// Empty while the banner is hidden.
+    QString text() const;
+
+private:
+    void present(const char* surface, const QString& headline, const QString& detail);
+
+    QLabel* m_icon;
+    QLabel* m_headline;
+    QLabel* m_detail;
+    QPushButton* m_offer;
+    std::function<void()> m_act;
+    std::optional<Error> m_error;
+};
+
+} // namespace loupe

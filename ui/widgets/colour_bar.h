@@ -1,0 +1,29 @@
+#pragma once
+
+#include "core/io/colour_map.h"
+
+#include <QWidget>
+
+namespace loupe {
+
+/// The scale of a map, from 0 to its top.
+class ColourBar final : public QWidget {
+public:
+    ColourBar();
+
+    /// `clipped` says that larger values share the top colour.
+    void setScale(const ColourMap& colours, double top, bool clipped);
+    /// Points at a value on the bar; NaN points at none.
+    void mark(double value);
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+
+private:
+    const ColourMap* m_colours = &colourMaps().front();
+    double m_top = 0;
+    bool m_clipped = false;
+    double m_marked = qQNaN();
+};
+
+} // namespace loupe

@@ -1,0 +1,114 @@
+#include "ui/widgets/parts.h"
+
+#include "core/base/text.h"
+
+#include <QAction>
+#include <QPainter>
+#include <QStyle>
+#include <QStyledItemDelegate>
+
+namespace loupe {
+namespace {
+
+QBoxLayout* filled(QBoxLayout* layout, std::initializer_list<LayoutItem> items, int spacing,
+                   QMargins margins) {
+    layout->setSpacing(spacing);
+    layout->setContentsMargins(margins);
+    for (const LayoutItem& item : items) {
+        if (const auto* widget = std::get_if<QWidget*>(&item)) {
+            layout->addWidget(*widget);
+        } else if (const auto* inner = std::get_if<QLayout*>(&item)) {
+            layout->addLayout(*inner);
+        } else if (const auto* growing = std::get_if<Grow>(&item)) {
+            layout->addWidget(growing->widget, 1);
+        } else if (const auto* gap = std::get_if<int>(&item)) {
+            layout->addSpacing(*gap);
+        } else {
+            layout->addStretch(1);
+        }
+    }
+    return layout;
+}
+
+} // namespace
+
+QString shown(std::string_view text) {
+    return QString::fromStdString(printable(text));
+}
+
+QString plainToolTip(const QString& text) {
+    return text.isEmpty() ? text : "<p style='white-space:pre'>" + text.toHtmlEscaped() + "</p>";
+}
+
+QLabel* makeLabel(const QString& text, const char* role) {
+    auto* label = new QLabel;
+    label->setTextFormat(Qt::PlainText);
+    label->setText(text);
+    label->setProperty("role", role);
+    return label;
+}
+
+QLabel* makeParagraph(const QString& text, const char* role) {
+    QLabel* label = makeLabel(text, role);
+    label->setWordWrap(true);
+    label->setMinimumWidth(1); // or one long path would widen the window
+    return label;
+}
+
+QToolButton* makeToolButton(QAction* action, Qt::ToolButtonStyle style) {
+    if (!action->shortcut().isEmpty()) {
+        action->setToolTip(
+            QString("%1 (%2)").arg(action->toolTip(), action->shortcut().toString(QKeySequence::NativeText)));
+    }
+    auto* button = new QToolButton;
+    button->setDefaultAction(action);
+    button->setToolButtonStyle(style);
+    button->setAccessibleName(action->text());
+    button->setIconSize({18, 18});
+    button->setFocusPolicy(Qt::TabFocus);
+    return button;
+}
+
+QComboBox* makeComboBox(const QString& accessibleName) {
+    auto* box = new QComboBox;
+    box->setAccessibleName(accessibleName);
+    box->setItemDelegate(new QStyledItemDelegate(box)); // the default one ignores the style sheet
+    box->setMaxVisibleItems(18);
+    box->setFocusPolicy(Qt::StrongFocus);
+    return box;
+}
+
+void restyle(QWidget* widget, const char* property, const QVariant& value) {
+    widget->setProperty(property, value);
+    widget->style()->unpolish(widget);
+    widget->style()->polish(widget);
+}
+
+ElidedLabel::ElidedLabel(const char* role) {
+    setTextFormat(Qt::PlainText);
+    setProperty("role", role);
+}
+
+void ElidedLabel::paintEvent(QPaintEvent* /*event*/) {
+    QPainter painter(this);
+    painter.setPen(palette().color(foregroundRole()));
+    painter.drawText(rect(), static_cast<int>(alignment()),
+                     fontMetrics().elidedText(text(), Qt::ElideMiddle, width() + 1));
+}
+
+QBoxLayout* row(std::initializer_list<LayoutItem> items, int spacing, QMargins margins) {
+    return filled(new QHBoxLayout, items, spacing, margins);
+}
+
+QBoxLayout* column(std::initializer_list<LayoutItem> items, int spacing, QMargins margins) {
+    return filled(new QVBoxLayout, items, spacing, margins);
+}
+
+QFrame* framed(QLayout* layout, const char* surface) {
+    auto* frame = new QFrame;
+    frame->setProperty("surface", surface);
+    frame->setLayout(layout);
+    return frame;
+}
+
+} // namespace loupe

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <QAction>
+#include <QBoxLayout>
+#include <QComboBox>
+#include <QFrame>
+#include <QLabel>
+#include <QToolButton>
+
+#include <string_view>
+#include <variant>
+
+namespace loupe {
+
+/// Text from a file or the user, with control characters made visible.
+QString shown(std::string_view text);
+/// A tooltip that shows `text` as it is. Qt would otherwise guess whether it is HTML.
+QString plainToolTip(const QString& text);
+
+/// Always plain text. `role` picks a look from the style sheet.
+QLabel* makeLabel(const QString& text = {}, const char* role = "");
+QLabel* makeParagraph(const QString& text = {}, const char* role = "muted");
+QToolButton* makeToolButton(QAction* action, Qt::ToolButtonStyle style = Qt::ToolButtonTextBesideIcon);
+QComboBox* makeComboBox(const QString& accessibleName);
+/// Changes a property that the style sheet selects by.
+void restyle(QWidget* widget, const char* property, const QVariant& value);
+
+/// One line that shortens itself to fit, instead of widening the window.
+class ElidedLabel final : public QLabel {
+public:
+    explicit ElidedLabel(const char* role = "");
+    QSize minimumSizeHint() const override { return {0, QLabel::minimumSizeHint().height()}; }
+
+protected:
+    void paintEvent(QPaintEvent* event) override;
+};
+
+struct Stretch {};
+/// A widget that takes the spare room.
+struct Grow {
+    QWidget* widget;
+};
+/// An int is a gap in pixels.
+using LayoutItem = std::variant<QWidget*, QLayout*, Grow, Stretch, int>;
+
+QBoxLayout* row(std::initializer_list<LayoutItem> items, int spacing = 8, QMargins margins = {});
+QBoxLayout* column(std::initializer_list<LayoutItem> items, int spacing = 8, QMargins margins = {});
+/// `surface` picks a background from the style sheet.
+QFrame* framed(QLayout* layout, const char* surface = "");
+
+} // namespace loupe

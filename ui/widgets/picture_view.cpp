@@ -1,0 +1,122 @@
+#include "ui/widgets/picture_view.h"
+
+#include "ui/widgets/theme.h"
+
+#include <QKeyEvent>
+#include <QMouseEvent>
+#include <QPainter>
+#include <QWheelEvent>
+
+#include <cmath>
+
+namespace loupe {
+namespace {
+
+// From this many screen pixels for each of a picture's, they are drawn as squares.
+constexpr double kCrispFrom = 4;
+constexpr double kZoomStep = 1.25;
+
+void drawCrosshair(QPainter& painter, const QPointF& at) {
+    for (const QPen& pen : {QPen(QColor(0, 0, 0, 170), 3), QPen(Qt::white, 1)}) {
+        painter.setPen(pen);
+        for (const QPointF& arm : {QPointF(1, 0), QPointF(-1, 0), QPointF(0, 1), QPointF(0, -1)}) {
+            painter.drawLine(at + arm * 4, at + arm * 11);
+        }
+    }
+}
+
+} // namespace
+
+PictureView::PictureView(Viewport& viewport) : m_viewport(viewport) {
+    setMouseTracking(true);
+    setFocusPolicy(Qt::StrongFocus);
+    setCursor(Qt::CrossCursor);
+    setMinimumSize(120, 120);
+    connect(&viewport, &Viewport::changed, this, qOverload<>(&QWidget::update));
+}
+
+void PictureView::setSheets(std::vector<Sheet> sheets) {
+    m_sheets = std::move(sheets);
+    update();
+}
+
+void PictureView::paintEvent(QPaintEvent* /*event*/) {
+    QPainter painter(this);
+    const QTransform toView = m_viewport.transform(size());
+    for (const Sheet& sheet : m_sheets) {
+        const QRectF target = toView.mapRect(sheet.rect);
+        painter.setRenderHint(QPainter::SmoothPixmapTransform,
+                              target.width() < kCrispFrom * sheet.image.width());
+        painter.setOpacity(sheet.opacity);
+        painter.drawImage(target, sheet.image);
+    }
+    painter.setOpacity(1);
+    if (const auto pointer = m_viewport.pointer(); pointer && !underMouse()) {
+        drawCrosshair(painter, toView.map(*pointer));
+    }
+    if (hasFocus() && window()->testAttribute(Qt::WA_KeyboardFocusChange)) {
+        painter.setPen(theme().accent);
+        painter.drawRect(rect().adjusted(0, 0, -1, -1));
+    }
+}
+
+QPointF PictureView::toScene(const QPointF& position) const {
+    return m_viewport.transform(size()).inverted().map(position);
+}
+
+void PictureView::wheelEvent(QWheelEvent* event) {
+    m_viewport.zoomBy(std::pow(kZoomStep, event->angleDelta().y() / 120.0), toScene(event->position()));
+}
+
+void PictureView::mousePressEvent(QMouseEvent* event) {
+    m_grabbed = toScene(event->position());
+}
+
+void PictureView::mouseMoveEvent(QMouseEvent* event) {
+    if (event->buttons() != Qt::NoButton) {
+        m_viewport.panBy(m_grabbed - toScene(event->position()));
+    }
+    m_viewport.point(toScene(event->position()));
+}
+
+void PictureView::mouseDoubleClickEvent(QMouseEvent* event) {
+    m_viewport.fit();
+    mousePressEvent(event);
+}
+
+void PictureView::leaveEvent(QEvent* /*event*/) {
+    m_viewport.point(std::nullopt);
+}
+
+void PictureView::stepPointer(const QPointF& step) {
+    const QPointF next = m_viewport.pointer().value_or(toScene(rect().center())) + step;
+    if (m_viewport.focus().contains(next)) {
+        m_viewport.point(next);
+        if (!rect().contains(m_viewport.transform(size()).map(next).toPoint())) {
+            m_viewport.panBy(step);
+        }
+    }
+}
+
+void PictureView::keyPressEvent(QKeyEvent* event) {
+    const double stride = event->modifiers().testFlag(Qt::ShiftModifier) ? 10 : 1;
+    switch (event->key()) {
+    case Qt::Key_Plus:
+    case Qt::Key_Equal:
+        return m_viewport.zoomBy(kZoomStep, m_viewport.pointer());
+    case Qt::Key_Minus:
+        return m_viewport.zoomBy(1 / kZoomStep, m_viewport.pointer());
+    case Qt::Key_Left:
+        return stepPointer({-stride, 0});
+    case Qt::Key_Right:
+        return stepPointer({stride, 0});
+    case Qt::Key_Up:
+        return stepPointer({0, -stride});
+    case Qt::Key_Down:
+        return stepPointer({0, stride});
+    default:
+        QWidget::keyPressEvent(event);
+    }
+}
+
+} // namespace loupe

@@ -1,0 +1,140 @@
+#include "ui/widgets/theme.h"
+
+#include <QApplication>
+#include <QFile>
+#include <QIconEngine>
+#include <QPainter>
+#include <QPalette>
+#include <QSvgRenderer>
+
+#include <cmath>
+
+namespace loupe {
+namespace {
+
+const Theme kDark{true,     0x14171C, 0x1B1F26, 0x252B34, 0x303844,
+                  0xE7EAF0, 0x9BA5B4, 0x4CC9C0, 0xF2B24C, 0xFF8080};
+const Theme kLight{false,    0xF3F4F7, 0xFFFFFF, 0xE8EBF0, 0xD5DAE2,
+                   0x1A1F27, 0x566070, 0x08706B, 0x8A5700, 0xB92B34};
+
+const Theme* currentTheme = &kLight;
+
+QByteArray resource(const QString& name) {
+    QFile file(":/" + name);
+    return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
+}
+
+QColor mixed(const QColor& base, const QColor& tint, float share) {
+    return QColor::fromRgbF(std::lerp(base.redF(), tint.redF(), share),
+                            std::lerp(base.greenF(), tint.greenF(), share),
+                            std::lerp(base.blueF(), tint.blueF(), share));
+}
+
+QColor faint(const Theme& colours) {
+    return mixed(colours.panel, colours.muted, 0.5F);
+}
+
+QColor selection(const Theme& colours) {
+    return mixed(colours.panel, colours.accent, 0.2F);
+}
+
+QPalette paletteOf(const Theme& colours) {
+    QPalette palette(colours.raised, colours.window);
+    for (const auto role : {QPalette::WindowText, QPalette::Text, QPalette::ButtonText,
+                            QPalette::HighlightedText, QPalette::ToolTipText}) {
+        palette.setColor(role, colours.text);
+        palette.setColor(QPalette::Disabled, role, faint(colours));
+    }
+    palette.setColor(QPalette::Base, colours.panel);
+    palette.setColor(QPalette::AlternateBase, colours.window);
+    palette.setColor(QPalette::Highlight, selection(colours));
+    palette.setColor(QPalette::PlaceholderText, colours.muted);
+    palette.setColor(QPalette::Link, colours.accent);
+    return palette;
+}
+
+QString styleSheetOf(const Theme& colours) {
+    QString sheet = QString::fromUtf8(resource("style.qss"));
+    // A name comes before any that is its beginning.
+    const std::initializer_list<std::pair<const char*, QColor>> tokens{
+        {"@accentVeil", translucent(colours.accent, 0.12F)},
+        {"@errorVeil", mixed(colours.panel, colours.error, 0.12F)},
+        {"@warningVeil", mixed(colours.panel, colours.warning, 0.1F)},
+        {"@selection", selection(colours)},
+        {"@faint", faint(colours)},
+        {"@window", colours.window},
+        {"@panel", colours.panel},
+        {"@raised", colours.raised},
+        {"@border", colours.border},
+        {"@text", colours.text},
+        {"@muted", colours.muted},
+        {"@accent", colours.accent},
+        {"@warning", colours.warning},
+        {"@error", colours.error}};
+    for (const auto& [name, colour] : tokens) {
+        sheet.replace(name, colour.name(QColor::HexArgb));
+    }
+    return sheet;
+}
+
+class ThemedIconEngine final : public QIconEngine {
+public:
+    ThemedIconEngine(QByteArray svg, QColor Theme::* colour) : m_svg(std::move(svg)), m_colour(colour) {}
+
+    QIconEngine* clone() const override { return new ThemedIconEngine(m_svg, m_colour); }
+
+    void paint(QPainter* painter, const QRect& rect, QIcon::Mode mode, QIcon::State state) override {
+        const QColor enabled = state == QIcon::On ? theme().accent : theme().*m_colour;
+        const QColor colour = mode == QIcon::Disabled ? faint(theme()) : enabled;
+        QSvgRenderer(QByteArray(m_svg).replace("currentColor", colour.name().toLatin1()))
+            .render(painter, rect);
+    }
+
+    QPixmap pixmap(const QSize& size, QIcon::Mode mode, QIcon::State state) override {
+        QPixmap image(size);
+        image.fill(Qt::transparent);
+        QPainter painter(&image);
+        paint(&painter, image.rect(), mode, state);
+        return image;
+    }
+
+private:
+    QByteArray m_svg;
+    QColor Theme::* m_colour;
+};
+
+} // namespace
+
+const Theme& theme() {
+    return *currentTheme;
+}
+
+void applyTheme(bool dark) {
+    currentTheme = dark ? &kDark : &kLight;
+    if (qApp->styleSheet().isEmpty()) {
+        QApplication::setStyle("Fusion");
+        QFont font = QApplication::font();
+        font.setFamilies({"Inter", font.family()});
+        font.setPixelSize(13);
+        QApplication::setFont(font);
+    }
+    QApplication::setPalette(paletteOf(theme()));
+    qApp->setStyleSheet(styleSheetOf(theme()));
+}
+
+QColor translucent(QColor colour, float alpha) {
+    colour.setAlphaF(alpha);
+    return colour;
+}
+
+QFont monoFont() {
+    QFont font({"JetBrains Mono", "monospace"});
+    font.setPixelSize(12);
+    return font;
+}
+
+QIcon themedIcon(const QString& name, QColor Theme::* colour) {
+    return QIcon(new ThemedIconEngine(resource("icons/" + name + ".svg"), colour));
+}
+
+} // namespace loupe
