@@ -1,0 +1,90 @@
+#include "app/commands.h"
+#include "app/terminal.h"
+#include "core/base/text.h"
+
+#include <CLI/CLI.hpp>
+
+#include <QCoreApplication>
+
+#include <algorithm>
+#include <array>
+#include <span>
+
+namespace loupe {
+namespace {
+
+struct Subcommand {
+    const char* name;
+    const char* summary;
+    Command (*define)(CLI::App&);
+};
+
+constexpr auto kSubcommands = std::to_array<Subcommand>({
+    {"inspect", "List a checkpoint's tensors", defineInspect},
+    {"saliency", "Show what a classifier looks at in a picture", defineSaliency},
+});
+
+/// "--mean 0.5 0.5 0.5", as timm takes it, becomes one argument. An option that took several would
+/// swallow the picture after a single number.
+std::vector<std::string> argumentsOf(int count, char** words) {
+    std::vector<std::string> arguments;
+    for (const std::string_view word : std::span(words, count).subspan(1)) {
+        const std::string option = arguments.size() > 1 ? arguments[arguments.size() - 2] : "";
+        const bool takesNumbers =
+            option == "--mean" || option == "--std" || option == "--resize" || option == "--crop";
+        if (takesNumbers && parseReal(word.substr(0, word.find(',')))) {
+            arguments.back().append(arguments.back().ends_with(',') ? "" : ",").append(word);
+        } else {
+            arguments.emplace_back(word);
+        }
+    }
+    std::ranges::reverse(arguments); // as CLI11 wants them
+    return arguments;
+}
+
+int run(int count, char** words) {
+    CLI::App app("See inside checkpoints and the models in them. Given files, it opens a window.",
+                 "tensorloupe");
+    app.set_version_flag("--version", "tensorloupe " TENSORLOUPE_VERSION);
+    app.require_subcommand(0, 1);
+    const Command window = defineWindow(app);
+    std::vector<std::pair<CLI::App*, Command>> commands;
+    for (const Subcommand& subcommand : kSubcommands) {
+        CLI::App* parser = app.add_subcommand(subcommand.name, subcommand.summary);
+        commands.emplace_back(parser, subcommand.define(*parser));
+    }
+    try {
+        app.parse(argumentsOf(count, words));
+    } catch (const CLI::Success& success) {
+        return app.exit(success);
+    } catch (const CLI::ParseError& error) {
+        throw Error(error.what(), "See --help.");
+    }
+
+    for (const auto& [parser, command] : commands) {
+        if (parser->parsed()) {
+            int one = 1;
+            const QCoreApplication application(one, words); // for downloads and picture plugins
+            return command();
+        }
+    }
+    return window();
+}
+
+} // namespace
+} // namespace loupe
+
+int main(int count,
+         char** words) { // NOLINT(bugprone-exception-escape): only a failure to report a failure can
+    int status = loupe::BadInput;
+    try {
+        status = loupe::run(count, words);
+        loupe::flushOutput();
+    } catch (const loupe::Cancelled&) {
+        loupe::endByInterrupt();
+    } catch (...) {
+        loupe::printError(loupe::currentError());
+        status = loupe::BadInput;
+    }
+    return status;
+}

@@ -1,0 +1,127 @@
+#include "app/terminal.h"
+
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <chrono>
+#include <csignal>
+#include <cstdio>
+
+namespace loupe {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+// Work that ends sooner than this shows no progress line at all.
+constexpr auto kProgressDelay = std::chrono::milliseconds(300);
+constexpr auto kProgressInterval = std::chrono::milliseconds(80);
+
+bool progressLineShows = false;
+std::stop_source interruption;
+volatile std::sig_atomic_t interruptingSignal = SIGINT;
+
+void clearProgressLine() {
+    if (std::exchange(progressLineShows, false)) {
+        std::fputs("\r\033[K", stderr);
+    }
+}
+
+void printNote(std::string_view prefix, std::string_view text) {
+    clearProgressLine();
+    std::fflush(stdout);
+    fmt::print(stderr, "{}{}\n", prefix, printable(text));
+}
+
+// Requesting a stop is one atomic operation here, as no callbacks are registered.
+void cancelOnSignal(int signal) {
+    interruptingSignal = signal;
+    interruption.request_stop();
+}
+
+} // namespace
+
+void printLine(std::string_view line) {
+    clearProgressLine();
+    std::fwrite(line.data(), 1, line.size(), stdout);
+    std::fputc('\n', stdout);
+}
+
+void printJson(const JsonLine& object) {
+    printLine(object.dump(-1, ' ', false, JsonLine::error_handler_t::replace));
+    flushOutput();
+}
+
+void printTable(const std::vector<std::vector<std::string>>& rows, std::string_view alignment,
+                std::string_view indent) {
+    constexpr std::size_t kWidestColumn = 90; // one very long name should not push every row aside
+    std::vector<std::size_t> widths(alignment.size());
+    for (const auto& cells : rows) {
+        for (std::size_t column = 0; column < cells.size(); ++column) {
+            widths[column] =
+                std::min(kWidestColumn, std::max(widths[column], displayWidth(printable(cells[column]))));
+        }
+    }
+    for (const auto& cells : rows) {
+        std::string line(indent);
+        for (std::size_t column = 0; column < cells.size(); ++column) {
+            const std::string cell = printable(cells[column]);
+            const std::string gap(widths[column] - std::min(widths[column], displayWidth(cell)), ' ');
+            line.append(alignment[column] == 'r' ? gap + cell : cell + gap).append("  ");
+        }
+        printLine(std::string_view(line).substr(0, line.find_last_not_of(' ') + 1));
+    }
+}
+
+void flushOutput() {
+    clearProgressLine();
+    if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+        throw Error("the results cannot be written", "Check that the disk has room.", "standard output");
+    }
+}
+
+void printWarnings(const std::vector<std::string>& warnings) {
+    for (const std::string& warning : warnings) {
+        printNote("warning: ", warning);
+    }
+}
+
+void printError(const Error& error) {
+    printNote("error: ", error.what());
+}
+
+Progress terminalProgress() {
+    struct sigaction action{};
+    action.sa_handler = cancelOnSignal;
+    action.sa_flags = SA_RESETHAND | SA_RESTART; // a second Ctrl+C ends the process at once
+    sigaction(SIGINT, &action, nullptr);
+    sigaction(SIGTERM, &action, nullptr);
+
+    return {interruption.get_token(),
+            [isTerminal = isatty(STDERR_FILENO) != 0, next = Clock::now() + kProgressDelay,
+             announced = std::string()](const Progress::Step& step) mutable {
+                if (!isTerminal) {
+                    if (step.activity.starts_with("Downloading") &&
+                        std::exchange(announced, step.activity) != step.activity) {
+                        printNote("", step.activity);
+                    }
+                } else if (Clock::now() >= next) {
+                    next = Clock::now() + kProgressInterval;
+                    const std::string share =
+                        step.total > 0 ? fmt::format(" {:.0f}%", 100.0 * step.done / step.total) : "";
+                    fmt::print(stderr, "\r\033[K{}{}", printable(step.activity.substr(0, 70)), share);
+                    progressLineShows = true;
+                }
+            }};
+}
+
+void endByInterrupt() {
+    clearProgressLine();
+    std::fflush(stdout);
+    std::raise(interruptingSignal);
+    std::_Exit(128 + interruptingSignal);
+}
+
+} // namespace loupe
