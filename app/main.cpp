@@ -5,6 +5,7 @@
 #include <CLI/CLI.hpp>
 
 #include <QCoreApplication>
+#include <QLoggingCategory>
 
 #include <algorithm>
 #include <array>
@@ -43,6 +44,8 @@ std::vector<std::string> argumentsOf(int count, char** words) {
 }
 
 int run(int count, char** words) {
+    QLoggingCategory::setFilterRules(
+        "qt.gui.imageio*=false"); // decoders' remarks; what matters becomes an Error
     CLI::App app("See inside checkpoints and the models in them. Given files, it opens a window.",
                  "tensorloupe");
     app.set_version_flag("--version", "tensorloupe " TENSORLOUPE_VERSION);

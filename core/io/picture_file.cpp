@@ -17,17 +17,19 @@
 namespace loupe {
 namespace {
 
-/// The JPEG decoder paints the missing part of a truncated file grey and reports success. A complete
-/// file ends with a marker, so the decoder asks for bytes past the end only when some are missing.
+/// Some decoders paint the missing part of a truncated file and report success. What gives it away is that
+/// they asked for bytes past its end.
 class WatchedFile final : public QFile {
 public:
     using QFile::QFile;
     bool ranOut = false;
+    bool fellShort = false;
 
 protected:
     qint64 readData(char* out, qint64 count) override {
         const qint64 received = QFile::readData(out, count);
         ranOut = ranOut || (count > 0 && received == 0);
+        fellShort = received < count;
         return received;
     }
 };
@@ -60,13 +62,15 @@ QImage decode(const Path& path, std::vector<std::string>& notes) {
         notes.emplace_back(
             "The picture was turned upright by its EXIF orientation, which torchvision would ignore.");
     }
-    const bool isJpeg = reader.format() == "jpeg";
+    const QByteArray format = reader.format();
+    file.ranOut = false; // finding a GIF's size reads all of it
     QImage image = reader.read();
-    if (file.ranOut && (isJpeg || image.isNull())) {
+    if ((file.ranOut && (format == "jpeg" || format == "gif")) || (file.fellShort && format == "bmp")) {
         throw truncatedFile("the picture ends before its last row");
     }
     if (image.isNull()) {
-        throw damagedFile("the picture cannot be decoded");
+        throw Error("the picture is truncated or damaged, so it cannot be decoded",
+                    "Download or save it again.");
     }
     return image;
 }
@@ -122,8 +126,8 @@ PictureFile readPicture(const Path& path, bool stretch) {
             opaque = opaque && pixel.isOpaque();
         });
         if (!opaque) {
-            read.notes.emplace_back(
-                "The picture's transparency was dropped, so the model sees the colours under it.");
+            read.notes.emplace_back("The picture's transparency was dropped, so the model sees the colours "
+                                    "under it, which are often black.");
         }
         return read;
     });

@@ -5,6 +5,7 @@
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/arange.h>
 #include <ATen/ops/empty.h>
+#include <ATen/ops/real.h>
 #include <ATen/ops/stack.h>
 #include <ATen/ops/zeros.h>
 #include <fmt/format.h>
@@ -116,7 +117,7 @@ FloatArray readFloats(const StoredTensor& stored) {
 }
 
 FloatArray toFloatArray(const at::Tensor& tensor) {
-    const at::Tensor floats = tensor.detach().to(at::kCPU, at::kFloat).contiguous();
+    const at::Tensor floats = at::real(tensor.detach()).to(at::kCPU, at::kFloat).contiguous();
     const auto* first = floats.const_data_ptr<float>();
     return {floats.sizes().vec(), {first, first + floats.numel()}};
 }

@@ -64,7 +64,7 @@ void SaliencyCanvas::showResult(std::shared_ptr<const SaliencySession::Result> r
             tr("What the model sees: %1 × %2 pixels").arg(m_seen.width()).arg(m_seen.height());
         m_photoNote->setText(m_result->photo.isNull()
                                  ? seen + tr(", given as an array.")
-                                 : seen + tr(", from a picture of %1 × %2.")
+                                 : seen + tr(", from %1 × %2.")
                                               .arg(m_result->input->photo->picture.size.width)
                                               .arg(m_result->input->photo->picture.size.height));
         m_mapTitle->setText(

@@ -139,6 +139,9 @@ void MainWindow::choosePage(int index) {
 }
 
 void MainWindow::showPage(int index) {
+    if (index != m_pages->currentIndex() && m_pages->isAncestorOf(focusWidget())) {
+        setFocus(); // or the focus would pass to the rail's first button
+    }
     m_pages->setCurrentIndex(index);
     m_rail->setCurrent(index);
     m_status->showReadout({});

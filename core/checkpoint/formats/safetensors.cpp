@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstring>
 
 namespace loupe {
 namespace {
@@ -92,6 +93,12 @@ Contents readSafetensors(const Reading& reading) {
             throw damagedFile(fmt::format("{} overlaps the tensor before it", inQuotes(*entry.name)));
         }
         end = entry.end;
+    }
+    // The file's own order is by type and then by letter, which says nothing about the model.
+    std::ranges::sort(entries, [](const HeaderEntry& a, const HeaderEntry& b) {
+        return strverscmp(a.name->c_str(), b.name->c_str()) < 0;
+    });
+    for (HeaderEntry& entry : entries) {
         reading.arena.insert(root, *entry.name, reading.arena.addTensor(std::move(entry.tensor)));
     }
     if (const auto spare = static_cast<std::int64_t>(data.size()) - end; spare > 0) {

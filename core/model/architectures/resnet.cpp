@@ -175,7 +175,8 @@ private:
         }
         // timm's "d" variants average first, so their convolution is number 1.
         if (step.dilation > 1) {
-            features = m_builder.apply(name, "aten::constant_pad_nd", features, {Shape{0, 1, 0, 1}});
+            // Repeating the edge equals leaving the padding out of each average.
+            features = m_builder.apply(name, "aten::pad", features, {Shape{0, 1, 0, 1}, "replicate"});
         }
         if (step.stride > 1 || step.dilation > 1) {
             features = m_builder.apply(name, "aten::avg_pool2d", features,
