@@ -1,0 +1,27 @@
+find_package(Qt6 REQUIRED COMPONENTS Test)
+
+add_library(test_support STATIC)
+loupe_sources(test_support FOLDER support)
+target_link_libraries(test_support PUBLIC loupe_io Qt6::Test Qt6::Widgets Qt6::Network)
+target_compile_definitions(test_support PRIVATE TENSORLOUPE_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+
+# One program for each folder. "test_ui ShellTest" runs one class, and "test_ui ShellTest NAME" one test.
+function(loupe_test folder)
+  cmake_path(GET folder FILENAME name)
+  add_executable(test_${name})
+  set_target_properties(test_${name} PROPERTIES AUTOMOC ON)
+  loupe_sources(test_${name} FOLDER ${folder})
+  target_link_libraries(test_${name} PRIVATE test_support ${ARGN})
+  add_test(NAME ${name} COMMAND test_${name})
+endfunction()
+
+loupe_test(core/base)
+loupe_test(core/tensor)
+loupe_test(core/checkpoint)
+loupe_test(core/model)
+loupe_test(core/saliency)
+loupe_test(core/io)
+loupe_test(ui loupe_ui)
+loupe_test(app)
+add_dependencies(test_app tensorloupe)
+target_compile_definitions(test_app PRIVATE TENSORLOUPE_PROGRAM="$<TARGET_FILE:tensorloupe>")

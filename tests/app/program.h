@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/base/json.h"
+#include "tests/support/testing.h"
+
+#include <QFloat16> // QCOMPARE asks whether a Json converts to one
+
+namespace loupe::test {
+
+/// What the real program did.
+struct Outcome {
+    int status = -1; ///< -1 if it crashed or hung
+    QString out;
+    QString err;
+
+    std::vector<Json> jsonLines() const;
+    /// Throws unless there is exactly one.
+    Json json() const { return Json::parse(out.toStdString()); }
+};
+
+/// Runs it with no display.
+Outcome runProgram(const std::vector<std::string>& arguments);
+
+} // namespace loupe::test
+
+#define VERIFY_REFUSED(outcome, cause)                                                                       \
+    do {                                                                                                     \
+        const loupe::test::Outcome refusal = (outcome);                                                      \
+        VERIFY_CONTAINS(refusal.err, cause);                                                                 \
+        QCOMPARE(refusal.status, 2);                                                                         \
+    } while (false)

@@ -1,0 +1,50 @@
+#include "tests/app/program.h"
+#include "tests/support/testing.h"
+
+#include <QImage>
+
+using namespace loupe;
+using namespace loupe::test;
+
+class UsageTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void helpAndVersionSucceed() {
+        const Outcome help = runProgram({"--help"});
+        QCOMPARE(help.status, 0);
+        VERIFY_CONTAINS(help.out, "saliency");
+        VERIFY_CONTAINS(runProgram({"--version"}).out, "tensorloupe 0.");
+    }
+
+    void badUsageExitsWithTwo() {
+        VERIFY_REFUSED(runProgram({"inspect"}), "FILE is required");
+        VERIFY_REFUSED(runProgram({"inspct", "a.pt"}), "Did you mean \"inspect\"");
+        VERIFY_REFUSED(runProgram({"--theme", "blue"}), "--theme");
+        VERIFY_REFUSED(runProgram({}), "no display");
+    }
+
+    void screenshotsShowTheFinishedWindowInEitherTheme() {
+        const Scratch scratch;
+        for (const std::string theme : {"light", "dark"}) {
+            const Path shot = scratch / (theme + ".png");
+            QCOMPARE(
+                runProgram({sample("shapes"), sample("shapes.png"), "--theme", theme, "--screenshot", shot})
+                    .status,
+                0);
+            const QImage image(qt(shot));
+            QCOMPARE(image.size(), QSize(1280, 720));
+            QCOMPARE(qGray(image.pixel(3, 400)) < 128, theme == "dark");
+        }
+    }
+
+    void aScreenshotOfBadInputIsStillTaken() {
+        const Scratch scratch;
+        VERIFY_REFUSED(runProgram({scratch.write("a.pt", ""), "--screenshot", scratch / "shot.png"}),
+                       "empty file");
+        QVERIFY(isFile(scratch / "shot.png"));
+    }
+};
+
+LOUPE_TEST(UsageTest);
+#include "usage_test.moc"

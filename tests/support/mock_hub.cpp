@@ -1,0 +1,94 @@
+#include "tests/support/mock_hub.h"
+
+#include <QCryptographicHash>
+#include <QHostAddress>
+#include <QTcpSocket>
+
+namespace loupe::test {
+namespace {
+
+QByteArray response(const QByteArray& status, const QByteArray& headers, const QByteArray& body = {}) {
+    return "HTTP/1.1 " + status + "\r\nConnection: close\r\n" + headers +
+           "Content-Length: " + QByteArray::number(body.size()) + "\r\n\r\n" + body;
+}
+
+QByteArray addressOf(const QTcpServer& server) {
+    return "http://127.0.0.1:" + QByteArray::number(server.serverPort());
+}
+
+} // namespace
+
+MockHub::MockHub() {
+    serve(m_hub, requests);
+    serve(m_storage, storageRequests);
+    const std::initializer_list<std::pair<const char*, QByteArray>> variables{
+        {"HF_ENDPOINT", addressOf(m_hub)},
+        {"HF_HOME", (m_home / "").c_str()},
+        {"HF_HUB_CACHE", ""},
+        {"HF_HUB_OFFLINE", ""},
+        {"HF_TOKEN", ""},
+        {"HF_TOKEN_PATH", ""},
+        {"no_proxy", "127.0.0.1"}};
+    for (const auto& [name, value] : variables) {
+        m_savedEnvironment[name] = qgetenv(name);
+        qputenv(name, value);
+    }
+}
+
+MockHub::~MockHub() {
+    for (const auto& [name, value] : m_savedEnvironment) {
+        value.isEmpty() ? qunsetenv(name) : qputenv(name, value);
+    }
+}
+
+void MockHub::serve(QTcpServer& server, QList<QByteArray>& log) {
+    server.listen(QHostAddress::LocalHost);
+    QObject::connect(&server, &QTcpServer::newConnection, &server, [this, &server, &log] {
+        QTcpSocket* socket = server.nextPendingConnection();
+        QObject::connect(socket, &QTcpSocket::readyRead, socket, [this, socket, &server, &log] {
+            if (!socket->peek(1 << 16).endsWith("\r\n\r\n")) {
+                return;
+            }
+            const QByteArray request = log.emplace_back(socket->readAll());
+            const QByteArray whole = answer(request, &server == &m_storage);
+            const bool broken = &server == &m_storage && (fault == Fault::CutShort || fault == Fault::Stalls);
+            socket->write(request.startsWith("HEAD") ? whole.left(whole.indexOf("\r\n\r\n") + 4)
+                                                     : whole.chopped(broken ? 100 : 0));
+            if (!broken || fault == Fault::CutShort) {
+                socket->disconnectFromHost();
+            }
+        });
+    });
+}
+
+QByteArray MockHub::answer(const QByteArray& request, bool asStorage) const {
+    if (fault == Fault::Unavailable || fault == Fault::SignInPage) {
+        return response(fault == Fault::Unavailable ? "503 Unavailable" : "200 OK", {},
+                        "<html>Sign in</html>");
+    }
+    const QByteArray path = request.split(' ').value(1);
+    if (!path.startsWith("/org/model/resolve/")) {
+        return response("404 Not Found", "X-Error-Code: RepoNotFound\r\n");
+    }
+    const auto file = files.find(path.split('/').mid(5).join('/').toStdString());
+    if (file == files.end()) {
+        return response("404 Not Found", "X-Error-Code: EntryNotFound\r\n");
+    }
+    const QByteArray content = QByteArray::fromStdString(file->second);
+    const QByteArray size = QByteArray::number(content.size());
+    const QByteArray commit = QByteArray("X-Repo-Commit: ") + kCommit + "\r\n";
+    if (asStorage) {
+        return response("200 OK", {},
+                        fault == Fault::WrongContent ? QByteArray(content.size(), 'x') : content);
+    }
+    if (path.endsWith(".json")) {
+        const QByteArray hash =
+            QCryptographicHash::hash("blob " + size + '\0' + content, QCryptographicHash::Sha1);
+        return response("200 OK", commit + "ETag: \"" + hash.toHex() + "\"\r\n", content);
+    }
+    const QByteArray hash = QCryptographicHash::hash(content, QCryptographicHash::Sha256);
+    return response("302 Found", commit + "X-Linked-Etag: \"" + hash.toHex() + "\"\r\nX-Linked-Size: " +
+                                     size + "\r\nLocation: " + addressOf(m_storage) + path + "\r\n");
+}
+
+} // namespace loupe::test
