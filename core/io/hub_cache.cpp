@@ -29,7 +29,7 @@ Path hubHome() {
 }
 
 /// `path`, once its folder exists.
-const Path& withFolder(const Path& path) {
+Path withFolder(Path path) {
     std::error_code failure;
     if (std::filesystem::create_directories(path.parent_path(), failure); failure) {
         throw Error(fmt::format("the cache folder {} cannot be made ({})", path.parent_path().string(),

@@ -51,8 +51,8 @@ struct Taps {
 Taps tapsAt(int position, int from, double scale, const Filter& filter) {
     const double stretch = std::max(scale, 1.0);
     const double centre = (position + 0.5) * scale;
-    const int first = std::max(0, static_cast<int>(centre - filter.support * stretch + 0.5));
-    const int end = std::min(from, static_cast<int>(centre + filter.support * stretch + 0.5));
+    const int first = std::max(0, static_cast<int>(std::floor(centre - filter.support * stretch + 0.5)));
+    const int end = std::min(from, static_cast<int>(std::floor(centre + filter.support * stretch + 0.5)));
 
     std::vector<double> weights;
     for (int source = first; source < end; ++source) {

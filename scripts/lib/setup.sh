@@ -124,7 +124,7 @@ provide_venv() {
     shift
     [[ -e $folder/.complete ]] && return
     python3 -m venv --clear "$folder"
-    "$folder/bin/pip" install --no-cache-dir --no-compile --progress-bar off "$@" >&2
+    "$folder/bin/pip" install --no-cache-dir --no-compile --progress-bar off --disable-pip-version-check "$@" >&2
     touch "$folder/.complete"
 }
 

@@ -25,7 +25,7 @@ Outcome runProgram(const std::vector<std::string>& arguments);
 
 #define VERIFY_REFUSED(outcome, cause)                                                                       \
     do {                                                                                                     \
-        const loupe::test::Outcome refusal = (outcome);                                                      \
+        const loupe::test::Outcome& refusal = (outcome);                                                     \
         VERIFY_CONTAINS(refusal.err, cause);                                                                 \
         QCOMPARE(refusal.status, 2);                                                                         \
     } while (false)

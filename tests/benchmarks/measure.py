@@ -1,6 +1,5 @@
 """Times whole processes, in turns, so that a busy spell slows all of them alike."""
 
-import os
 import statistics
 import subprocess
 import time
@@ -23,7 +22,7 @@ class Cost:
 def run_once(command: Command) -> Cost:
     # GNU time, because a child that Python forks starts with Python's peak memory.
     started = time.perf_counter()
-    timed = ["/usr/bin/time", "-f", "%M", *map(os.fspath, command)]
+    timed = ["/usr/bin/time", "-f", "%M", *map(str, command)]
     done = subprocess.run(timed, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True, check=False)
     if done.returncode not in (0, 1) or "Traceback" in done.stderr:
         raise RuntimeError(done.stderr)

@@ -20,7 +20,8 @@ model = torchvision.models.resnet50().eval()
 model.load_state_dict(load_file(sys.argv[1]))
 crop = transforms.Compose([transforms.Resize(235, Image.BICUBIC), transforms.CenterCrop(224)])
 photo = crop(Image.open(sys.argv[2]).convert("RGB"))
-pixels = transforms.Normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])(transforms.ToTensor()(photo))[None]
+normalise = transforms.Normalize([0.485, 0.456, 0.406], [0.229, 0.224, 0.225])
+pixels = normalise(transforms.ToTensor()(photo))[None]
 with torch.no_grad():
     target = model(pixels).argmax().item()
 cam = LayerGradCam(model, model.layer4).attribute(pixels, target, relu_attributions=True).detach()

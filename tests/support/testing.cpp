@@ -50,7 +50,7 @@ std::string contentOf(const Path& path) {
 }
 
 QString qt(std::string_view text) {
-    return QString::fromUtf8(text.data(), std::ssize(text));
+    return QString::fromUtf8(QByteArrayView(text));
 }
 
 std::string errorOf(const std::function<void()>& work) {

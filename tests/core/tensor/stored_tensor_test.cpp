@@ -25,7 +25,8 @@ private slots:
 
             std::vector<float> expected;
             for (std::int64_t index = 0; index < tensor.elementCount(); ++index) {
-                expected.push_back(layout.offset + index / tensor.shape[1] * layout.strides[0] +
+                const std::int64_t row = index / tensor.shape[1];
+                expected.push_back(layout.offset + row * layout.strides[0] +
                                    index % tensor.shape[1] * layout.strides[1]);
             }
             if (expected.empty() || expected.back() < 60) {
