@@ -27,13 +27,13 @@ bool hasDisplay() {
 
 /// Qt aborts when it cannot reach the display.
 void exitInsteadOfAborting(QtMsgType type, const QMessageLogContext& /*context*/, const QString& message) {
-    if (type == QtFatalMsg) {
+    if (type == QtFatalMsg && QApplication::screens().isEmpty()) {
         std::fputs(
             "tensorloupe: the window cannot open on this display. Check DISPLAY, or use a subcommand.\n",
             stderr);
         std::_Exit(2);
     }
-    if (!message.contains("XDG_RUNTIME_DIR")) {
+    if (!message.contains("XDG_RUNTIME_DIR") && !message.contains("propagateSizeHints")) {
         std::fprintf(stderr, "%s\n", qPrintable(message));
     }
 }
@@ -86,7 +86,6 @@ void runWindow(const WindowOptions& options) {
     std::array<char*, 2> arguments{name.data(), nullptr};
     qInstallMessageHandler(exitInsteadOfAborting);
     const QApplication application(count, arguments.data());
-    qInstallMessageHandler(nullptr);
     QApplication::setOrganizationName("tensorloupe");
 
     // A screenshot looks the same for everyone, and leaves the user's settings alone.

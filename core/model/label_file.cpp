@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 namespace loupe {
 namespace {
@@ -39,7 +40,11 @@ std::string withoutQuotes(std::string_view text) {
 /// Reads "3,cat", "3: cat", "3 cat" and "cat,3".
 std::optional<NumberedLabels::value_type> numberedLine(std::string_view line) {
     constexpr std::string_view kSeparators = ",;\t|: ";
-    const auto index = [](std::string_view text) { return parseInteger(withoutQuotes(text)); };
+    const auto index = [](std::string_view text) {
+        const std::string digits = withoutQuotes(text);
+        return parseInteger(digits.ends_with(".0") ? digits.substr(0, digits.size() - 2)
+                                                   : digits); // as pandas writes it
+    };
     if (const auto end = line.find_first_of(kSeparators); end != std::string_view::npos) {
         const auto name = line.find_first_not_of(kSeparators, end);
         if (const auto number = index(line.substr(0, end)); number && name != std::string_view::npos) {
@@ -59,6 +64,26 @@ bool isHeaderWord(std::string_view line) {
     constexpr std::array kWords{"label", "labels",     "class",      "classes", "name",
                                 "names", "class_name", "class name", "category"};
     return std::ranges::find(kWords, word) != kWords.end();
+}
+
+/// A name may hold commas, so only a header tells a third column from the rest of a name.
+void keepNameColumn(std::string_view header, std::span<const std::string_view> rows,
+                    NumberedLabels& numbered) {
+    const auto at = header.find_first_of(",;\t|");
+    const CsvRow titles = at == std::string_view::npos ? CsvRow() : parseCsvLine(header, header[at]);
+    if (titles.size() < 3) {
+        return;
+    }
+    if (std::ranges::count_if(titles, isHeaderWord) != 1) {
+        throw Error(fmt::format("it has {} columns, and no header says which holds the names", titles.size()),
+                    "Call that column \"name\", or remove the others.");
+    }
+    const std::size_t column = std::ranges::find_if(titles, isHeaderWord) - titles.begin();
+    for (std::size_t row = 0; row < numbered.size(); ++row) {
+        CsvRow cells = parseCsvLine(rows[row], header[at]);
+        cells.resize(titles.size());
+        numbered[row].second = cells[column];
+    }
 }
 
 Labels labelsFromLines(std::string_view text, std::int64_t classCount) {
@@ -83,6 +108,9 @@ Labels labelsFromLines(std::string_view text, std::int64_t classCount) {
     }
     const bool countsFromStart = !numbered.empty() && std::ranges::min(numbered).first <= 1;
     if (countsFromStart && (std::ssize(numbered) == classCount || 2 * numbered.size() > lines.size())) {
+        if (body != lines.begin()) {
+            keepNameColumn(*(body - 1), {body, lines.end()}, numbered);
+        }
         return inIndexOrder(std::move(numbered));
     }
 
@@ -123,7 +151,8 @@ Labels readLabelFile(const Path& path, std::int64_t classCount) {
         refuseFailedDownload(openFile(path));
         const std::string text = readTextFile(path);
         const std::string_view content = trimmed(text);
-        const bool isJson = content.starts_with('{') || (content.starts_with('[') && content.ends_with(']'));
+        const bool isJson = content.starts_with('{') || contains(content, "\n{") ||
+                            (content.starts_with('[') && content.ends_with(']'));
         return isJson ? labelsFromJson(parseJson(text, "the file")) : labelsFromLines(text, classCount);
     });
 }

@@ -15,6 +15,7 @@ private slots:
         QTest::newRow("one line") << "cat; sea lion; dog";
         QTest::newRow("header") << "Label\ncat\nsea lion\ndog\n";
         QTest::newRow("table with a title") << "My classes;\n;\nid;name\n2;dog\n0;cat\n1;\"sea lion\"\n";
+        QTest::newRow("more columns") << "id,name,count\n0.0,cat,7\n1.0,sea lion,8\n2.0,dog,9";
         QTest::newRow("from one") << "1: cat\n2: sea lion\n3: dog";
         QTest::newRow("index last") << "cat\t0\nsea lion\t1\ndog\t2";
         QTest::newRow("JSON list") << R"(["cat", "sea lion", "dog"])";
