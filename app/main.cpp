@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 
 #include <CLI/CLI.hpp>
+#include <sys/resource.h>
 
 #include <QCoreApplication>
 #include <QLoggingCategory>
@@ -21,7 +22,11 @@ struct Subcommand {
 };
 
 constexpr auto kSubcommands = std::to_array<Subcommand>({
-    {"inspect", "List a checkpoint's tensors", defineInspect},
+    {"inspect", "List a checkpoint's tensors and settings, with statistics and findings", defineInspect},
+    {"diff", "Compare two checkpoints, and rank their layers by change", defineDiff},
+    {"extract", "Save one tensor as .npy, .csv or a heat map", defineExtract},
+    {"convert", "Save a checkpoint, or its bare weights, as .safetensors or .pt", defineConvert},
+    {"average", "Average the weights of several checkpoints", defineAverage},
     {"saliency", "Show what a classifier looks at in a picture", defineSaliency},
 });
 
@@ -31,8 +36,8 @@ std::vector<std::string> argumentsOf(int count, char** words) {
     std::vector<std::string> arguments;
     for (const std::string_view word : std::span(words, count).subspan(1)) {
         const std::string option = arguments.size() > 1 ? arguments[arguments.size() - 2] : "";
-        const bool takesNumbers =
-            option == "--mean" || option == "--std" || option == "--resize" || option == "--crop";
+        const bool takesNumbers = option == "--mean" || option == "--std" || option == "--resize" ||
+                                  option == "--crop" || option == "--weights";
         if (takesNumbers && parseReal(word.substr(0, word.find(',')))) {
             arguments.back().append(arguments.back().ends_with(',') ? "" : ",").append(word);
         } else {
@@ -43,7 +48,16 @@ std::vector<std::string> argumentsOf(int count, char** words) {
     return arguments;
 }
 
+/// A distributed checkpoint keeps a file open for each rank, and the usual soft limit is 1,024.
+void allowManyOpenFiles() {
+    if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
+        limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 1 << 16));
+        setrlimit(RLIMIT_NOFILE, &limit);
+    }
+}
+
 int run(int count, char** words) {
+    allowManyOpenFiles();
     QLoggingCategory::setFilterRules(
         "qt.gui.imageio*=false"); // decoders' remarks; what matters becomes an Error
     CLI::App app("See inside checkpoints and the models in them. Given files, it opens a window.",

@@ -146,7 +146,7 @@ Command defineSaliency(CLI::App& app) {
     for (const Method& method : methodTable()) {
         methods.append(methods.empty() ? "" : ", ").append(method.id);
     }
-    app.add_option("MODEL", arguments->model, "A checkpoint, a model's folder, or hf:ORG/NAME")->required();
+    app.add_option("MODEL", arguments->model, kCheckpointHelp)->required();
     app.add_option("IMAGE", arguments->images, "Pictures, folders of them, or preprocessed inputs as .npy")
         ->required();
     app.add_option("--method", arguments->options.method, methods)->capture_default_str();

@@ -14,6 +14,9 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
 # Designated initialisers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wnon-virtual-dtor -Wno-missing-field-initializers)
 
+# Lets "#pragma omp simd" reorder sums. It links no OpenMP runtime, of which LibTorch has its own.
+add_compile_options(-fopenmp-simd)
+
 # RUNPATH, unlike RPATH, is not inherited, so Qt keeps the system's libraries and not LibTorch's copies.
 add_link_options("LINKER:--enable-new-dtags" "LINKER:--as-needed")
 

@@ -79,6 +79,14 @@ void File::read(std::uint64_t offset, void* out, std::size_t count) const {
     }
 }
 
+FileStamp stampOf(const Path& path) {
+    struct stat status{};
+    return ::stat(path.c_str(), &status) != 0
+               ? FileStamp()
+               : FileStamp{status.st_ino, static_cast<std::uint64_t>(status.st_size),
+                           modificationTime(status)};
+}
+
 ByteRange openFile(const Path& path) {
     return ByteRange(std::make_shared<File>(path));
 }

@@ -30,6 +30,18 @@ private:
     std::int64_t m_modified = 0;
 };
 
+/// Tells one state of a file from another.
+struct FileStamp {
+    std::uint64_t inode = 0;
+    std::uint64_t size = 0;
+    std::int64_t modified = 0;
+
+    bool operator==(const FileStamp&) const = default;
+};
+
+/// All zeros if there is no such file.
+FileStamp stampOf(const Path& path);
+
 ByteRange openFile(const Path& path);
 
 /// A small text file such as a config or a list of labels, without its byte-order mark.

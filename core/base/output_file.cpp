@@ -53,9 +53,11 @@ OutputFile::~OutputFile() {
 
 void OutputFile::write(std::string_view bytes) {
     while (!bytes.empty()) {
-        const ssize_t written = ::write(m_descriptor, bytes.data(), bytes.size());
+        const ssize_t written =
+            ::pwrite(m_descriptor, bytes.data(), bytes.size(), static_cast<off_t>(m_position));
         if (written >= 0) {
             bytes.remove_prefix(written);
+            m_position += written;
         } else if (errno != EINTR) {
             failWithErrno();
         }

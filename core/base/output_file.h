@@ -16,6 +16,9 @@ public:
     OutputFile& operator=(const OutputFile&) = delete;
 
     void write(std::string_view bytes);
+    std::uint64_t position() const { return m_position; }
+    /// To go back and fill in a header.
+    void seek(std::uint64_t position) { m_position = position; }
     void commit();
 
 private:
@@ -25,6 +28,7 @@ private:
     Path m_destination;
     Path m_partial;
     int m_descriptor = -1;
+    std::uint64_t m_position = 0;
 };
 
 void writeFile(const Path& path, std::string_view bytes);

@@ -6,6 +6,8 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
+#include <cstring>
 #include <numeric>
 #include <tuple>
 
@@ -74,12 +76,23 @@ std::vector<std::string_view> split(std::string_view text, std::string_view sepa
     return parts;
 }
 
+bool isNaturallyBefore(const std::string& a, const std::string& b) {
+    return strverscmp(a.c_str(), b.c_str()) < 0;
+}
+
 std::optional<std::int64_t> parseInteger(std::string_view text) {
     return parseWhole<std::int64_t>(text);
 }
 
 std::optional<double> parseReal(std::string_view text) {
     return parseWhole<double>(text);
+}
+
+std::string utf8Of(std::uint32_t codePoint) {
+    std::array<utf8proc_uint8_t, 4> bytes{};
+    const auto length = utf8proc_encode_char(
+        codePoint > 0x10FFFF ? 0xFFFD : static_cast<utf8proc_int32_t>(codePoint), bytes.data());
+    return {bytes.begin(), bytes.begin() + length};
 }
 
 std::size_t firstInvalidUtf8(std::string_view text) {
@@ -140,6 +153,14 @@ std::string formatCount(std::int64_t count, std::string_view noun, std::string_v
         return fmt::format("{} {}", formatCount(count), plural);
     }
     return fmt::format("{} {}{}", formatCount(count), noun, count == 1 ? "" : "s");
+}
+
+std::string formatNumber(double number) {
+    if (std::isnan(number)) {
+        return "nan";
+    }
+    return std::abs(number) < 1e7 && number == std::floor(number) ? fmt::format("{:.0f}", number + 0.0)
+                                                                  : fmt::format("{:.4g}", number);
 }
 
 std::string formatBytes(std::uint64_t bytes) {

@@ -15,10 +15,15 @@ std::string lowerCase(std::string_view text);
 /// Splits at any of the separators, and keeps empty parts.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
 
+/// The order in which layer2 comes before layer10.
+bool isNaturallyBefore(const std::string& a, const std::string& b);
+
 /// The whole text as a number, whatever the locale.
 std::optional<std::int64_t> parseInteger(std::string_view text);
 std::optional<double> parseReal(std::string_view text);
 
+/// A number that is no character gives the replacement character.
+std::string utf8Of(std::uint32_t codePoint);
 /// The offset of the first byte that is not UTF-8, or npos.
 std::size_t firstInvalidUtf8(std::string_view text);
 /// Text from a file, made safe to show: control characters and stray bytes become \xNN.
@@ -32,6 +37,8 @@ std::string inQuotes(std::string_view text);
 std::string formatCount(std::int64_t count);
 /// 1 tensor; 1,024 tensors
 std::string formatCount(std::int64_t count, std::string_view noun, std::string_view plural = {});
+/// To four significant digits, or in full if it is a small whole number.
+std::string formatNumber(double number);
 /// 97.7 MiB
 std::string formatBytes(std::uint64_t bytes);
 

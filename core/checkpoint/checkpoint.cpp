@@ -2,6 +2,7 @@
 
 #include "core/base/failed_download.h"
 #include "core/base/text.h"
+#include "core/checkpoint/folder.h"
 #include "core/checkpoint/formats/formats.h"
 
 #include <fmt/ranges.h>
@@ -11,65 +12,55 @@
 namespace loupe {
 namespace {
 
-const Format* formatOf(const ByteRange& file) {
+Error unknownFormat(const ByteRange& file) {
     const std::string head = file.head(kSniffedBytes);
-    const auto formats = formatTable();
-    const auto found =
-        std::ranges::find_if(formats, [&](const Format& format) { return format.sniff(head); });
-    return found == formats.end() ? nullptr : &*found;
-}
-
-Error unknownFormat() {
+    if (head.starts_with("\x1f\x8b")) {
+        return Error("this file is compressed with gzip", "Unpack it with gunzip first.");
+    }
+    if (head.starts_with("\x89HDF")) {
+        return Error("this is an HDF5 file, as Keras writes, which cannot be read",
+                     "Save its weights with numpy.savez.");
+    }
+    if (head.find_first_not_of('\0') == std::string::npos) {
+        return damagedFile("it begins with nothing but zeros, as after a crash or an unfinished download");
+    }
+    if (file.size() < kShortestFile) {
+        return truncatedFile("it has only " + formatCount(file.size(), "byte"));
+    }
     std::vector<std::string_view> names;
     for (const Format& format : formatTable()) {
-        names.push_back(format.title);
+        if (!format.title.empty()) {
+            names.push_back(format.title);
+        }
     }
     return Error("this is not a checkpoint in a known format",
                  fmt::format("Tensorloupe reads {}.", fmt::join(names, ", ")));
 }
 
-Path weightsIn(const Path& folder) {
-    for (const auto* name : {"model.safetensors", "pytorch_model.bin"}) {
-        if (isFile(folder / name)) {
-            return folder / name;
-        }
+Contents readContents(Checkpoint& checkpoint, ValueArena& arena, const Progress& progress) {
+    const Reading reading{checkpoint.path, {}, arena, checkpoint.warnings, checkpoint.files, progress};
+    if (isFolder(checkpoint.path)) {
+        return readPaddleRecords(reading);
     }
-    std::vector<std::string> found;
-    for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-        if (isFile(entry.path()) && looksLikeCheckpoint(entry.path())) {
-            found.push_back(entry.path().filename());
-        }
+    const ByteRange file = openFile(checkpoint.files.emplace_back(checkpoint.path));
+    const Format* format = formatOf(file);
+    if (format == nullptr) {
+        refuseFailedDownload(file);
+        throw unknownFormat(file);
     }
-    if (found.empty()) {
-        throw Error("this folder holds no checkpoint", "Name the file, or the folder that it is in.");
-    }
-    if (found.size() > 1) {
-        throw Error(fmt::format("this folder holds {} checkpoints", found.size()),
-                    fmt::format("Name one of them, such as {}.", inQuotes(std::ranges::min(found))));
-    }
-    return folder / found.front();
+    return format->read(reading.of(file));
 }
 
 Checkpoint openCheckpointFile(const Path& path, const Progress& progress) {
-    const ByteRange file = openFile(path);
-    refuseFailedDownload(file);
-    const Format* format = formatOf(file);
-    if (format == nullptr) {
-        throw file.size() < kShortestFile ? truncatedFile("it has only " + formatCount(file.size(), "byte"))
-                                          : unknownFormat();
-    }
     const auto arena = std::make_shared<ValueArena>();
     Checkpoint checkpoint{.path = path, .arena = arena};
-    const Contents contents = format->read({path, file, *arena, checkpoint.warnings, progress});
+    const Contents contents = readContents(checkpoint, *arena, progress);
     checkpoint.format = contents.format;
     checkpoint.root = contents.root;
+    checkpoint.metadata = contents.metadata;
     checkpoint.tensors = listTensors(*contents.root);
     for (const NamedTensor& named : checkpoint.tensors) {
-        try {
-            named.tensor->validate();
-        } catch (const Error& error) {
-            throw Error(fmt::format("{} (in {})", error.cause(), inQuotes(named.name)), error.advice());
-        }
+        inTensor(named.name, [&] { named.tensor->validate(); });
     }
     totalsOf(checkpoint.tensors); // so that no later sum can overflow
     return checkpoint;
@@ -85,9 +76,30 @@ Checkpoint openCheckpoint(const Path& path, const Progress& progress) {
 
 bool looksLikeCheckpoint(const Path& path) {
     try {
-        return formatOf(openFile(isFolder(path) ? weightsIn(path) : path)) != nullptr;
+        const Path file = isFolder(path) ? weightsIn(path) : path;
+        return isFolder(file) || formatOf(openFile(file)) != nullptr;
     } catch (const std::exception&) {
         return false;
+    }
+}
+
+void refuseEndlessReading(const Checkpoint& checkpoint) {
+    constexpr std::uint64_t kAlwaysRead = 1ULL << 32;
+    constexpr std::uint64_t kMostValuesInByte = 1000;
+    std::uint64_t values = 0;
+    for (const auto& [name, tensor] : checkpoint.tensors) {
+        values += tensor->isInflated() || std::holds_alternative<NoValues>(tensor->encoding)
+                      ? tensor->byteCount()
+                      : tensor->elementCount();
+    }
+    std::uint64_t bytes = 0;
+    for (const Path& file : checkpoint.files) {
+        bytes += stampOf(file).size;
+    }
+    if (values > kAlwaysRead && values / kMostValuesInByte > bytes) {
+        throw Error(fmt::format("its tensors make {} out of {}, which is too many to read",
+                                formatCount(static_cast<std::int64_t>(values), "value"), formatBytes(bytes)),
+                    "Choose a few of them by name.", checkpoint.path);
     }
 }
 

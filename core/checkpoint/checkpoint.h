@@ -15,6 +15,8 @@ struct Checkpoint {
     std::string format;
     std::shared_ptr<const ValueArena> arena; ///< owns `root`
     const Value* root = nullptr;
+    const Value* metadata = nullptr; ///< what the format keeps apart from its tensors, if anything
+    std::vector<Path> files;         ///< `path`, with its shards or external data
     std::vector<NamedTensor> tensors;
     std::vector<std::string> warnings;
 };
@@ -24,6 +26,9 @@ Checkpoint openCheckpoint(const Path& path, const Progress& progress = {});
 
 /// Whether the file begins like a checkpoint, or the folder holds one. It reads a few bytes and never throws.
 bool looksLikeCheckpoint(const Path& path);
+
+/// Throws if the tensors view the same bytes so often that reading them all would never end.
+void refuseEndlessReading(const Checkpoint& checkpoint);
 
 struct TensorTotals {
     std::int64_t elements = 0;

@@ -7,6 +7,7 @@
 #include <minizip/unzip.h>
 
 #include <algorithm>
+#include <array>
 
 namespace loupe {
 namespace {
@@ -73,9 +74,26 @@ ByteRange contentOf(const ByteRange& stored, const unz_file_info64& info, const 
     return inflated(stored, info.uncompressed_size);
 }
 
+/// Weights hardly compress, and a pickle about tenfold. Small results are harmless at any ratio.
+void refuseBomb(std::uint64_t inflatedSize, std::uint64_t harmless, std::uint64_t fileSize) {
+    constexpr std::uint64_t kLargestRatio = 100;
+    if (inflatedSize > harmless && inflatedSize / kLargestRatio > fileSize) {
+        throw Error(fmt::format("its {} would inflate to {}, as a compression bomb does",
+                                formatBytes(fileSize), formatBytes(inflatedSize)),
+                    "If you trust it, save it again without compression.");
+    }
+}
+
+/// Where the data of a member at the very start of the file would be.
+std::uint64_t firstDataPosition(const ByteRange& file) {
+    std::array<std::uint16_t, 2> lengths{}; // of its name and its extra field
+    file.read(26, lengths.data(), sizeof lengths);
+    return 30 + lengths[0] + lengths[1];
+}
+
 } // namespace
 
-ZipArchive::ZipArchive(const ByteRange& file, const Progress& progress) {
+ZipArchive::ZipArchive(const ByteRange& file, const Progress& progress) : m_fileSize(file.size()) {
     ZipStream stream{ByteReader(file)};
     const std::unique_ptr<void, decltype(&unzClose)> zip(stream.open(), unzClose);
     if (!zip) {
@@ -83,6 +101,8 @@ ZipArchive::ZipArchive(const ByteRange& file, const Progress& progress) {
     }
     unz_global_info64 archive{};
     unzGetGlobalInfo64(zip.get(), &archive);
+    std::uint64_t inflatedSize = 0;
+    std::uint64_t earliest = UINT64_MAX;
     std::string nameBuffer(UINT16_MAX, '\0');
     for (std::uint64_t index = 0; index < archive.number_entry; ++index) {
         progress.throwIfCancelled();
@@ -100,16 +120,28 @@ ZipArchive::ZipArchive(const ByteRange& file, const Progress& progress) {
             stream.fail(damagedFile(fmt::format("the zip header of {} cannot be read", inQuotes(name))));
         }
         const ByteRange stored = file.slice(unzGetCurrentFileZStreamPos64(zip.get()), info.compressed_size);
+        earliest = std::min<std::uint64_t>(earliest, unzGetCurrentFileZStreamPos64(zip.get()));
         if (!name.ends_with('/')) {
             m_members[name] = contentOf(stored, info, name);
+            refuseBomb(inflatedSize += m_members[name].size(), 2ULL << 30, m_fileSize);
             m_names.push_back(std::move(name));
         }
+    }
+    if (!m_names.empty() && earliest > firstDataPosition(file)) {
+        throw Error("this is several zip archives end to end, as one rank of a distributed checkpoint is",
+                    "Open the folder that it is in.");
     }
 }
 
 std::optional<ByteRange> ZipArchive::find(const std::string& name) const {
     const auto found = m_members.find(name);
     return found == m_members.end() ? std::nullopt : std::optional(found->second);
+}
+
+ByteRange ZipArchive::description(const std::string& name) const {
+    ByteRange content = at(name);
+    refuseBomb(content.size(), 32 << 20, m_fileSize);
+    return content;
 }
 
 ByteRange ZipArchive::at(const std::string& name) const {

@@ -35,10 +35,6 @@ ColourMap::ColourMap(std::string_view name, std::span<const QRgb> stops) : m_nam
     }
 }
 
-QRgb ColourMap::at(double share) const {
-    return m_colours[share > 0 ? qRound(std::min(share, 1.0) * 255) : 0];
-}
-
 std::span<const ColourMap> colourMaps() {
     static const std::array kMaps{ColourMap("inferno", kInferno), ColourMap("magma", kMagma),
                                   ColourMap("viridis", kViridis), ColourMap("grey", kGrey)};

@@ -2,6 +2,7 @@
 
 #include <QRgb>
 
+#include <algorithm>
 #include <array>
 #include <span>
 #include <string_view>
@@ -15,7 +16,7 @@ public:
 
     std::string_view name() const { return m_name; }
     /// `share` is clamped to 0…1.
-    QRgb at(double share) const;
+    QRgb at(double share) const { return m_colours[share > 0 ? qRound(std::min(share, 1.0) * 255) : 0]; }
 
 private:
     std::string_view m_name;

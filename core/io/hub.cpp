@@ -1,6 +1,8 @@
 #include "core/io/hub.h"
 
 #include "core/base/text.h"
+#include "core/checkpoint/folder.h"
+#include "core/checkpoint/formats/shards.h"
 #include "core/io/hub_cache.h"
 #include "core/io/hub_client.h"
 
@@ -15,24 +17,51 @@ namespace loupe {
 namespace {
 
 constexpr std::string_view kHubScheme = "hf:";
-constexpr std::array kWeightFiles{"model.safetensors", "pytorch_model.bin"};
 constexpr std::array kConfigFiles{"config.json", "preprocessor_config.json"};
 
 struct HubName {
     std::string repository;
     std::string revision;
+    std::vector<std::string> candidates; ///< the file that was named, or the usual ones
 };
 
 HubName parseHubName(const std::string& source) {
     // These become parts of paths, so no part may begin with a dot.
-    static const QRegularExpression kName(
-        QRegularExpression::anchoredPattern(R"(hf:(?://)?((?:\w[\w.-]*/)?\w[\w.-]*)/?(?:@(\w[\w.-]*))?)"));
+    static const QRegularExpression kName(QRegularExpression::anchoredPattern(
+        R"(hf:(?://)?((?:\w[\w.-]*/)?\w[\w.-]*)((?:/\w[\w.+-]*)*)/?(?:@(\w[\w.-]*))?)"));
     const auto match = kName.match(QString::fromStdString(source));
     if (!match.hasMatch()) {
         throw Error("this is not the name of a Hugging Face model",
                     "Write hf:ORG/NAME, as in hf:timm/resnet18.a1_in1k.");
     }
-    return {match.captured(1).toStdString(), match.hasCaptured(2) ? match.captured(2).toStdString() : "main"};
+    HubName name{match.captured(1).toStdString(),
+                 match.hasCaptured(3) ? match.captured(3).toStdString() : "main",
+                 {match.captured(2).mid(1).toStdString()}};
+    if (name.candidates.front().empty()) {
+        name.candidates.assign(usualWeightFiles().begin(), usualWeightFiles().end());
+    }
+    return name;
+}
+
+/// A model's folder, or the one file that was named.
+Path locationIn(const Path& snapshot, const HubName& name) {
+    return name.candidates.size() == 1 ? snapshot / name.candidates.front() : snapshot;
+}
+
+/// The shards of an index, which must have plain names, as they become paths in the cache.
+std::vector<std::string> shardsOf(const Path& weights) {
+    static const QRegularExpression kPlain(QRegularExpression::anchoredPattern(R"(\w[\w.+-]*)"));
+    std::vector<std::string> shards;
+    if (weights.string().ends_with(".index.json")) {
+        for (const auto& [shard, tensors] : shardsIn(weights)) {
+            if (!kPlain.match(QString::fromStdString(shard)).hasMatch()) {
+                throw Error(
+                    fmt::format("its index names the file {}, which is not in its folder", inQuotes(shard)));
+            }
+            shards.push_back(shard);
+        }
+    }
+    return shards;
 }
 
 bool isOffline() {
@@ -40,22 +69,28 @@ bool isOffline() {
     return flag == "1" || flag == "true" || flag == "yes" || flag == "on";
 }
 
-std::optional<Path> cachedSnapshot(const HubCache& cache, const std::string& revision) {
-    const Path snapshot = cache.snapshot(cache.commitOf(revision));
-    const bool complete =
-        std::ranges::any_of(kWeightFiles, [&](const char* name) { return isFile(snapshot / name); });
-    return complete ? std::optional(snapshot) : std::nullopt;
+std::optional<Path> cachedSnapshot(const HubCache& cache, const HubName& name) {
+    const Path snapshot = cache.snapshot(cache.commitOf(name.revision));
+    const auto isWhole = [&](const std::string& file) {
+        const Path weights = snapshot / file;
+        return isFile(weights) && std::ranges::all_of(shardsOf(weights), [&](const std::string& shard) {
+                   return isFile(weights.parent_path() / shard);
+               });
+    };
+    return std::ranges::any_of(name.candidates, isWhole) ? std::optional(locationIn(snapshot, name))
+                                                         : std::nullopt;
 }
 
 Path fetchSnapshot(const HubName& name, const HubCache& cache, const Progress& progress) {
     HubClient client(name.repository, progress);
     std::optional<RemoteFile> weights;
-    for (const auto* file : kWeightFiles) {
+    for (const std::string& file : name.candidates) {
         weights = weights ? weights : client.lookUp(name.revision, file);
     }
     if (!weights) {
-        throw Error(fmt::format("the model has neither {} nor {}", kWeightFiles[0], kWeightFiles[1]),
-                    "Check its name, or download its checkpoint and open that.");
+        throw Error(name.candidates.size() == 1 ? "the model has no such file"
+                                                : "the model has no weights under the usual names",
+                    "Name its file, as in hf:ORG/NAME/model.gguf.");
     }
     const auto store = [&](const RemoteFile& file) {
         cache.store(file, progress, [&](const ByteSink& sink) { client.download(file, sink); });
@@ -68,8 +103,19 @@ Path fetchSnapshot(const HubName& name, const HubCache& cache, const Progress& p
         }
     }
     store(*weights);
+    for (const std::string& shard : shardsOf(cache.snapshot(weights->commit) / weights->name)) {
+        const std::string file = Path(weights->name).replace_filename(shard);
+        if (!isFile(cache.snapshot(weights->commit) / file)) {
+            const auto remote = client.lookUp(weights->commit, file);
+            if (!remote) {
+                throw Error(fmt::format("the model lacks its shard {}", inQuotes(shard)),
+                            "Tell its authors.");
+            }
+            store(*remote);
+        }
+    }
     cache.noteRevision(name.revision, weights->commit);
-    return cache.snapshot(weights->commit);
+    return locationIn(cache.snapshot(weights->commit), name);
 }
 
 } // namespace
@@ -85,7 +131,7 @@ Path locateModel(const std::string& source, const Progress& progress, std::vecto
     return blaming(source, [&] {
         const HubName name = parseHubName(source);
         const HubCache cache(name.repository);
-        const std::optional<Path> cached = cachedSnapshot(cache, name.revision);
+        const std::optional<Path> cached = cachedSnapshot(cache, name);
         if (isOffline()) {
             if (!cached) {
                 throw Error("the model is not in the cache, and HF_HUB_OFFLINE forbids downloading it",
@@ -105,6 +151,13 @@ Path locateModel(const std::string& source, const Progress& progress, std::vecto
             return *cached;
         }
     });
+}
+
+Checkpoint openSource(const std::string& source, const Progress& progress) {
+    std::vector<std::string> warnings;
+    Checkpoint checkpoint = openCheckpoint(locateModel(source, progress, warnings), progress);
+    checkpoint.warnings.insert(checkpoint.warnings.end(), warnings.begin(), warnings.end());
+    return checkpoint;
 }
 
 } // namespace loupe

@@ -2,6 +2,7 @@
 
 #include "core/base/file.h"
 #include "core/base/progress.h"
+#include "core/checkpoint/checkpoint.h"
 
 #include <string>
 #include <vector>
@@ -10,8 +11,11 @@ namespace loupe {
 
 bool isHubName(std::string_view source);
 
-/// Where a checkpoint or model is on disk. "hf:ORG/NAME" or "hf:ORG/NAME@REVISION" is first fetched into
+/// Where a checkpoint or model is on disk. "hf:ORG/NAME[/FILE][@REVISION]" is first fetched into
 /// the Hugging Face cache; anything else is a path already. It needs a QCoreApplication.
 Path locateModel(const std::string& source, const Progress& progress, std::vector<std::string>& warnings);
+
+/// The checkpoint at a path or under an hf: name.
+Checkpoint openSource(const std::string& source, const Progress& progress);
 
 } // namespace loupe

@@ -94,7 +94,8 @@ void HubCache::store(const RemoteFile& file, const Progress& progress,
     }
     if (!isFile(link)) {
         std::filesystem::remove(link); // one whose blob was deleted
-        std::filesystem::create_symlink(Path("../../blobs") / file.etag, withFolder(link));
+        std::filesystem::create_symlink(
+            (m_folder / "blobs" / file.etag).lexically_relative(link.parent_path()), withFolder(link));
     }
 }
 

@@ -8,7 +8,11 @@ namespace loupe {
 SaliencyInput readSaliencyInput(const Path& path, const Recipe& recipe, bool stretch) {
     return blaming(path, [&]() -> SaliencyInput {
         if (looksLikeArray(path)) {
-            return {preprocessedInput(*openCheckpoint(path).root->tensor(), recipe), std::nullopt};
+            const Checkpoint array = openCheckpoint(path);
+            if (array.root->kind != Value::Kind::Tensor) {
+                throw Error("the array does not hold numbers", "Save it as float32.");
+            }
+            return {preprocessedInput(*array.root->tensor(), recipe), std::nullopt};
         }
         PictureFile photo = readPicture(path, stretch);
         ModelInput input = preprocess(photo.picture, recipe);

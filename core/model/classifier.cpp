@@ -1,6 +1,7 @@
 #include "core/model/classifier.h"
 
 #include "core/base/text.h"
+#include "core/checkpoint/state_dict.h"
 #include "core/model/architectures/architectures.h"
 
 #include <fmt/format.h>
@@ -19,15 +20,6 @@ struct Candidate {
     std::string label() const { return prefix.empty() ? std::string(kTopLevel) : prefix; }
 };
 
-/// Copies kept beside the trained weights. A training script evaluates the plain ones by default.
-bool isSecondCopy(const Candidate& candidate) {
-    const std::string prefix = lowerCase(candidate.prefix);
-    return std::ranges::any_of(split(prefix, "./_-"), [](std::string_view word) {
-        return word == "ema" || word == "swa" || word == "teacher" || word == "optimizer" ||
-               word == "momentum";
-    });
-}
-
 std::vector<Candidate> findCandidates(const Checkpoint& checkpoint) {
     std::vector<Candidate> candidates;
     for (const NamedTensor& named : checkpoint.tensors) {
@@ -40,7 +32,9 @@ std::vector<Candidate> findCandidates(const Checkpoint& checkpoint) {
             }
         }
     }
-    std::ranges::stable_partition(candidates, std::not_fn(isSecondCopy));
+    // A training script evaluates the plain weights by default.
+    std::ranges::stable_partition(candidates,
+                                  [](const Candidate& each) { return !isSecondCopy(each.prefix); });
     return candidates;
 }
 

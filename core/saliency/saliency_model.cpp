@@ -20,7 +20,7 @@ SaliencyModel loadSaliencyModel(const Path& path, const ModelOptions& options, c
         model.assumptions = assumptions.all();
 
         model.files = config.files;
-        model.files.push_back(checkpoint.path);
+        model.files.insert(model.files.end(), checkpoint.files.begin(), checkpoint.files.end());
         if (assumptions.isOverridden("labels")) {
             model.files.emplace_back(options.overrides.at("labels"));
         }

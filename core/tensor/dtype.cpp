@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstdint>
 
 namespace loupe {
 namespace {
@@ -46,6 +47,11 @@ const DTypeTraits& traits(DType dtype) {
 std::optional<DType> findDType(std::string_view DTypeTraits::* column, std::string_view name) {
     const auto* found = std::ranges::find(kDTypes, name, column);
     return name.empty() || found == kDTypes.end() ? std::nullopt : std::optional(found->dtype);
+}
+
+std::optional<DType> findDType(std::span<const DTypeCode> codes, std::int64_t code) {
+    const auto found = std::ranges::find(codes, code, &DTypeCode::code);
+    return found == codes.end() ? std::nullopt : std::optional(found->dtype);
 }
 
 } // namespace loupe

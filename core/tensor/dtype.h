@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string_view>
@@ -48,5 +49,13 @@ const DTypeTraits& traits(DType dtype);
 
 /// Looks a type up in one column, as in `findDType(&DTypeTraits::numpy, "f4")`.
 std::optional<DType> findDType(std::string_view DTypeTraits::* column, std::string_view name);
+
+/// A format's number for a type.
+struct DTypeCode {
+    std::int64_t code;
+    DType dtype;
+};
+
+std::optional<DType> findDType(std::span<const DTypeCode> codes, std::int64_t code);
 
 } // namespace loupe

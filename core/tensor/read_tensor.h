@@ -8,7 +8,7 @@ class Tensor;
 
 namespace loupe {
 
-/// Copies a tensor out of its file: dense, contiguous, dequantized and in this machine's byte order.
+/// Copies a tensor out of its file, as contiguous float32.
 at::Tensor readTensor(const StoredTensor& stored);
 
 FloatArray readFloats(const StoredTensor& stored);

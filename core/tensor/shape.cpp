@@ -7,21 +7,27 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace loupe {
 
-std::int64_t elementCount(const Shape& shape) {
-    if (shape.size() > kMaxRank) {
-        throw damagedFile(fmt::format("a tensor has {} axes, and the limit is {}", shape.size(), kMaxRank));
+void refuseRank(std::int64_t rank) {
+    if (rank < 0 || std::cmp_greater(rank, kMaxRank)) {
+        throw damagedFile(fmt::format("a tensor has {} axes, and the limit is {}", rank, kMaxRank));
     }
+}
+
+std::int64_t elementCount(const Shape& shape) {
+    refuseRank(std::ssize(shape));
     std::int64_t count = 1;
     for (const std::int64_t size : shape) {
         if (size < 0) {
             throw damagedFile(fmt::format("a tensor has the shape {}", formatShape(shape)));
         }
-        count = checkedProduct(count, size);
+        count =
+            checkedProduct(count, std::max<std::int64_t>(size, 1)); // an empty tensor's strides must fit too
     }
-    return count;
+    return std::ranges::count(shape, 0) > 0 ? 0 : count;
 }
 
 Shape columnMajorStrides(const Shape& shape) {

@@ -11,6 +11,8 @@ using Shape = std::vector<std::int64_t>;
 /// NumPy's and PyTorch's own limit.
 inline constexpr std::size_t kMaxRank = 64;
 
+/// Throws if no tensor can have this many axes.
+void refuseRank(std::int64_t rank);
 /// Throws on a negative size, too many axes or an overflow, so it also vets a shape read from a file.
 std::int64_t elementCount(const Shape& shape);
 

@@ -1,17 +1,44 @@
 #include "core/tensor/stored_tensor.h"
 
 #include "core/base/error.h"
+#include "core/base/text.h"
+#include "core/tensor/sparse.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 namespace loupe {
+namespace {
+
+void validateQuantized(const Quantized& quantized) {
+    const Shape& shape = quantized.integers->shape;
+    const auto fits = [&](const TensorPart& part) {
+        const bool perChannel = quantized.axis >= 0 && quantized.axis < std::ssize(shape) &&
+                                part->shape == Shape{shape[quantized.axis]};
+        return traits(part->dtype).kind != DTypeKind::Complex &&
+               (quantized.scales->elementCount() == 1 ? part->elementCount() == 1 : perChannel);
+    };
+    if (traits(quantized.integers->dtype).kind != DTypeKind::Integer || !fits(quantized.scales) ||
+        !fits(quantized.zeroPoints)) {
+        throw damagedFile("the scales of a quantized tensor do not fit its shape");
+    }
+}
+
+} // namespace
 
 StoredTensor StoredTensor::dense(DType dtype, Shape shape, ByteRange bytes, bool bigEndian) {
     Strided layout{.storage = std::make_shared<Storage>(Storage{std::move(bytes), bigEndian}),
                    .strides = rowMajorStrides(shape)};
     return {.dtype = dtype, .shape = std::move(shape), .encoding = std::move(layout)};
+}
+
+StoredTensor StoredTensor::ofUnknownType(std::string type, Shape shape, ByteRange bytes) {
+    NoValues none{fmt::format("there is no decoder for the type {}", inQuotes(type)), std::move(bytes)};
+    return {.shape = std::move(shape),
+            .encoding = std::move(none),
+            .storedType = type.empty() ? "unknown" : std::move(type)};
 }
 
 std::vector<TensorPart> StoredTensor::parts() const {
@@ -46,7 +73,10 @@ std::int64_t StoredTensor::byteCount() const {
                               traits(dtype).bytes);
     }
     if (const auto* none = std::get_if<NoValues>(&encoding)) {
-        return none->bytes;
+        return static_cast<std::int64_t>(none->bytes.size());
+    }
+    if (const auto* computed = std::get_if<Computed>(&encoding)) {
+        return computed->bytes;
     }
     std::int64_t bytes = 0;
     for (const TensorPart& part : parts()) {
@@ -55,10 +85,41 @@ std::int64_t StoredTensor::byteCount() const {
     return bytes;
 }
 
+bool StoredTensor::isScattered() const {
+    if (const auto* strided = std::get_if<Strided>(&encoding)) {
+        std::int64_t before = INT64_MAX;
+        for (std::size_t axis = 0; axis < shape.size(); ++axis) {
+            if (shape[axis] > 1 && strided->strides[axis] > 0 &&
+                std::exchange(before, strided->strides[axis]) < strided->strides[axis]) {
+                return true;
+            }
+        }
+    }
+    const auto* computed = std::get_if<Computed>(&encoding);
+    return computed != nullptr && computed->scattered;
+}
+
+bool StoredTensor::isInflated() const {
+    constexpr std::int64_t kAlwaysStreamed = 1 << 28;
+    constexpr std::int64_t kMostValuesInByte = 100;
+    return elementCount() > kAlwaysStreamed && elementCount() / kMostValuesInByte > byteCount() &&
+           !std::holds_alternative<NoValues>(encoding);
+}
+
+bool StoredTensor::isPlaceholder() const {
+    return std::holds_alternative<NoValues>(encoding) && storedType.empty() && byteCount() == 0;
+}
+
 void StoredTensor::validate() const {
     checkedProduct(elementCount(), traits(dtype).bytes);
     for (const TensorPart& part : parts()) {
         part->validate();
+    }
+    if (std::holds_alternative<Sparse>(encoding)) {
+        validateSparse(*this);
+    }
+    if (const auto* quantized = std::get_if<Quantized>(&encoding)) {
+        validateQuantized(*quantized);
     }
     const auto* strided = std::get_if<Strided>(&encoding);
     if (strided == nullptr) {

@@ -1,10 +1,13 @@
 #pragma once
 
 #include "core/base/bytes.h"
+#include "core/tensor/box.h"
 #include "core/tensor/dtype.h"
 #include "core/tensor/shape.h"
 
+#include <algorithm>
 #include <memory>
+#include <mutex>
 #include <string>
 #include <variant>
 
@@ -39,33 +42,57 @@ struct Quantized {
 /// The elements that are not zero, and where they stand.
 struct Sparse {
     enum class Layout { Coordinates, CompressedRows, CompressedColumns };
+    /// Made by the first read.
+    struct Coalesced {
+        std::mutex mutex;
+        bool done = false;
+        std::vector<std::int64_t> positions; ///< row-major, ascending
+        std::string elements;
+    };
+
     Layout layout = Layout::Coordinates;
     TensorPart compressedIndices; ///< null for Coordinates
     TensorPart indices;
     TensorPart values;
+    std::shared_ptr<Coalesced> coalesced = std::make_shared<Coalesced>();
+};
+
+/// Values that a function makes, from blocks, pieces or other tensors.
+struct Computed {
+    using Read = std::function<void(const Box&, std::byte* out)>;
+    Read read;
+    std::int64_t bytes = 0;
+    bool scattered = false;
 };
 
 /// A tensor that can be listed but not read.
 struct NoValues {
     std::string reason;
-    std::int64_t bytes = 0;
+    ByteRange bytes;
 };
 
 /// A tensor as a file describes it. It holds no values, only where they are.
 struct StoredTensor {
     DType dtype = DType::Float32; ///< of the values, once decoded
     Shape shape;
-    std::variant<Strided, Quantized, Sparse, NoValues> encoding;
+    std::variant<Strided, Quantized, Sparse, Computed, NoValues> encoding;
     std::string storedType; ///< set where it differs from `dtype`, as for "qint8"
 
     /// Row-major elements that fill `bytes` from its start.
     static StoredTensor dense(DType dtype, Shape shape, ByteRange bytes, bool bigEndian = false);
+    static StoredTensor ofUnknownType(std::string type, Shape shape, ByteRange bytes = {});
 
     std::string_view typeName() const { return storedType.empty() ? traits(dtype).name : storedType; }
     std::int64_t elementCount() const { return loupe::elementCount(shape); }
     /// What its elements take as stored. Tensors that share a storage each count their own.
     std::int64_t byteCount() const;
 
+    /// Whether reading it in row-major order jumps about in the file.
+    bool isScattered() const;
+    /// Whether it stands for a huge number of values, and stores few: streaming them would take too long.
+    bool isInflated() const;
+    /// Whether it has no values at all, as on PyTorch's meta device.
+    bool isPlaceholder() const;
     /// The plain tensors that a sparse or quantized one is made of.
     std::vector<TensorPart> parts() const;
     /// A Strided tensor with its axes in another order.
@@ -74,6 +101,15 @@ struct StoredTensor {
     /// Throws unless every element lies inside its storage.
     void validate() const;
 };
+
+/// Reads as many sizes or strides as a file says that a tensor has axes.
+template <class Number>
+Shape readShape(ByteReader& reader, std::int64_t rank) {
+    refuseRank(rank);
+    Shape numbers(rank);
+    std::ranges::generate(numbers, [&] { return reader.read<Number>(); });
+    return numbers;
+}
 
 /// How many elements lie from the first to the last that a view touches; 0 if it is empty.
 std::int64_t stridedExtent(const Shape& shape, const Shape& strides);

@@ -18,15 +18,23 @@ const Payload& payloadOf(const Value& value, std::string_view expected) {
     throw damagedFile(fmt::format("it has {} where {} should be", inQuotes(describe(value)), expected));
 }
 
-std::string describeTuple(const Value& tuple) {
-    constexpr std::size_t kShownItems = 8;
+constexpr std::size_t kShownItems = 12;
+
+std::string describeItems(const Value& container) {
+    constexpr std::size_t kLongestItem = 200;
     std::string items;
-    for (std::size_t position = 0; position < std::min(tuple.entries.size(), kShownItems); ++position) {
-        const Value& item = tuple.at(position);
+    for (std::size_t position = 0; position < std::min(container.entries.size(), kShownItems); ++position) {
+        const Value& item = container.at(position);
         items += position == 0 ? "" : ", ";
-        items += item.isContainer() ? "…" : describe(item);
+        if (item.kind == Value::Kind::String) {
+            items += item.text().substr(0, kLongestItem);
+        } else {
+            items += item.isContainer() ? "…" : describe(item);
+        }
     }
-    return fmt::format("({}{})", items, tuple.entries.size() > kShownItems ? ", …" : "");
+    return container.entries.size() > kShownItems
+               ? fmt::format("{}, … {} in all", items, formatCount(std::ssize(container.entries)))
+               : items;
 }
 
 } // namespace
@@ -111,12 +119,29 @@ std::string describe(const Value& value) {
     case List:
         return "list";
     case Tuple:
-        return describeTuple(value);
+        return fmt::format("({})", describeItems(value));
     case Dict:
         return "dict";
     default:
         return value.text();
     }
+}
+
+std::string describeWithItems(const Value& value) {
+    if (value.kind == Value::Kind::List) {
+        return fmt::format("[{}]", describeItems(value));
+    }
+    return value.kind == Value::Kind::Object ? fmt::format("{}({})", value.text(), describeItems(value))
+                                             : describe(value);
+}
+
+bool isShortAndFlat(const Value& value) {
+    const auto isScalar = [](const Entry& entry) {
+        return entry.key == nullptr && !entry.value->isContainer() &&
+               entry.value->kind != Value::Kind::Tensor;
+    };
+    return value.isContainer() && value.kind != Value::Kind::Dict && value.entries.size() <= kShownItems &&
+           std::ranges::all_of(value.entries, isScalar);
 }
 
 Error ValueArena::tooManyValues() {
@@ -147,6 +172,10 @@ Value& ValueArena::addReal(double number) {
     Value& value = add(Value::Kind::Real);
     value.payload = number;
     return value;
+}
+
+Value& ValueArena::addFloat(float number) {
+    return addReal(parseReal(fmt::format("{}", number)).value_or(number));
 }
 
 Value& ValueArena::addText(std::string text, Value::Kind kind) {

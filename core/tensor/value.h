@@ -64,6 +64,10 @@ struct Value {
 
 /// A scalar as Python would print it; a container by its kind or class.
 std::string describe(const Value& value);
+/// The same, but a list, a tuple or an object's arguments with their first few items.
+std::string describeWithItems(const Value& value);
+/// Whether it is a few scalars by position, such as Adam's betas or a pathlib.Path.
+bool isShortAndFlat(const Value& value);
 
 class ValueArena {
 public:
@@ -75,12 +79,17 @@ public:
     Value& addBool(bool flag);
     Value& addInteger(std::int64_t number);
     Value& addReal(double number);
+    /// As the shortest decimal that it stands for: 1e-5, not 9.999999747e-6.
+    Value& addFloat(float number);
     Value& addText(std::string text, Value::Kind kind = Value::Kind::String);
     Value& addBytes(ByteRange bytes);
     Value& addTensor(StoredTensor tensor);
 
     /// Adds a child under a string key.
     void insert(Value& container, std::string key, const Value& child);
+
+    /// Also those that no path reaches, such as a pickle's discarded results.
+    const std::deque<Value>& all() const { return m_values; }
 
 private:
     std::deque<Value> m_values;

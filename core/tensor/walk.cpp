@@ -18,15 +18,14 @@ class Walker {
 public:
     explicit Walker(const ValueVisitor& visit) : m_visit(visit) {}
 
-    void enter(const Value& value, bool insideModule, int depth) {
-        if (value.isContainer() && !m_entered.insert(&value).second) {
+    void enter(const Value& value, const Value* key, bool insideModule, int depth) {
+        if (depth > kMaxNesting) {
+            throw nestsTooDeeply();
+        }
+        const bool again = value.isContainer() && !m_entered.insert(&value).second;
+        if (!m_visit({m_path, value, key, depth, again}) || again) {
             return;
         }
-        if (depth > kMaxNesting) {
-            throw Error(fmt::format("its values nest deeper than the limit of {} levels", kMaxNesting),
-                        "Save the weights alone, with state_dict().");
-        }
-        m_visit(m_path, value);
 
         const bool isModule = value.kind == Value::Kind::Module;
         const std::size_t length = m_path.size();
@@ -40,7 +39,7 @@ public:
                                         formatBytes(kMaxPathBytes)),
                             "Save the weights alone, with state_dict().");
             }
-            enter(value.at(position), isModule, depth + 1);
+            enter(value.at(position), value.entries[position].key, isModule, depth + 1);
             m_path.resize(length);
         }
     }
@@ -53,24 +52,30 @@ private:
 
 } // namespace
 
+Error nestsTooDeeply() {
+    return Error(fmt::format("its values nest deeper than the limit of {} levels", kMaxNesting),
+                 "Save the weights alone, with state_dict().");
+}
+
 void walk(const Value& root, const ValueVisitor& visit) {
-    Walker(visit).enter(root, false, 0);
+    Walker(visit).enter(root, nullptr, false, 0);
 }
 
 std::vector<NamedTensor> listTensors(const Value& root) {
     std::vector<NamedTensor> tensors;
     std::size_t listedBytes = 0;
-    walk(root, [&](const std::string& path, const Value& value) {
-        if (value.kind != Value::Kind::Tensor) {
-            return;
+    walk(root, [&](const Visit& visit) {
+        if (visit.value.kind != Value::Kind::Tensor) {
+            return true;
         }
-        listedBytes += sizeof(NamedTensor) + path.size();
+        listedBytes += sizeof(NamedTensor) + visit.path.size();
         if (listedBytes > kMaxListedBytes) {
             throw Error(
                 fmt::format("its tensors' names exceed the limit of {}", formatBytes(kMaxListedBytes)),
                 "Save the weights alone, with state_dict().");
         }
-        tensors.push_back({path, value.tensor()});
+        tensors.push_back({visit.path, visit.value.tensor()});
+        return false;
     });
     return tensors;
 }

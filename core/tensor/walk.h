@@ -1,6 +1,9 @@
 #pragma once
 
+#include "core/base/text.h"
 #include "core/tensor/value.h"
+
+#include <fmt/format.h>
 
 #include <functional>
 #include <string>
@@ -9,8 +12,18 @@
 namespace loupe {
 
 inline constexpr int kMaxNesting = 1000;
+Error nestsTooDeeply();
 
-using ValueVisitor = std::function<void(const std::string& path, const Value& value)>;
+struct Visit {
+    const std::string& path;
+    const Value& value;
+    const Value* key; ///< null for the root, and for a child that is named by its position
+    int depth;
+    bool again; ///< a container that another path has reached, and that is not entered now
+};
+
+/// Returns whether to enter a container.
+using ValueVisitor = std::function<bool(const Visit&)>;
 
 /// Visits every node, depth first and in file order. A container is entered once, however many paths
 /// reach it. Keys are joined with "/", or with "." between a module and its parts; the root's path is "".
@@ -20,6 +33,18 @@ struct NamedTensor {
     std::string name;
     TensorPart tensor;
 };
+
+/// Runs `work` so that any failure names the tensor.
+template <class Work>
+auto inTensor(const std::string& name, Work&& work) {
+    try {
+        return work();
+    } catch (const Error& error) {
+        throw name.empty() ? error
+                           : Error(fmt::format("{} (in {})", error.cause(), inQuotes(name)), error.advice(),
+                                   error.subject());
+    }
+}
 
 /// Each tensor under every name that reaches it.
 std::vector<NamedTensor> listTensors(const Value& root);

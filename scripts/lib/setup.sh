@@ -13,6 +13,7 @@ build_packages=(
     g++ cmake ninja-build mold pkg-config ca-certificates
     qt6-base-dev qt6-svg-dev qt6-qpa-plugins qt6-image-formats-plugins libgl-dev
     libcli11-dev libfmt-dev nlohmann-json3-dev libminizip-dev libpcre2-dev libutf8proc-dev zlib1g-dev
+    libqcustomplot-dev libyaml-cpp-dev
     fonts-inter fonts-jetbrains-mono
 )
 
@@ -112,7 +113,7 @@ provide_libtorch() {
         libtorch=$conda_prefix
         ;;
     wheel)
-        provide_venv "$wheel_venv" "torch==$torch_version"
+        provide_venv "$wheel_venv" --no-compile "torch==$torch_version"
         libtorch=$(echo "$wheel_venv"/lib/python3*/site-packages/torch)
         ;;
     esac
@@ -124,7 +125,7 @@ provide_venv() {
     shift
     [[ -e $folder/.complete ]] && return
     python3 -m venv --clear "$folder"
-    "$folder/bin/pip" install --no-cache-dir --no-compile --progress-bar off --disable-pip-version-check "$@" >&2
+    "$folder/bin/pip" install --no-cache-dir --progress-bar off --disable-pip-version-check "$@" >&2
     touch "$folder/.complete"
 }
 

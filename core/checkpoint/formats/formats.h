@@ -4,9 +4,6 @@
 #include "core/base/progress.h"
 #include "core/tensor/value.h"
 
-#include <span>
-#include <string_view>
-
 namespace loupe {
 
 /// What a reader is given.
@@ -15,36 +12,60 @@ struct Reading {
     ByteRange file;
     ValueArena& arena;
     std::vector<std::string>& warnings;
+    std::vector<Path>& files; ///< all that have been opened
     const Progress& progress;
+
+    /// A file that this one names, which must lie in its folder.
+    ByteRange openBeside(const std::string& name) const;
+    /// For a file inside or beside this one.
+    Reading of(ByteRange other) const { return {path, std::move(other), arena, warnings, files, progress}; }
 };
 
 struct Contents {
     std::string_view format; ///< as `inspect` prints it
     const Value* root = nullptr;
+    const Value* metadata = nullptr; ///< what the format keeps apart from its tensors
 };
 
-inline constexpr std::size_t kSniffedBytes = 512;
+inline constexpr std::size_t kSniffedBytes = 4096;
 /// No format fits its signature in fewer bytes.
 inline constexpr std::size_t kShortestFile = 10;
 
 struct Format {
-    std::string_view title;
+    std::string_view title;               ///< empty for a variant of another row
     bool (*sniff)(std::string_view head); ///< false: try the next row
     Contents (*read)(const Reading&);     ///< throws: ours but damaged, so stop and say why
 };
 
 std::span<const Format> formatTable();
+/// Null if it is in none.
+const Format* formatOf(const ByteRange& file);
 
 bool looksLikeZip(std::string_view head);
+/// Any kind: torch.save, TorchScript, .pt2 or .npz.
 Contents readZip(const Reading& reading);
-
 bool looksLikeTorchLegacy(std::string_view head);
 Contents readTorchLegacy(const Reading& reading);
-
+bool looksLikeTar(std::string_view head);
+Contents readTorchTar(const Reading& reading);
 bool looksLikeNpy(std::string_view head);
 Contents readNpy(const Reading& reading);
-
+bool looksLikeGguf(std::string_view head);
+Contents readGguf(const Reading& reading);
 bool looksLikeSafetensors(std::string_view head);
 Contents readSafetensors(const Reading& reading);
+bool looksLikeShardIndex(std::string_view head);
+Contents readShards(const Reading& reading);
+bool looksLikeDistributedMetadata(std::string_view head);
+Contents readDistributed(const Reading& reading);
+bool looksLikePickle(std::string_view head);
+Contents readPickle(const Reading& reading);
+bool looksLikeTorch7(std::string_view head);
+Contents readTorch7(const Reading& reading);
+bool looksLikePaddleRecord(std::string_view head);
+/// A file of records, or a folder with a file for each.
+Contents readPaddleRecords(const Reading& reading);
+bool looksLikeOnnx(std::string_view head);
+Contents readOnnx(const Reading& reading);
 
 } // namespace loupe

@@ -1,7 +1,9 @@
 #include "core/checkpoint/formats/npy.h"
 
 #include "core/base/text.h"
-#include "core/checkpoint/formats/formats.h"
+#include "core/checkpoint/formats/archives.h"
+#include "core/checkpoint/pickle/unpickle.h"
+#include "core/tensor/walk.h"
 
 #include <fmt/format.h>
 
@@ -66,14 +68,31 @@ Contents readNpy(const Reading& reading) {
     const auto typeParts = split(afterKey(header, "descr"), "'\"");
     const std::string_view type = typeParts.size() > 1 && typeParts[0].empty() ? typeParts[1] : "records";
 
-    auto tensor = numpyTensor(type, parseNpyShape(afterKey(header, "shape")),
-                              afterKey(header, "fortran_order").starts_with("True"),
+    const Shape shape = parseNpyShape(afterKey(header, "shape"));
+    if (type == "|O") { // what np.save makes of a dict
+        const Value& items = unpickle(reader, reading.arena, reading.progress).at(0);
+        return {"npy", shape.empty() ? &items.at(0) : &items};
+    }
+    auto tensor = numpyTensor(type, shape, afterKey(header, "fortran_order").starts_with("True"),
                               reading.file.from(reader.position()));
     if (!tensor) {
-        throw Error(fmt::format("the array holds {}, not numbers", inQuotes(type)),
-                    "Save it with a numeric dtype.");
+        return {"npy", &reading.arena.addText(fmt::format("an array of {}, {}", type, formatShape(shape)),
+                                              Value::Kind::Symbol)};
     }
     return {"npy", &reading.arena.addTensor(std::move(*tensor))};
+}
+
+Contents readNpz(const Reading& reading, const ZipArchive& archive) {
+    Value& root = reading.arena.add(Value::Kind::Dict);
+    for (const std::string& name : archive.names()) {
+        if (name.ends_with(".npy") && !name.starts_with("__MACOSX/")) {
+            const bool holdsObjects = contains(archive.at(name).head(64), "|O");
+            const ByteRange array = holdsObjects ? archive.description(name) : archive.at(name);
+            reading.arena.insert(root, name.substr(0, name.size() - 4),
+                                 *inTensor(name, [&] { return readNpy(reading.of(array)).root; }));
+        }
+    }
+    return {"npz", &root};
 }
 
 std::string npyHeader(DType dtype, const Shape& shape) {

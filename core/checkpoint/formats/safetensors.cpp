@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 
 namespace loupe {
 namespace {
@@ -38,10 +37,7 @@ HeaderEntry parseEntry(const std::string& name, const Json& entry, const ByteRan
     const ByteRange bytes = data.slice(offsets[0], size);
     const auto dtype = findDType(&DTypeTraits::safetensors, type.get<std::string>());
     if (!dtype) {
-        return {&name,
-                offsets[0],
-                offsets[1],
-                {.shape = shape, .encoding = NoValues{"its type is unknown", size}, .storedType = type}};
+        return {&name, offsets[0], offsets[1], StoredTensor::ofUnknownType(type, shape, bytes)};
     }
     if (checkedProduct(elementCount(shape), traits(*dtype).bytes) != size) {
         throw damagedFile(fmt::format("{} has {} bytes, which is wrong for {} of shape {}", inQuotes(name),
@@ -76,10 +72,11 @@ Contents readSafetensors(const Reading& reading) {
     const ByteRange data = reading.file.from(reader.position());
 
     Value& root = reading.arena.add(Value::Kind::Dict);
+    const Value* metadata = nullptr;
     std::vector<HeaderEntry> entries;
     for (const auto& [name, entry] : header.get_ref<const Json::object_t&>()) {
         if (name == "__metadata__") {
-            reading.arena.insert(root, name, metadataOf(entry, reading.arena));
+            metadata = &metadataOf(entry, reading.arena);
         } else {
             entries.push_back(parseEntry(name, entry, data));
         }
@@ -96,7 +93,7 @@ Contents readSafetensors(const Reading& reading) {
     }
     // The file's own order is by type and then by letter, which says nothing about the model.
     std::ranges::sort(entries, [](const HeaderEntry& a, const HeaderEntry& b) {
-        return strverscmp(a.name->c_str(), b.name->c_str()) < 0;
+        return isNaturallyBefore(*a.name, *b.name);
     });
     for (HeaderEntry& entry : entries) {
         reading.arena.insert(root, *entry.name, reading.arena.addTensor(std::move(entry.tensor)));
@@ -106,7 +103,7 @@ Contents readSafetensors(const Reading& reading) {
             fmt::format("The file has {} after its last tensor, so the safetensors library will refuse it.",
                         formatCount(spare, "byte")));
     }
-    return {"safetensors", &root};
+    return {"safetensors", &root, metadata};
 }
 
 } // namespace loupe

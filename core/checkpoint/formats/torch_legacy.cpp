@@ -8,7 +8,7 @@ namespace loupe {
 bool looksLikeTorchLegacy(std::string_view head) {
     // One magic number, pickled as bytes from protocol 2 on and as digits before. A frame may precede it.
     return contains(head.substr(0, 24), "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19") ||
-           head.starts_with("L119547037146038801333356") || (head.size() < 24 && head.starts_with('\x80'));
+           head.starts_with("L119547037146038801333356");
 }
 
 Contents readTorchLegacy(const Reading& reading) {
@@ -17,7 +17,8 @@ Contents readTorchLegacy(const Reading& reading) {
         unpickle(reader, reading.arena, reading.progress);
     }
     TorchStorages storages(reading.arena, [](const std::string&) { return Storage(); });
-    const Value& root = unpickle(reader, reading.arena, reading.progress, std::ref(storages));
+    const Value& root =
+        unpickle(reader, reading.arena, reading.progress, {.loadPersistent = std::ref(storages)});
 
     const Value& keys = unpickle(reader, reading.arena, reading.progress);
     for (const Entry& entry : keys.entries) {

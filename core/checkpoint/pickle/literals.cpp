@@ -6,12 +6,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <charconv>
 #include <cstring>
 
 namespace loupe {
 namespace {
 
-constexpr std::size_t kMaxLineBytes = 16 << 20;
+constexpr std::size_t kMaxLineBytes = 1 << 30;
 // Longer strings from Python 2 are arrays' contents, which stay in the file.
 constexpr std::uint64_t kLongestByteString = 4096;
 
@@ -44,6 +45,29 @@ Value& realFromLine(const std::string& line, ValueArena& arena) {
         return arena.addReal(*number);
     }
     throw damagedFile(fmt::format("its pickle has {} for a number", inQuotes(line)));
+}
+
+/// Protocol 0 writes bytes as Python 2's repr() does, and text as Latin-1 with \u escapes.
+Value& textFromLine(std::string_view line, bool isUnicode, ValueArena& arena) {
+    line = isUnicode || line.size() < 2 ? line : line.substr(1, line.size() - 2);
+    std::string text;
+    for (std::size_t at = 0; at < line.size(); ++at) {
+        std::uint32_t code = static_cast<unsigned char>(line[at]);
+        const char escape = code == '\\' && at + 1 < line.size() ? line[at + 1] : '\0';
+        if (const auto digits = std::string_view("-x-u---U").find(escape) + 1;
+            digits > 1 && isUnicode == (digits > 2)) {
+            const std::string hex(line.substr(at + 2, digits));
+            std::from_chars(hex.data(), hex.data() + hex.size(), code, 16);
+            at += digits + 1;
+        } else if (escape != '\0' && !isUnicode) {
+            const auto named = std::string_view("nrt").find(escape);
+            code = named < 3 ? "\n\r\t"[named] : static_cast<unsigned char>(escape);
+            ++at;
+        }
+        text += isUnicode ? utf8Of(code) : std::string(1, static_cast<char>(code));
+    }
+    return !isUnicode && text.size() > kLongestByteString ? arena.addBytes(ByteRange::inMemory(text))
+                                                          : arena.addText(text);
 }
 
 Value& byteString(std::uint64_t size, ByteReader& reader, ValueArena& arena) {
@@ -100,9 +124,7 @@ Value* readPickleLiteral(Opcode opcode, ByteReader& reader, ValueArena& arena) {
         return &byteString(reader.read<std::uint32_t>(), reader, arena);
     case String:
     case Unicode:
-    case PersId:
-        throw Error("its pickle is in the text protocol 0, which cannot be read",
-                    "Save it again with the default pickle protocol.");
+        return &textFromLine(readPickleLine(reader), opcode == Unicode, arena);
     case ShortBinBytes:
         return &arena.addBytes(reader.take(reader.read<std::uint8_t>()));
     case BinBytes:

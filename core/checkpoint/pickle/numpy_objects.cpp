@@ -41,7 +41,7 @@ Value* scalarOf(const StoredTensor& tensor, ValueArena& arena) {
     case DType::Float64:
         return &arena.addReal(firstElement<double>(storage));
     case DType::Float32:
-        return &arena.addReal(firstElement<float>(storage));
+        return &arena.addFloat(firstElement<float>(storage));
     case DType::Int64:
         return &arena.addInteger(firstElement<std::int64_t>(storage));
     case DType::Int32:
@@ -79,6 +79,10 @@ bool buildNumpyArray(Value& object, const Value& state) {
     // (version, shape, dtype, is Fortran order, contents)
     if (object.text() != "numpy.ndarray" || state.entries.size() != 5) {
         return false;
+    }
+    if (state.at(4).kind == Value::Kind::List) { // an array of objects
+        object.entries = {{nullptr, &state.at(4)}};
+        return true;
     }
     auto tensor = arrayOf(state.at(2), state.at(1).integers(), state.at(3).integer() != 0, state.at(4));
     if (tensor) {

@@ -7,8 +7,8 @@ namespace loupe {
 /// What one of NumPy's constructors would make. Null for any other function, and for arrays of objects.
 Value* callNumpy(std::string_view function, const Value& arguments, ValueArena& arena);
 
-/// A pickled array is made empty and then given its state. If these are such a pair, and the array is
-/// numeric, `object` becomes a tensor.
+/// A pickled array is made empty and then given its state. If these are such a pair, `object` becomes a
+/// tensor, or for an array of objects gets their list as its one child.
 bool buildNumpyArray(Value& object, const Value& state);
 
 } // namespace loupe

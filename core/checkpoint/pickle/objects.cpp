@@ -23,6 +23,12 @@ bool isModulePartTable(const Entry& entry) {
     return key == "_parameters" || key == "_buffers" || key == "_modules";
 }
 
+/// (its internal name, its array)
+bool isPaddleTensor(const Value& pair) {
+    return pair.entries.size() == 2 && pair.at(0).kind == Value::Kind::String &&
+           pair.at(1).kind == Value::Kind::Tensor;
+}
+
 } // namespace
 
 Value& PickleObjects::symbol(std::string_view module, std::string_view name) {
@@ -71,6 +77,16 @@ Value* PickleObjects::callBuiltin(std::string_view name, const Value& arguments)
     }
     if (name == "collections.defaultdict") {
         return &m_arena.add(Value::Kind::Dict);
+    }
+    if (name == "builtins.tuple" && hasArgument && isPaddleTensor(arguments.at(0))) {
+        return &m_arena.addTensor(*arguments.at(0).at(1).tensor());
+    }
+    if (name.starts_with("torch.jit._pickle.") && hasArgument &&
+        arguments.at(0).isContainer()) { // they only tag a list or dict with its type
+        Value& untagged =
+            m_arena.add(arguments.at(0).kind == Value::Kind::Dict ? Value::Kind::Dict : Value::Kind::List);
+        copyEntries(untagged, arguments.at(0));
+        return &untagged;
     }
     if (name == "builtins.set" || name == "builtins.frozenset" || name == "builtins.list" ||
         name == "builtins.tuple" || name == "torch.Size") {
@@ -133,6 +149,11 @@ void PickleObjects::build(Value& object, const Value& state) {
     if (object.kind != Value::Kind::Object || buildNumpyArray(object, state)) {
         return;
     }
+    if (object.text() == "torch.nn.parameter.Parameter" && !state.entries.empty() &&
+        state.at(0).kind == Value::Kind::Tensor) {
+        object = {.kind = Value::Kind::Tensor, .payload = state.at(0).tensor()};
+        return;
+    }
     const auto isAttributes = [](const Entry& half) {
         return half.value->kind == Value::Kind::Dict || half.value->kind == Value::Kind::None;
     };
@@ -152,18 +173,39 @@ void PickleObjects::finish() {
     std::ranges::sort(m_built);
     m_built.erase(std::unique(m_built.begin(), m_built.end()), m_built.end());
     for (Value* object : m_built) {
-        if (object->find("_parameters") == nullptr || object->find("_modules") == nullptr) {
+        if (object->kind != Value::Kind::Object) {
             continue;
         }
-        object->kind = Value::Kind::Module;
-        for (const Entry& entry : std::exchange(object->entries, {})) {
-            if (isModulePartTable(entry)) {
-                copyEntries(*object, *entry.value);
-            } else if (!entry.value->isContainer() ||
-                       !entry.value->entries.empty()) { // a module has a dozen empty tables of hooks
-                object->entries.push_back(entry);
-            }
+        if (object->text().starts_with("__torch__.")) { // TorchScript keeps every part as a plain attribute
+            object->kind = Value::Kind::Module;
+        } else if (object->text().starts_with("omegaconf.")) {
+            unwrapConfigNode(*object);
+        } else if (object->find("_parameters") != nullptr && object->find("_modules") != nullptr) {
+            makeModule(*object);
         }
+    }
+}
+
+void PickleObjects::makeModule(Value& object) {
+    object.kind = Value::Kind::Module;
+    for (const Entry& entry : std::exchange(object.entries, {})) {
+        if (isModulePartTable(entry)) {
+            copyEntries(object, *entry.value);
+        } else if (!entry.value->isContainer() ||
+                   !entry.value->entries.empty()) { // a module has a dozen empty tables of hooks
+            object.entries.push_back(entry);
+        }
+    }
+}
+
+/// OmegaConf wraps every dict, list and scalar in a node that also points back at its parent.
+void PickleObjects::unwrapConfigNode(Value& node) {
+    constexpr std::size_t kLongestCopied = 4096;
+    const Value* inner = node.find("_content") != nullptr ? node.find("_content") : node.find("_val");
+    const auto* text = inner != nullptr ? std::get_if<std::string>(&inner->payload) : nullptr;
+    if (inner != nullptr && inner != &node && (text == nullptr || text->size() <= kLongestCopied)) {
+        node = {inner->kind, inner->payload};
+        copyEntries(node, *inner);
     }
 }
 

@@ -16,13 +16,15 @@ public:
     Value& call(const Value& callable, const Value& arguments);
     /// Gives an object its state.
     void build(Value& object, const Value& state);
-    /// Turns the objects that are torch modules into Modules, once their state is complete.
+    /// Turns torch modules into Modules, and configs into plain values, once their state is complete.
     void finish();
 
 private:
     Value* callBuiltin(std::string_view name, const Value& arguments);
     Value& opaque(const std::string& className, const Value& arguments);
     Value& latin1Bytes(const Value& text);
+    void makeModule(Value& object);
+    void unwrapConfigNode(Value& node);
     void copyEntries(Value& target, const Value& source);
 
     ValueArena& m_arena;

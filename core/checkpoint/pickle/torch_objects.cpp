@@ -17,7 +17,7 @@ StoredTensor withDType(StoredTensor tensor, const Value& symbol) {
         tensor.dtype = *dtype;
         return tensor;
     }
-    return {.shape = tensor.shape, .encoding = NoValues{"its type is unknown"}, .storedType = name};
+    return StoredTensor::ofUnknownType(name, tensor.shape);
 }
 
 template <class Number>

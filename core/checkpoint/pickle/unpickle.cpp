@@ -17,8 +17,8 @@ constexpr std::uint64_t kMaxOpcodes = 4 * ValueArena::kMaxValues;
 
 class PickleMachine {
 public:
-    PickleMachine(ByteReader& reader, ValueArena& arena, const PersistentLoader& loadPersistent)
-        : m_reader(reader), m_arena(arena), m_objects(arena), m_loadPersistent(loadPersistent) {}
+    PickleMachine(ByteReader& reader, ValueArena& arena, const PickleHooks& hooks)
+        : m_reader(reader), m_arena(arena), m_objects(arena), m_hooks(hooks) {}
 
     const Value& run(const Progress& progress) {
         for (std::uint64_t count = 0; count < kMaxOpcodes; ++count) {
@@ -114,7 +114,12 @@ private:
         case Reduce: {
             const Value* keywords = opcode == NewObjEx ? &pop() : nullptr;
             const Value& arguments = pop();
-            Value& object = m_objects.call(pop(), arguments);
+            const Value& callable = pop();
+            if (m_hooks.loadStorage && callable.kind == Value::Kind::Symbol &&
+                callable.text() == "torch.storage._load_from_bytes") {
+                return push(m_arena.addTensor(*m_hooks.loadStorage(arguments.at(0)).tensor()));
+            }
+            Value& object = m_objects.call(callable, arguments);
             if (keywords != nullptr) {
                 m_objects.build(object, *keywords);
             }
@@ -133,11 +138,13 @@ private:
             m_objects.build(below(0), state);
             return true;
         }
+        case PersId:
         case BinPersId:
-            if (!m_loadPersistent) {
+            if (!m_hooks.loadPersistent) {
                 throw damagedFile("its pickle refers to data that is kept elsewhere");
             }
-            return push(m_loadPersistent(pop()));
+            return push(
+                m_hooks.loadPersistent(opcode == PersId ? m_arena.addText(readPickleLine(m_reader)) : pop()));
         default:
             return false;
         }
@@ -240,7 +247,7 @@ private:
     ByteReader& m_reader;
     ValueArena& m_arena;
     PickleObjects m_objects;
-    const PersistentLoader& m_loadPersistent;
+    const PickleHooks& m_hooks;
     std::vector<Value*> m_stack;
     std::vector<std::size_t> m_marks;
     std::unordered_map<std::int64_t, Value*> m_memo;
@@ -249,8 +256,8 @@ private:
 } // namespace
 
 const Value& unpickle(ByteReader& reader, ValueArena& arena, const Progress& progress,
-                      const PersistentLoader& loadPersistent) {
-    return PickleMachine(reader, arena, loadPersistent).run(progress);
+                      const PickleHooks& hooks) {
+    return PickleMachine(reader, arena, hooks).run(progress);
 }
 
 } // namespace loupe

@@ -41,7 +41,7 @@ at::Tensor Weights::take(const std::string& key) {
     }
     skip(key);
     m_parameters += contains(key, ".running_") ? 0 : count;
-    return readTensor(stored).to(m_device, at::kFloat);
+    return readTensor(stored).to(m_device);
 }
 
 bool Weights::adoptSibling(const std::string& name) {

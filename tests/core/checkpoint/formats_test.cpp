@@ -17,11 +17,8 @@ void addFilesOf(const Path& folder) {
     QTest::addColumn<QString>("path");
     QTest::addColumn<QString>("expectation");
     const Json all = readJsonFile(folder / "expected.json");
-    const std::array formats{"torch-zip", "torch-legacy", "safetensors", "npy"};
     for (const auto& [name, expected] : all.items()) {
-        if (std::ranges::count(formats, expected["format"].get<std::string>()) > 0) {
-            QTest::newRow(name.c_str()) << qt(folder / name) << qt(expected.dump());
-        }
+        QTest::newRow(name.c_str()) << qt(folder / name) << qt(expected.dump());
     }
 }
 

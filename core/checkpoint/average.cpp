@@ -1,0 +1,87 @@
+#include "core/base/text.h"
+#include "core/checkpoint/name_matching.h"
+#include "core/checkpoint/saving.h"
+#include "core/tensor/derived.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <numeric>
+
+namespace loupe {
+namespace {
+
+void refuseBadWeights(const std::vector<double>& weights, std::size_t count) {
+    if (weights.size() != count) {
+        throw Error(
+            fmt::format(
+                "there {} for {}",
+                formatCount(std::ssize(weights), "weight").insert(0, weights.size() == 1 ? "is " : "are "),
+                formatCount(static_cast<std::int64_t>(count), "checkpoint")),
+            "Give one for each.");
+    }
+    const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
+    if (!std::isfinite(total) || total <= 0) {
+        throw Error("the weights do not add up to a positive number",
+                    "They are divided by their sum, so 1,3 and 0.25,0.75 are the same.");
+    }
+}
+
+/// Adds each of `other`'s tensors to the list for the first model's tensor of that name.
+void addPartners(const std::vector<NamedTensor>& first, const std::vector<NamedTensor>& other,
+                 std::vector<std::vector<TensorPart>>& lists) {
+    const auto* advice = "Only checkpoints of one architecture can be averaged. Compare them with diff.";
+    const NameMatching matching = matchNames(first, other);
+    if (!matching.onlyInA.empty()) {
+        throw Error(fmt::format("it lacks {}, which the first checkpoint has",
+                                inQuotes(first[matching.onlyInA.front()].name)),
+                    advice);
+    }
+    if (!matching.onlyInB.empty()) {
+        throw Error(fmt::format("it has {}, which the first checkpoint lacks",
+                                inQuotes(other[matching.onlyInB.front()].name)),
+                    advice);
+    }
+    for (const auto& [inFirst, inOther] : matching.pairs) {
+        const auto& [name, tensor] = other[inOther];
+        if (tensor->shape != first[inFirst].tensor->shape) {
+            throw Error(fmt::format("{} has the shape {}, and {} in the first checkpoint", inQuotes(name),
+                                    formatShape(tensor->shape), formatShape(first[inFirst].tensor->shape)),
+                        advice);
+        }
+        lists[inFirst].push_back(tensor);
+    }
+}
+
+} // namespace
+
+Written averageCheckpoints(const std::vector<Checkpoint>& checkpoints, std::vector<double> weights,
+                           const Path& output, const Progress& progress) {
+    if (weights.empty()) {
+        weights.assign(checkpoints.size(), 1);
+    }
+    refuseBadWeights(weights, checkpoints.size());
+    Written written;
+    std::vector<NamedTensor> averaged = requireStateDict(checkpoints.front(), written.warnings).tensors;
+    std::vector<std::vector<TensorPart>> lists(averaged.size());
+    for (const Checkpoint& checkpoint : checkpoints) {
+        std::vector<std::string> repeated;
+        blaming(checkpoint.path,
+                [&] { addPartners(averaged, requireStateDict(checkpoint, repeated).tensors, lists); });
+    }
+    std::int64_t expanded = 0;
+    for (std::size_t index = 0; index < averaged.size(); ++index) {
+        TensorPart& tensor = averaged[index].tensor;
+        expanded += !tensor->storedType.empty() || !tensor->parts().empty() ? 1 : 0;
+        tensor = tensor->isPlaceholder() ? tensor : weightedMeanOf(lists[index], weights);
+    }
+    if (expanded > 0) {
+        written.warnings.push_back(fmt::format("The mean of {} is stored dense and dequantized.",
+                                               formatCount(expanded, "sparse or quantized tensor")));
+    }
+    ValueArena arena;
+    saveTree(dictOf(averaged, arena), checkpoints, output, progress, written);
+    return written;
+}
+
+} // namespace loupe

@@ -1,0 +1,155 @@
+#include "core/checkpoint/diff.h"
+
+#include "core/base/text.h"
+#include "core/checkpoint/name_matching.h"
+#include "core/checkpoint/settings.h"
+#include "core/tensor/read_values.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <tuple>
+#include <unordered_map>
+
+namespace loupe {
+namespace {
+
+constexpr std::array kKindPhrases{"changed",   "of another shape", "only in A",
+                                  "only in B", "not compared",     "equal"}; // in the order of Change::Kind
+
+/// Tensors that cannot be decoded are still equal if they are stored alike.
+bool areStoredAlike(const StoredTensor& a, const StoredTensor& b, const Progress& progress) {
+    const auto* left = std::get_if<NoValues>(&a.encoding);
+    const auto* right = std::get_if<NoValues>(&b.encoding);
+    if (left == nullptr || right == nullptr || a.typeName() != b.typeName() ||
+        a.byteCount() != b.byteCount()) {
+        return false;
+    }
+    constexpr std::uint64_t kStep = 1 << 20;
+    for (std::uint64_t at = 0; at < left->bytes.size(); at += kStep) {
+        progress.throwIfCancelled();
+        if (left->bytes.from(at).head(kStep) != right->bytes.from(at).head(kStep)) {
+            return false;
+        }
+    }
+    return a.isPlaceholder() || a.byteCount() > 0;
+}
+
+std::vector<SettingChange> changedSettings(const Checkpoint& a, const Checkpoint& b) {
+    std::vector<SettingChange> changes;
+    std::unordered_map<std::string, std::size_t> places;
+    for (const auto& [checkpoint, side] :
+         {std::pair(&a, &SettingChange::a), std::pair(&b, &SettingChange::b)}) {
+        for (const Setting& setting : ownSettings(*checkpoint)) {
+            const auto [place, isNew] = places.try_emplace(setting.name, changes.size());
+            if (isNew) {
+                changes.push_back({setting.name});
+            }
+            changes[place->second].*side = setting.value;
+        }
+    }
+    std::erase_if(changes, [](const SettingChange& change) { return change.a == change.b; });
+    std::ranges::stable_partition(changes, [](const SettingChange& change) { return change.a && change.b; });
+    return changes;
+}
+
+void addDiffWarnings(Diff& diff) {
+    const auto retyped = std::ranges::count_if(diff.changes, [](const Change& change) {
+        return change.a.tensor && change.b.tensor &&
+               change.a.tensor->typeName() != change.b.tensor->typeName();
+    });
+    if (retyped > 0) {
+        diff.warnings.push_back(fmt::format("The types of {} differ, so rounding counts as change.",
+                                            formatCount(retyped, "tensor")));
+    }
+    if (const auto skipped = std::ranges::find(diff.changes, Change::Kind::NotCompared, &Change::kind);
+        skipped != diff.changes.end()) {
+        const std::string why = whyUnreadable(*skipped->a.tensor);
+        diff.warnings.push_back(fmt::format("{} could not be compared, such as {}: {}.",
+                                            formatCount(diff.count(Change::Kind::NotCompared), "tensor"),
+                                            inQuotes(skipped->name()),
+                                            why.empty() ? whyUnreadable(*skipped->b.tensor) : why));
+    }
+}
+
+} // namespace
+
+std::string remarkOn(const Change& change) {
+    if (change.kind == Change::Kind::Mismatched) {
+        return fmt::format("{} became {}", formatShape(change.a.tensor->shape),
+                           formatShape(change.b.tensor->shape));
+    }
+    if (change.kind != Change::Kind::Changed) {
+        return kKindPhrases.at(static_cast<std::size_t>(change.kind));
+    }
+    const std::int64_t count = change.distance.nonFiniteChanges;
+    if (count > 0) {
+        return fmt::format("NaN or infinity in {}", formatCount(count, "place"));
+    }
+    return change.distance.squaresA == 0 ? "was all zero" : "";
+}
+
+std::string summaryOf(const Diff& diff) {
+    std::vector<std::string> parts;
+    for (std::size_t kind = 0; kind < kKindPhrases.size(); ++kind) {
+        if (const std::int64_t count = diff.count(static_cast<Change::Kind>(kind)); count > 0) {
+            parts.push_back(fmt::format("{} {}", formatCount(count), kKindPhrases[kind]));
+        }
+    }
+    std::string summary =
+        parts.empty() ? "Neither has a tensor." : fmt::format("{}.", fmt::join(parts, ", "));
+    if (diff.prefixes) {
+        summary += fmt::format(" Names are matched after {} in A and {} in B.",
+                               inQuotes(diff.prefixes->first), inQuotes(diff.prefixes->second));
+    }
+    return summary;
+}
+
+Diff diffCheckpoints(const Checkpoint& a, const Checkpoint& b, const DiffOptions& options,
+                     const Progress& progress) {
+    using enum Change::Kind;
+    refuseEndlessReading(a);
+    refuseEndlessReading(b);
+    const NameMatching matching = matchNames(a.tensors, b.tensors);
+    Diff diff{.settings = changedSettings(a, b), .prefixes = matching.prefixes};
+    std::vector<TensorPair> compared;
+    for (const auto& [inA, inB] : matching.pairs) {
+        Change& change = diff.changes.emplace_back(Change{Changed, a.tensors[inA], b.tensors[inB], {}, inA});
+        const TensorPair pair{change.a.name, change.a.tensor, change.b.tensor};
+        if (pair.a->shape != pair.b->shape) {
+            change.kind = Mismatched;
+        } else if (!whyUnreadable(*pair.a).empty() || !whyUnreadable(*pair.b).empty()) {
+            change.kind = areStoredAlike(*pair.a, *pair.b, progress) ? Same : NotCompared;
+        } else {
+            compared.push_back(pair);
+        }
+    }
+    const std::vector<Distance> distances = blaming(fmt::format("{} or {}", a.path.string(), b.path.string()),
+                                                    [&] { return distancesOf(compared, progress); });
+    auto distance = distances.begin();
+    for (Change& change : diff.changes) {
+        if (change.kind == Changed) {
+            change.distance = *distance++;
+            change.kind = change.distance.maxAbs() > options.tolerance ? Changed : Same;
+        }
+    }
+    for (const std::size_t inA : matching.onlyInA) {
+        diff.changes.push_back({.kind = OnlyInA, .a = a.tensors[inA], .place = inA});
+    }
+    std::size_t place = a.tensors.size();
+    for (const std::size_t inB : matching.onlyInB) {
+        diff.changes.push_back({.kind = OnlyInB, .b = b.tensors[inB], .place = place++});
+    }
+    std::ranges::stable_sort(diff.changes, {}, [](const Change& change) {
+        const double size = change.kind == Changed ? change.distance.relativeL2() : 0;
+        return std::tuple(change.kind, change.distance.nonFiniteChanges == 0,
+                          std::isnan(size) ? -HUGE_VAL : -size);
+    });
+    addDiffWarnings(diff);
+    return diff;
+}
+
+} // namespace loupe

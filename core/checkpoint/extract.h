@@ -1,0 +1,15 @@
+#pragma once
+
+#include "core/base/file.h"
+#include "core/base/progress.h"
+#include "core/tensor/stored_tensor.h"
+
+namespace loupe {
+
+/// A type that NumPy lacks is widened to float32, or to complex64.
+void writeNpy(const TensorPart& tensor, const Path& output, const Progress& progress = {});
+
+/// Exact values, without a header. The last axis runs across, unless it is the only one.
+void writeValuesCsv(const TensorPart& tensor, const Path& output, const Progress& progress = {});
+
+} // namespace loupe

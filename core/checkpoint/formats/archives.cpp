@@ -1,0 +1,61 @@
+#include "core/checkpoint/formats/archives.h"
+
+#include <algorithm>
+#include <array>
+
+namespace loupe {
+namespace {
+
+struct ArchiveKind {
+    std::string_view marker; ///< a member of the top folder
+    Contents (*read)(const Reading&, const ZipArchive&, const std::string& top);
+};
+
+constexpr auto kArchiveKinds = std::to_array<ArchiveKind>({
+    {"serialized_exported_program.json", readEarlyPt2},
+    {"archive_format", readPt2},
+    {"constants.pkl", readTorchScript},
+    {"data.pkl", readTorchZip},
+});
+
+std::optional<std::string> folderWith(const ZipArchive& archive, std::string_view marker) {
+    for (const std::string& name : archive.names()) {
+        std::string folder = name.substr(0, name.find('/') + 1);
+        if (name.substr(folder.size()) == marker) {
+            return folder;
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace
+
+bool looksLikeZip(std::string_view head) {
+    return head.starts_with("PK\x03\x04") || head.starts_with("PK\x05\x06");
+}
+
+Contents readZip(const Reading& reading) {
+    const ZipArchive archive(reading.file, reading.progress);
+    for (const ArchiveKind& kind : kArchiveKinds) {
+        if (const auto top = folderWith(archive, kind.marker)) {
+            return kind.read(reading, archive, *top);
+        }
+    }
+    if (archive.names().empty() || std::ranges::any_of(archive.names(), [](const std::string& name) {
+            return name.ends_with(".npy");
+        })) {
+        return readNpz(reading, archive);
+    }
+    throw Error("this is a zip archive, but not one that PyTorch or NumPy wrote",
+                "Unpack it, and open the checkpoint inside.");
+}
+
+const Value& readNestedTorchSave(const Reading& reading, const ByteRange& bytes) {
+    if (looksLikeTorchLegacy(bytes.head(kSniffedBytes))) {
+        return *readTorchLegacy(reading.of(bytes)).root;
+    }
+    const ZipArchive archive(bytes, reading.progress);
+    return *readTorchZip(reading.of(bytes), archive, folderWith(archive, "data.pkl").value_or("")).root;
+}
+
+} // namespace loupe

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/checkpoint/formats/formats.h"
+#include "core/checkpoint/zip_archive.h"
+
+namespace loupe {
+
+// The kinds of zip archive. `top` is the one folder that holds everything, with its slash.
+
+Contents readTorchZip(const Reading& reading, const ZipArchive& archive, const std::string& top);
+Contents readTorchScript(const Reading& reading, const ZipArchive& archive, const std::string& top);
+Contents readPt2(const Reading& reading, const ZipArchive& archive, const std::string& top);
+/// From before PyTorch 2.8.
+Contents readEarlyPt2(const Reading& reading, const ZipArchive& archive, const std::string& top);
+Contents readNpz(const Reading& reading, const ZipArchive& archive);
+
+/// What torch.save wrote into a part of a file. Nothing is read from inside that in turn.
+const Value& readNestedTorchSave(const Reading& reading, const ByteRange& bytes);
+
+} // namespace loupe

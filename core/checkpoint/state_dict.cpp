@@ -1,0 +1,129 @@
+#include "core/checkpoint/state_dict.h"
+
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+
+namespace loupe {
+namespace {
+
+bool hasWord(std::string_view path, std::string_view separators,
+             std::initializer_list<std::string_view> words) {
+    const std::string lower = lowerCase(path);
+    return std::ranges::any_of(split(lower, separators),
+                               [&](std::string_view word) { return std::ranges::count(words, word) > 0; });
+}
+
+std::string_view containerOf(std::string_view name) {
+    return name.substr(0, name.rfind('/') + 1);
+}
+
+enum class Likelihood { Helper, SecondCopy, Unnamed, Named };
+
+Likelihood likelihoodOf(std::string_view container) {
+    const std::string_view last =
+        container.substr(containerOf(container.substr(0, container.size() - 1)).size());
+    if (hasWord(container, "/", {"hyper_parameters", "callbacks", "args", "cfg", "config", "constants"})) {
+        return Likelihood::Helper;
+    }
+    if (isSecondCopy(container)) {
+        return Likelihood::SecondCopy;
+    }
+    const bool named = hasWord(last, "/_", {"model", "module", "net", "network", "weights", "params"}) ||
+                       hasWord(last, "/", {"state_dict", "statedict"});
+    return named ? Likelihood::Named : Likelihood::Unnamed;
+}
+
+/// The containers of the model's weights, each with its count of elements.
+std::map<std::string_view, std::int64_t> likeliestContainers(const std::vector<NamedTensor>& tensors) {
+    std::map<std::string_view, std::int64_t> sizes;
+    for (const auto& [name, tensor] : tensors) {
+        if (!isTrainingState(name)) {
+            sizes[containerOf(name)] += tensor->elementCount();
+        }
+    }
+    std::int64_t largest = 0;
+    for (const auto& [container, size] : sizes) {
+        largest = std::max(largest, size);
+    }
+    std::map<Likelihood, std::map<std::string_view, std::int64_t>> ranked;
+    for (const auto& [container, size] : sizes) {
+        // A small "params" in a tree of nested dicts is a part of the model, not the model.
+        const Likelihood likelihood = likelihoodOf(container);
+        ranked[likelihood == Likelihood::Named && size < largest / 100 ? Likelihood::Unnamed : likelihood]
+              [container] = size;
+    }
+    if (ranked.empty()) {
+        return {};
+    }
+    auto best = ranked.rbegin()->second;
+    if (best.size() > 1 && best.contains("") &&
+        best[""] < largest / 100) { // a loss or a counter beside the networks
+        best.erase("");
+    }
+    return best;
+}
+
+} // namespace
+
+bool isSecondCopy(std::string_view path) {
+    return hasWord(path, "./_-", {"ema", "swa", "teacher", "optimizer", "momentum"});
+}
+
+bool isTrainingState(std::string_view name) {
+    const std::string_view key = name.substr(name.find_last_of("./") + 1);
+    return hasWord(containerOf(name), "/_",
+                   {"optimizer", "optimizers", "optim", "opt", "scheduler", "schedulers", "rng"}) ||
+           hasWord(name.substr(0, name.find('.')), "/",
+                   {"optimizer", "rng_state", "torch_rng_state", "cuda_rng_state"}) ||
+           key == "exp_avg" || key == "exp_avg_sq" || key == "momentum_buffer" ||
+           (key == "step" && contains(name, "state/"));
+}
+
+StateDict findStateDict(const std::vector<NamedTensor>& tensors) {
+    const auto containers = likeliestContainers(tensors);
+    StateDict found;
+    if (containers.empty()) {
+        return found;
+    }
+    const std::string_view first = containers.begin()->first;
+    found.prefix = containerOf({first.begin(), std::ranges::mismatch(first, containers.rbegin()->first).in1});
+    for (const auto& [name, tensor] : tensors) {
+        if (containers.contains(containerOf(name)) && !isTrainingState(name)) {
+            found.tensors.push_back({name.substr(found.prefix.size()), tensor});
+        }
+    }
+    for (const auto& [container, size] : containers) {
+        if (containers.size() > 1) {
+            found.networks.emplace_back(container);
+        }
+    }
+    return found;
+}
+
+const NamedTensor& findTensor(const std::vector<NamedTensor>& tensors, const std::string& name) {
+    if (const auto exact = std::ranges::find(tensors, name, &NamedTensor::name); exact != tensors.end()) {
+        return *exact;
+    }
+    std::vector<const NamedTensor*> ending;
+    std::vector<std::string> names;
+    for (const NamedTensor& named : tensors) {
+        names.push_back(named.name);
+        if (named.name.ends_with('/' + name) || named.name.ends_with('.' + name)) {
+            ending.push_back(&named);
+        }
+    }
+    if (ending.size() > 1) {
+        throw Error(fmt::format("the names of {} tensors end in {}", ending.size(), inQuotes(name)),
+                    fmt::format("Give a whole name, such as {}.", inQuotes(ending.front()->name)));
+    }
+    if (ending.empty()) {
+        throw Error("it has no tensor named " + inQuotes(name), suggestNearest(name, names));
+    }
+    return *ending.front();
+}
+
+} // namespace loupe

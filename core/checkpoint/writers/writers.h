@@ -1,0 +1,33 @@
+#pragma once
+
+#include "core/base/output_file.h"
+#include "core/base/parallel.h"
+#include "core/tensor/walk.h"
+
+namespace loupe {
+
+/// What a writer is given. `root` is a plain tree, as plainCopy() makes.
+struct Writing {
+    const Value& root;
+    const Value* metadata; ///< text by name, or null
+    OutputFile& file;
+    std::vector<std::string>& warnings;
+    const Progress& progress;
+};
+
+struct Writer {
+    std::string_view format;
+    void (*write)(const Writing&);
+};
+
+/// By the output's extension. Throws if that names no format.
+const Writer& writerFor(const Path& output);
+
+void writeSafetensors(const Writing& writing);
+void writeTorchZip(const Writing& writing);
+
+/// Hands a tensor's dense row-major bytes to `sink`, a chunk at a time, and adds its elements to `tally`.
+void streamTensor(const StoredTensor& tensor, Tally& tally,
+                  const std::function<void(std::string_view)>& sink);
+
+} // namespace loupe

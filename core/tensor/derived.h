@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/tensor/stored_tensor.h"
+
+#include <atomic>
+
+namespace loupe {
+
+// Tensors that are computed from others, a box at a time, whenever they are read. Writers, statistics and
+// views then stream them like any other.
+
+/// Each finite value that the new type cannot hold is counted in `overflows`, as it is read.
+TensorPart castTo(DType dtype, const TensorPart& tensor,
+                  const std::shared_ptr<std::atomic<std::int64_t>>& overflows = {});
+
+/// `after` minus `before`, which have one shape.
+TensorPart differenceOf(const TensorPart& before, const TensorPart& after);
+
+/// Of tensors of one shape, in the first one's type. Integers round down.
+TensorPart weightedMeanOf(const std::vector<TensorPart>& tensors, const std::vector<double>& weights);
+
+/// A box of a tensor that is stored on its own.
+struct Piece {
+    Box box;
+    std::function<TensorPart()> open; ///< called for every read that touches the box
+    std::int64_t bytes = 0;
+};
+
+/// Throws unless the pieces lie inside the shape and have enough elements to fill it.
+StoredTensor assembled(DType dtype, const Shape& shape, std::vector<Piece> pieces);
+
+/// The same elements in row-major order, under another shape.
+StoredTensor reshaped(const StoredTensor& tensor, const Shape& shape);
+
+} // namespace loupe
