@@ -169,7 +169,7 @@ private:
             const std::pair score(fitting,
                                   -int{isSecondCopy(candidate.first)} - int{isSecondCopy(candidate.second)});
             const bool onlyAdds =
-                candidate.first.ends_with(candidate.second) || candidate.second.ends_with(candidate.first);
+                contains(candidate.first, candidate.second) || contains(candidate.second, candidate.first);
             const bool explainsMost = 2 * pairs.size() > std::min(m_leftInA.size(), m_leftInB.size());
             if (score > bestScore && (onlyAdds || fitting > 2 || (explainsMost && fitting > 1))) {
                 best = candidate;

@@ -110,7 +110,8 @@ ZipArchive::ZipArchive(const ByteRange& file, const Progress& progress) : m_file
         if ((index == 0 ? unzGoToFirstFile(zip.get()) : unzGoToNextFile(zip.get())) != UNZ_OK ||
             unzGetCurrentFileInfo64(zip.get(), &info, nameBuffer.data(), nameBuffer.size(), nullptr, 0,
                                     nullptr, 0) != UNZ_OK) {
-            stream.fail(damagedFile("its zip directory cannot be read"));
+            stream.fail(Error("the file is truncated or damaged: its zip directory cannot be read",
+                              "Download or save it again."));
         }
         std::string name = nameBuffer.substr(0, info.size_filename);
         if ((info.flag & 1U) != 0) {
@@ -128,8 +129,7 @@ ZipArchive::ZipArchive(const ByteRange& file, const Progress& progress) : m_file
         }
     }
     if (!m_names.empty() && earliest > firstDataPosition(file)) {
-        throw Error("this is several zip archives end to end, as one rank of a distributed checkpoint is",
-                    "Open the folder that it is in.");
+        throw damagedFile("it is several zip archives end to end");
     }
 }
 

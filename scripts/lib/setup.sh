@@ -149,13 +149,13 @@ set_up() {
     provide_libtorch "$route"
 }
 
-# build PRESET: says nothing when the build is up to date.
+# build PRESET [TARGET]: says nothing when the build is up to date.
 build() {
     local folder=$root/build/$1
     if [[ ! -e $folder/build.ninja ]] || ! grep -qxF "LibTorch_ROOT:PATH=$libtorch" "$folder/CMakeCache.txt"; then
         say "Building the $1 preset; the first time takes some minutes."
         cmake --fresh -S "$root" --preset "$1" -DLibTorch_ROOT:PATH="$libtorch" --log-level=WARNING >/dev/null
     fi
-    cmake --build "$folder" --parallel "$(nproc)" |
+    cmake --build "$folder" --target "${2:-all}" --parallel "$(nproc)" |
         { grep --line-buffered -vE '^ninja: no work|Re-checking globbed' || true; } >&2
 }

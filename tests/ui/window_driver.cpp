@@ -64,6 +64,17 @@ void WindowDriver::choose(const QString& name, const QString& item) {
     settle();
 }
 
+void WindowDriver::chooseTab(const QString& name, const QString& title) {
+    auto& tabs = find<QTabBar>(name);
+    int tab = 0;
+    while (tab < tabs.count() && tabs.tabText(tab).section("  ", 0, 0) != title) {
+        ++tab;
+    }
+    QVERIFY2(tab < tabs.count(), qPrintable(title));
+    QTest::mouseClick(&tabs, Qt::LeftButton, {}, tabs.tabRect(tab).center());
+    settle();
+}
+
 void WindowDriver::type(const QString& name, const QString& text) {
     auto& field = find<QLineEdit>(name);
     field.setFocus();
@@ -81,7 +92,8 @@ void WindowDriver::press(const QKeySequence& keys) {
     settle();
 }
 
-void WindowDriver::exportAs(const QString& title, const Path& path) {
+void WindowDriver::exportAs(const QString& title, const Path& path,
+                            const std::function<void(QDialog&)>& fillIn) {
     QTimer answer; // menus and dialogs run event loops of their own
     QObject::connect(&answer, &QTimer::timeout, [&] {
         if (auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget())) {
@@ -97,6 +109,9 @@ void WindowDriver::exportAs(const QString& title, const Path& path) {
             auto* name = dialog->findChild<QLineEdit*>("fileNameEdit");
             name->setText(qt(path));
             QTest::keyClick(name, Qt::Key_Return);
+        } else if (auto* options = qobject_cast<QDialog*>(QApplication::activeModalWidget())) {
+            fillIn(*options);
+            QTest::keyClick(options, Qt::Key_Return);
         }
     });
     answer.start(20);

@@ -4,6 +4,7 @@
 #include "ui/shell/main_window.h"
 
 #include <QAbstractItemView>
+#include <QDialog>
 
 namespace loupe::test {
 
@@ -23,11 +24,12 @@ public:
     void clickRow(QAbstractItemView& view, const QModelIndex& index);
     /// Opens a combo box and picks an item.
     void choose(const QString& name, const QString& item);
+    void chooseTab(const QString& name, const QString& title);
     /// Replaces a field's text and presses Return.
     void type(const QString& name, const QString& text);
     void press(const QKeySequence& keys);
-    /// Picks from the Export menu and answers its file dialog.
-    void exportAs(const QString& title, const Path& path);
+    /// Picks from the Export menu and answers its file dialog, and before that any dialog of options.
+    void exportAs(const QString& title, const Path& path, const std::function<void(QDialog&)>& fillIn = {});
 
     /// The visible widget with this accessible name, or button with this text. Throws if there is none.
     template <class Widget>

@@ -1,79 +1,132 @@
 #include "ui/checkpoint/checkpoint_page.h"
 
-#include "core/base/csv.h"
 #include "core/base/output_file.h"
-#include "core/base/text.h"
-#include "core/io/hub.h"
 #include "core/model/classifier.h"
-#include "ui/checkpoint/tensor_tree_model.h"
-#include "ui/checkpoint/tensor_tree_view.h"
+#include "ui/checkpoint/checkpoint_exports.h"
+#include "ui/checkpoint/checkpoint_lists.h"
+#include "ui/checkpoint/layer_chart.h"
+#include "ui/checkpoint/summary_bar.h"
 #include "ui/shell/samples.h"
 #include "ui/widgets/banner.h"
-#include "ui/widgets/empty_state.h"
-#include "ui/widgets/filter_box.h"
 #include "ui/widgets/parts.h"
+#include "ui/widgets/theme.h"
 
+#include <QFileDialog>
 #include <QFileInfo>
 #include <QPushButton>
-#include <QStackedWidget>
+#include <QSplitter>
 
 namespace loupe {
 namespace {
 
-constexpr int kRowsOpenAtFirst = 40;
-constexpr int kRowsOpenWhenFiltered = 5000;
-
-QLayout* tile(QLabel* figure, const QString& caption) {
-    return column({figure, makeLabel(caption, "note")}, 0);
+int placeOf(const std::vector<NamedTensor>& tensors, const std::string& name) {
+    const auto found = std::ranges::find(tensors, name, &NamedTensor::name);
+    return found == tensors.end() ? -1 : static_cast<int>(found - tensors.begin());
 }
 
-std::string tensorsAsCsv(const std::vector<NamedTensor>& tensors) {
-    std::string csv = csvLine({"name", "dtype", "shape", "elements", "bytes"});
-    for (const auto& [name, tensor] : tensors) {
-        csv += csvLine({name, std::string(tensor->typeName()), formatShape(tensor->shape),
-                        std::to_string(tensor->elementCount()), std::to_string(tensor->byteCount())});
+/// The first layer that makes a picture and is quick to read.
+int firstTensorToShow(const CheckpointSession::Opened& opened) {
+    const auto found = std::ranges::find_if(opened.layers, [&](int layer) {
+        const StoredTensor& tensor = *opened.a.tensors[layer].tensor;
+        return std::ranges::count_if(tensor.shape, [](std::int64_t size) { return size > 1; }) > 1 &&
+               tensor.elementCount() < (1 << 28);
+    });
+    if (found != opened.layers.end()) {
+        return *found;
     }
-    return csv;
+    return opened.a.tensors.empty() ? -1 : 0;
 }
 
 } // namespace
 
 CheckpointPage::CheckpointPage(JobRunner& runner)
-    : m_model(new TensorTreeModel(this)), m_tree(new TensorTreeView(*m_model)),
-      m_filter(new FilterBox(tr("Filter by name"))), m_matches(makeLabel({}, "muted")),
-      m_format(makeLabel({}, "figure")), m_tensorCount(makeLabel({}, "figure")),
-      m_elementCount(makeLabel({}, "figure")), m_size(makeLabel({}, "figure")),
-      m_explain(new QPushButton(tr("See what it looks at"))), m_states(new QStackedWidget),
-      m_job(runner, {.failed =
-                         [this](const Error& error) {
-                             errors().showError(error);
-                             emit changed();
-                         },
-                     .cancelled = [this] { emit changed(); }}) {
+    : m_session(runner), m_summary(new SummaryBar), m_lists(new CheckpointLists(m_session)),
+      m_chart(new LayerChart), m_pane(new TensorPane(runner)), m_states(new QStackedWidget),
+      m_explain(
+          makeCommand("saliency", tr("Explain"),
+                      [this] { emit openRequested(m_session.current()->sources.mid(0, 1), "saliency"); })),
+      m_compare(makeCommand("compare", {}, [this] { toggleComparison(); })),
+      m_convert(makeCommand("convert", tr("Convert…"),
+                            [this] { emit exportRequested(convertExport(m_session.current())); })),
+      m_average(makeCommand("average", tr("Average…"),
+                            [this] { emit exportRequested(averageExport(m_session.current())); })) {
+    m_explain->setToolTip(tr("See what this model looks at in a picture"));
     m_states->addWidget(makeEmptyState());
     m_states->addWidget(makeContent());
     setContent(m_states);
-    connect(m_filter, &FilterBox::patternChanged, this, &CheckpointPage::applyFilter);
-    connect(m_explain, &QPushButton::clicked, this, [this] { emit openRequested({m_source}, "saliency"); });
+    connectSession();
+    connectParts();
+}
+
+QAction* CheckpointPage::makeCommand(const char* icon, const QString& title,
+                                     const std::function<void()>& act) {
+    auto* command = new QAction(themedIcon(icon), title, this);
+    command->setVisible(false);
+    connect(command, &QAction::triggered, this, act);
+    return command;
 }
 
 QWidget* CheckpointPage::makeEmptyState() {
-    auto* empty =
-        new EmptyState("checkpoint", tr("Drop a checkpoint here"),
-                       tr("A torch.save or safetensors file, or a model's folder. Nothing in it is run."));
+    auto* empty = new EmptyState("checkpoint", tr("Drop a checkpoint here, or two to compare"),
+                                 tr("PyTorch, safetensors, GGUF, ONNX, NumPy, Paddle or Torch7: a file or a "
+                                    "folder. Nothing in it is run."));
     connect(empty->addButton(tr("Open files…")), &QPushButton::clicked, this, &Page::browseRequested);
     connect(empty->addButton(tr("Try the sample")), &QPushButton::clicked, this,
-            [this] { openSample(sampleTable().front(), "checkpoint"); });
+            [this] { emit openRequested(unpackOrReport(sampleTable().front()).mid(0, 1), "checkpoint"); });
     return empty;
 }
 
 QWidget* CheckpointPage::makeContent() {
-    m_filter->setFixedWidth(260);
-    QLayout* summary = row({tile(m_tensorCount, tr("tensors")), 20, tile(m_elementCount, tr("elements")), 20,
-                            tile(m_size, tr("in tensors")), 20, tile(m_format, tr("format")), Stretch{},
-                            m_matches, m_filter, m_explain},
-                           8, {14, 10, 12, 10});
-    return framed(column({framed(summary, "top"), Grow{m_tree}}, 0));
+    const auto splitter = [](Qt::Orientation orientation, QWidget* first, QWidget* second,
+                             const QList<int>& sizes) {
+        auto* both = new QSplitter(orientation);
+        both->setHandleWidth(1);
+        both->setChildrenCollapsible(false);
+        both->addWidget(first);
+        both->addWidget(second);
+        both->setSizes(sizes);
+        return both;
+    };
+    m_chart->setMinimumHeight(100);
+    QWidget* left =
+        framed(column({m_summary, Grow{splitter(Qt::Vertical, m_lists, m_chart, {4400, 1400})}}, 0));
+    return splitter(Qt::Horizontal, left, m_pane, {6420, 5500});
+}
+
+void CheckpointPage::connectSession() {
+    connect(&m_session, &CheckpointSession::changed, this, &Page::changed);
+    connect(&m_session, &CheckpointSession::opened, this, &CheckpointPage::showOpened);
+    connect(&m_session, &CheckpointSession::tensorsSurveyed, this, &CheckpointPage::refreshChart);
+    connect(&m_session, &CheckpointSession::surveyEnded, this, &CheckpointPage::showSurvey);
+    connect(&m_session, &CheckpointSession::comparisonEnded, this, &CheckpointPage::showComparison);
+    connect(&m_session, &CheckpointSession::failed, this, &CheckpointPage::showFailure);
+    connect(&m_session, &CheckpointSession::rewritten, this, &CheckpointPage::offerReload);
+}
+
+void CheckpointPage::connectParts() {
+    const auto chooseTensor = [this](int tensor) {
+        m_userHasChosen = true;
+        showTensor(tensor);
+    };
+    connect(m_lists, &CheckpointLists::tensorChosen, this, chooseTensor);
+    connect(m_chart, &LayerChart::tensorChosen, this, chooseTensor);
+    connect(m_lists, &CheckpointLists::findingChosen, this, [this](std::size_t finding) {
+        m_userHasChosen = true;
+        showFinding(finding, true);
+    });
+    connect(m_lists, &CheckpointLists::changeChosen, this, [this](std::size_t change) {
+        m_userHasChosen = true;
+        showChange(change);
+    });
+    connect(m_lists, &CheckpointLists::touched, this, [this] { m_userHasChosen = true; });
+    connect(m_lists, &CheckpointLists::tabChanged, this, [this] {
+        refreshChart();
+        emit changed();
+    });
+    connect(m_chart, &LayerChart::pointedAt, this, &Page::pointedAt);
+    connect(&m_pane->views(), &TensorViews::pointedAt, this, &Page::pointedAt);
+    connect(m_pane, &TensorPane::changed, this, &Page::changed);
+    connect(m_pane, &TensorPane::failed, this, &CheckpointPage::showFailure);
 }
 
 bool CheckpointPage::accepts(const FileSet& files) const {
@@ -81,93 +134,188 @@ bool CheckpointPage::accepts(const FileSet& files) const {
 }
 
 void CheckpointPage::open(const FileSet& files) {
-    m_opening = files.all().front();
     errors().hide();
-    std::vector<std::string> notes;
-    if (files.checkpoints.size() > 1) {
-        notes.push_back("One checkpoint opens at a time; this is " + shortName(m_opening).toStdString() +
-                        ".");
-    }
-    m_job.start(
-        [source = m_opening.toStdString(), notes](const Progress& progress) {
-            std::vector<std::string> all = notes;
-            auto checkpoint =
-                std::make_shared<Checkpoint>(openCheckpoint(locateModel(source, progress, all), progress));
-            checkpoint->warnings.insert(checkpoint->warnings.end(), all.begin(), all.end());
-            return std::pair(checkpoint, groupTensors(checkpoint->tensors));
-        },
-        [this](auto read) {
-            if (std::exchange(m_source, m_opening) != m_opening) {
-                m_filter->clear();
-            }
-            m_checkpoint = read.first;
-            m_model->setCheckpoint(read.first, std::move(read.second));
-            showSummary();
-            applyFilter();
-            emit opened({m_source});
-        });
-    emit changed();
-}
-
-void CheckpointPage::showSummary() {
-    const TensorTotals totals = totalsOf(m_checkpoint->tensors);
-    m_format->setText(shown(m_checkpoint->format));
-    m_tensorCount->setText(shown(formatCount(std::ssize(m_checkpoint->tensors))));
-    m_elementCount->setText(shown(formatCount(totals.elements)));
-    m_size->setText(shown(formatBytes(totals.bytes)));
-    m_explain->setVisible(hasKnownArchitecture(*m_checkpoint));
-    warnings().showWarnings(m_checkpoint->warnings);
-    m_states->setCurrentIndex(1);
-}
-
-void CheckpointPage::applyFilter() {
-    const QString pattern = m_filter->pattern();
-    m_model->setFilter(pattern);
-    m_tree->expandUpTo(pattern.isEmpty() ? kRowsOpenAtFirst : kRowsOpenWhenFiltered);
-    m_matches->setText(pattern.isEmpty() ? QString()
-                                         : shown(formatCount(m_model->shownCount(), "match", "matches")));
-    emit changed();
-}
-
-FileSet CheckpointPage::files() const {
-    const QString source = m_job.isRunning() ? m_opening : m_source;
-    return {.checkpoints = source.isEmpty() ? QStringList() : QStringList(source)};
+    m_session.open(files.all());
 }
 
 void CheckpointPage::reload() {
-    if (!m_opening.isEmpty()) {
-        open({.checkpoints = {m_source.isEmpty() ? m_opening : m_source}});
-    }
+    errors().hide();
+    m_session.reload();
 }
 
 void CheckpointPage::focusSearch() {
-    m_filter->setFocus();
-    m_filter->selectAll();
+    m_lists->focusSearch();
+}
+
+void CheckpointPage::toggleComparison() {
+    QStringList sources = m_session.current()->sources.mid(0, 1);
+    if (!m_session.current()->b) {
+        sources << QFileDialog::getOpenFileName(this, tr("Compare with"), QFileInfo(sources.front()).path());
+    }
+    if (!sources.back().isEmpty()) {
+        open({.checkpoints = sources});
+    }
+}
+
+void CheckpointPage::showOpened(bool again) {
+    const CheckpointSession::Opened& read = *m_session.current();
+    m_summary->showSummary(read);
+    for (QAction* command : commands()) {
+        command->setVisible(command != m_explain || hasKnownArchitecture(read.a));
+    }
+    m_compare->setText(read.b ? tr("Stop comparing") : tr("Compare…"));
+    m_states->setCurrentIndex(1);
+    m_warned.clear();
+    warnings().hide();
+    refreshWarnings();
+    refreshChart();
+    const int kept = again ? placeOf(read.a.tensors, m_tensorName) : -1;
+    m_userHasChosen = m_userHasChosen && kept >= 0;
+    showTensor(kept >= 0 ? kept : firstTensorToShow(read));
+    emit opened(read.sources);
+}
+
+void CheckpointPage::showSurvey() {
+    refreshWarnings();
+    if (m_tensor >= 0) {
+        m_pane->showFindings(m_session.surveys()[m_tensor].findings);
+    }
+    const std::vector<Finding>& findings = m_session.findings();
+    if (!m_userHasChosen && !m_session.current()->b && !findings.empty() && findings.front().isError) {
+        m_lists->setTab(CheckpointLists::Findings);
+        m_lists->markRecord(CheckpointLists::Findings, 0);
+        showFinding(0, false);
+    }
+}
+
+void CheckpointPage::showComparison() {
+    refreshWarnings();
+    refreshChart();
+    if (!m_userHasChosen && m_session.diff() && !m_session.diff()->isEqual()) {
+        m_lists->markRecord(CheckpointLists::Changes, 0);
+        showChange(0);
+    } else if (m_session.diff()) {
+        showTensor(m_tensor); // now with its partner
+    }
+}
+
+void CheckpointPage::refreshChart() {
+    if (m_session.current()) {
+        m_lists->tab() == CheckpointLists::Changes ? m_chart->showChanges(m_session)
+                                                   : m_chart->showScales(m_session);
+    }
+}
+
+void CheckpointPage::refreshWarnings() {
+    std::vector<std::string> all = m_session.current()->warnings;
+    if (const auto unread = m_session.isSurveyComplete()
+                                ? unreadWarning(m_session.current()->a, m_session.surveys())
+                                : std::nullopt) {
+        all.push_back(*unread);
+    }
+    if (m_session.diff()) {
+        all.insert(all.end(), m_session.diff()->warnings.begin(), m_session.diff()->warnings.end());
+    }
+    if (std::exchange(m_warned, all) != all) { // dismissed ones stay dismissed
+        warnings().showWarnings(all);
+    }
+}
+
+void CheckpointPage::showFailure(const Error& error) {
+    errors().showError(error);
+    if (contains(error.advice(), "has been written")) {
+        errors().offer(tr("Reload"), [this] { reload(); });
+    }
+}
+
+void CheckpointPage::offerReload(const Path& file) {
+    const bool exists = isFile(file);
+    warnings().showWarnings({fmt::format("{} has been {} since it was opened.", file.filename().string(),
+                                         exists ? "rewritten" : "removed")});
+    if (exists) {
+        warnings().offer(tr("Reload"), [this] { reload(); });
+    }
+}
+
+void CheckpointPage::showTensor(int tensor, std::optional<TensorPane::Side> side,
+                                const std::optional<Shape>& index, bool zoom) {
+    m_tensor = tensor;
+    m_lists->markTensor(tensor);
+    m_chart->mark(tensor);
+    if (tensor < 0) {
+        return m_pane->showMessage(m_session.current()->a.tensors.empty() ? tr("This file holds no tensors")
+                                                                          : tr("Choose a tensor"),
+                                   {});
+    }
+    const NamedTensor& named = m_session.current()->a.tensors[tensor];
+    TensorPane::Subject subject{m_tensorName = named.name, named.tensor};
+    if (const auto& diff = m_session.diff()) {
+        const auto change =
+            std::ranges::find(diff->changes, static_cast<std::size_t>(tensor), &Change::place);
+        subject.b = change->b.tensor;
+        m_lists->markRecord(CheckpointLists::Changes, change - diff->changes.begin());
+    }
+    m_pane->showSubject(subject, side, index, zoom);
+    m_pane->showFindings(m_session.surveys()[tensor].findings);
+}
+
+void CheckpointPage::showFinding(std::size_t finding, bool zoom) {
+    const Finding& chosen = m_session.findings()[finding];
+    const int tensor = placeOf(m_session.current()->a.tensors, chosen.tensor);
+    if (tensor < 0 || std::ranges::count(m_session.surveys()[tensor].findings, chosen.id, &Finding::id) ==
+                          0) { // about the file itself
+        showTensor(-1);
+        return m_pane->showMessage(tr("Do not load this file in Python"), shown(chosen.message));
+    }
+    showTensor(tensor, TensorPane::A, chosen.index, zoom);
+}
+
+void CheckpointPage::showChange(std::size_t change) {
+    const Change& chosen = m_session.diff()->changes[change];
+    if (chosen.a.tensor) {
+        const std::int64_t largestAt = chosen.distance.largestAt;
+        return showTensor(static_cast<int>(chosen.place), TensorPane::Difference,
+                          largestAt < 0 ? std::nullopt
+                                        : std::optional(indexAt(largestAt, chosen.a.tensor->shape)));
+    }
+    showTensor(-1);
+    m_pane->showSubject({chosen.b.name, nullptr, chosen.b.tensor});
+    m_pane->showFindings({});
 }
 
 std::vector<Export> CheckpointPage::exports() const {
-    if (!m_checkpoint) {
+    if (!m_session.current()) {
         return {};
     }
-    return {{tr("Table of tensors (CSV)"), QFileInfo(m_source).completeBaseName() + "-tensors.csv",
-             [tensors = m_model->shownTensors()](const Path& path, const Progress&) {
-                 writeFile(path, tensorsAsCsv(tensors));
-             }}};
-}
-
-std::vector<Path> CheckpointPage::inputs() const {
-    return m_checkpoint ? std::vector{m_checkpoint->path} : std::vector<Path>();
+    const QString list = QStringList{"tensors", "findings", "changes", "settings"}.at(m_lists->tab());
+    const QString stem = exportStem(*m_session.current());
+    std::vector<Export> all = tensorExports(*m_pane);
+    all.push_back(textExport(tr("Table of %1 (CSV)").arg(list), QString("%1-%2.csv").arg(stem, list),
+                             [lists = m_lists] { return lists->csv(); }));
+    all.push_back(chartExport(tr("Chart of the layers"), stem + "-layers", *m_chart));
+    all.push_back(convertExport(m_session.current()));
+    all.push_back(averageExport(m_session.current()));
+    return all;
 }
 
 QStringList CheckpointPage::commandLine() const {
-    if (!m_checkpoint) {
+    if (!m_session.current()) {
         return {};
     }
-    QStringList arguments{"inspect", m_source};
-    if (!m_filter->pattern().isEmpty()) {
-        arguments << "--filter" << "(?i)" + m_filter->pattern();
+    const QStringList& sources = m_session.current()->sources;
+    switch (m_lists->tab()) {
+    case CheckpointLists::Findings:
+        return {"inspect", sources.front(), "--check"};
+    case CheckpointLists::Changes:
+        return {"diff", sources.front(), sources.value(1), "--tolerance",
+                shown(fmt::format("{}", m_session.diffOptions().tolerance))};
+    case CheckpointLists::Settings:
+        return {"inspect", sources.front(), "--settings"};
+    default:
+        return QStringList{"inspect", sources.front(), "--stats"} +
+               (m_lists->namePattern().isEmpty() ? QStringList()
+                                                 : QStringList{"--filter", m_lists->namePattern()});
     }
-    return arguments;
 }
 
 } // namespace loupe

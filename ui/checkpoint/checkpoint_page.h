@@ -1,53 +1,69 @@
 #pragma once
 
-#include "core/checkpoint/checkpoint.h"
+#include "ui/checkpoint/checkpoint_session.h"
+#include "ui/checkpoint/tensor_pane.h"
 #include "ui/shell/page.h"
 
-class QLabel;
-class QPushButton;
-class QStackedWidget;
+#include <QAction>
 
 namespace loupe {
 
-class FilterBox;
-class TensorTreeModel;
-class TensorTreeView;
+class CheckpointLists;
+class LayerChart;
+class SummaryBar;
 
 class CheckpointPage final : public Page {
     Q_OBJECT
+
 public:
     explicit CheckpointPage(JobRunner& runner);
 
     bool accepts(const FileSet& files) const override;
     void open(const FileSet& files) override;
-    FileSet files() const override;
+    FileSet files() const override { return {.checkpoints = m_session.sources()}; }
     void reload() override;
     void focusSearch() override;
+    QList<QAction*> commands() const override { return {m_explain, m_compare, m_convert, m_average}; }
     std::vector<Export> exports() const override;
-    std::vector<Path> inputs() const override;
+    std::vector<Path> inputs() const override { return m_session.files(); }
     QStringList commandLine() const override;
 
 private:
+    QAction* makeCommand(const char* icon, const QString& title, const std::function<void()>& act);
     QWidget* makeEmptyState();
     QWidget* makeContent();
-    void showSummary();
-    void applyFilter();
+    void connectSession();
+    void connectParts();
 
-    QString m_source;
-    QString m_opening;
-    std::shared_ptr<const Checkpoint> m_checkpoint;
+    void showOpened(bool again);
+    void showSurvey();
+    void showComparison();
+    void refreshChart();
+    void refreshWarnings();
+    void showFailure(const Error& error);
+    void offerReload(const Path& file);
+    void toggleComparison();
 
-    TensorTreeModel* m_model;
-    TensorTreeView* m_tree;
-    FilterBox* m_filter;
-    QLabel* m_matches;
-    QLabel* m_format;
-    QLabel* m_tensorCount;
-    QLabel* m_elementCount;
-    QLabel* m_size;
-    QPushButton* m_explain;
+    /// A tensor is its place in A's list.
+    void showTensor(int tensor, std::optional<TensorPane::Side> side = {},
+                    const std::optional<Shape>& index = {}, bool zoom = false);
+    void showFinding(std::size_t finding, bool zoom);
+    void showChange(std::size_t change);
+
+    CheckpointSession m_session;
+    SummaryBar* m_summary;
+    CheckpointLists* m_lists;
+    LayerChart* m_chart;
+    TensorPane* m_pane;
     QStackedWidget* m_states;
-    Job m_job;
+    QAction* m_explain;
+    QAction* m_compare;
+    QAction* m_convert;
+    QAction* m_average;
+    int m_tensor = -1;
+    std::string m_tensorName;
+    bool m_userHasChosen = false; ///< until then, the page leads to what it finds
+    std::vector<std::string> m_warned;
 };
 
 } // namespace loupe

@@ -1,35 +1,62 @@
 #include "ui/checkpoint/tensor_tree_model.h"
 
-#include "core/base/text.h"
+#include "core/base/csv.h"
 #include "ui/widgets/bar_delegate.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
 #include <QRegularExpression>
 
-#include <algorithm>
-#include <cstring>
+#include <cmath>
 
 namespace loupe {
 namespace {
 
 int alignmentOf(int column) {
-    return Qt::AlignVCenter | (column >= TensorTreeModel::Elements ? Qt::AlignRight : Qt::AlignLeft);
+    return Qt::AlignVCenter | (tensorColumns()[column].figure != nullptr ? Qt::AlignRight : Qt::AlignLeft);
 }
 
 } // namespace
 
-void TensorTreeModel::setCheckpoint(std::shared_ptr<const Checkpoint> checkpoint, TensorTree tree) {
+void TensorTreeModel::setCheckpoint(std::shared_ptr<const CheckpointSession::Opened> opened) {
     beginResetModel();
-    m_checkpoint = std::move(checkpoint);
-    m_tree = std::move(tree);
+    m_opened = std::move(opened);
+    m_surveyed.assign(nodes().size(), {});
+    m_nodeOfTensor.resize(m_opened->a.tensors.size());
+    for (int node = 0; node < std::ssize(nodes()); ++node) {
+        if (nodes()[node].tensor >= 0) {
+            m_nodeOfTensor[nodes()[node].tensor] = node;
+        }
+    }
     arrange();
     endResetModel();
 }
 
-void TensorTreeModel::setFilter(const QString& pattern) {
+void TensorTreeModel::addSurveys(const std::vector<std::size_t>& tensors,
+                                 const std::vector<TensorSurvey>& surveys) {
+    for (const std::size_t tensor : tensors) {
+        const auto& [statistics, findings] = surveys[tensor];
+        const Health found =
+            std::ranges::any_of(findings, &Finding::isError) ? Health::Broken : Health::Unusual;
+        // A step counter would swamp the figures of its layer.
+        const bool rollsUp = traits(m_opened->a.tensors[tensor].tensor->dtype).kind == DTypeKind::Float;
+        for (int node = m_nodeOfTensor[tensor]; node >= 0; node = nodes()[node].parent) {
+            Surveyed& surveyed = m_surveyed[node];
+            surveyed.health = findings.empty() ? surveyed.health : std::max(surveyed.health, found);
+            if (statistics && (rollsUp || nodes()[node].tensor >= 0)) {
+                (surveyed.statistics ? *surveyed.statistics : surveyed.statistics.emplace())
+                    .merge(*statistics);
+            }
+        }
+    }
+    if (rowCount() > 0) { // one signal, on which the view repaints all that it shows
+        emit dataChanged(index(0, 0), index(0, ColumnCount - 1), {Qt::DisplayRole});
+    }
+}
+
+void TensorTreeModel::setFilter(const Filter& filter) {
     beginResetModel();
-    m_pattern = pattern;
+    m_filter = filter;
     arrange();
     endResetModel();
 }
@@ -46,16 +73,25 @@ void TensorTreeModel::sort(int column, Qt::SortOrder order) {
 }
 
 void TensorTreeModel::arrange() {
-    const QRegularExpression filter(m_pattern, QRegularExpression::CaseInsensitiveOption);
-    m_shownChildren.assign(std::max<std::size_t>(m_tree.nodes.size(), 1), {});
-    m_rows.assign(m_tree.nodes.size(), -1);
+    if (!m_opened) {
+        return;
+    }
+    const QRegularExpression pattern(m_filter.pattern, QRegularExpression::CaseInsensitiveOption);
+    const auto passes = [&](int node) {
+        if (m_filter.condition) {
+            return m_filter.condition->accepts(figure(node, m_filter.column));
+        }
+        return m_filter.isEmpty() ||
+               pattern.match(m_filter.column == Name ? nodes()[node].path : text(node, m_filter.column))
+                   .hasMatch();
+    };
+    m_shownChildren.assign(nodes().size(), {});
+    m_rows.assign(nodes().size(), -1);
     m_shownCount = 0;
-    for (int node = static_cast<int>(m_tree.nodes.size()) - 1; node >= 0; --node) { // children first
+    for (int node = static_cast<int>(nodes().size()) - 1; node >= 0; --node) { // children first
         std::vector<int>& children = m_shownChildren[node];
-        for (const int child : m_tree.nodes[node].children) {
-            const TensorTree::Node& row = m_tree.nodes[child];
-            const bool matches =
-                row.tensor >= 0 && (m_pattern.isEmpty() || filter.match(row.path).hasMatch());
+        for (const int child : nodes()[node].children) {
+            const bool matches = nodes()[child].tensor >= 0 && passes(child);
             m_shownCount += matches ? 1 : 0;
             if (matches || !m_shownChildren[child].empty()) {
                 children.push_back(child);
@@ -73,34 +109,36 @@ void TensorTreeModel::arrange() {
 }
 
 bool TensorTreeModel::isBefore(int a, int b) const {
-    const TensorTree::Node& left = m_tree.nodes[a];
-    const TensorTree::Node& right = m_tree.nodes[b];
-    const auto tensorOf = [this](const TensorTree::Node& node) -> const StoredTensor& {
+    const auto tensorOf = [this](int node) -> const StoredTensor& {
         static const StoredTensor kNone{.storedType = " "};
-        return node.tensor < 0 ? kNone : *m_checkpoint->tensors[node.tensor].tensor;
+        return rowOf(node).tensor != nullptr ? *rowOf(node).tensor : kNone;
     };
     switch (m_sortColumn) {
     case Name:
-        return strverscmp(qUtf8Printable(left.label), qUtf8Printable(right.label)) < 0;
+        return isNaturallyBefore(nodes()[a].label.toStdString(), nodes()[b].label.toStdString());
     case Type:
-        return tensorOf(left).typeName() < tensorOf(right).typeName();
+        return tensorOf(a).typeName() < tensorOf(b).typeName();
     case Dimensions:
-        return tensorOf(left).shape < tensorOf(right).shape;
-    case Elements:
-        return left.totals.elements < right.totals.elements;
+        return tensorOf(a).shape < tensorOf(b).shape;
     default:
-        return left.totals.bytes < right.totals.bytes;
+        return std::fmax(figure(a, m_sortColumn), -HUGE_VAL) <
+               std::fmax(figure(b, m_sortColumn), -HUGE_VAL); // blanks first
     }
 }
 
-std::vector<NamedTensor> TensorTreeModel::shownTensors() const {
-    std::vector<NamedTensor> tensors;
-    for (std::size_t node = 0; node < m_tree.nodes.size(); ++node) {
-        if (m_tree.nodes[node].tensor >= 0 && m_rows[node] >= 0) {
-            tensors.push_back(m_checkpoint->tensors[m_tree.nodes[node].tensor]);
+std::string TensorTreeModel::csv() const {
+    CsvRow cells;
+    std::ranges::transform(tensorColumns(), std::back_inserter(cells), &TensorColumn::key);
+    std::string table = csvLine(cells);
+    for (const int node : m_nodeOfTensor) {
+        for (int column = 0; m_rows[node] >= 0 && column < ColumnCount; ++column) {
+            const double number = figure(node, column);
+            cells[column] = std::isnan(number) ? tensorColumns()[column].text(rowOf(node), number)
+                                               : fmt::format("{}", number);
         }
+        table += m_rows[node] >= 0 ? csvLine(cells) : "";
     }
-    return tensors;
+    return table;
 }
 
 int TensorTreeModel::nodeAt(const QModelIndex& index) {
@@ -118,59 +156,70 @@ QModelIndex TensorTreeModel::index(int row, int column, const QModelIndex& paren
 }
 
 QModelIndex TensorTreeModel::parent(const QModelIndex& child) const {
-    return child.isValid() ? indexOf(m_tree.nodes[nodeAt(child)].parent) : QModelIndex();
+    return child.isValid() ? indexOf(nodes()[nodeAt(child)].parent) : QModelIndex();
 }
 
 int TensorTreeModel::rowCount(const QModelIndex& parent) const {
     return parent.column() > 0 ? 0 : static_cast<int>(m_shownChildren[nodeAt(parent)].size());
 }
 
+TensorRow TensorTreeModel::rowOf(int node) const {
+    const int tensor = nodes()[node].tensor;
+    return {nodes()[node], tensor < 0 ? nullptr : m_opened->a.tensors[tensor].tensor.get(),
+            m_surveyed[node].statistics};
+}
+
+double TensorTreeModel::figure(int node, int column) const {
+    const auto figureOf = tensorColumns()[column].figure;
+    return figureOf != nullptr ? figureOf(rowOf(node)) : NAN;
+}
+
 QString TensorTreeModel::text(int node, int column) const {
-    const TensorTree::Node& row = m_tree.nodes[node];
-    const StoredTensor* tensor = row.tensor < 0 ? nullptr : m_checkpoint->tensors[row.tensor].tensor.get();
-    switch (column) {
-    case Name:
-        return row.label.isEmpty() ? tr("(unnamed)") : row.label;
-    case Type:
-        return tensor != nullptr ? shown(tensor->typeName()) : QString();
-    case Dimensions:
-        return tensor != nullptr ? shown(formatShape(tensor->shape)) : QString();
-    case Elements:
-        return shown(formatCount(row.totals.elements));
-    default:
-        return shown(formatBytes(row.totals.bytes));
+    if (column == Name) {
+        return nodes()[node].label.isEmpty() ? tr("(unnamed)") : nodes()[node].label;
     }
+    return shown(tensorColumns()[column].text(rowOf(node), figure(node, column)));
 }
 
 QVariant TensorTreeModel::data(const QModelIndex& index, int role) const {
     if (!index.isValid()) {
         return {};
     }
-    const TensorTree::Node& row = m_tree.nodes[nodeAt(index)];
+    const int node = nodeAt(index);
+    const int column = index.column();
     switch (role) {
     case Qt::DisplayRole:
-        return text(nodeAt(index), index.column());
+        return text(node, column);
     case kPathRole:
-        return row.path;
+        return nodes()[node].path;
     case Qt::ToolTipRole:
-        return index.column() == Name ? plainToolTip(row.path) : QVariant();
+        return plainToolTip(column == Name ? nodes()[node].path : text(node, column));
+    case Qt::DecorationRole:
+        return column != Name || m_surveyed[node].health == Health::Fine
+                   ? QVariant()
+                   : findingIcon(m_surveyed[node].health == Health::Broken);
     case Qt::FontRole:
-        return index.column() == Name ? QVariant() : monoFont();
+        return column == Name ? QVariant() : monoFont();
     case Qt::ForegroundRole:
-        return index.column() == Type ? theme().muted : QVariant();
+        if (column == NonFinite && figure(node, column) > 0) {
+            return theme().error;
+        }
+        return column == Type ? theme().muted : QVariant();
     case Qt::TextAlignmentRole:
-        return alignmentOf(index.column());
+        return alignmentOf(column);
     case BarDelegate::kShareRole:
-        return static_cast<double>(row.totals.bytes) /
-               std::max<std::int64_t>(m_tree.nodes.front().totals.bytes, 1);
+        return figure(node, Size) / std::max(figure(TensorTree::kRoot, Size), 1.0);
     default:
         return {};
     }
 }
 
 QVariant TensorTreeModel::headerData(int section, Qt::Orientation orientation, int role) const {
-    if (orientation == Qt::Horizontal && role == Qt::DisplayRole) {
-        return QStringList{tr("Name"), tr("Type"), tr("Shape"), tr("Elements"), tr("Size")}.value(section);
+    if (orientation != Qt::Horizontal || section < 0 || section >= ColumnCount) {
+        return {};
+    }
+    if (role == Qt::DisplayRole) {
+        return tensorColumns()[section].title;
     }
     return role == Qt::TextAlignmentRole ? alignmentOf(section) : QVariant();
 }

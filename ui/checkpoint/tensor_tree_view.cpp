@@ -8,14 +8,28 @@
 #include <QClipboard>
 #include <QHeaderView>
 #include <QKeyEvent>
+#include <QSet>
 
 namespace loupe {
+namespace {
+
+/// `visit` returns whether to go on below the group.
+void forEachGroup(const QAbstractItemModel& model, const QModelIndex& parent,
+                  const std::function<bool(const QModelIndex&)>& visit) {
+    for (int row = 0; row < model.rowCount(parent); ++row) {
+        if (const QModelIndex child = model.index(row, 0, parent); model.hasChildren(child) && visit(child)) {
+            forEachGroup(model, child, visit);
+        }
+    }
+}
+
+} // namespace
 
 TensorTreeView::TensorTreeView(TensorTreeModel& model) {
     setAccessibleName(tr("Tensors"));
     setModel(&model);
     setUniformRowHeights(true);
-    setIndentation(16);
+    setIndentation(12);
     setTextElideMode(Qt::ElideMiddle);
     setSelectionMode(ExtendedSelection);
     setItemDelegateForColumn(TensorTreeModel::Size, new BarDelegate(this));
@@ -23,12 +37,32 @@ TensorTreeView::TensorTreeView(TensorTreeModel& model) {
     header()->setSortIndicator(-1, Qt::AscendingOrder);
     header()->setSortIndicatorClearable(true);
     setSortingEnabled(true);
-    header()->setStretchLastSection(false);
-    header()->setSectionResizeMode(TensorTreeModel::Name, QHeaderView::Stretch);
-    setColumnWidth(TensorTreeModel::Type, 120);
-    setColumnWidth(TensorTreeModel::Dimensions, 190);
-    setColumnWidth(TensorTreeModel::Elements, 130);
-    setColumnWidth(TensorTreeModel::Size, 160);
+    setHorizontalScrollMode(ScrollPerPixel);
+    connect(&model, &QAbstractItemModel::dataChanged, viewport(), qOverload<>(&QWidget::update));
+    for (int column = 0; const TensorColumn& each : tensorColumns()) {
+        setColumnWidth(column++, each.width);
+    }
+}
+
+QStringList TensorTreeView::expandedPaths() const {
+    QStringList paths;
+    forEachGroup(*model(), {}, [&](const QModelIndex& group) {
+        if (isExpanded(group)) {
+            paths << group.data(TensorTreeModel::kPathRole).toString();
+        }
+        return isExpanded(group);
+    });
+    return paths;
+}
+
+void TensorTreeView::expandPaths(const QStringList& paths) {
+    const QSet wanted(paths.begin(), paths.end());
+    collapseAll();
+    scheduleDelayedItemsLayout(); // or each group would lay the rows out again
+    forEachGroup(*model(), {}, [&](const QModelIndex& group) {
+        setExpanded(group, wanted.contains(group.data(TensorTreeModel::kPathRole).toString()));
+        return isExpanded(group);
+    });
 }
 
 void TensorTreeView::expandUpTo(int rows) {

@@ -14,6 +14,9 @@ public:
 
     /// Opens level after level while the rows number at most `rows`.
     void expandUpTo(int rows);
+    QStringList expandedPaths() const;
+    /// Opens these groups, and closes the rest.
+    void expandPaths(const QStringList& paths);
 
 protected:
     void keyPressEvent(QKeyEvent* event) override;

@@ -31,18 +31,14 @@ std::vector<Export> saliencyExports(const std::shared_ptr<const SaliencySession:
     const QString stem = outputStem(*result);
     return {
         {QObject::tr("Picture with its map (PNG)"), stem + ".png",
-         [result, style](const Path& path, const Progress&) {
-             writeFile(path,
+         [result, style](const Exporting& to) {
+             writeFile(to.path,
                        encodePng(renderOverlay(result->input->input.seen, result->explanation.heat, style)));
          }},
         {QObject::tr("Raw map (NumPy)"), stem + ".npy",
-         [result](const Path& path, const Progress&) {
-             writeFile(path, encodeNpy(result->explanation.raw));
-         }},
+         [result](const Exporting& to) { writeFile(to.path, encodeNpy(result->explanation.raw)); }},
         {QObject::tr("Predictions (CSV)"), QFileInfo(result->picture).completeBaseName() + "-predictions.csv",
-         [result](const Path& path, const Progress&) {
-             writeFile(path, predictionsAsCsv(result->explanation));
-         }},
+         [result](const Exporting& to) { writeFile(to.path, predictionsAsCsv(result->explanation)); }},
     };
 }
 

@@ -66,7 +66,8 @@ void SaliencyPage::layOut() {
 
 void SaliencyPage::connectControls() {
     connect(m_browse, &QPushButton::clicked, this, &Page::browseRequested);
-    connect(m_trySample, &QPushButton::clicked, this, [this] { openSample(sampleTable().front()); });
+    connect(m_trySample, &QPushButton::clicked, this,
+            [this] { emit openRequested(unpackOrReport(sampleTable().front())); });
     connect(m_canvas, &SaliencyCanvas::pointedAt, this, &Page::pointedAt);
     connect(m_model, &ModelPanel::editing, &errors(), &QWidget::hide);
 

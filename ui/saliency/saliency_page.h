@@ -22,7 +22,9 @@ class SaliencyPage final : public Page {
 public:
     explicit SaliencyPage(JobRunner& runner);
 
-    bool accepts(const FileSet& files) const override { return !files.all().isEmpty(); }
+    bool accepts(const FileSet& files) const override {
+        return files.checkpoints.size() == 1 || !files.pictures.isEmpty();
+    }
     void open(const FileSet& files) override;
     FileSet files() const override;
     bool runsModel() const override { return true; }

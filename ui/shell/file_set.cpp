@@ -7,6 +7,7 @@
 
 #include <QDir>
 #include <QFileInfo>
+#include <QRegularExpression>
 
 namespace loupe {
 namespace {
@@ -19,7 +20,20 @@ bool isNamedLikeCheckpoint(const QString& source) {
 
 /// Such files come along when the contents of a model's folder are dropped, and are found beside the weights.
 bool isModelConfig(const QString& source) {
-    return QFileInfo(source).fileName().endsWith("config.json");
+    return source.endsWith("config.json") || source.endsWith(".yaml") || source.endsWith(".yml") ||
+           source.endsWith(".pdmodel") || source.endsWith(".info");
+}
+
+/// When all of a sharded model's files are dropped, its index stands for them.
+void keepOnlyIndexes(QStringList& checkpoints) {
+    for (const QString& source : QStringList(checkpoints)) {
+        if (source.endsWith(".index.json") || source.endsWith("/.metadata")) {
+            static const QRegularExpression kShard("-of-\\d+\\.\\w+$|\\.distcp$");
+            checkpoints.removeIf([&](const QString& other) {
+                return QFileInfo(other).path() == QFileInfo(source).path() && other.contains(kShard);
+            });
+        }
+    }
 }
 
 } // namespace
@@ -35,19 +49,23 @@ FileSet sortFiles(const QStringList& sources, bool hasModel) {
         }
         const QString source = QDir::cleanPath(QFileInfo(given).absoluteFilePath());
         const Path path = source.toStdString();
+        if (sources.size() > 1 && isModelConfig(source)) {
+            continue;
+        }
         if (looksLikeArray(path)) {
             arrays << source;
         } else if (looksLikeCheckpoint(path) || (isNamedLikeCheckpoint(source) && !looksLikePicture(path))) {
             files.checkpoints << source;
         } else if (isNamedLikePicture(path) || looksLikePicture(path)) {
             files.pictures << source;
-        } else if (sources.size() == 1 || !isModelConfig(source)) {
+        } else {
             unknown << source;
         }
     }
     for (const QString& source : arrays + unknown) {
         (hasModel || !files.checkpoints.isEmpty() ? files.pictures : files.checkpoints) << source;
     }
+    keepOnlyIndexes(files.checkpoints);
     return files;
 }
 

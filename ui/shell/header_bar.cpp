@@ -17,6 +17,7 @@
 #include <QRegularExpression>
 #include <QSettings>
 #include <QStandardPaths>
+#include <QToolBar>
 
 namespace loupe {
 namespace {
@@ -40,11 +41,13 @@ QString programName() {
 } // namespace
 
 HeaderBar::HeaderBar(JobRunner& runner)
-    : m_title(makeLabel({}, "title")), m_files(new ElidedLabel("muted")), m_openMenu(new QMenu(this)),
-      m_exportMenu(new QMenu(this)), m_browse(new QAction(tr("Files…"), this)),
+    : m_title(makeLabel({}, "title")), m_files(new ElidedLabel("muted")), m_commands(new QToolBar),
+      m_openMenu(new QMenu(this)), m_exportMenu(new QMenu(this)), m_browse(new QAction(tr("Files…"), this)),
       m_copyCommand(new QAction(themedIcon("command"), tr("Copy as command"), this)),
       m_export(new QAction(themedIcon("export"), tr("Export"), this)), m_runner(runner) {
     setProperty("surface", "top");
+    m_commands->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
+    m_commands->setIconSize({18, 18});
     m_browse->setShortcut(QKeySequence::Open);
     addAction(m_browse);
     m_copyCommand->setShortcut(QKeySequence("Ctrl+Shift+C"));
@@ -57,14 +60,20 @@ HeaderBar::HeaderBar(JobRunner& runner)
         QApplication::clipboard()->setText(shellCommand(QStringList(programName()) + m_page->commandLine()));
         emit messaged(tr("Copied the command that gives this result"));
     });
-    setLayout(row({m_title, 4, Grow{m_files},
+    setLayout(row({m_title, 4, Grow{m_files}, m_commands,
                    makeMenuButton(new QAction(themedIcon("open"), tr("Open"), this), m_openMenu),
                    makeToolButton(m_copyCommand), makeMenuButton(m_export, m_exportMenu)},
                   6, {14, 7, 8, 7}));
 }
 
 void HeaderBar::showPage(Page& page, const QString& title) {
-    m_page = &page;
+    if (std::exchange(m_page, &page) != &page) {
+        m_commands->clear();
+        m_commands->addActions(page.commands());
+        for (QAction* command : page.commands()) {
+            m_commands->widgetForAction(command)->setFocusPolicy(Qt::TabFocus);
+        }
+    }
     m_title->setText(title);
     const QStringList sources = page.files().all();
     m_files->setText(recentTitle(sources));
@@ -124,32 +133,54 @@ void HeaderBar::fillExportMenu() {
     }
 }
 
-void HeaderBar::askWhereToExport(const Export& what) {
-    const QString suffix = QFileInfo(what.suggestedName).suffix();
-    QFileDialog dialog(this, what.title, QSettings().value("folders/export").toString(), "*." + suffix);
-    dialog.setAcceptMode(QFileDialog::AcceptSave);
-    dialog.setDefaultSuffix(suffix);
-    dialog.selectFile(what.suggestedName);
-    if (dialog.exec() == QDialog::Accepted) {
-        QSettings().setValue("folders/export", dialog.directory().path());
-        exportTo(what, dialog.selectedFiles().front());
+void HeaderBar::askWhereToExport(Export what) {
+    if (const auto prepare = what.prepare) {
+        prepare(what, this);
     }
+    if (!what.write) {
+        return;
+    }
+    const QStringList suffixes = QStringList(QFileInfo(what.suggestedName).suffix()) + what.otherSuffixes;
+    QFileDialog dialog(this, what.title, QSettings().value("folders/export").toString(),
+                       "*." + suffixes.join(";;*."));
+    dialog.setAcceptMode(QFileDialog::AcceptSave);
+    dialog.setDefaultSuffix(suffixes.front());
+    dialog.selectFile(what.suggestedName);
+    connect(&dialog, &QFileDialog::filterSelected, this,
+            [&](const QString& filter) { dialog.setDefaultSuffix(filter.mid(2)); });
+    if (dialog.exec() != QDialog::Accepted) {
+        return;
+    }
+    QSettings().setValue("folders/export", dialog.directory().path());
+    const QString path = dialog.selectedFiles().front();
+    if (!suffixes.contains(QFileInfo(path).suffix(), Qt::CaseInsensitive)) {
+        return m_page->errors().showError(Error("this name has another format's extension",
+                                                "End it in ." + suffixes.join(" or .").toStdString() + ".",
+                                                path.toStdString()));
+    }
+    exportTo(what, path);
 }
 
 void HeaderBar::exportTo(const Export& what, const QString& path) {
     // A job each, because a second export must not cancel the first.
     std::erase_if(m_exports, [](const auto& job) { return !job->isRunning(); });
     const auto failed = [page = m_page](const Error& error) { page->errors().showError(error); };
+    const Path output = path.toStdString();
     m_exports.emplace_back(std::make_unique<Job>(m_runner, Job::Handlers{failed}))
         ->start(
-            [write = what.write, inputs = m_page->inputs(),
-             output = Path(path.toStdString())](const Progress& progress) {
+            [write = what.write, inputs = m_page->inputs(), output](const Progress& progress) {
                 progress.report("Writing " + output.filename().string());
                 refuseToOverwrite(inputs, {output});
-                write(output, progress);
-                return output;
+                std::vector<std::string> warnings;
+                write({output, progress, warnings});
+                return warnings;
             },
-            [this](const Path& output) { emit messaged(tr("Saved %1").arg(shown(output.string()))); });
+            [this, page = m_page, output](const std::vector<std::string>& warnings) {
+                if (!warnings.empty()) {
+                    page->warnings().showWarnings(warnings);
+                }
+                emit messaged(tr("Saved %1").arg(shown(output.string())));
+            });
 }
 
 QString shellCommand(const QStringList& arguments) {

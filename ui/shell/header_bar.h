@@ -7,6 +7,7 @@
 
 class QLabel;
 class QMenu;
+class QToolBar;
 
 namespace loupe {
 
@@ -19,7 +20,7 @@ public:
     void showPage(Page& page, const QString& title);
     void browse();
     /// Writes in the background. An error goes to the page's banner.
-    void exportTo(const Export& what, const QString& path);
+    void askWhereToExport(Export what);
 
 signals:
     void openRequested(const QStringList& sources);
@@ -28,11 +29,12 @@ signals:
 private:
     void fillOpenMenu();
     void fillExportMenu();
-    void askWhereToExport(const Export& what);
+    void exportTo(const Export& what, const QString& path);
 
     Page* m_page = nullptr;
     QLabel* m_title;
     QLabel* m_files;
+    QToolBar* m_commands;
     QMenu* m_openMenu;
     QMenu* m_exportMenu;
     QAction* m_browse;

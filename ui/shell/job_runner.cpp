@@ -17,7 +17,7 @@ void Job::abandon() {
     }
 }
 
-void Job::launch(std::function<Delivery(const Progress&)> work) {
+void Job::launch(std::function<Delivery(const Progress&, const Post&)> work) {
     abandon();
     m_stop = std::stop_source();
     m_step = {};
@@ -49,7 +49,7 @@ void Job::launch(std::function<Delivery(const Progress&)> work) {
         [this, post, progress = Progress(m_stop.get_token(), report), work = std::move(work)] {
             Delivery outcome;
             try {
-                outcome = work(progress);
+                outcome = work(progress, post);
             } catch (const Cancelled&) {
                 return;
             } catch (...) {

@@ -31,8 +31,19 @@ public:
     /// `work(progress)` runs on another thread and must own its inputs. `done(result)` runs on this one.
     template <class Work, class Done>
     void start(Work work, Done done) {
-        launch([work = std::move(work), done = std::move(done)](const Progress& progress) -> Delivery {
+        launch([work = std::move(work), done = std::move(done)](const Progress& progress,
+                                                                const Post&) -> Delivery {
             return [done, result = work(progress)]() mutable { done(std::move(result)); };
+        });
+    }
+
+    /// For results that come in parts: `work(progress, deliver)` may call `deliver(part)`, and `take(part)`
+    /// then runs on this thread.
+    template <class Work, class Take, class Done>
+    void startInParts(Work work, Take take, Done done) {
+        launch([=](const Progress& progress, const Post& post) -> Delivery {
+            const auto deliver = [&](auto part) { post([take, part = std::move(part)] { take(part); }); };
+            return [done, result = work(progress, deliver)]() mutable { done(std::move(result)); };
         });
     }
 
@@ -42,8 +53,9 @@ public:
 private:
     friend class JobRunner;
     using Delivery = std::function<void()>;
+    using Post = std::function<void(Delivery)>;
 
-    void launch(std::function<Delivery(const Progress&)> work);
+    void launch(std::function<Delivery(const Progress&, const Post&)> work);
 
     JobRunner& m_runner;
     Handlers m_handlers;

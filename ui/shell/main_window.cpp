@@ -79,6 +79,7 @@ void MainWindow::addPage(const PageKind& kind, JobRunner& runner) {
     connect(added, &Page::pointedAt, m_status, &StatusBar::showReadout);
     connect(added, &Page::openRequested, this, &MainWindow::open);
     connect(added, &Page::browseRequested, m_header, &HeaderBar::browse);
+    connect(added, &Page::exportRequested, m_header, &HeaderBar::askWhereToExport);
     connect(added, &Page::opened, this, [this](const QStringList& sources) {
         m_latestCheckpoint = sources.front();
         addRecentFiles(sources);

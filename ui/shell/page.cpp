@@ -14,11 +14,12 @@ void Page::setContent(QWidget* content) {
     static_cast<QBoxLayout*>(layout())->addWidget(content, 1);
 }
 
-void Page::openSample(const Sample& sample, const QString& pageId) {
+QStringList Page::unpackOrReport(const Sample& sample) {
     try {
-        emit openRequested(unpackSample(sample), pageId);
+        return unpackSample(sample);
     } catch (const Error& error) {
         m_errors->showError(error);
+        return {};
     }
 }
 

@@ -1,9 +1,11 @@
 #pragma once
 
 #include "core/base/file.h"
+#include "ui/shell/export.h"
 #include "ui/shell/file_set.h"
 #include "ui/shell/job_runner.h"
 
+#include <QAction>
 #include <QWidget>
 
 class QSettings;
@@ -12,13 +14,6 @@ namespace loupe {
 
 class Banner;
 struct Sample;
-
-struct Export {
-    QString title;
-    QString suggestedName; ///< its suffix is the format's
-    /// Runs on another thread, so it owns what it writes.
-    std::function<void(const Path&, const Progress&)> write;
-};
 
 /// One job's face in the window. Drops, shortcuts, exports and "copy as command" are the shell's work,
 /// done once through this interface.
@@ -36,6 +31,8 @@ public:
     virtual void reload() {}
     virtual void focusSearch() {}
 
+    /// Its own commands, which the header shows while they are visible.
+    virtual QList<QAction*> commands() const { return {}; }
     virtual std::vector<Export> exports() const { return {}; }
     /// The files that an export must not replace.
     virtual std::vector<Path> inputs() const { return {}; }
@@ -58,11 +55,13 @@ signals:
 
     void openRequested(const QStringList& sources, const QString& pageId = {});
     void browseRequested();
+    void exportRequested(const loupe::Export& what);
 
 protected:
     /// Lays the page out below its banners.
     void setContent(QWidget* content);
-    void openSample(const Sample& sample, const QString& pageId = {});
+    /// The sample's files; none if they cannot be unpacked, which the banner then says.
+    QStringList unpackOrReport(const Sample& sample);
 
 private:
     Banner* m_errors;

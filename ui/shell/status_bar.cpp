@@ -12,7 +12,7 @@ namespace loupe {
 
 StatusBar::StatusBar(JobRunner& runner)
     : m_runner(runner), m_text(new ElidedLabel), m_activity(new ElidedLabel("muted")),
-      m_progress(new QProgressBar), m_messageTimer(new QTimer(this)) {
+      m_progress(new QProgressBar), m_messageTimer(new QTimer(this)), m_jobDelay(new QTimer(this)) {
     setProperty("surface", "bottom");
     setFixedHeight(32);
     m_text->setAccessibleName(tr("Status"));
@@ -33,6 +33,9 @@ StatusBar::StatusBar(JobRunner& runner)
     m_messageTimer->setSingleShot(true);
     m_messageTimer->setInterval(5000);
     connect(m_messageTimer, &QTimer::timeout, m_text, &QLabel::clear);
+    m_jobDelay->setSingleShot(true);
+    m_jobDelay->setInterval(150); // or panning a heat map would make it flicker
+    connect(m_jobDelay, &QTimer::timeout, m_job, &QWidget::show);
     connect(&runner, &JobRunner::changed, this, &StatusBar::showStep);
 }
 
@@ -53,7 +56,12 @@ void StatusBar::showMessage(const QString& text) {
 void StatusBar::showStep() {
     constexpr int kSteps = 1000;
     const auto step = m_runner.step();
-    m_job->setVisible(step.has_value());
+    if (!step) {
+        m_jobDelay->stop();
+        m_job->hide();
+    } else if (m_job->isHidden() && !m_jobDelay->isActive()) {
+        m_jobDelay->start();
+    }
     if (step) {
         m_activity->setText(shown(step->activity));
         m_progress->setMaximum(step->total > 0 ? kSteps : 0);

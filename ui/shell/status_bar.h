@@ -29,6 +29,7 @@ private:
     QProgressBar* m_progress;
     QWidget* m_job;
     QTimer* m_messageTimer;
+    QTimer* m_jobDelay;
 };
 
 } // namespace loupe

@@ -71,9 +71,9 @@ WelcomePage::WelcomePage(JobRunner& /*runner*/)
 }
 
 QWidget* WelcomePage::makeDropZone() {
-    auto* zone = new EmptyState(
-        "open", tr("Drop files anywhere in this window"),
-        tr("A checkpoint shows its tensors. A ResNet with a photo shows what the model looked at."));
+    auto* zone = new EmptyState("open", tr("Drop files anywhere in this window"),
+                                tr("One checkpoint shows what is in it, and two what changed. A ResNet and a "
+                                   "photo show what it looks at."));
     zone->setProperty("surface", "drop");
     connect(zone->addButton(tr("Open files…")), &QPushButton::clicked, this, &Page::browseRequested);
     return zone;
@@ -93,7 +93,8 @@ QLayout* WelcomePage::makeSampleCards() {
                                                  makeParagraph(sample.description), Stretch{}},
                                                 2))}},
                             12, {12, 6, 12, 6}));
-        connect(card, &QPushButton::clicked, this, [this, &sample] { openSample(sample); });
+        connect(card, &QPushButton::clicked, this,
+                [this, &sample] { emit openRequested(unpackOrReport(sample)); });
         cards->addWidget(card, 1);
     }
     return cards;

@@ -6,6 +6,7 @@
 #include <QPainter>
 #include <QStyle>
 #include <QStyledItemDelegate>
+#include <QTabBar>
 
 namespace loupe {
 namespace {
@@ -37,7 +38,10 @@ QString shown(std::string_view text) {
 }
 
 QString plainToolTip(const QString& text) {
-    return text.isEmpty() ? text : "<p style='white-space:pre'>" + text.toHtmlEscaped() + "</p>";
+    return text.isEmpty()
+               ? text
+               : (text.size() > 100 ? "<p style='white-space:pre-wrap'>" : "<p style='white-space:pre'>") +
+                     text.toHtmlEscaped() + "</p>";
 }
 
 QLabel* makeLabel(const QString& text, const char* role) {
@@ -76,6 +80,18 @@ QComboBox* makeComboBox(const QString& accessibleName) {
     box->setMaxVisibleItems(18);
     box->setFocusPolicy(Qt::StrongFocus);
     return box;
+}
+
+QTabBar* makeTabBar(const QString& accessibleName, const QStringList& titles) {
+    auto* tabs = new QTabBar;
+    tabs->setAccessibleName(accessibleName);
+    tabs->setDrawBase(false);
+    tabs->setExpanding(false);
+    tabs->setUsesScrollButtons(false);
+    for (const QString& title : titles) {
+        tabs->addTab(title);
+    }
+    return tabs;
 }
 
 void restyle(QWidget* widget, const char* property, const QVariant& value) {

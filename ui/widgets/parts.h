@@ -5,6 +5,7 @@
 #include <QComboBox>
 #include <QFrame>
 #include <QLabel>
+#include <QTabBar>
 #include <QToolButton>
 
 #include <string_view>
@@ -22,6 +23,7 @@ QLabel* makeLabel(const QString& text = {}, const char* role = "");
 QLabel* makeParagraph(const QString& text = {}, const char* role = "muted");
 QToolButton* makeToolButton(QAction* action, Qt::ToolButtonStyle style = Qt::ToolButtonTextBesideIcon);
 QComboBox* makeComboBox(const QString& accessibleName);
+QTabBar* makeTabBar(const QString& accessibleName, const QStringList& titles);
 /// Changes a property that the style sheet selects by.
 void restyle(QWidget* widget, const char* property, const QVariant& value);
 

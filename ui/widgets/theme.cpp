@@ -7,6 +7,7 @@
 #include <QPalette>
 #include <QSvgRenderer>
 
+#include <array>
 #include <cmath>
 
 namespace loupe {
@@ -84,7 +85,8 @@ public:
     QIconEngine* clone() const override { return new ThemedIconEngine(m_svg, m_colour); }
 
     void paint(QPainter* painter, const QRect& rect, QIcon::Mode mode, QIcon::State state) override {
-        const QColor enabled = state == QIcon::On ? theme().accent : theme().*m_colour;
+        const QColor enabled =
+            state == QIcon::On && m_colour == &Theme::muted ? theme().accent : theme().*m_colour;
         const QColor colour = mode == QIcon::Disabled ? faint(theme()) : enabled;
         QSvgRenderer(QByteArray(m_svg).replace("currentColor", colour.name().toLatin1()))
             .render(painter, rect);
@@ -135,6 +137,11 @@ QFont monoFont() {
 
 QIcon themedIcon(const QString& name, QColor Theme::* colour) {
     return QIcon(new ThemedIconEngine(resource("icons/" + name + ".svg"), colour));
+}
+
+QIcon findingIcon(bool isError) {
+    static const std::array kIcons{themedIcon("alert", &Theme::warning), themedIcon("error", &Theme::error)};
+    return kIcons[isError ? 1 : 0];
 }
 
 } // namespace loupe

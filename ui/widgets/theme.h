@@ -29,5 +29,7 @@ QFont monoFont();
 
 /// An icon from the resources, drawn in whichever theme is current when it is painted.
 QIcon themedIcon(const QString& name, QColor Theme::* colour = &Theme::muted);
+/// Errors and warnings differ in shape as well as colour.
+QIcon findingIcon(bool isError);
 
 } // namespace loupe

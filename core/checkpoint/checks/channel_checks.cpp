@@ -10,8 +10,8 @@
 namespace loupe {
 namespace {
 
-// Published models have channels some tens of times larger than the rest, and work well.
-constexpr float kOutlierRatio = 50;
+// Times the typical channel. It finds the few known outlier dimensions of BERT and GPT-2, and little else.
+constexpr float kOutlierRatio = 25;
 constexpr std::size_t kFewestChannels = 4;
 
 /// A NaN hides its channel's size, and a constant tensor has a finding of its own.
@@ -62,10 +62,14 @@ float typicalPeak(std::vector<float> peaks) {
 
 std::optional<Symptom> findDeadChannels(const Examined& examined) {
     for (const std::size_t axis : {0, 1}) {
+        if (!hasChannels(examined, axis) || std::holds_alternative<Sparse>(examined.tensor.encoding)) {
+            continue;
+        }
+        // Exactly zero: weight decay leaves a tenth of a healthy ResNet's early channels within 1e-10 of it.
         const auto dead = channelsWhere(examined.peaks[axis], [](float peak) { return peak == 0; });
         const bool isPadding =
             dead.size() == 1 && axis == 0 && dead[0] <= 3 && contains(lowerCase(examined.name), "emb");
-        if (hasChannels(examined, axis) && !dead.empty() && !isPadding) {
+        if (!dead.empty() && !isPadding) {
             return Symptom{channelsText(examined, axis, dead) + " dead: all zero.",
                            dead.front() * rowMajorStrides(examined.tensor.shape)[axis]};
         }

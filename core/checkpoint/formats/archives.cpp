@@ -35,6 +35,9 @@ bool looksLikeZip(std::string_view head) {
 }
 
 Contents readZip(const Reading& reading) {
+    if (reading.path.extension() == ".distcp") {
+        throw Error("this is one rank's part of a distributed checkpoint", "Open the folder that it is in.");
+    }
     const ZipArchive archive(reading.file, reading.progress);
     for (const ArchiveKind& kind : kArchiveKinds) {
         if (const auto top = folderWith(archive, kind.marker)) {

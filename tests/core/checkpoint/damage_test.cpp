@@ -11,8 +11,10 @@ namespace {
 
 void addIntactFiles() {
     QTest::addColumn<int>("unused");
-    for (const auto* name : {"training_zip_2.pt", "training_legacy_2.pt", "training_legacy_4.pt",
-                             "deflated.pt", "encoded.pt", "dtypes.safetensors", "fortran.npy"}) {
+    for (const auto* name :
+         {"training_zip_2.pt", "training_legacy_2.pt", "training_legacy_4.pt", "deflated.pt", "encoded.pt",
+          "dtypes.safetensors", "fortran.npy", "../formats/arrays.npz", "../formats/exported.pt2",
+          "../formats/linear.t7", "../formats/tensors_4.pkl", "../formats/paddle_variables/fc.w_0"}) {
         QTest::newRow(name) << 0;
     }
 }
@@ -30,7 +32,8 @@ private slots:
         // A zip64 archive can do without its last 22 bytes.
         for (std::size_t size = 1; size + 22 < whole.size(); size += size < 40 ? 1 : 1 + whole.size() / 60) {
             const Path cut = scratch.write("cut", whole.substr(0, size));
-            VERIFY_FAILS(openCheckpoint(cut), "cut: the file is truncated");
+            VERIFY_FAILS(openCheckpoint(cut),
+                         size < 22 ? "cut: " : "cut: the file is truncated"); // so few may show no format
         }
     }
 
@@ -44,7 +47,7 @@ private slots:
             std::string changed = whole;
             changed[random() % changed.size()] = static_cast<char>(random());
             const Path path = scratch.write("changed", changed);
-            const std::string error = errorOf([&] { openCheckpoint(path); });
+            const std::string error = errorOf([&] { surveyCheckpoint(openCheckpoint(path), true); });
             QVERIFY2(error == "(no error)" || error.starts_with(path.string()), error.c_str());
             refused += error == "(no error)" ? 0 : 1;
         }

@@ -1,40 +1,57 @@
 #include "core/base/json.h"
 #include "core/checkpoint/checkpoint.h"
 #include "core/checkpoint/formats/npy.h"
-#include "core/tensor/read_tensor.h"
+#include "core/checkpoint/inflate.h"
+#include "core/tensor/measure.h"
+#include "core/tensor/read_values.h"
 #include "tests/support/testing.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <random>
 
 using namespace loupe;
 using namespace loupe::test;
 
 namespace {
 
-void addFilesOf(const Path& folder) {
+void addFilesOf(const std::vector<Path>& folders) {
     QTest::addColumn<QString>("path");
     QTest::addColumn<QString>("expectation");
-    const Json all = readJsonFile(folder / "expected.json");
-    for (const auto& [name, expected] : all.items()) {
-        QTest::newRow(name.c_str()) << qt(folder / name) << qt(expected.dump());
+    for (const Path& folder : folders) {
+        const Json all = readJsonFile(folder / "expected.json");
+        for (const auto& [name, expected] : all.items()) {
+            QTest::newRow(name.c_str()) << qt(folder / name) << qt(expected.dump());
+        }
     }
 }
 
-void compareValues(const StoredTensor& tensor, const Json& expected) {
-    double sum = 0;
+void compareStatistics(const TensorPart& tensor, const Json& expected, double tolerance) {
+    const Statistics found = statisticsOf(tensor);
+    const std::map<std::string, double> figures{{"sum", found.sum},        {"sum_imag", found.imaginarySum},
+                                                {"abs_max", found.absMax}, {"min", found.min},
+                                                {"max", found.max},        {"std", found.deviation()}};
+    for (const auto& [name, figure] : figures) {
+        QVERIFY2(!expected.contains(name) || std::abs(figure - expected[name].get<double>()) <= tolerance,
+                 (name + expected.dump()).c_str());
+    }
+    QCOMPARE(Shape({found.nanCount, found.infCount}),
+             Shape({expected.value("nan_count", 0), expected.value("inf_count", 0)}));
+}
+
+void compareValues(const TensorPart& tensor, const Json& expected) {
     double orderSum = 0;
     double magnitude = 0;
-    const std::vector<float> values = readFloats(tensor).values;
+    NumberReader<double> reader;
+    const auto values = reader.readReal(*tensor, Box::whole(tensor->shape));
     for (std::size_t index = 0; index < values.size(); ++index) {
         const double value = std::isfinite(values[index]) ? values[index] : 0;
-        sum += value;
         orderSum += value * static_cast<double>(index % 11 + 1);
         magnitude += std::abs(value);
     }
-    const double tolerance = 1e-6 * magnitude + 1e-12;
-    QVERIFY2(std::abs(sum - expected["sum"].get<double>()) <= tolerance, expected.dump().c_str());
+    const double tolerance = 1e-9 * magnitude + 1e-300;
+    compareStatistics(tensor, expected, tolerance);
     QVERIFY2(std::abs(orderSum - expected["order_sum"].get<double>()) <= 11 * tolerance,
              expected.dump().c_str());
 }
@@ -56,7 +73,7 @@ void compareWithExpected() {
         QCOMPARE(qt(found->tensor->typeName()), qt(tensor["dtype"].get<std::string>()));
         QCOMPARE(found->tensor->shape, tensor["shape"].get<Shape>());
         if (!member(tensor, "sum").is_null()) {
-            compareValues(*found->tensor, tensor);
+            compareValues(found->tensor, tensor);
         }
     }
 }
@@ -67,14 +84,41 @@ class FormatsTest : public QObject {
     Q_OBJECT
 
 private slots:
-    void fixturesHoldWhatTheirWritersSay_data() { addFilesOf(fixture("checkpoints")); }
+    void fixturesHoldWhatTheirWritersSay_data() { addFilesOf({fixture("checkpoints"), fixture("formats")}); }
     void fixturesHoldWhatTheirWritersSay() { compareWithExpected(); }
 
     void corpusFilesHoldWhatTheirReadersSay_data() {
         REQUIRE_CORPUS();
-        addFilesOf(corpus("checkpoints"));
+        addFilesOf({corpus("checkpoints")});
     }
     void corpusFilesHoldWhatTheirReadersSay() { compareWithExpected(); }
+
+    void ggufBlocksDecodeAsInTheGgufPackageFromAnyColumn() {
+        const auto expected = arraysIn(fixture("formats/blocks.expected"));
+        for (const auto& [name, tensor] : openCheckpoint(fixture("formats/blocks.gguf")).tensors) {
+            const std::vector<float>& values = expected.at(name).values;
+            const std::int64_t across = tensor->shape[1];
+            NumberReader<float> reader;
+            QVERIFY2(std::ranges::equal(reader.read(*tensor, Box::whole(tensor->shape)), values),
+                     name.c_str());
+            QVERIFY2(std::ranges::equal(reader.read(*tensor, {{1, across / 3}, {1, across / 2}}),
+                                        std::span(values).subspan(across + across / 3, across / 2)),
+                     name.c_str());
+        }
+    }
+
+    void aDeflatedMemberReadsInAnyOrder() {
+        std::string plain(10 << 20, ' ');
+        std::ranges::generate(plain, [at = 0U]() mutable { return static_cast<char>(++at / 1000 * 31); });
+        const QByteArray zlib = qCompress(QByteArray::fromStdString(plain), 1);
+        const ByteRange range = inflated(ByteRange::inMemory(zlib.mid(6).toStdString()),
+                                         plain.size()); // without Qt's and zlib's headers
+        std::mt19937 random(12);
+        for (int round = 0; round < 30; ++round) {
+            const std::size_t at = random() % (plain.size() - 500'000);
+            QVERIFY(range.from(at).head(500'000) == plain.substr(at, 500'000));
+        }
+    }
 
     void settingsAreKeptBesideTheTensors() {
         const Checkpoint checkpoint = openCheckpoint(fixture("checkpoints/training_legacy_2.pt"));

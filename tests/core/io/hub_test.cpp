@@ -40,6 +40,15 @@ private slots:
         QCOMPARE(m_hub->storageRequests.size(), 1);
     }
 
+    void aShardedModelComesWithItsShardsAndAFileByItsName() {
+        m_hub->files = {{"sub/a.gguf", contentOf(fixture("formats/blocks.gguf"))}};
+        for (const auto& entry : std::filesystem::directory_iterator(fixture("formats/safetensors_shards"))) {
+            m_hub->files[entry.path().filename()] = contentOf(entry.path());
+        }
+        QCOMPARE(openSource("hf:org/model", {}).tensors.size(), 3);
+        QCOMPARE(qt(openSource("hf:org/model/sub/a.gguf", {}).format), "gguf");
+    }
+
     void theTokenGoesToTheHubAlone() {
         qputenv("HF_TOKEN", "made-up");
         fetch();

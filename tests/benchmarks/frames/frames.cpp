@@ -1,0 +1,96 @@
+// Times the heat map's frames on 50,000 × 4,096 bfloat16 values, in the real window, while it is zoomed all
+// the way in and out and dragged at every step. Detail is read in the background meanwhile, as in use.
+#include "core/base/output_file.h"
+#include "core/checkpoint/convert.h"
+#include "core/checkpoint/saving.h"
+#include "ui/pages.h"
+#include "ui/shell/main_window.h"
+#include "ui/widgets/heat_map_view.h"
+#include "ui/widgets/theme.h"
+
+#include <QtWidgets>
+
+#include <cstring>
+#include <random>
+
+using namespace loupe;
+
+namespace {
+
+void writeLargeTensor(const Path& path) {
+    std::mt19937 random(0);
+    std::normal_distribution<float> normal(0, 0.02F);
+    std::vector<std::uint16_t> pool(1'000'003);
+    std::ranges::generate(pool, [&] { return std::bit_cast<std::uint32_t>(normal(random)) >> 16U; });
+    const auto fill = [&](const Box& box, std::byte* out) {
+        const std::int64_t count = elementCount(box.size);
+        std::memcpy(out, &pool[random() % (pool.size() - count)], count * sizeof pool[0]);
+    };
+    ValueArena arena;
+    Written written;
+    const auto tensor = std::make_shared<StoredTensor>(
+        StoredTensor{DType::BFloat16, {50'000, 4096}, Computed{fill, 50'000LL * 4096 * 2}});
+    saveTree(dictOf({{"weight", tensor}}, arena), std::array{Checkpoint()}, path, {}, written);
+}
+
+std::vector<double> frameTimes(HeatMapView& view) {
+    std::vector<double> times;
+    const auto frame = [&](QEvent&& event) {
+        QElapsedTimer clock;
+        clock.start();
+        QApplication::sendEvent(&view, &event);
+        QApplication::processEvents(); // paints it
+        times.push_back(static_cast<double>(clock.nsecsElapsed()) / 1e6);
+        QThread::msleep(std::max<qint64>(16 - clock.elapsed(), 0));
+    };
+    const QPointF centre = view.rect().center();
+    for (int step = 0; step < 54; ++step) {
+        frame(QWheelEvent(centre, centre, {}, {0, step < 27 ? 120 : -120}, Qt::NoButton, {},
+                          Qt::NoScrollPhase, false));
+        QMouseEvent press(QEvent::MouseButtonPress, centre, centre, Qt::LeftButton, Qt::LeftButton, {});
+        QApplication::sendEvent(&view, &press);
+        for (int move = 1; move <= 8; ++move) {
+            const QPointF to = centre + QPointF(25, 20) * (step % 2 == 0 ? move : -move);
+            frame(QMouseEvent(QEvent::MouseMove, to, to, Qt::NoButton, Qt::LeftButton, {}));
+        }
+    }
+    std::ranges::sort(times);
+    return times;
+}
+
+} // namespace
+
+int main(int count, char** words) { // NOLINT(bugprone-exception-escape): a failure should end it
+    const QApplication application(count, words);
+    const QTemporaryDir scratch;
+    QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, scratch.path());
+    const QString path = scratch.filePath("large.safetensors");
+    writeLargeTensor(path.toStdString());
+
+    applyTheme(true);
+    JobRunner runner;
+    MainWindow window(pageTable(), runner);
+    window.show();
+    QElapsedTimer clock;
+    clock.start();
+    window.open({path});
+    while (runner.isBusy()) {
+        QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    }
+    fmt::print("Opened, measured and drawn in {:.2f} s\n", static_cast<double>(clock.elapsed()) / 1000);
+
+    for (const QSize size : {QSize(1280, 720), QSize(1920, 1080)}) {
+        window.resize(size);
+        for (const QString scale : {"linear", "log"}) {
+            for (QComboBox* box : window.findChildren<QComboBox*>()) {
+                box->setCurrentText(scale);
+            }
+            QApplication::processEvents();
+            const std::vector<double> times = frameTimes(*window.findChild<HeatMapView*>());
+            fmt::print(
+                "{} × {}, {}: of {} frames, half take {:.1f} ms or less, 95% {:.1f} ms, and all {:.1f} ms\n",
+                size.width(), size.height(), scale.toStdString(), times.size(), times[times.size() / 2],
+                times[times.size() * 95 / 100], times.back());
+        }
+    }
+}

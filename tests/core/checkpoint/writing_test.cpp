@@ -1,0 +1,137 @@
+#include "core/base/json.h"
+#include "core/checkpoint/convert.h"
+#include "core/checkpoint/diff.h"
+#include "core/checkpoint/extract.h"
+#include "core/tensor/read_values.h"
+#include "tests/support/made_checkpoints.h"
+#include "tests/support/testing.h"
+
+using namespace loupe;
+using namespace loupe::test;
+
+class WritingTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void everyFixtureKeepsItsNamesTypesAndValues() {
+        const Scratch scratch;
+        for (const auto* folder : {"checkpoints", "formats"}) {
+            const Json files = readJsonFile(fixture(folder) / "expected.json");
+            for (const auto& [name, expected] : files.items()) {
+                const Checkpoint source = openCheckpoint(fixture(folder) / name);
+                for (const auto* output : {"out.pt", "out.safetensors"}) {
+                    convertCheckpoint(source, scratch / output, {});
+                    const Checkpoint written = openCheckpoint(scratch / output);
+                    const bool isTorch = written.format == "torch-zip";
+                    for (const Change& change : diffCheckpoints(source, written, {0}).changes) {
+                        const bool mayChange = name == "blocks.gguf" || (!isTorch && name == "encoded.pt");
+                        QVERIFY2(change.kind == Change::Kind::Same ||
+                                     (!isTorch && change.a.tensor->isPlaceholder()),
+                                 (name + change.name()).c_str());
+                        QVERIFY2(mayChange || change.a.tensor->typeName() == change.b.tensor->typeName(),
+                                 name.c_str());
+                    }
+                }
+            }
+        }
+    }
+
+    void aPtFileKeepsTheNestingAndNamesOnlySafeSymbols() {
+        const Scratch scratch;
+        for (const auto* name : {"calls_system.pt", "module_zip.pt", "training_legacy_2.pt"}) {
+            convertCheckpoint(openCheckpoint(fixture("checkpoints") / name), scratch / "out.pt", {});
+            const Checkpoint written = openCheckpoint(scratch / "out.pt");
+            for (const Value& value : written.arena->all()) {
+                if (value.kind == Value::Kind::Symbol) {
+                    QVERIFY2(value.text().starts_with("torch.") || value.text() == "collections.OrderedDict",
+                             value.text().c_str());
+                }
+            }
+        }
+        const Checkpoint training = openCheckpoint(scratch / "out.pt");
+        QCOMPARE(training.root->at("args").at("lr").real(), 0.001);
+        QCOMPARE(training.root->at("optimizer").at("state").entries.at(0).key->kind, Value::Kind::Integer);
+    }
+
+    void optionsSelectRenameAndCast() {
+        const Scratch scratch;
+        const Checkpoint source = openCheckpoint(fixture("resnets/wrapped.pth"));
+        const auto converted = [&](const ConvertOptions& options) {
+            convertCheckpoint(source, scratch / "out.pt", options);
+            QStringList names;
+            for (const auto& [name, tensor] : openCheckpoint(scratch / "out.pt").tensors) {
+                names << qt(name) + ' ' + qt(tensor->typeName());
+            }
+            return names.join(", ");
+        };
+        QCOMPARE(converted({true, "fc.b", "module._orig_mod"}), "fc.bias float16");
+        QCOMPARE(converted({false, "^module.*fc.b", "module."}), "state_dict/_orig_mod.fc.bias float16");
+        QCOMPARE(converted({false, "^ema/bn1.(bias|num)", "ema/", DType::BFloat16}),
+                 "bn1.bias bfloat16, bn1.num_batches_tracked int64");
+        VERIFY_FAILS(converted({.select = "nothing"}), "no tensor's name matches");
+        VERIFY_FAILS(convertCheckpoint(source, scratch / "out.onnx", {}), ".safetensors or .pt");
+    }
+
+    void lossesAreReportedAndAFailureLeavesNothing() {
+        const Scratch scratch;
+        const Checkpoint source = openCheckpoint(
+            writeArrays(scratch, "in.safetensors", {{"w", {{2}, {1e6F, 0.1F}}}, {"module.w", noise({2})}}));
+        VERIFY_FAILS(convertCheckpoint(source, scratch / "out.pt", {.stripPrefix = "module."}),
+                     "two tensors would be named \"w\"");
+        VERIFY_FAILS(convertCheckpoint(source, source.path, {}), "one of the inputs");
+        std::stop_source stop;
+        QVERIFY_THROWS_EXCEPTION(
+            Cancelled, convertCheckpoint(source, scratch / "out.pt", {},
+                                         {stop.get_token(), [&](const auto&) { stop.request_stop(); }}));
+        QCOMPARE(scratch.entries(), QStringList("in.safetensors"));
+
+        VERIFY_CONTAINS(
+            convertCheckpoint(source, scratch / "out.pt", {.dtype = DType::Float16}).warnings.at(0),
+            "1 value was too large for float16");
+        QCOMPARE(arraysIn(scratch / "out.pt").at("w").values.back(),
+                 1638.0F / 16384); // the float16 nearest to 0.1
+    }
+
+    void anAverageWeighsEachFileAcrossPrefixes() {
+        const Scratch scratch;
+        const auto saved = [&](const char* name, const Arrays& arrays) {
+            return openCheckpoint(writeArrays(scratch, name, arrays));
+        };
+        const Checkpoint first = saved("a", {{"model/w", {{2}, {0, 8}}}, {"optimizer/w", noise({2})}});
+        const Checkpoint second = saved("b", {{"module.w", {{2}, {4, 0}}}});
+        averageCheckpoints({first, second}, {1, 3}, scratch / "mean.pt");
+        const auto mean = arraysIn(scratch / "mean.pt");
+        QCOMPARE(mean.size(), 1);
+        QCOMPARE(mean.at("w").values, std::vector<float>({3, 2}));
+
+        VERIFY_FAILS(averageCheckpoints({first, saved("c", {{"w", noise({3})}})}, {}, scratch / "mean.pt"),
+                     "c: \"w\" has the shape [3]");
+        VERIFY_FAILS(averageCheckpoints({first, saved("d", {{"v", noise({2})}})}, {}, scratch / "mean.pt"),
+                     "d: it lacks \"w\"");
+        VERIFY_FAILS(averageCheckpoints({first, second}, {1}, scratch / "mean.pt"),
+                     "is 1 weight for 2 checkpoints");
+    }
+
+    void aFileAveragedWithItselfIsUnchangedInEveryType() {
+        const Scratch scratch;
+        const Checkpoint source = openCheckpoint(fixture("checkpoints/dtypes.safetensors"));
+        averageCheckpoints({source, source, source}, {0.1, 0.2, 0.7}, scratch / "mean.safetensors");
+        const Diff diff = diffCheckpoints(source, openCheckpoint(scratch / "mean.safetensors"), {1e-14});
+        QVERIFY(diff.isEqual() && diff.warnings.empty());
+    }
+
+    void aTensorIsExtractedExactly() {
+        const Scratch scratch;
+        writeValuesCsv(tensorOf({{2, 2}, {0.1F, -3, NAN, 1e-8F}}), scratch / "a.csv");
+        QCOMPARE(qt(contentOf(scratch / "a.csv")), "0.1,-3\nnan,1e-08\n");
+        for (const auto& [name, tensor] : openCheckpoint(fixture("checkpoints/views.pt")).tensors) {
+            writeNpy(tensor, scratch / "a.npy");
+            const TensorPart read = openCheckpoint(scratch / "a.npy").root->tensor();
+            QCOMPARE(read->dtype, traits(tensor->dtype).numpy.empty() ? DType::Float32 : tensor->dtype);
+            QCOMPARE(readNumbers(*read), readNumbers(*tensor));
+        }
+    }
+};
+
+LOUPE_TEST(WritingTest);
+#include "writing_test.moc"

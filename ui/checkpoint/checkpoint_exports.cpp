@@ -1,0 +1,67 @@
+#include "ui/checkpoint/checkpoint_exports.h"
+
+#include "core/base/output_file.h"
+#include "core/io/hub.h"
+#include "ui/checkpoint/operation_dialogs.h"
+#include "ui/widgets/parts.h"
+
+#include <QFileInfo>
+#include <QRegularExpression>
+
+namespace loupe {
+
+QString exportStem(const CheckpointSession::Opened& opened) {
+    const QFileInfo file(opened.sources.front());
+    return file.isFile() ? file.completeBaseName() : file.fileName();
+}
+
+Export convertExport(const std::shared_ptr<const CheckpointSession::Opened>& opened) {
+    return {.title = QObject::tr("Converted checkpoint"),
+            .prepare = [opened](Export& prepared, QWidget* parent) {
+                const auto choice = askHowToConvert(parent, opened->a);
+                if (choice) {
+                    prepared.suggestedName = exportStem(*opened) +
+                                             (choice->options.weightsOnly ? "-weights." : "-converted.") +
+                                             choice->suffix;
+                    prepared.write = [opened, options = choice->options](const Exporting& to) {
+                        to.warnings = convertCheckpoint(opened->a, to.path, options, to.progress).warnings;
+                    };
+                }
+            }};
+}
+
+Export averageExport(const std::shared_ptr<const CheckpointSession::Opened>& opened) {
+    return {.title = QObject::tr("Average of checkpoints"),
+            .prepare = [sources = opened->sources](Export& prepared, QWidget* parent) {
+                const auto choice = askWhatToAverage(parent, sources);
+                if (choice) {
+                    prepared.suggestedName = "average." + choice->suffix;
+                    prepared.write = [choice](const Exporting& to) {
+                        std::vector<Checkpoint> checkpoints;
+                        for (const QString& source : choice->sources) {
+                            checkpoints.push_back(openSource(source.toStdString(), to.progress));
+                        }
+                        to.warnings =
+                            averageCheckpoints(checkpoints, choice->weights, to.path, to.progress).warnings;
+                    };
+                }
+            }};
+}
+
+std::vector<Export> tensorExports(const TensorPane& pane) {
+    if (!pane.tensor()) {
+        return {};
+    }
+    static const QRegularExpression kUnsafe("[^\\w.-]");
+    const QString stem = pane.name().empty() ? "tensor" : shown(pane.name()).right(100).replace(kUnsafe, "_");
+    const auto write = [tensor = pane.tensor(),
+                        options = pane.views().pictureOptions()](const Exporting& to) {
+        to.warnings = extractTensor(tensor, to.path, options, to.progress);
+    };
+    return {{QObject::tr("This tensor (NumPy)"), stem + ".npy", write},
+            {QObject::tr("This tensor (CSV)"), stem + ".csv", write},
+            {QObject::tr("Its heat map (PNG)"), stem + ".png", write},
+            chartExport(QObject::tr("Its histogram"), stem + "-histogram", pane.views().histogram())};
+}
+
+} // namespace loupe

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "ui/checkpoint/checkpoint_session.h"
+#include "ui/checkpoint/tensor_pane.h"
+#include "ui/shell/page.h"
+
+namespace loupe {
+
+Export convertExport(const std::shared_ptr<const CheckpointSession::Opened>& opened);
+Export averageExport(const std::shared_ptr<const CheckpointSession::Opened>& opened);
+/// Of the tensor on show, if there is one.
+std::vector<Export> tensorExports(const TensorPane& pane);
+
+/// A file name for what is exported from these.
+QString exportStem(const CheckpointSession::Opened& opened);
+
+} // namespace loupe

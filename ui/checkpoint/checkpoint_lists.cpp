@@ -1,0 +1,199 @@
+#include "ui/checkpoint/checkpoint_lists.h"
+
+#include "ui/checkpoint/checkpoint_records.h"
+#include "ui/shell/file_set.h"
+#include "ui/widgets/parts.h"
+#include "ui/widgets/theme.h"
+
+#include <QItemSelectionModel>
+#include <QScopedValueRollback>
+
+#include <cmath>
+
+namespace loupe {
+namespace {
+
+constexpr int kRowsOpenAtFirst = 40;
+constexpr int kRowsOpenWhenFiltered = 5000;
+
+QString countedTitle(const QString& title, std::int64_t count) {
+    return count == 0 ? title : title + "  " + shown(formatCount(count));
+}
+
+} // namespace
+
+CheckpointLists::CheckpointLists(CheckpointSession& session)
+    : m_session(session), m_model(new TensorTreeModel(this)), m_tree(new TensorTreeView(*m_model)),
+      m_findings(makeFindingTable()), m_changes(makeChangeTable()), m_settings(makeSettingTable()),
+      m_tabs(makeTabBar(tr("Lists"), {tr("Tensors"), tr("Findings"), tr("Changes"), tr("Settings")})),
+      m_panes(new QStackedWidget), m_filterColumn(makeComboBox(tr("Filter column"))),
+      m_filter(new FilterBox(tr("Filter"))), m_matches(makeLabel({}, "muted")),
+      m_comparison(makeParagraph()) {
+    setProperty("surface", "panel");
+    for (const TensorColumn& column : tensorColumns()) {
+        m_filterColumn->addItem(column.title);
+    }
+    for (QWidget* pane : std::initializer_list<QWidget*>{m_tree, m_findings, makeChangesPane(), m_settings}) {
+        m_panes->addWidget(pane);
+    }
+    setLayout(column({framed(row({m_tabs, Stretch{}}, 0, {6, 0, 0, 0}), "top"),
+                      row({m_filterColumn, Grow{m_filter}, m_matches}, 8, {10, 8, 10, 2}), Grow{m_panes}},
+                     0));
+
+    connect(&session, &CheckpointSession::opened, this, &CheckpointLists::showOpened);
+    connect(&session, &CheckpointSession::tensorsSurveyed, this,
+            [this](const auto& tensors) { m_model->addSurveys(tensors, m_session.surveys()); });
+    connect(&session, &CheckpointSession::surveyEnded, this, &CheckpointLists::showSurvey);
+    connect(&session, &CheckpointSession::comparisonEnded, this, &CheckpointLists::showComparison);
+    connect(m_filter, &FilterBox::patternChanged, this, &CheckpointLists::applyFilter);
+    connect(m_filterColumn, &QComboBox::activated, this, &CheckpointLists::applyFilter);
+    connect(m_tabs, &QTabBar::tabBarClicked, this, &CheckpointLists::touched);
+    connect(m_tabs, &QTabBar::currentChanged, this, [this](int index) {
+        m_panes->setCurrentIndex(index);
+        m_filterColumn->setVisible(index == Tensors);
+        m_filter->text().isEmpty() ? emit tabChanged() : applyFilter();
+    });
+    connect(m_findings, &RecordTable::recordChosen, this, &CheckpointLists::findingChosen);
+    connect(m_changes, &RecordTable::recordChosen, this, &CheckpointLists::changeChosen);
+    connect(m_tree->selectionModel(), &QItemSelectionModel::currentRowChanged, this,
+            [this](const QModelIndex& current) {
+                if (!m_marking && m_model->tensorAt(current) >= 0) {
+                    emit tensorChosen(m_model->tensorAt(current));
+                }
+            });
+}
+
+QWidget* CheckpointLists::makeChangesPane() {
+    auto* tolerance = new QLineEdit(QString::number(DiffOptions::kUsualTolerance));
+    tolerance->setAccessibleName(tr("Tolerance"));
+    tolerance->setToolTip(tr("The largest absolute difference that counts as equal"));
+    tolerance->setFixedWidth(72);
+    connect(tolerance, &QLineEdit::editingFinished, this, [this, tolerance] {
+        const double typed = parseReal(tolerance->text().trimmed().toStdString()).value_or(-1);
+        const bool isValid = std::isfinite(typed) && typed >= 0;
+        restyle(tolerance, "invalid", !isValid);
+        if (isValid && typed != m_session.diffOptions().tolerance) {
+            m_session.setDiffOptions({typed});
+        }
+    });
+    return framed(
+        column({row({Grow{m_comparison}, makeLabel(tr("Tolerance"), "muted"), tolerance}, 8, {12, 6, 10, 0}),
+                Grow{m_changes}},
+               0));
+}
+
+void CheckpointLists::showOpened(bool again) {
+    const QStringList expanded = again ? m_tree->expandedPaths() : QStringList();
+    m_marked = -1;
+    m_model->setCheckpoint(m_session.current());
+    const bool showedChanges = tab() == Changes;
+    m_tabs->setTabVisible(Changes, m_session.current()->b.has_value());
+    if (!again) {
+        m_filter->clear();
+    }
+    if (m_session.current()->b || !again || showedChanges) {
+        setTab(m_session.current()->b ? Changes : Tensors);
+    }
+    filterTree();
+    if (again) {
+        m_tree->expandPaths(expanded);
+    }
+    applyFilter();
+    showSurvey();
+    showComparison();
+}
+
+void CheckpointLists::showSurvey() {
+    showFindings(*m_findings, m_session);
+    const std::vector<Finding>& findings = m_session.findings();
+    m_tabs->setTabText(Findings, countedTitle(tr("Findings"), std::ssize(findings)));
+    m_tabs->setTabIcon(Findings, findings.empty() ? QIcon() : findingIcon(findings.front().isError));
+    if (m_model->isArrangedByStatistics()) {
+        filterTree();
+    }
+}
+
+void CheckpointLists::showComparison() {
+    const std::shared_ptr<const Diff>& diff = m_session.diff();
+    const QStringList& sources = m_session.current()->sources;
+    showChanges(*m_changes, m_session);
+    showSettings(*m_settings, m_session);
+    m_tabs->setTabText(
+        Changes,
+        countedTitle(tr("Changes"), diff ? std::ssize(diff->changes) - diff->count(Change::Kind::Same) : 0));
+    m_tabs->setTabText(Settings, countedTitle(tr("Settings"), std::ssize(m_session.current()->settings)));
+    m_comparison->setText(tr("A is %1, B is %2. %3")
+                              .arg(shortName(sources.front()), shortName(sources.value(1)),
+                                   diff ? shown(summaryOf(*diff)) : QString()));
+}
+
+void CheckpointLists::applyFilter() {
+    const bool onFigures =
+        tab() == Tensors && tensorColumns()[m_filterColumn->currentIndex()].figure != nullptr;
+    m_filter->setPlaceholderText(onFigures ? tr("A condition, such as > 0.1 or <= 2M") : tr("Filter"));
+    m_matches->setVisible(tab() == Tensors);
+    if (tab() != Tensors) {
+        records(tab())->setFilter(m_filter->pattern());
+    } else if (!m_filter->text().isEmpty() || !m_model->filter().isEmpty()) {
+        filterTree();
+    }
+    if (m_filter->text().isEmpty()) { // or a hidden list would keep the filter that was cleared
+        for (const Tab each : {Findings, Changes, Settings}) {
+            records(each)->setFilter({});
+        }
+        if (!m_model->filter().isEmpty()) {
+            filterTree();
+        }
+    }
+    emit tabChanged();
+}
+
+void CheckpointLists::filterTree() {
+    TensorTreeModel::Filter filter{m_filterColumn->currentIndex()};
+    if (tensorColumns()[filter.column].figure == nullptr) {
+        filter.pattern = m_filter->pattern();
+    } else {
+        filter.condition = NumberFilter::parse(m_filter->text());
+        restyle(m_filter, "invalid", !filter.condition && !m_filter->text().isEmpty());
+    }
+    m_model->setFilter(filter);
+    m_tree->expandUpTo(filter.isEmpty() ? kRowsOpenAtFirst : kRowsOpenWhenFiltered);
+    m_matches->setText(filter.isEmpty() ? QString()
+                                        : shown(formatCount(m_model->shownCount(), "match", "matches")));
+    markTensor(m_marked);
+}
+
+RecordTable* CheckpointLists::records(Tab tab) const {
+    return std::array{m_findings, m_changes, m_settings}.at(tab - Findings);
+}
+
+void CheckpointLists::focusSearch() {
+    m_filter->setFocus();
+    m_filter->selectAll();
+}
+
+void CheckpointLists::markTensor(int tensor) {
+    const QScopedValueRollback quiet(m_marking, true);
+    m_marked = tensor;
+    if (const QModelIndex index = tensor < 0 ? QModelIndex() : m_model->indexOfTensor(tensor);
+        index != m_tree->currentIndex().siblingAtColumn(0)) {
+        m_tree->selectionModel()->setCurrentIndex(index, QItemSelectionModel::ClearAndSelect |
+                                                             QItemSelectionModel::Rows);
+        m_tree->scrollTo(index);
+    }
+}
+
+void CheckpointLists::markRecord(Tab tab, std::size_t record) {
+    records(tab)->select(record);
+}
+
+std::string CheckpointLists::csv() const {
+    return tab() == Tensors ? m_model->csv() : records(tab())->csv();
+}
+
+QString CheckpointLists::namePattern() const {
+    const TensorTreeModel::Filter& filter = m_model->filter();
+    return filter.column == TensorTreeModel::Name && !filter.isEmpty() ? "(?i)" + filter.pattern : QString();
+}
+
+} // namespace loupe
