@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 
 #include <CLI/CLI.hpp>
+#include <malloc.h>
 #include <sys/resource.h>
 
 #include <QCoreApplication>
@@ -56,8 +57,16 @@ void allowManyOpenFiles() {
     }
 }
 
+/// By default glibc hands each freed buffer of some size back to the kernel, and the next chunk or layer
+/// then pays for fresh pages.
+void keepFreedMemory() {
+    mallopt(M_MMAP_THRESHOLD, 32 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+}
+
 int run(int count, char** words) {
     allowManyOpenFiles();
+    keepFreedMemory();
     QLoggingCategory::setFilterRules(
         "qt.gui.imageio*=false"); // decoders' remarks; what matters becomes an Error
     CLI::App app("See inside checkpoints and the models in them. Given files, it opens a window.",

@@ -14,6 +14,9 @@ set(CMAKE_UNITY_BUILD_BATCH_SIZE 10)
 # Designated initialisers leave fields at their defaults on purpose.
 add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wnon-virtual-dtor -Wno-missing-field-initializers)
 
+# With optimisation, g++ 12 sees overlaps in std::string that are not there (its bug 105329).
+add_compile_options($<$<AND:$<CXX_COMPILER_ID:GNU>,$<CONFIG:Release>>:-Wno-restrict>)
+
 # Lets "#pragma omp simd" reorder sums. It links no OpenMP runtime, of which LibTorch has its own.
 add_compile_options(-fopenmp-simd)
 

@@ -22,6 +22,7 @@ def start_window() -> Cost:
             while not is_on_screen(window.pid):
                 if window.poll() is not None:
                     raise RuntimeError("the window did not open")
+                time.sleep(0.005)
             seconds = time.perf_counter() - started
             time.sleep(1)
             pages = int(Path(f"/proc/{window.pid}/statm").read_text().split()[1])

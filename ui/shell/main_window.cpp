@@ -42,8 +42,9 @@ QStringList sourcesIn(const QMimeData* data) {
 } // namespace
 
 MainWindow::MainWindow(std::span<const PageKind> pages, JobRunner& runner)
-    : m_kinds(pages), m_rail(new PageRail(pages)), m_header(new HeaderBar(runner)),
-      m_pages(new QStackedWidget), m_status(new StatusBar(runner)), m_dropVeil(framed(row({}), "hovering")) {
+    : m_kinds(pages), m_runner(runner), m_made(pages.size()), m_rail(new PageRail(pages)),
+      m_header(new HeaderBar(runner)), m_pages(new QStackedWidget), m_status(new StatusBar(runner)),
+      m_dropVeil(framed(row({}), "hovering")) {
     setLayout(row({m_rail, Grow{framed(column({m_header, Grow{m_pages}, m_status}, 0))}}, 0));
     setWindowIcon(QIcon(":/icons/logo.svg"));
     setAcceptDrops(true);
@@ -51,9 +52,6 @@ MainWindow::MainWindow(std::span<const PageKind> pages, JobRunner& runner)
     m_dropVeil->setParent(this);
     m_dropVeil->hide();
 
-    for (const PageKind& kind : pages) {
-        addPage(kind, runner);
-    }
     addShortcuts();
     connect(m_rail, &PageRail::pageChosen, this, &MainWindow::choosePage);
     connect(m_rail, &PageRail::themeToggled, this, [] {
@@ -68,8 +66,12 @@ MainWindow::MainWindow(std::span<const PageKind> pages, JobRunner& runner)
     showPage(0);
 }
 
-void MainWindow::addPage(const PageKind& kind, JobRunner& runner) {
-    Page* added = kind.make(runner);
+Page& MainWindow::page(int index) {
+    if (m_made[index] != nullptr) {
+        return *m_made[index];
+    }
+    const PageKind& kind = m_kinds[index];
+    Page* added = m_made[index] = kind.make(m_runner);
     m_pages->addWidget(added);
     QSettings settings;
     settings.beginGroup(kind.id);
@@ -84,6 +86,7 @@ void MainWindow::addPage(const PageKind& kind, JobRunner& runner) {
         m_latestCheckpoint = sources.front();
         addRecentFiles(sources);
     });
+    return *added;
 }
 
 void MainWindow::addShortcuts() {
@@ -94,26 +97,23 @@ void MainWindow::addShortcuts() {
     addAction(tr("Quit"), QKeySequence("Ctrl+Q"), this, &QWidget::close);
 }
 
-Page& MainWindow::page(int index) const {
-    return *static_cast<Page*>(m_pages->widget(index));
-}
-
 Page& MainWindow::currentPage() const {
-    return page(m_pages->currentIndex());
+    return *m_made[m_current];
 }
 
 QString MainWindow::currentPageId() const {
-    return m_kinds[m_pages->currentIndex()].id;
+    return m_kinds[m_current].id;
 }
 
-int MainWindow::pageFor(const FileSet& files, const QString& pageId) const {
-    for (int index = 0; index < m_pages->count(); ++index) {
-        if (pageId.isEmpty() ? !currentPage().accepts(files) && page(index).accepts(files)
-                             : pageId == m_kinds[index].id) {
+int MainWindow::pageFor(const FileSet& files, const QString& pageId) {
+    for (int index = 0; index < std::ssize(m_kinds); ++index) {
+        if (pageId.isEmpty()
+                ? !files.all().isEmpty() && !currentPage().accepts(files) && page(index).accepts(files)
+                : pageId == m_kinds[index].id) {
             return index;
         }
     }
-    return m_pages->currentIndex();
+    return m_current;
 }
 
 void MainWindow::open(const QStringList& sources, const QString& pageId) {
@@ -140,17 +140,17 @@ void MainWindow::choosePage(int index) {
 }
 
 void MainWindow::showPage(int index) {
-    if (index != m_pages->currentIndex() && m_pages->isAncestorOf(focusWidget())) {
+    if (index != m_current && m_pages->isAncestorOf(focusWidget())) {
         setFocus(); // or the focus would pass to the rail's first button
     }
-    m_pages->setCurrentIndex(index);
+    m_pages->setCurrentWidget(&page(m_current = index));
     m_rail->setCurrent(index);
     m_status->showReadout({});
     refreshHeader();
 }
 
 void MainWindow::refreshHeader() {
-    m_header->showPage(currentPage(), m_kinds[m_pages->currentIndex()].title);
+    m_header->showPage(currentPage(), m_kinds[m_current].title);
     const QString files = recentTitle(currentPage().files().all());
     setWindowTitle(files.isEmpty() ? "tensorloupe"
                                    : QString(files).replace("[*]", "[*][*]") + " – tensorloupe");
@@ -183,9 +183,11 @@ void MainWindow::closeEvent(QCloseEvent* /*event*/) {
     QSettings settings;
     settings.setValue("version", kSettingsVersion);
     settings.setValue("window/geometry", saveGeometry());
-    for (int index = 0; index < m_pages->count(); ++index) {
+    for (int index = 0; index < std::ssize(m_kinds); ++index) {
         settings.beginGroup(m_kinds[index].id);
-        page(index).saveState(settings);
+        if (m_made[index] != nullptr) {
+            m_made[index]->saveState(settings);
+        }
         settings.endGroup();
     }
 }

@@ -33,15 +33,18 @@ protected:
     void closeEvent(QCloseEvent* event) override;
 
 private:
-    void addPage(const PageKind& kind, JobRunner& runner);
     void addShortcuts();
-    Page& page(int index) const;
-    int pageFor(const FileSet& files, const QString& pageId) const;
+    /// Made when first needed, so that the window opens sooner.
+    Page& page(int index);
+    int pageFor(const FileSet& files, const QString& pageId);
     void showPage(int index);
     void choosePage(int index);
     void refreshHeader();
 
     std::span<const PageKind> m_kinds;
+    JobRunner& m_runner;
+    std::vector<Page*> m_made;
+    int m_current = 0;
     PageRail* m_rail;
     HeaderBar* m_header;
     QStackedWidget* m_pages;
