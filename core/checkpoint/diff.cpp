@@ -87,7 +87,7 @@ std::string remarkOn(const Change& change) {
     }
     const std::int64_t count = change.distance.nonFiniteChanges;
     if (count > 0) {
-        return fmt::format("NaN or infinity in {}", formatCount(count, "place"));
+        return fmt::format("{} NaN or infinite", formatCount(count));
     }
     return change.distance.squaresA == 0 ? "was all zero" : "";
 }

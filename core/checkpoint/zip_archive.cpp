@@ -4,74 +4,114 @@
 #include "core/checkpoint/inflate.h"
 
 #include <fmt/format.h>
-#include <minizip/unzip.h>
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 namespace loupe {
 namespace {
 
-/// Lets minizip read a ByteRange. Exceptions cannot cross C, so one is kept and thrown afterwards.
-struct ZipStream {
-    ByteReader reader;
-    std::exception_ptr failure;
+// minizip does not read this directory: version 1.1, which Debian 12 ships, ignores zip64 sizes and offsets
+// on 64-bit systems, and so fails on every checkpoint over 4 GiB.
 
-    static ZipStream& of(voidpf stream) { return *static_cast<ZipStream*>(stream); }
+template <class Number>
+Number numberAt(std::string_view record, std::size_t offset) {
+    Number number{};
+    std::memcpy(&number, &record[offset], sizeof number);
+    return number;
+}
 
-    static uLong read(voidpf /*opaque*/, voidpf stream, void* out, uLong count) {
-        try {
-            count = std::min<uLong>(count, of(stream).reader.remaining());
-            of(stream).reader.read(out, count);
-            return count;
-        } catch (...) {
-            of(stream).failure = std::current_exception();
-            return 0;
-        }
+/// A record of a fixed size that must begin with its signature.
+std::string readRecord(const ByteRange& file, std::uint64_t offset, std::size_t size,
+                       std::string_view signature) {
+    std::string record = file.slice(offset, size).readAll();
+    if (!record.starts_with(signature)) {
+        throw damagedFile(fmt::format("it has no zip record at byte {}", offset));
     }
+    return record;
+}
 
-    static long seek(voidpf /*opaque*/, voidpf stream, ZPOS64_T offset, int origin) {
-        ByteReader& cursor = of(stream).reader;
-        const std::uint64_t size = cursor.position() + cursor.remaining();
-        if (origin != ZLIB_FILEFUNC_SEEK_SET) {
-            offset += origin == ZLIB_FILEFUNC_SEEK_END ? size : cursor.position();
-        }
-        if (offset > size) {
-            return -1;
-        }
-        cursor.seek(offset);
-        return 0;
+ByteRange directoryOf(const ByteRange& file) {
+    constexpr std::uint64_t kEndBytes = 22;
+    constexpr std::uint64_t kLocatorBytes = 20;
+    constexpr std::uint64_t kLargeEndBytes = 56;
+    const std::uint64_t tailStart =
+        file.size() -
+        std::min<std::uint64_t>(file.size(), kLocatorBytes + kEndBytes + UINT16_MAX); // a comment may follow
+    const std::string tail = file.from(tailStart).readAll();
+    const std::size_t at =
+        tail.size() < kEndBytes ? std::string::npos : tail.rfind("PK\x05\x06", tail.size() - kEndBytes);
+    const auto missing = [] {
+        return truncatedFile("it is a zip archive whose closing directory is missing");
+    };
+    if (at == std::string::npos) {
+        throw missing();
     }
+    std::uint64_t end = tailStart + at;
+    std::uint64_t size = numberAt<std::uint32_t>(tail, at + 12);
+    std::uint64_t start = numberAt<std::uint32_t>(tail, at + 16);
+    if (at >= kLocatorBytes && tail.compare(at - kLocatorBytes, 4, "PK\x06\x07") == 0) {
+        const auto large = numberAt<std::uint64_t>(tail, at - kLocatorBytes + 8);
+        if (large != end - kLocatorBytes - kLargeEndBytes) {
+            throw missing();
+        }
+        const std::string record = readRecord(file, end = large, kLargeEndBytes, "PK\x06\x06");
+        size = numberAt<std::uint64_t>(record, 40);
+        start = numberAt<std::uint64_t>(record, 48);
+    }
+    if (start > end || size != end - start) {
+        throw missing();
+    } // this one closes an archive inside the file
+    return file.slice(start, size);
+}
 
-    unzFile open() {
-        zlib_filefunc64_def functions{
-            .zopen64_file = [](voidpf opaque, const void*, int) { return opaque; },
-            .zread_file = read,
-            .ztell64_file = [](voidpf, voidpf stream) -> ZPOS64_T { return of(stream).reader.position(); },
-            .zseek64_file = seek,
-            .zclose_file = [](voidpf, voidpf) { return 0; },
-            .zerror_file = [](voidpf, voidpf stream) { return of(stream).failure ? 1 : 0; },
-            .opaque = this};
-        return unzOpen2_64("", &functions);
-    }
-
-    [[noreturn]] void fail(const Error& error) const {
-        if (failure) {
-            std::rethrow_exception(failure);
-        }
-        throw Error(error);
-    }
+struct ZipEntry {
+    std::string name;
+    std::uint16_t method = 0;
+    std::uint64_t size = 0;
+    std::uint64_t storedSize = 0;
+    std::uint64_t headerAt = 0;
 };
 
-ByteRange contentOf(const ByteRange& stored, const unz_file_info64& info, const std::string& name) {
-    if (info.compression_method == 0) {
+ZipEntry readZipEntry(ByteReader& directory) {
+    const std::string record = directory.readString(46);
+    if (!record.starts_with("PK\x01\x02")) {
+        throw damagedFile("its zip directory cannot be read");
+    }
+    if ((numberAt<std::uint16_t>(record, 8) & 1U) != 0) {
+        throw Error("the zip archive is encrypted", "Unpack it with its password first.");
+    }
+    ZipEntry entry{directory.readString(numberAt<std::uint16_t>(record, 28)),
+                   numberAt<std::uint16_t>(record, 10), numberAt<std::uint32_t>(record, 24),
+                   numberAt<std::uint32_t>(record, 20), numberAt<std::uint32_t>(record, 42)};
+    for (ByteReader extras(directory.take(numberAt<std::uint16_t>(record, 30))); extras.remaining() >= 4;) {
+        const bool isZip64 = extras.read<std::uint16_t>() == 1; // it holds those numbers that overflowed
+        ByteReader extra(extras.take(extras.read<std::uint16_t>()));
+        for (std::uint64_t* number : {&entry.size, &entry.storedSize, &entry.headerAt}) {
+            *number = isZip64 && *number == UINT32_MAX ? extra.read<std::uint64_t>() : *number;
+        }
+    }
+    directory.take(numberAt<std::uint16_t>(record, 32)); // its comment
+    return entry;
+}
+
+ByteRange contentOf(const ByteRange& file, const ZipEntry& entry) {
+    constexpr std::uint64_t kHeaderBytes = 30;
+    constexpr int kDeflated = 8;
+    // The member's own header has padding that the directory does not tell of.
+    const std::string header = readRecord(file, entry.headerAt, kHeaderBytes, "PK\x03\x04");
+    ByteRange stored = file.slice(entry.headerAt + kHeaderBytes + numberAt<std::uint16_t>(header, 26) +
+                                      numberAt<std::uint16_t>(header, 28),
+                                  entry.storedSize);
+    if (entry.method == 0) {
         return stored;
     }
-    if (info.compression_method != Z_DEFLATED) {
-        throw Error(fmt::format("{} is compressed by zip method {}", inQuotes(name), info.compression_method),
+    if (entry.method != kDeflated) {
+        throw Error(fmt::format("{} is compressed by zip method {}", inQuotes(entry.name), entry.method),
                     "Pack the archive again, stored or deflated.");
     }
-    return inflated(stored, info.uncompressed_size);
+    return inflated(stored, entry.size);
 }
 
 /// Weights hardly compress, and a pickle about tenfold. Small results are harmless at any ratio.
@@ -84,52 +124,18 @@ void refuseBomb(std::uint64_t inflatedSize, std::uint64_t harmless, std::uint64_
     }
 }
 
-/// Where the data of a member at the very start of the file would be.
-std::uint64_t firstDataPosition(const ByteRange& file) {
-    std::array<std::uint16_t, 2> lengths{}; // of its name and its extra field
-    file.read(26, lengths.data(), sizeof lengths);
-    return 30 + lengths[0] + lengths[1];
-}
-
 } // namespace
 
 ZipArchive::ZipArchive(const ByteRange& file, const Progress& progress) : m_fileSize(file.size()) {
-    ZipStream stream{ByteReader(file)};
-    const std::unique_ptr<void, decltype(&unzClose)> zip(stream.open(), unzClose);
-    if (!zip) {
-        stream.fail(truncatedFile("it is a zip archive whose closing directory is missing"));
-    }
-    unz_global_info64 archive{};
-    unzGetGlobalInfo64(zip.get(), &archive);
     std::uint64_t inflatedSize = 0;
-    std::uint64_t earliest = UINT64_MAX;
-    std::string nameBuffer(UINT16_MAX, '\0');
-    for (std::uint64_t index = 0; index < archive.number_entry; ++index) {
+    for (ByteReader directory(directoryOf(file)); directory.remaining() > 0;) {
         progress.throwIfCancelled();
-        unz_file_info64 info{};
-        if ((index == 0 ? unzGoToFirstFile(zip.get()) : unzGoToNextFile(zip.get())) != UNZ_OK ||
-            unzGetCurrentFileInfo64(zip.get(), &info, nameBuffer.data(), nameBuffer.size(), nullptr, 0,
-                                    nullptr, 0) != UNZ_OK) {
-            stream.fail(Error("the file is truncated or damaged: its zip directory cannot be read",
-                              "Download or save it again."));
+        ZipEntry entry = readZipEntry(directory);
+        if (!entry.name.ends_with('/')) {
+            inflatedSize += (m_members[entry.name] = contentOf(file, entry)).size();
+            refuseBomb(inflatedSize, 2ULL << 30, m_fileSize);
+            m_names.push_back(std::move(entry.name));
         }
-        std::string name = nameBuffer.substr(0, info.size_filename);
-        if ((info.flag & 1U) != 0) {
-            throw Error("the zip archive is encrypted", "Unpack it with its password first.");
-        }
-        if (unzOpenCurrentFile2(zip.get(), nullptr, nullptr, /*raw=*/1) != UNZ_OK) {
-            stream.fail(damagedFile(fmt::format("the zip header of {} cannot be read", inQuotes(name))));
-        }
-        const ByteRange stored = file.slice(unzGetCurrentFileZStreamPos64(zip.get()), info.compressed_size);
-        earliest = std::min<std::uint64_t>(earliest, unzGetCurrentFileZStreamPos64(zip.get()));
-        if (!name.ends_with('/')) {
-            m_members[name] = contentOf(stored, info, name);
-            refuseBomb(inflatedSize += m_members[name].size(), 2ULL << 30, m_fileSize);
-            m_names.push_back(std::move(name));
-        }
-    }
-    if (!m_names.empty() && earliest > firstDataPosition(file)) {
-        throw damagedFile("it is several zip archives end to end");
     }
 }
 

@@ -25,7 +25,6 @@ void sweep(const std::vector<Chunks>& tensors, const Progress& progress, const s
     };
     std::vector<Run> runs;
     std::vector<std::size_t> firstRun;
-    std::vector<std::size_t> runsLeft;
     std::uint64_t total = 0;
     for (std::size_t tensor = 0; tensor < tensors.size(); ++tensor) {
         const std::int64_t count = tensors[tensor].count();
@@ -36,13 +35,13 @@ void sweep(const std::vector<Chunks>& tensors, const Progress& progress, const s
         for (std::int64_t first = 0; first == 0 || first < count; first += step) {
             runs.push_back({tensor, first, std::min(first + step, count)});
         }
-        runsLeft.push_back(runs.size() - firstRun.back());
         total += elementCount(tensors[tensor].shape());
     }
     firstRun.push_back(runs.size());
 
     Tally tally(progress, activity, total);
     std::mutex finishing;
+    std::vector<std::size_t> merged(tensors.size(), 1); // how many runs a tensor's first result stands for
     std::map<std::size_t, decltype(std::declval<Folder>().result())> results;
     parallelFor(runs.size(), [&](std::size_t number) {
         const auto [tensor, first, end] = runs[number];
@@ -54,12 +53,14 @@ void sweep(const std::vector<Chunks>& tensors, const Progress& progress, const s
         }
         const std::scoped_lock lock(finishing);
         results.emplace(number, std::move(folder).result());
-        if (--runsLeft[tensor] == 0) {
-            auto whole = std::move(results.extract(firstRun[tensor]).mapped());
-            for (std::size_t later = firstRun[tensor] + 1; later < firstRun[tensor + 1]; ++later) {
-                whole.merge(results.extract(later).mapped());
-            }
-            finish(tensor, std::move(whole));
+        const auto whole = results.find(firstRun[tensor]);
+        const std::size_t runCount = firstRun[tensor + 1] - firstRun[tensor];
+        while (whole != results.end() && merged[tensor] < runCount &&
+               results.contains(whole->first + merged[tensor])) {
+            whole->second.merge(results.extract(whole->first + merged[tensor]++).mapped());
+        }
+        if (whole != results.end() && merged[tensor] == runCount) {
+            finish(tensor, std::move(results.extract(whole).mapped()));
         }
     });
 }

@@ -49,7 +49,7 @@ def main() -> None:
             ("All statistics of 2 GiB", ["inspect", "--stats"], STATISTICS, [large]),
             ("Statistics and findings of 2 GiB", ["inspect", "--stats", "--check"], None, [large]),
             ("Comparing 2 GiB with 2 GiB", ["diff"], DIFF, [large, large]),
-            ("All statistics of 100,000 tensors", ["inspect", "--stats"], STATISTICS, [many]),
+            ("All statistics of 100,000 tensors", ["inspect", "--stats"], None, [many]),
         ):
             peer = {"PyTorch": [sys.executable, "-c", script, *map(str, files)]} if script else {}
             compare(title, {"tensorloupe": [PROGRAM, *arguments, *files], **peer}, runs=3)

@@ -46,7 +46,7 @@ RecordTable* makeChangeTable() {
                                                     {QObject::tr("Relative L2"), RecordColumn::Bar, 100},
                                                     {QObject::tr("Max abs"), RecordColumn::Number, 80},
                                                     {QObject::tr("Cosine"), RecordColumn::Number, 76},
-                                                    {QObject::tr("Note"), RecordColumn::Text, 130}});
+                                                    {QObject::tr("Note"), RecordColumn::Text, 134}});
 }
 
 void showChanges(RecordTable& table, const CheckpointSession& session) {
@@ -92,11 +92,11 @@ void showChanges(RecordTable& table, const CheckpointSession& session) {
 }
 
 RecordTable* makeSettingTable() {
-    return new RecordTable(QObject::tr("Settings"), {{QObject::tr("Setting"), RecordColumn::Name, 250},
+    return new RecordTable(QObject::tr("Settings"), {{QObject::tr("Setting"), RecordColumn::Name, 215},
                                                      {QObject::tr("Value")},
                                                      {QObject::tr("In B")},
                                                      {QObject::tr("Meaning")},
-                                                     {QObject::tr("File"), RecordColumn::Text, 100}});
+                                                     {QObject::tr("File"), RecordColumn::Text, 88}});
 }
 
 void showSettings(RecordTable& table, const CheckpointSession& session) {
@@ -110,7 +110,9 @@ void showSettings(RecordTable& table, const CheckpointSession& session) {
     }
     for (const auto& [source, name, value, meaning] : session.current()->settings) {
         if (!source.empty() || !changed.contains(name)) {
-            rows.push_back({shown(name), shown(value), {}, shown(meaning), shown(source)});
+            rows.push_back({shown(name), shown(value),
+                            session.diff() && source.empty() ? QObject::tr("the same") : QString(),
+                            shown(meaning), shown(source)});
         }
     }
     for (int column = 2; column < std::ssize(Row()); ++column) {

@@ -65,6 +65,7 @@ private slots:
         scratch.write("config.json", "\xEF\xBB\xBF{\"depths\": [2, 3], \"head\": {\"size\": 8}}");
         scratch.write("args.yaml", "model:\r\n  - name: dim\r\n    val: 128\r\n    meaning: "
                                    "width\r\ntrain:\r\n  lr: {val: 1e-3, meaning: rate}\r\n");
+        scratch.write("old.yaml", "a: 1\rb: 2\r");
         scratch.write("broken.yml", "a: [");
         std::vector<std::string> warnings;
         QStringList rows;
@@ -73,9 +74,9 @@ private slots:
                  warnings)) {
             rows << qt(fmt::format("{}|{}|{}|{}", source, name, value, meaning));
         }
-        for (const auto* row :
-             {"|epoch|7|", "|args/lr|0.001|", "|optimizer/betas|(0.9, 0.999)|", "config.json|depths|[2, 3]|",
-              "config.json|head/size|8|", "args.yaml|model/dim|128|width", "args.yaml|train/lr|1e-3|rate"}) {
+        for (const auto* row : {"|epoch|7|", "|args/lr|0.001|", "|optimizer/betas|(0.9, 0.999)|",
+                                "config.json|depths|[2, 3]|", "config.json|head/size|8|", "old.yaml|b|2|",
+                                "args.yaml|model/dim|128|width", "args.yaml|train/lr|1e-3|rate"}) {
             QVERIFY2(rows.contains(row), qPrintable(rows.join('\n')));
         }
         VERIFY_CONTAINS(warnings.at(0), "broken.yml is not shown: it is not valid YAML");

@@ -29,8 +29,7 @@ private slots:
     void everyTruncationIsCalledOne() {
         const Scratch scratch;
         const std::string whole = contentOf(fixture("checkpoints") / QTest::currentDataTag());
-        // A zip64 archive can do without its last 22 bytes.
-        for (std::size_t size = 1; size + 22 < whole.size(); size += size < 40 ? 1 : 1 + whole.size() / 60) {
+        for (std::size_t size = 1; size < whole.size(); size += size < 40 ? 1 : 1 + whole.size() / 60) {
             const Path cut = scratch.write("cut", whole.substr(0, size));
             VERIFY_FAILS(openCheckpoint(cut),
                          size < 22 ? "cut: " : "cut: the file is truncated"); // so few may show no format

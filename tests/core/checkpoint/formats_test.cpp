@@ -9,6 +9,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <fstream>
 #include <random>
 
 using namespace loupe;
@@ -105,6 +106,16 @@ private slots:
                                         std::span(values).subspan(across + across / 3, across / 2)),
                      name.c_str());
         }
+    }
+
+    void aTorchSaveOverFourGibibytesOpens() {
+        const Scratch scratch;
+        const Path path = scratch.write("large.pt", contentOf(fixture("formats/large.head")));
+        std::filesystem::resize_file(path, 1ULL << 32U); // a hole, which takes no room
+        std::ofstream(path, std::ios::binary | std::ios::app) << contentOf(fixture("formats/large.tail"));
+        const Checkpoint checkpoint = openCheckpoint(path);
+        QCOMPARE(checkpoint.tensors.at(0).tensor->elementCount(), (1LL << 32U) + 64);
+        QCOMPARE(readNumbers(*checkpoint.tensors.at(1).tensor), std::vector<double>({1.5, -2}));
     }
 
     void aDeflatedMemberReadsInAnyOrder() {

@@ -112,14 +112,18 @@ private slots:
         QVERIFY(findUnsafeCalls(openCheckpoint(fixture("checkpoints/module_zip.pt"))).empty());
     }
 
-    void whatTheFuzzerFoundEndsCleanly() {
-        int files = 0;
-        for (const auto& entry : std::filesystem::directory_iterator(fixture("fuzzed"))) {
-            const std::string error = errorOf([&] { exerciseReaders(entry.path()); });
-            QVERIFY2(error == "(no error)" || error.starts_with(entry.path().string()), error.c_str());
-            ++files;
+    void theFuzzersSeedsAndFindsEndCleanly() {
+        const Scratch scratch;
+        int opened = 0;
+        for (const auto* folder : {"checkpoints", "formats", "fuzzed"}) {
+            std::error_code noFinds;
+            for (const auto& entry : std::filesystem::directory_iterator(fixture(folder), noFinds)) {
+                const std::string error = errorOf([&] { exerciseReaders(entry.path(), scratch / ""); });
+                QVERIFY2(error == "(no error)" || error.starts_with(entry.path().string()), error.c_str());
+                opened += error == "(no error)" ? 1 : 0;
+            }
         }
-        QVERIFY(files > 0);
+        QVERIFY(opened > 25);
     }
 };
 
