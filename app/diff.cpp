@@ -10,6 +10,7 @@
 
 #include <array>
 #include <cmath>
+#include <map>
 
 namespace loupe {
 namespace {
@@ -58,6 +59,8 @@ void printDiff(const Diff& diff) {
     using Rows = std::vector<std::vector<std::string>>;
     Rows changed{{"changed", "relative L2", "max abs", "cosine"}};
     Rows others{{"not matched", ""}};
+    constexpr int kListedOfAKind = 10; // an optimizer that only one file has would bury the rest
+    std::map<Change::Kind, int> listed;
     Rows settings{{"setting", "A", "B"}};
     for (const Change& change : diff.changes) {
         const Distance& distance = change.distance;
@@ -65,8 +68,12 @@ void printDiff(const Diff& diff) {
             changed.push_back({change.name(), formatNumber(distance.relativeL2()),
                                formatNumber(distance.maxAbs()), fmt::format("{:.6f}", distance.cosine()),
                                remarkOn(change)});
-        } else if (change.kind != Change::Kind::Same) {
-            others.push_back({change.name(), remarkOn(change)});
+        } else if (change.kind != Change::Kind::Same && ++listed[change.kind] <= kListedOfAKind + 1) {
+            const std::int64_t more = diff.count(change.kind) - kListedOfAKind;
+            others.push_back({listed[change.kind] > kListedOfAKind && more > 1
+                                  ? fmt::format("… and {} more, which --json lists", more)
+                                  : change.name(),
+                              remarkOn(change)});
         }
     }
     for (const auto& [name, a, b] : diff.settings) {

@@ -1,12 +1,14 @@
 #include "core/base/text.h"
 #include "core/checkpoint/name_matching.h"
 #include "core/checkpoint/saving.h"
+#include "core/tensor/copy_tree.h"
 #include "core/tensor/derived.h"
 
 #include <fmt/format.h>
 
 #include <cmath>
 #include <numeric>
+#include <unordered_map>
 
 namespace loupe {
 namespace {
@@ -62,25 +64,38 @@ Written averageCheckpoints(const std::vector<Checkpoint>& checkpoints, std::vect
     }
     refuseBadWeights(weights, checkpoints.size());
     Written written;
-    std::vector<NamedTensor> averaged = requireStateDict(checkpoints.front(), written.warnings).tensors;
-    std::vector<std::vector<TensorPart>> lists(averaged.size());
+    const Checkpoint& first = checkpoints.front();
+    const StateDict model = requireStateDict(first, first.tensors, written.warnings);
+    std::vector<std::vector<TensorPart>> lists(model.tensors.size());
     for (const Checkpoint& checkpoint : checkpoints) {
         std::vector<std::string> repeated;
-        blaming(checkpoint.path,
-                [&] { addPartners(averaged, requireStateDict(checkpoint, repeated).tensors, lists); });
+        blaming(checkpoint.path, [&] {
+            addPartners(model.tensors, requireStateDict(checkpoint, checkpoint.tensors, repeated).tensors,
+                        lists);
+        });
     }
     std::int64_t expanded = 0;
-    for (std::size_t index = 0; index < averaged.size(); ++index) {
-        TensorPart& tensor = averaged[index].tensor;
+    const auto nans = std::make_shared<std::atomic<std::int64_t>>(0);
+    std::unordered_map<std::string, TensorPart> means;
+    for (std::size_t index = 0; const auto& [name, tensor] : model.tensors) {
         expanded += !tensor->storedType.empty() || !tensor->parts().empty() ? 1 : 0;
-        tensor = tensor->isPlaceholder() ? tensor : weightedMeanOf(lists[index], weights);
+        means[name] = tensor->isPlaceholder() ? tensor : weightedMeanOf(lists[index], weights, nans);
+        ++index;
     }
+    ValueArena arena;
+    const CopyRules rules{.tensor = [&](const NamedTensor& named) { return means[named.name]; },
+                          .savedOnly = true};
+    saveTree(plainCopy(model.whole != nullptr ? *model.whole : dictOf(model.tensors, arena), arena, rules),
+             checkpoints, output, progress, written);
     if (expanded > 0) {
         written.warnings.push_back(fmt::format("The mean of {} is stored dense and dequantized.",
                                                formatCount(expanded, "sparse or quantized tensor")));
     }
-    ValueArena arena;
-    saveTree(dictOf(averaged, arena), checkpoints, output, progress, written);
+    if (*nans > 0) {
+        written.warnings.push_back(
+            fmt::format("The average has {}. Find the file that brought them with inspect --check.",
+                        formatCount(*nans, "NaN")));
+    }
     return written;
 }
 

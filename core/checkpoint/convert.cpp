@@ -14,6 +14,38 @@
 namespace loupe {
 namespace {
 
+bool isSelected(const NameFilter& filter, const std::string& name) {
+    return filter.matches(name) || filter.matches(name.substr(name.rfind('/') + 1));
+}
+
+std::vector<NamedTensor> selectedTensors(const Checkpoint& checkpoint, const std::string& pattern) {
+    const NameFilter filter(pattern);
+    std::vector<NamedTensor> selected;
+    std::ranges::copy_if(checkpoint.tensors, std::back_inserter(selected),
+                         [&](const NamedTensor& named) { return isSelected(filter, named.name); });
+    if (selected.empty()) {
+        throw Error(pattern.empty() ? "it holds no tensors" : "no tensor's name matches " + inQuotes(pattern),
+                    "Inspect it to see what it holds.", checkpoint.path);
+    }
+    return selected;
+}
+
+/// Names the first object that a .pt file cannot keep as it is.
+void noteObjects(const Value& source, std::vector<std::string>& warnings) {
+    std::string example;
+    walk(source, [&](const Visit& visit) {
+        if (example.empty() && visit.value.kind == Value::Kind::Object) {
+            example = fmt::format("{} ({})", inQuotes(visit.path), printable(visit.value.text()));
+        }
+        return example.empty() && visit.value.kind != Value::Kind::Module;
+    });
+    if (!example.empty()) {
+        warnings.push_back(fmt::format("Objects such as {} are written as plain dicts or tuples, so that the "
+                                       "file loads without their classes.",
+                                       example));
+    }
+}
+
 class Converter {
 public:
     Converter(const ConvertOptions& options, std::string outerPrefix)
@@ -21,16 +53,18 @@ public:
 
     TensorPart converted(const NamedTensor& named) {
         const auto& [name, tensor] = named;
-        if (!m_filter.matches(m_outerPrefix + name) && !m_filter.matches(name.substr(name.rfind('/') + 1))) {
+        if (!isSelected(m_filter, m_outerPrefix + name)) {
             return nullptr;
         }
-        ++m_kept;
         m_dequantized +=
             std::holds_alternative<Computed>(tensor->encoding) && !tensor->storedType.empty() ? 1 : 0;
         if (!m_options.dtype || traits(tensor->dtype).kind != DTypeKind::Float ||
             std::holds_alternative<NoValues>(tensor->encoding)) {
             return tensor;
         }
+        m_narrowsOptimizer = m_narrowsOptimizer ||
+                             (traits(*m_options.dtype).bytes < std::min(traits(tensor->dtype).bytes, 4) &&
+                              isTrainingState(m_outerPrefix + name));
         return castTo(*m_options.dtype, tensor, m_overflows);
     }
 
@@ -48,18 +82,14 @@ public:
         return name.substr(inner.size() + (leavesSeparator ? 1 : 0));
     }
 
-    void refuseEmptySelection() const {
-        if (m_kept == 0) {
-            throw m_options.select.empty() ? Error("it holds no tensors", "Inspect it to see what it holds.")
-                                           : Error("no tensor's name matches " + inQuotes(m_options.select),
-                                                   "Inspect it to see their names.");
-        }
-    }
-
     void addWarnings(std::vector<std::string>& warnings) const {
         if (!m_options.stripPrefix.empty() && m_strippedCount == 0) {
             warnings.push_back(
                 fmt::format("No name begins with {}, so none was changed.", inQuotes(m_options.stripPrefix)));
+        }
+        if (m_narrowsOptimizer) {
+            warnings.emplace_back("The optimizer's state was cast too. Its small moments may now be zero, so "
+                                  "do not resume training from this file.");
         }
         if (m_dequantized > 0) {
             warnings.push_back(fmt::format("Only GGUF has block types, so {} dequantized.",
@@ -76,7 +106,7 @@ private:
     const ConvertOptions& m_options;
     NameFilter m_filter;
     std::string m_outerPrefix;
-    std::int64_t m_kept = 0;
+    bool m_narrowsOptimizer = false;
     std::int64_t m_strippedCount = 0;
     std::int64_t m_dequantized = 0;
     std::shared_ptr<std::atomic<std::int64_t>> m_overflows = std::make_shared<std::atomic<std::int64_t>>(0);
@@ -88,26 +118,26 @@ Written convertCheckpoint(const Checkpoint& checkpoint, const Path& output, cons
                           const Progress& progress) {
     Written written;
     ValueArena arena;
+    const std::vector<NamedTensor> selected = selectedTensors(checkpoint, options.select);
     const StateDict weights =
-        options.weightsOnly ? requireStateDict(checkpoint, written.warnings) : StateDict();
+        options.weightsOnly ? requireStateDict(checkpoint, selected, written.warnings) : StateDict();
     const Value* source = checkpoint.root;
     if (options.weightsOnly) {
-        source = &dictOf(weights.tensors, arena);
+        source = weights.whole != nullptr ? weights.whole : &dictOf(weights.tensors, arena);
     } else if (contains(options.stripPrefix,
                         "/")) { // such a prefix reaches across containers, so they cannot stay
         source = &dictOf(checkpoint.tensors, arena);
     }
     Converter converter(options, weights.prefix);
-    const Value* root = blaming(checkpoint.path, [&] {
-        const Value& copy =
-            plainCopy(*source, arena,
-                      {.tensor = [&](const NamedTensor& named) { return converter.converted(named); },
-                       .key = [&](const std::string& key) { return converter.stripped(key); },
-                       .tensorsOnly = !options.select.empty()});
-        converter.refuseEmptySelection();
-        return &copy;
-    });
-    saveTree(*root, {&checkpoint, 1}, output, progress, written);
+    const CopyRules rules{.tensor = [&](const NamedTensor& named) { return converter.converted(named); },
+                          .key = [&](const std::string& key) { return converter.stripped(key); },
+                          .tensorsOnly = !options.select.empty(),
+                          .savedOnly = options.weightsOnly};
+    saveTree(*blaming(checkpoint.path, [&] { return &plainCopy(*source, arena, rules); }), {&checkpoint, 1},
+             output, progress, written);
+    if (written.format == "torch-zip" && !rules.tensorsOnly) {
+        noteObjects(*source, written.warnings);
+    }
     converter.addWarnings(written.warnings);
     return written;
 }

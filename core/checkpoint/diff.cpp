@@ -115,6 +115,12 @@ Diff diffCheckpoints(const Checkpoint& a, const Checkpoint& b, const DiffOptions
     refuseEndlessReading(b);
     const NameMatching matching = matchNames(a.tensors, b.tensors);
     Diff diff{.settings = changedSettings(a, b), .prefixes = matching.prefixes};
+    if (matching.isAmbiguous && matching.prefixes) {
+        diff.warnings.push_back(
+            fmt::format("More than one network fits. {} in A is compared with {} in B; to compare another, "
+                        "take it out with convert --weights-only --select.",
+                        inQuotes(matching.prefixes->first), inQuotes(matching.prefixes->second)));
+    }
     std::vector<TensorPair> compared;
     for (const auto& [inA, inB] : matching.pairs) {
         Change& change = diff.changes.emplace_back(Change{Changed, a.tensors[inA], b.tensors[inB], {}, inA});

@@ -51,7 +51,7 @@ public:
         if (m_a.size() == 1 && m_b.size() == 1 && (m_a[0].name.empty() || m_b[0].name.empty())) {
             pair(0, 0);
         }
-        if (const auto prefixes = bestPrefixes()) {
+        if (const auto prefixes = bestPrefixes(matching.isAmbiguous)) {
             for (const auto& [inA, inB] : pairsUnder(*prefixes)) {
                 pair(inA, inB);
                 if (!matching.prefixes) { // as the files spell them
@@ -154,7 +154,7 @@ private:
 
     /// A prefix must account for more of the weights than equal names do. Otherwise a new head would pass
     /// for the old one.
-    std::optional<Prefixes> bestPrefixes() const {
+    std::optional<Prefixes> bestPrefixes(bool& isAmbiguous) const {
         std::int64_t equal = 0;
         for (std::size_t inA = 0; inA < m_a.size(); ++inA) {
             equal += m_partner[inA] != kUnmatched && !isTrainingState(m_a[inA].name) ? 1 : 0;
@@ -171,7 +171,9 @@ private:
             const bool onlyAdds =
                 contains(candidate.first, candidate.second) || contains(candidate.second, candidate.first);
             const bool explainsMost = 2 * pairs.size() > std::min(m_leftInA.size(), m_leftInB.size());
+            isAmbiguous = isAmbiguous || score == bestScore;
             if (score > bestScore && (onlyAdds || fitting > 2 || (explainsMost && fitting > 1))) {
+                isAmbiguous = false;
                 best = candidate;
                 bestScore = score;
             }

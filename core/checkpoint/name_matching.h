@@ -11,6 +11,7 @@ struct NameMatching {
     std::vector<std::size_t> onlyInB;
     /// Set where the weights match once these are taken off, as for "state_dict/module." and "".
     std::optional<std::pair<std::string, std::string>> prefixes;
+    bool isAmbiguous = false; ///< other prefixes would match as many
 };
 
 NameMatching matchNames(const std::vector<NamedTensor>& a, const std::vector<NamedTensor>& b);

@@ -10,8 +10,9 @@
 
 namespace loupe {
 
-StateDict requireStateDict(const Checkpoint& checkpoint, std::vector<std::string>& warnings) {
-    StateDict weights = findStateDict(checkpoint.tensors);
+StateDict requireStateDict(const Checkpoint& checkpoint, const std::vector<NamedTensor>& among,
+                           std::vector<std::string>& warnings) {
+    StateDict weights = findStateDict(among, checkpoint.root);
     if (weights.tensors.empty()) {
         throw Error("it holds no model weights", "Inspect it to see what it holds.", checkpoint.path);
     }
@@ -20,6 +21,18 @@ StateDict requireStateDict(const Checkpoint& checkpoint, std::vector<std::string
             "{} has weights under {} keys, such as {} and {}. All are kept, with those keys in their names.",
             checkpoint.path.filename().string(), weights.networks.size(), inQuotes(weights.networks.front()),
             inQuotes(weights.networks.back())));
+    }
+    if (!weights.leftOut.empty()) {
+        const auto place = [](const std::string& container) {
+            return container.empty() ? "the top level" : inQuotes(container);
+        };
+        warnings.push_back(
+            fmt::format("The weights under {} are taken, and not the tensors under {}{}. To choose others, "
+                        "use convert --select.",
+                        place(weights.prefix), place(weights.leftOut.back()),
+                        weights.leftOut.size() > 1
+                            ? fmt::format(" or {} more", formatCount(std::ssize(weights.leftOut) - 1, "key"))
+                            : ""));
     }
     return weights;
 }

@@ -7,8 +7,9 @@ namespace loupe {
 
 // What converting and averaging share.
 
-/// Throws if there are no weights, and warns if several networks are taken as one.
-StateDict requireStateDict(const Checkpoint& checkpoint, std::vector<std::string>& warnings);
+/// The state dict among some of a checkpoint's tensors. Throws if there is none, and warns of what it chose.
+StateDict requireStateDict(const Checkpoint& checkpoint, const std::vector<NamedTensor>& among,
+                           std::vector<std::string>& warnings);
 
 const Value& dictOf(const std::vector<NamedTensor>& tensors, ValueArena& arena);
 

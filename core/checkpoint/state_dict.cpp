@@ -37,19 +37,39 @@ Likelihood likelihoodOf(std::string_view container) {
     return named ? Likelihood::Named : Likelihood::Unnamed;
 }
 
-/// The containers of the model's weights, each with its count of elements.
-std::map<std::string_view, std::int64_t> likeliestContainers(const std::vector<NamedTensor>& tensors) {
-    std::map<std::string_view, std::int64_t> sizes;
-    for (const auto& [name, tensor] : tensors) {
-        if (!isTrainingState(name)) {
-            sizes[containerOf(name)] += tensor->elementCount();
+/// Modules, and dicts that state_dict() made, by their paths. All that lies below one belongs to it.
+using WholeDicts = std::map<std::string, const Value*, std::less<>>;
+
+WholeDicts wholeDictsIn(const Value& root) {
+    WholeDicts dicts;
+    walk(root, [&](const Visit& visit) {
+        const Value& value = visit.value;
+        const bool isWhole = value.kind == Value::Kind::Module ||
+                             (value.attributes != nullptr && value.attributes->find("_metadata") != nullptr);
+        if (isWhole) {
+            dicts.emplace(visit.depth == 0 ? "" : visit.path + '/', &value);
         }
-    }
+        return !isWhole;
+    });
+    return dicts;
+}
+
+std::string_view ownerOf(std::string_view name, const WholeDicts& dicts) {
+    const auto after = dicts.upper_bound(name);
+    return after != dicts.begin() && name.starts_with(std::prev(after)->first)
+               ? name.substr(0, std::prev(after)->first.size())
+               : containerOf(name);
+}
+
+/// Containers with their counts of elements.
+using ContainerSizes = std::map<std::string_view, std::int64_t>;
+
+ContainerSizes likeliestContainers(const ContainerSizes& sizes) {
     std::int64_t largest = 0;
     for (const auto& [container, size] : sizes) {
         largest = std::max(largest, size);
     }
-    std::map<Likelihood, std::map<std::string_view, std::int64_t>> ranked;
+    std::map<Likelihood, ContainerSizes> ranked;
     for (const auto& [container, size] : sizes) {
         // A small "params" in a tree of nested dicts is a part of the model, not the model.
         const Likelihood likelihood = likelihoodOf(container);
@@ -83,21 +103,31 @@ bool isTrainingState(std::string_view name) {
            (key == "step" && contains(name, "state/"));
 }
 
-StateDict findStateDict(const std::vector<NamedTensor>& tensors) {
-    const auto containers = likeliestContainers(tensors);
+StateDict findStateDict(const std::vector<NamedTensor>& tensors, const Value* root) {
+    const WholeDicts dicts = root != nullptr ? wholeDictsIn(*root) : WholeDicts();
+    ContainerSizes sizes;
+    for (const auto& [name, tensor] : tensors) {
+        if (!isTrainingState(name)) {
+            sizes[ownerOf(name, dicts)] += tensor->elementCount();
+        }
+    }
+    const ContainerSizes chosen = likeliestContainers(sizes);
     StateDict found;
-    if (containers.empty()) {
+    if (chosen.empty()) {
         return found;
     }
-    const std::string_view first = containers.begin()->first;
-    found.prefix = containerOf({first.begin(), std::ranges::mismatch(first, containers.rbegin()->first).in1});
+    const std::string_view first = chosen.begin()->first;
+    found.prefix = containerOf({first.begin(), std::ranges::mismatch(first, chosen.rbegin()->first).in1});
+    found.whole = chosen.size() == 1 && dicts.contains(first) ? dicts.find(first)->second : nullptr;
     for (const auto& [name, tensor] : tensors) {
-        if (containers.contains(containerOf(name)) && !isTrainingState(name)) {
+        if (chosen.contains(ownerOf(name, dicts)) && (found.whole != nullptr || !isTrainingState(name))) {
             found.tensors.push_back({name.substr(found.prefix.size()), tensor});
         }
     }
-    for (const auto& [container, size] : containers) {
-        if (containers.size() > 1) {
+    for (const auto& [container, size] : sizes) {
+        if (!chosen.contains(container) && size > 1 && likelihoodOf(container) != Likelihood::Helper) {
+            found.leftOut.emplace_back(container);
+        } else if (chosen.contains(container) && chosen.size() > 1) {
             found.networks.emplace_back(container);
         }
     }

@@ -10,10 +10,13 @@ struct StateDict {
     std::vector<NamedTensor> tensors; ///< under their own keys
     /// The containers that hold them, where several networks are equally likely and so all are kept.
     std::vector<std::string> networks;
+    std::vector<std::string> leftOut; ///< other containers of weights, such as an EMA copy
+    const Value* whole = nullptr;     ///< the container, if it is a module or came from state_dict()
 };
 
 /// By the usual names ("state_dict", "model"), or else by size. An EMA copy is the last choice.
-StateDict findStateDict(const std::vector<NamedTensor>& tensors);
+/// `root`, the tree that the tensors are from, tells where a state dict has containers inside it.
+StateDict findStateDict(const std::vector<NamedTensor>& tensors, const Value* root = nullptr);
 
 /// Whether a tensor belongs to an optimizer, a scheduler or a random generator.
 bool isTrainingState(std::string_view name);

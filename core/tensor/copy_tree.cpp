@@ -23,6 +23,7 @@ private:
         Value* copy;
         std::string modulePath; ///< of a submodule, whose tensors go into its outermost module's dict
         bool tensorsOnly = false;
+        std::size_t firstEntry = 0; ///< of a submodule, in that dict
         std::int64_t children = 0;
     };
 
@@ -32,6 +33,14 @@ private:
         ++m_open.back().children;
         const Open parent = m_open.back();
         const Value& value = visit.value;
+        const bool inModule = parent.source != nullptr && parent.source->kind == Module;
+        if (m_rules.savedOnly && inModule && parent.source->attributes != nullptr &&
+            parent.source->attributes->find(parent.source->nameOf(parent.children - 1)) != nullptr) {
+            return false;
+        }
+        if (value.kind == Module && inModule) {
+            return addSubmodule(visit, parent.modulePath + parent.source->nameOf(parent.children - 1) + '.');
+        }
         if (value.kind == Tensor) {
             if (const TensorPart tensor = m_rules.tensor({visit.path, value.tensor()})) {
                 append(visit, m_arena.addTensor(*tensor));
@@ -39,31 +48,62 @@ private:
             return false;
         }
         const bool tensorsOnly = m_rules.tensorsOnly || parent.tensorsOnly;
-        if (visit.again || !value.isContainer() || (value.kind == Object && isShortAndFlat(value))) {
+        if (visit.again || !value.isContainer()) {
             if (!tensorsOnly) {
                 append(visit, leafFor(visit));
             }
             return false;
         }
-        if (value.kind == Module && parent.source != nullptr && parent.source->kind == Module) {
-            m_open.push_back({&value, parent.copy,
-                              parent.modulePath + parent.source->nameOf(parent.children - 1) + '.', true});
-            return true;
-        }
         // A list that loses items becomes a dict, so that the rest keep their numbers.
-        const bool staysSequence = (value.kind == List || value.kind == Tuple) && !tensorsOnly;
-        Value& container = m_arena.add(staysSequence ? value.kind : Dict);
+        const bool isSequence =
+            value.kind == List || value.kind == Tuple || (value.kind == Object && isShortAndFlat(value));
+        const auto sequence = value.kind == List ? List : Tuple;
+        Value& container = m_arena.add(isSequence && !tensorsOnly ? sequence : Dict);
+        container.attributes = value.kind == Dict ? moduleVersions(value) : nullptr;
         append(visit, container);
         m_open.push_back({&value, &container, {}, tensorsOnly || value.kind == Module});
         return true;
     }
 
+    /// A module that is used twice has both names in a state dict.
+    bool addSubmodule(const Visit& visit, const std::string& modulePath) {
+        Value& dict = *m_open.back().copy;
+        if (!visit.again) {
+            m_open.push_back({&visit.value, &dict, modulePath, true, dict.entries.size()});
+            return true;
+        }
+        for (const auto& [key, tensor] : m_submodules[&visit.value]) {
+            m_arena.insert(dict, renamed(modulePath + key), *tensor);
+            m_sourceKeys[dict.entries.back().key] = modulePath + key;
+        }
+        return false;
+    }
+
+    std::string renamed(const std::string& key) const { return m_rules.key ? m_rules.key(key) : key; }
+
+    /// load_state_dict reads each module's version from "_metadata", under the module's path.
+    const Value* moduleVersions(const Value& dict) {
+        const Value* versions = dict.attributes != nullptr ? dict.attributes->find("_metadata") : nullptr;
+        if (versions == nullptr) {
+            return nullptr;
+        }
+        Value& table = m_arena.add(Value::Kind::Dict);
+        for (std::size_t position = 0; position < versions->entries.size(); ++position) {
+            Value& about = m_arena.add(Value::Kind::Dict);
+            if (const Value* version = versions->at(position).find("version");
+                version != nullptr && version->kind == Value::Kind::Integer) {
+                m_arena.insert(about, "version", *version);
+            }
+            const std::string path = renamed(versions->nameOf(position) + '.');
+            m_arena.insert(table, path.substr(0, path.size() - (path.ends_with('.') ? 1 : 0)), about);
+        }
+        Value& attributes = m_arena.add(Value::Kind::Dict);
+        m_arena.insert(attributes, "_metadata", table);
+        return &attributes;
+    }
+
     const Value& leafFor(const Visit& visit) {
         const Value& value = visit.value;
-        if (value.kind == Value::Kind::Symbol ||
-            (value.kind == Value::Kind::Object && isShortAndFlat(value))) {
-            return m_arena.addText(describeWithItems(value));
-        }
         if (!visit.again) {
             return value;
         }
@@ -78,8 +118,10 @@ private:
             key = visit.key != nullptr ? visit.key : &m_arena.addInteger(parent.children - 1);
             if (key->kind != Value::Kind::Integer || !parent.modulePath.empty()) {
                 const std::string name = parent.modulePath + describe(*key);
-                key = &m_arena.addText(child.kind == Value::Kind::Tensor && m_rules.key ? m_rules.key(name)
-                                                                                        : name);
+                key = &m_arena.addText(child.kind == Value::Kind::Tensor || parent.copy->attributes != nullptr
+                                           ? renamed(name)
+                                           : name);
+                m_sourceKeys[key] = name;
             }
         }
         parent.copy->entries.push_back({key, &child});
@@ -90,6 +132,10 @@ private:
             const Open& closing = m_open.back();
             const Open& above = m_open[m_open.size() - 2];
             if (closing.copy == above.copy) {
+                for (const Entry& entry : std::span(closing.copy->entries).subspan(closing.firstEntry)) {
+                    m_submodules[closing.source].emplace_back(
+                        m_sourceKeys.at(entry.key).substr(closing.modulePath.size()), entry.value);
+                }
                 continue;
             }
             m_finished[closing.source] = closing.copy;
@@ -103,6 +149,8 @@ private:
     const CopyRules& m_rules;
     Value& m_holder;
     std::vector<Open> m_open;
+    std::unordered_map<const Value*, std::string> m_sourceKeys; ///< before they were renamed
+    std::unordered_map<const Value*, std::vector<std::pair<std::string, const Value*>>> m_submodules;
     std::unordered_map<const Value*, const Value*> m_finished;
 };
 

@@ -123,7 +123,8 @@ TensorPart differenceOf(const TensorPart& before, const TensorPart& after) {
     });
 }
 
-TensorPart weightedMeanOf(const std::vector<TensorPart>& tensors, const std::vector<double>& weights) {
+TensorPart weightedMeanOf(const std::vector<TensorPart>& tensors, const std::vector<double>& weights,
+                          const std::shared_ptr<std::atomic<std::int64_t>>& nans) {
     const DType dtype = tensors.front()->dtype;
     const bool whole = traits(dtype).kind == DTypeKind::Integer || traits(dtype).kind == DTypeKind::Bool;
     const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
@@ -136,6 +137,7 @@ TensorPart weightedMeanOf(const std::vector<TensorPart>& tensors, const std::vec
                                                                                    : std::floor(mean);
             }
         }
+        *nans += std::ranges::count_if(means, [](double mean) { return std::isnan(mean); });
         narrow(dtype, means, out);
     });
 }

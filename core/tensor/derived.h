@@ -16,8 +16,9 @@ TensorPart castTo(DType dtype, const TensorPart& tensor,
 /// `after` minus `before`, which have one shape.
 TensorPart differenceOf(const TensorPart& before, const TensorPart& after);
 
-/// Of tensors of one shape, in the first one's type. Integers round down.
-TensorPart weightedMeanOf(const std::vector<TensorPart>& tensors, const std::vector<double>& weights);
+/// Of tensors of one shape, in the first one's type. Integers round down. NaNs are counted as they are read.
+TensorPart weightedMeanOf(const std::vector<TensorPart>& tensors, const std::vector<double>& weights,
+                          const std::shared_ptr<std::atomic<std::int64_t>>& nans);
 
 /// A box of a tensor that is stored on its own.
 struct Piece {

@@ -78,7 +78,7 @@ std::optional<ConvertChoice> askHowToConvert(QWidget* parent, const Checkpoint& 
         parent, QObject::tr("Convert"),
         QObject::tr(
             "Either format loads without running code. A .pt file keeps the nesting and the settings."));
-    const StateDict weights = findStateDict(checkpoint.tensors);
+    const StateDict weights = findStateDict(checkpoint.tensors, checkpoint.root);
     auto* weightsOnly = new QCheckBox(QObject::tr("The model's weights alone (%1 of %2 tensors)")
                                           .arg(weights.tensors.size())
                                           .arg(checkpoint.tensors.size()));

@@ -31,6 +31,9 @@ Contents readTorchScript(const Reading& reading, const ZipArchive& archive, cons
     const Value& constants = unpickleMember(reading, archive, top, "constants");
     if (root.isContainer() && !constants.entries.empty()) {
         reading.arena.insert(root, "constants", constants);
+        Value& unsaved = reading.arena.add(Value::Kind::Dict);
+        unsaved.entries = {root.entries.back()};
+        root.attributes = &unsaved;
     }
     return {"torchscript", &root};
 }

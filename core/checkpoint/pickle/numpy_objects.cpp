@@ -1,5 +1,6 @@
 #include "core/checkpoint/pickle/numpy_objects.h"
 
+#include "core/base/text.h"
 #include "core/checkpoint/formats/npy.h"
 
 #include <algorithm>
@@ -53,6 +54,23 @@ Value* scalarOf(const StoredTensor& tensor, ValueArena& arena) {
     }
 }
 
+/// The items of an array of type "<U…", which pads each to one width in UTF-32. Nothing for other types.
+std::optional<std::vector<std::string>> textsOf(const Value& dtype, const Value& data) {
+    constexpr std::uint64_t kLargestDecoded = 1 << 20;
+    const std::string type = typeCodeOf(dtype);
+    const std::int64_t width = type.starts_with("<U") ? parseInteger(type.substr(2)).value_or(0) : 0;
+    if (width <= 0 || data.kind != Value::Kind::Bytes || data.bytes().size() > kLargestDecoded) {
+        return std::nullopt;
+    }
+    std::vector<std::string> texts;
+    for (ByteReader reader(data.bytes()); reader.remaining() >= 4;) {
+        texts.resize(reader.position() / 4 / width + 1);
+        const auto codePoint = reader.read<std::uint32_t>();
+        texts.back() += codePoint == 0 ? "" : utf8Of(codePoint);
+    }
+    return texts;
+}
+
 } // namespace
 
 Value* callNumpy(std::string_view function, const Value& arguments, ValueArena& arena) {
@@ -69,19 +87,29 @@ Value* callNumpy(std::string_view function, const Value& arguments, ValueArena& 
         return tensor ? &arena.addTensor(std::move(*tensor)) : nullptr;
     }
     if (function == "numpy._core.multiarray.scalar" && arguments.entries.size() == 2) {
+        if (const auto texts = textsOf(arguments.at(0), arguments.at(1)); texts && texts->size() == 1) {
+            return &arena.addText(texts->front());
+        }
         const auto tensor = arrayOf(arguments.at(0), {}, false, arguments.at(1));
         return tensor ? scalarOf(*tensor, arena) : nullptr;
     }
     return nullptr;
 }
 
-bool buildNumpyArray(Value& object, const Value& state) {
+bool buildNumpyArray(Value& object, const Value& state, ValueArena& arena) {
     // (version, shape, dtype, is Fortran order, contents)
     if (object.text() != "numpy.ndarray" || state.entries.size() != 5) {
         return false;
     }
     if (state.at(4).kind == Value::Kind::List) { // an array of objects
         object.entries = {{nullptr, &state.at(4)}};
+        return true;
+    }
+    if (const auto texts = textsOf(state.at(2), state.at(4))) {
+        object = {.kind = Value::Kind::List};
+        for (const std::string& text : *texts) {
+            object.entries.push_back({nullptr, &arena.addText(text)});
+        }
         return true;
     }
     auto tensor = arrayOf(state.at(2), state.at(1).integers(), state.at(3).integer() != 0, state.at(4));

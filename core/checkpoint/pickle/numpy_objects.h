@@ -8,7 +8,7 @@ namespace loupe {
 Value* callNumpy(std::string_view function, const Value& arguments, ValueArena& arena);
 
 /// A pickled array is made empty and then given its state. If these are such a pair, `object` becomes a
-/// tensor, or for an array of objects gets their list as its one child.
-bool buildNumpyArray(Value& object, const Value& state);
+/// tensor, a list of strings, or for an array of objects gets their list as its one child.
+bool buildNumpyArray(Value& object, const Value& state, ValueArena& arena);
 
 } // namespace loupe

@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/checkpoint/pickle/numpy_objects.h"
+#include "core/checkpoint/pickle/text_objects.h"
 #include "core/checkpoint/pickle/torch_objects.h"
 
 #include <fmt/format.h>
@@ -60,12 +61,15 @@ Value& PickleObjects::call(const Value& callable, const Value& arguments) {
     Value* known = callTorch(name, arguments, m_arena);
     known = known != nullptr ? known : callNumpy(name, arguments, m_arena);
     known = known != nullptr ? known : callBuiltin(name, arguments);
+    if (auto text = known == nullptr ? textOfCall(name, arguments) : std::nullopt) {
+        return m_arena.addText(std::move(*text));
+    }
     return known != nullptr ? *known : opaque(name, arguments);
 }
 
 Value* PickleObjects::callBuiltin(std::string_view name, const Value& arguments) {
     const bool hasArgument = !arguments.entries.empty();
-    if (name == "collections.OrderedDict" || name == "builtins.dict") {
+    if (name == "collections.OrderedDict" || name == "builtins.dict" || name == "collections.Counter") {
         Value& dict = m_arena.add(Value::Kind::Dict);
         if (hasArgument) { // Python 2 passes [key, value] pairs
             copyEntries(dict, arguments.at(0));
@@ -75,8 +79,8 @@ Value* PickleObjects::callBuiltin(std::string_view name, const Value& arguments)
         }
         return &dict;
     }
-    if (name == "collections.defaultdict") {
-        return &m_arena.add(Value::Kind::Dict);
+    if (name == "collections.defaultdict" || name == "collections.deque") { // their items follow
+        return &m_arena.add(name == "collections.deque" ? Value::Kind::List : Value::Kind::Dict);
     }
     if (name == "builtins.tuple" && hasArgument && isPaddleTensor(arguments.at(0))) {
         return &m_arena.addTensor(*arguments.at(0).at(1).tensor());
@@ -145,8 +149,11 @@ void PickleObjects::copyEntries(Value& target, const Value& source) {
 }
 
 void PickleObjects::build(Value& object, const Value& state) {
-    // Others have nowhere to show a state: a state dict's version numbers, a tensor's attributes.
-    if (object.kind != Value::Kind::Object || buildNumpyArray(object, state)) {
+    if (object.kind == Value::Kind::Dict && state.kind == Value::Kind::Dict) {
+        object.attributes = &state;
+    }
+    // Others, such as tensors, have nowhere to keep a state.
+    if (object.kind != Value::Kind::Object || buildNumpyArray(object, state, m_arena)) {
         return;
     }
     if (object.text() == "torch.nn.parameter.Parameter" && !state.entries.empty() &&
@@ -188,12 +195,19 @@ void PickleObjects::finish() {
 
 void PickleObjects::makeModule(Value& object) {
     object.kind = Value::Kind::Module;
+    Value& unsaved = m_arena.add(Value::Kind::Dict);
+    object.attributes = &unsaved;
+    if (const Value* names = object.find("_non_persistent_buffers_set")) {
+        copyEntries(unsaved, *names);
+        std::ranges::for_each(unsaved.entries, [](Entry& entry) { entry.key = entry.value; });
+    }
     for (const Entry& entry : std::exchange(object.entries, {})) {
         if (isModulePartTable(entry)) {
             copyEntries(object, *entry.value);
         } else if (!entry.value->isContainer() ||
                    !entry.value->entries.empty()) { // a module has a dozen empty tables of hooks
             object.entries.push_back(entry);
+            unsaved.entries.push_back(entry);
         }
     }
 }

@@ -8,6 +8,15 @@
 #include <utility>
 
 namespace loupe {
+namespace {
+
+/// The only symbols that stay symbols. Any other becomes its name.
+bool isTorchType(const std::string& name) {
+    return name.starts_with("torch.") &&
+           (findDType(&DTypeTraits::name, name.substr(6)) || name == "torch.qint8" || name == "torch.quint8");
+}
+
+} // namespace
 
 std::string Pickler::pickle(const Value& root) {
     put(Opcode::Proto);
@@ -112,11 +121,22 @@ void Pickler::putContent(const Value& value) {
             putText("latin1");
         });
     case List:
-    case Dict:
-        put(value.kind == List ? Opcode::EmptyList : Opcode::EmptyDict);
+        put(Opcode::EmptyList);
         put(Opcode::Mark);
         putItems(value);
-        return put(value.kind == List ? Opcode::Appends : Opcode::SetItems);
+        return put(Opcode::Appends);
+    case Dict:
+        value.attributes != nullptr ? putCall("collections", "OrderedDict") : put(Opcode::EmptyDict);
+        put(Opcode::Mark);
+        putItems(value);
+        put(Opcode::SetItems);
+        if (value.attributes != nullptr) {
+            putValue(*value.attributes);
+            put(Opcode::Build);
+        }
+        return;
+    case Symbol:
+        return isTorchType(value.text()) ? putSymbol("torch", value.text().substr(6)) : putText(value.text());
     default:
         return putText(value.text());
     }

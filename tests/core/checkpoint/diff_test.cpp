@@ -88,6 +88,12 @@ private slots:
         QTEST(found.join(' '), "pairs");
     }
 
+    void aTieBetweenNetworksIsPointedOut() {
+        QVERIFY(matchNames(tensorsNamed("a.w a.b"), tensorsNamed("D/a.w D/a.b G/a.w G/a.b")).isAmbiguous);
+        QVERIFY(!matchNames(tensorsNamed("a.w a.b"), tensorsNamed("ema/a.w ema/a.b model/a.w model/a.b"))
+                     .isAmbiguous);
+    }
+
     void theStateDictIsFound_data() {
         QTest::addColumn<QString>("names");
         QTest::addColumn<QString>("keys");

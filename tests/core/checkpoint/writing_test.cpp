@@ -2,6 +2,7 @@
 #include "core/checkpoint/convert.h"
 #include "core/checkpoint/diff.h"
 #include "core/checkpoint/extract.h"
+#include "core/checkpoint/settings.h"
 #include "core/tensor/read_values.h"
 #include "tests/support/made_checkpoints.h"
 #include "tests/support/testing.h"
@@ -51,6 +52,43 @@ private slots:
         const Checkpoint training = openCheckpoint(scratch / "out.pt");
         QCOMPARE(training.root->at("args").at("lr").real(), 0.001);
         QCOMPARE(training.root->at("optimizer").at("state").entries.at(0).key->kind, Value::Kind::Integer);
+    }
+
+    void whatResumingNeedsSurvives() {
+        const Scratch scratch;
+        const Checkpoint run = openCheckpoint(fixture("checkpoints/resumable.pt"));
+        convertCheckpoint(run, scratch / "whole.pt", {});
+        const Checkpoint whole = openCheckpoint(scratch / "whole.pt");
+        QStringList settings;
+        for (const Setting& setting : ownSettings(whole)) {
+            settings << qt(setting.name + '=' + setting.value);
+        }
+        VERIFY_CONTAINS(settings.join(';'),
+                        "milestones/3=1;milestones/5=1;data=/data/x;device=cuda:1;started=2020-02-03 "
+                        "04:05:06;classes=[cat, 猫猫]");
+        QCOMPARE(whole.root->at("dtype").kind, Value::Kind::Symbol);
+
+        VERIFY_CONTAINS(convertCheckpoint(run, scratch / "bare.pt", {true, "", "module."}).warnings.at(0),
+                        "not the tensors under \"classifier/\"");
+        const Checkpoint bare = openCheckpoint(scratch / "bare.pt");
+        QCOMPARE(bare.root->attributes->at("_metadata").at("1.0").at("version").integer(), 2); // BatchNorm's
+        QCOMPARE(bare.root->at("packed").kind, Value::Kind::Tuple);
+        averageCheckpoints({bare, bare}, {}, scratch / "mean.pt");
+        QVERIFY(openCheckpoint(scratch / "mean.pt").root->attributes != nullptr);
+
+        convertCheckpoint(run, scratch / "other.pt", {true, "^classifier/"});
+        QCOMPARE(qt(openCheckpoint(scratch / "other.pt").tensors.at(0).name), "w");
+    }
+
+    void aWholeModuleGivesTheKeysOfItsStateDict() {
+        const Scratch scratch;
+        convertCheckpoint(openCheckpoint(fixture("checkpoints/shared_module.pt")), scratch / "out.pt",
+                          {.weightsOnly = true});
+        QStringList keys;
+        for (const NamedTensor& named : openCheckpoint(scratch / "out.pt").tensors) {
+            keys << qt(named.name);
+        }
+        QCOMPARE(keys.join(' '), qt(contentOf(fixture("checkpoints/shared_module.keys"))));
     }
 
     void optionsSelectRenameAndCast() {
@@ -104,6 +142,10 @@ private slots:
         QCOMPARE(mean.size(), 1);
         QCOMPARE(mean.at("w").values, std::vector<float>({3, 2}));
 
+        VERIFY_CONTAINS(
+            averageCheckpoints({first, saved("n", {{"w", {{2}, {NAN, 0}}}})}, {}, scratch / "mean.pt")
+                .warnings.at(0),
+            "1 NaN");
         VERIFY_FAILS(averageCheckpoints({first, saved("c", {{"w", noise({3})}})}, {}, scratch / "mean.pt"),
                      "c: \"w\" has the shape [3]");
         VERIFY_FAILS(averageCheckpoints({first, saved("d", {{"v", noise({2})}})}, {}, scratch / "mean.pt"),
