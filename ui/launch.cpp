@@ -8,6 +8,7 @@
 #include "ui/widgets/theme.h"
 
 #include <QApplication>
+#include <QCursor>
 #include <QMessageLogContext>
 #include <QSettings>
 #include <QTemporaryDir>
@@ -100,6 +101,9 @@ void runWindow(const WindowOptions& options) {
     QStringList files;
     std::ranges::transform(options.files, std::back_inserter(files), QString::fromStdString);
     window.open(files, QString::fromStdString(options.page));
+    if (QApplication::platformName() == "offscreen") {
+        QCursor::setPos(-100, -100);
+    } // it starts over the first button, which would light up
     window.show();
     if (options.screenshot.empty()) {
         QApplication::exec();

@@ -66,8 +66,11 @@ public:
             }
         }
         for (std::size_t inA = 0; inA < m_a.size(); ++inA) {
-            m_partner[inA] == kUnmatched ? matching.onlyInA.push_back(inA)
-                                         : matching.pairs.push_back({inA, m_partner[inA]});
+            if (m_partner[inA] == kUnmatched) {
+                matching.onlyInA.push_back(inA);
+            } else {
+                matching.pairs.emplace_back(inA, m_partner[inA]);
+            }
         }
         for (std::size_t inB = 0; inB < m_b.size(); ++inB) {
             if (!m_taken[inB]) {

@@ -43,7 +43,8 @@ struct Value {
     std::variant<std::monostate, std::int64_t, double, std::string, ByteRange, TensorPart> payload;
     std::vector<Entry> entries;
     /// Not walked. For a Dict, what Python keeps beside its items: a state dict's "_metadata". For a Module,
-    /// a dict of the entries that its state dict leaves out.
+    /// a dict of the entries that its state dict leaves out. For a String that spells an integer of more than
+    /// 64 bits, its bytes.
     const Value* attributes = nullptr;
 
     bool isContainer() const { return kind >= Kind::List && kind != Kind::Symbol; }

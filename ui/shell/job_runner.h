@@ -40,7 +40,7 @@ public:
     /// For results that come in parts: `work(progress, deliver)` may call `deliver(part)`, and `take(part)`
     /// then runs on this thread.
     template <class Work, class Take, class Done>
-    void startInParts(Work work, Take take, Done done) {
+    void startInParts(const Work& work, const Take& take, const Done& done) {
         launch([=](const Progress& progress, const Post& post) -> Delivery {
             const auto deliver = [&](auto part) { post([take, part = std::move(part)] { take(part); }); };
             return [done, result = work(progress, deliver)]() mutable { done(std::move(result)); };

@@ -31,7 +31,6 @@ std::optional<Symptom> countedSymptom(const Examined& examined, std::int64_t cou
 
 /// Biases start at 0 and norms' scales at 1, and many stay so in a healthy model.
 bool isUsualStart(const Examined& examined) {
-    const std::string name = lowerCase(examined.name);
     const std::string_view key = examined.key();
     if (examined.statistics.min == 0) {
         return contains(key, "bias") || key == "running_mean" || key == "beta" || key.starts_with("b_");

@@ -123,7 +123,8 @@ private:
             return;
         }
         const Value& fields = readValue(depth + 1);
-        if ((m_copiedEntries += fields.entries.size()) > ValueArena::kMaxValues) {
+        m_copiedEntries += fields.entries.size();
+        if (m_copiedEntries > ValueArena::kMaxValues) {
             throw ValueArena::tooManyValues();
         }
         object.entries = fields.entries;

@@ -22,7 +22,9 @@ Value& longFromBytes(const std::string& bytes, ValueArena& arena) {
         std::string digits = "0x";
         std::for_each(bytes.rbegin(), bytes.rend(),
                       [&](unsigned char byte) { digits += fmt::format("{:02x}", byte); });
-        return arena.addText(digits);
+        Value& wide = arena.addText(digits);
+        wide.attributes = &arena.addBytes(ByteRange::inMemory(bytes));
+        return wide;
     }
     std::int64_t number = !bytes.empty() && static_cast<signed char>(bytes.back()) < 0 ? -1 : 0;
     std::memcpy(&number, bytes.data(), bytes.size());

@@ -60,6 +60,7 @@ Value& PickleObjects::call(const Value& callable, const Value& arguments) {
     }
     Value* known = callTorch(name, arguments, m_arena);
     known = known != nullptr ? known : callNumpy(name, arguments, m_arena);
+    known = known != nullptr ? known : callContainer(name, arguments);
     known = known != nullptr ? known : callBuiltin(name, arguments);
     if (auto text = known == nullptr ? textOfCall(name, arguments) : std::nullopt) {
         return m_arena.addText(std::move(*text));
@@ -67,7 +68,7 @@ Value& PickleObjects::call(const Value& callable, const Value& arguments) {
     return known != nullptr ? *known : opaque(name, arguments);
 }
 
-Value* PickleObjects::callBuiltin(std::string_view name, const Value& arguments) {
+Value* PickleObjects::callContainer(std::string_view name, const Value& arguments) {
     const bool hasArgument = !arguments.entries.empty();
     if (name == "collections.OrderedDict" || name == "builtins.dict" || name == "collections.Counter") {
         Value& dict = m_arena.add(Value::Kind::Dict);
@@ -101,6 +102,11 @@ Value* PickleObjects::callBuiltin(std::string_view name, const Value& arguments)
         }
         return &list;
     }
+    return nullptr;
+}
+
+Value* PickleObjects::callBuiltin(std::string_view name, const Value& arguments) {
+    const bool hasArgument = !arguments.entries.empty();
     if (name == "_codecs.encode") {
         return &latin1Bytes(arguments.at(0));
     }

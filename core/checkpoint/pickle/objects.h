@@ -20,6 +20,7 @@ public:
     void finish();
 
 private:
+    Value* callContainer(std::string_view name, const Value& arguments);
     Value* callBuiltin(std::string_view name, const Value& arguments);
     Value& opaque(const std::string& className, const Value& arguments);
     Value& latin1Bytes(const Value& text);

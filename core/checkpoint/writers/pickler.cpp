@@ -138,7 +138,12 @@ void Pickler::putContent(const Value& value) {
     case Symbol:
         return isTorchType(value.text()) ? putSymbol("torch", value.text().substr(6)) : putText(value.text());
     default:
-        return putText(value.text());
+        if (value.attributes == nullptr) {
+            return putText(value.text());
+        }
+        put(Opcode::Long1); // a seed, or a random generator's state
+        putRaw(static_cast<std::uint8_t>(value.attributes->bytes().size()));
+        m_bytes += value.attributes->bytes().readAll();
     }
 }
 

@@ -66,6 +66,7 @@ private slots:
         VERIFY_CONTAINS(settings.join(';'),
                         "milestones/3=1;milestones/5=1;data=/data/x;device=cuda:1;started=2020-02-03 "
                         "04:05:06;classes=[cat, 猫猫]");
+        QCOMPARE(whole.root->at("seed").attributes->bytes().readAll(), std::string(8, '\xFF') + '\0');
         QCOMPARE(whole.root->at("dtype").kind, Value::Kind::Symbol);
 
         VERIFY_CONTAINS(convertCheckpoint(run, scratch / "bare.pt", {true, "", "module."}).warnings.at(0),
