@@ -162,7 +162,7 @@ Statistics statisticsOf(const TensorPart& tensor, const Progress& progress) {
     measureTensors({{"", tensor}}, false, progress,
                    [&](std::size_t, const Measurement& each) { found = each.statistics; });
     if (!found) {
-        chunksOf(*tensor);
+        refuseUnreadable(*tensor);
     }
     return found.value();
 }

@@ -99,7 +99,7 @@ std::vector<std::uint32_t> Reduction::sample(const std::vector<std::int64_t>& ro
 }
 
 Reduction reducePlane(const Plane& plane, const CellRect& rect, Cell step, const Progress& progress) {
-    chunksOf(plane.tensor());
+    refuseUnreadable(plane.tensor());
     Reduction reduction{rect, step};
     const Cell size = reduction.size();
     reduction.keys.resize(size.row * size.column);

@@ -138,10 +138,14 @@ std::string readElementText(const StoredTensor& tensor, const Shape& index) {
     return formatElement(tensor.dtype, element.data());
 }
 
-Chunks chunksOf(const StoredTensor& tensor) {
+void refuseUnreadable(const StoredTensor& tensor) {
     if (!whyUnreadable(tensor).empty()) {
         throw unreadableValues(tensor);
     }
+}
+
+Chunks chunksOf(const StoredTensor& tensor) {
+    refuseUnreadable(tensor);
     return {tensor.shape, tensor.isScattered() ? kScatteredChunkElements : kChunkElements};
 }
 
@@ -156,7 +160,7 @@ std::string whyUnreadable(const StoredTensor& tensor) {
 }
 
 std::vector<double> readNumbers(const StoredTensor& tensor) {
-    chunksOf(tensor);
+    refuseUnreadable(tensor);
     NumberReader<double> reader;
     const std::span<double> numbers = reader.read(tensor, Box::whole(tensor.shape));
     return {numbers.begin(), numbers.end()};

@@ -17,6 +17,7 @@ Chunks chunksOf(const StoredTensor& tensor);
 
 /// Why the tensor's values cannot be streamed; empty if they can.
 std::string whyUnreadable(const StoredTensor& tensor);
+void refuseUnreadable(const StoredTensor& tensor);
 
 /// Reads boxes as floats or doubles, into buffers that it reuses.
 template <class Number>

@@ -1,6 +1,5 @@
 #include "ui/checkpoint/operation_dialogs.h"
 
-#include "core/base/name_filter.h"
 #include "core/checkpoint/state_dict.h"
 #include "ui/shell/file_set.h"
 #include "ui/widgets/parts.h"

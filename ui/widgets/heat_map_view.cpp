@@ -17,6 +17,10 @@ namespace {
 constexpr double kHeatZoomStep = 1.4;
 constexpr double kScaleOfPickedCell = 12;
 
+bool isCoarser(Cell step, Cell wanted) {
+    return step.row > wanted.row || step.column > wanted.column;
+}
+
 } // namespace
 
 HeatMapView::HeatMapView() {
@@ -69,7 +73,7 @@ Cell HeatMapView::wantedStep() const {
 
 const Reduction& HeatMapView::source() const {
     const Reduction& level = m_pyramid->level(wantedStep());
-    const bool tooCoarse = level.step.row > wantedStep().row || level.step.column > wantedStep().column;
+    const bool tooCoarse = isCoarser(level.step, wantedStep());
     return tooCoarse && m_detail && m_detail->rect.contains(m_camera.visibleCells()) ? *m_detail : level;
 }
 
@@ -79,9 +83,8 @@ void HeatMapView::cameraMoved() {
         return;
     }
     const Cell step = wantedStep();
-    const Cell finest = m_pyramid->level(step).step;
     const CellRect visible = m_camera.visibleCells();
-    if ((finest.row <= step.row && finest.column <= step.column) ||
+    if (!isCoarser(m_pyramid->level(step).step, step) ||
         (m_requested && m_requested->step == step && m_requested->rect.contains(visible))) {
         return;
     }

@@ -1,5 +1,7 @@
 #include "core/checkpoint/formats/archives.h"
 
+#include "core/base/text.h"
+
 #include <algorithm>
 #include <array>
 
@@ -51,6 +53,11 @@ Contents readZip(const Reading& reading) {
     }
     throw Error("this is a zip archive, but not one that PyTorch or NumPy wrote",
                 "Unpack it, and open the checkpoint inside.");
+}
+
+bool isBigEndian(const ZipArchive& archive, const std::string& top) {
+    const auto byteOrder = archive.find(top + "byteorder");
+    return byteOrder && trimmed(byteOrder->head(8)) == "big";
 }
 
 const Value& readNestedTorchSave(const Reading& reading, const ByteRange& bytes) {

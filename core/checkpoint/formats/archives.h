@@ -14,6 +14,8 @@ Contents readPt2(const Reading& reading, const ZipArchive& archive, const std::s
 Contents readEarlyPt2(const Reading& reading, const ZipArchive& archive, const std::string& top);
 Contents readNpz(const Reading& reading, const ZipArchive& archive);
 
+bool isBigEndian(const ZipArchive& archive, const std::string& top);
+
 /// What torch.save wrote into a part of a file. Nothing is read from inside that in turn.
 const Value& readNestedTorchSave(const Reading& reading, const ByteRange& bytes);
 

@@ -89,8 +89,7 @@ void addSavedDict(const Reading& reading, const ByteRange& bytes, Value& model) 
 } // namespace
 
 Contents readPt2(const Reading& reading, const ZipArchive& archive, const std::string& top) {
-    const auto byteOrder = archive.find(top + "byteorder");
-    const bool bigEndian = byteOrder && trimmed(byteOrder->head(8)) == "big";
+    const bool bigEndian = isBigEndian(archive, top);
     Value& models = reading.arena.add(Value::Kind::Dict);
     const std::string folder = top + "models/";
     for (const std::string& path : archive.names()) {

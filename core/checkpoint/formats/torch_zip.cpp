@@ -1,4 +1,3 @@
-#include "core/base/text.h"
 #include "core/checkpoint/formats/archives.h"
 #include "core/checkpoint/pickle/torch_storages.h"
 #include "core/checkpoint/pickle/unpickle.h"
@@ -9,8 +8,7 @@ namespace {
 /// NAME.pkl, whose storages are in the folder NAME.
 const Value& unpickleMember(const Reading& reading, const ZipArchive& archive, const std::string& top,
                             const std::string& name) {
-    const auto byteOrder = archive.find(top + "byteorder");
-    const bool bigEndian = byteOrder && trimmed(byteOrder->head(8)) == "big";
+    const bool bigEndian = isBigEndian(archive, top);
     TorchStorages storages(reading.arena, [&](const std::string& key) {
         return Storage{archive.at(top + name + '/' + key), bigEndian};
     });

@@ -1,6 +1,7 @@
 #include "core/checkpoint/writers/pickler.h"
 
 #include "core/base/text.h"
+#include "core/checkpoint/writers/writers.h"
 
 #include <fmt/format.h>
 
@@ -42,8 +43,7 @@ void Pickler::putReal(double number) {
 }
 
 void Pickler::putText(std::string_view text) {
-    const std::string valid =
-        firstInvalidUtf8(text) == std::string_view::npos ? std::string(text) : printable(text);
+    const std::string valid = asUtf8(text);
     if (!std::in_range<std::int32_t>(valid.size())) {
         throw Error("it holds a string of more than 2 GiB", "Write the weights alone.");
     }

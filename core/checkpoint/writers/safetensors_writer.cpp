@@ -59,7 +59,7 @@ void writeSafetensors(const Writing& writing) {
                         "Write a .pt file, or leave it out with --select.");
         }
         const std::int64_t begin = std::exchange(end, checkedSum(end, tensor->elementCount() * type.bytes));
-        const std::string key = firstInvalidUtf8(name) == std::string::npos ? name : printable(name);
+        const std::string key = asUtf8(name);
         if (!header
                  .emplace(key.empty() ? "tensor" : key, Json{{"dtype", type.safetensors},
                                                              {"shape", tensor->shape},

@@ -19,6 +19,10 @@ const Writer& writerFor(const Path& output) {
                 "End its name in .safetensors or .pt.", output);
 }
 
+std::string asUtf8(std::string_view text) {
+    return firstInvalidUtf8(text) == std::string_view::npos ? std::string(text) : printable(text);
+}
+
 void streamTensor(const StoredTensor& tensor, Tally& tally,
                   const std::function<void(std::string_view)>& sink) {
     const Chunks chunks = chunksOf(tensor);

@@ -26,6 +26,9 @@ const Writer& writerFor(const Path& output);
 void writeSafetensors(const Writing& writing);
 void writeTorchZip(const Writing& writing);
 
+/// Both formats need UTF-8, so text that is not has its stray bytes spelt out.
+std::string asUtf8(std::string_view text);
+
 /// Hands a tensor's dense row-major bytes to `sink`, a chunk at a time, and adds its elements to `tally`.
 void streamTensor(const StoredTensor& tensor, Tally& tally,
                   const std::function<void(std::string_view)>& sink);
