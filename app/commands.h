@@ -22,6 +22,7 @@ Command defineExtract(CLI::App& app);
 Command defineConvert(CLI::App& app);
 Command defineAverage(CLI::App& app);
 Command defineSaliency(CLI::App& app);
+Command defineCompare(CLI::App& app);
 Command defineWindow(CLI::App& app);
 
 } // namespace loupe

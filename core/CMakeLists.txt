@@ -21,6 +21,10 @@ loupe_embed_text(loupe_model "${PROJECT_SOURCE_DIR}/resources/labels/imagenet.tx
 loupe_core_library(saliency)
 target_link_libraries(loupe_saliency PUBLIC loupe_model PRIVATE LibTorch::LibTorch)
 
+loupe_core_library(text)
+target_link_libraries(loupe_text PUBLIC loupe_base PRIVATE PkgConfig::utf8proc)
+target_compile_definitions(loupe_text PRIVATE TENSORLOUPE_VERSION="${PROJECT_VERSION}")
+
 if(TENSORLOUPE_GUI)
   loupe_core_library(io)
   target_link_libraries(loupe_io PUBLIC loupe_saliency Qt6::Gui PRIVATE Qt6::Network)

@@ -17,12 +17,14 @@ USES = {
     "core/checkpoint": ["core/tensor"],
     "core/model": ["core/checkpoint"],
     "core/saliency": ["core/model"],
+    "core/text": ["core/base"],
     "core/io": ["core/saliency"],
-    "ui/widgets": ["core/io"],
+    "ui/widgets": ["core/io", "core/text"],
     "ui/shell": ["ui/widgets"],
     "ui/checkpoint": ["ui/shell"],
     "ui/saliency": ["ui/shell"],
-    "ui": ["ui/checkpoint", "ui/saliency"],
+    "ui/text": ["ui/shell"],
+    "ui": ["ui/checkpoint", "ui/saliency", "ui/text"],
     "app": ["ui"],
 }
 

@@ -14,4 +14,35 @@ std::string csvLine(const CsvRow& cells, char separator = ',');
 /// The cells of one line, without their quotation marks and the spaces around them.
 CsvRow parseCsvLine(std::string_view line, char separator);
 
+enum class Quoting { Rfc4180, None };
+
+/// Reads rows, whose quoted cells may span lines. Broken quoting is an error, since guessing would shift
+/// cells.
+class CsvReader {
+public:
+    CsvReader(std::string_view text, char separator, Quoting quoting, std::size_t firstLine = 1)
+        : m_rest(text), m_separator(separator), m_quoting(quoting), m_nextLine(firstLine) {}
+
+    /// False at the end.
+    bool next(CsvRow& cells);
+
+    /// Where the last row began.
+    std::size_t line() const { return m_line; }
+    bool hadQuotes() const { return m_hadQuotes; }
+
+private:
+    void readQuoted(std::string& cell);
+    std::string_view takeBare();
+
+    std::string_view m_rest;
+    char m_separator;
+    Quoting m_quoting;
+    std::size_t m_nextLine;
+    std::size_t m_line = 0;
+    bool m_hadQuotes = false;
+};
+
+/// Whether the first rows, empty ones aside, all have the same number of cells, and more than one.
+bool hasEvenRows(std::string_view text, char separator, Quoting quoting, std::size_t rows = 100);
+
 } // namespace loupe

@@ -7,16 +7,21 @@
 
 namespace loupe {
 
-void refuseFailedDownload(const ByteRange& file) {
-    if (file.size() == 0) {
+namespace {
+
+/// In lower case; empty if it is not text.
+std::string textAtStart(std::string_view head) {
+    head.remove_prefix(head.starts_with("\xEF\xBB\xBF") ? 3 : 0);
+    return head.find('\0') == std::string::npos ? lowerCase(trimmed(head)) : "";
+}
+
+} // namespace
+
+void refuseStandIn(std::string_view head) {
+    if (head.empty()) {
         throw Error("this is an empty file (0 bytes)", "Download or save it again.");
     }
-    const std::string head = lowerCase(file.head(1024));
-    if (head.find('\0') != std::string::npos) {
-        return;
-    }
-    const std::string_view start =
-        trimmed(std::string_view(head).substr(head.starts_with("\xEF\xBB\xBF") ? 3 : 0));
+    const std::string start = textAtStart(head);
     if (start.starts_with("version https://git-lfs") || start.starts_with("version https://hawser")) {
         throw Error("this is a Git LFS pointer, not the file that it stands for",
                     "Run \"git lfs pull\" in its repository, or download the file itself.");
@@ -29,6 +34,12 @@ void refuseFailedDownload(const ByteRange& file) {
             }
         }
     }
+}
+
+void refuseFailedDownload(const ByteRange& file) {
+    const std::string head = file.head(1024);
+    refuseStandIn(head);
+    const std::string start = textAtStart(head);
     for (const auto* refusal : {"entry not found", "not found", "access denied", "<error>", "{\"error\"",
                                 "invalid username or password", "is restricted"}) {
         if (file.size() < 1024 && contains(start, refusal)) {

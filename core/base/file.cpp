@@ -91,22 +91,29 @@ ByteRange openFile(const Path& path) {
     return ByteRange(std::make_shared<File>(path));
 }
 
-std::string readTextFile(const Path& path) {
+std::string readWholeFile(const Path& path, std::uint64_t mostBytes) {
     const ByteRange file = openFile(path);
-    if (file.size() > kMaxTextFileBytes) {
+    if (file.size() > mostBytes) {
         throw Error(fmt::format("the file has {}, and the limit for text is {}", formatBytes(file.size()),
-                                formatBytes(kMaxTextFileBytes)),
+                                formatBytes(mostBytes)),
                     "Check that it is the right file.", path);
     }
-    std::string text = file.readAll();
+    return file.readAll();
+}
+
+std::string checkedUtf8(std::string text) {
     if (text.starts_with("\xEF\xBB\xBF")) {
         text.erase(0, 3);
     }
     if (const auto bad = std::min(firstInvalidUtf8(text), text.find('\0')); bad != std::string::npos) {
         const auto line = 1 + std::count(text.begin(), text.begin() + static_cast<std::ptrdiff_t>(bad), '\n');
-        throw Error(fmt::format("line {} is not UTF-8 text", line), "Save the file as UTF-8.", path);
+        throw Error(fmt::format("line {} is not UTF-8 text", line), "Save the file as UTF-8.");
     }
     return text;
+}
+
+std::string readTextFile(const Path& path) {
+    return blaming(path, [&] { return checkedUtf8(readWholeFile(path, kMaxTextFileBytes)); });
 }
 
 bool isFolder(const Path& path) {

@@ -44,6 +44,11 @@ FileStamp stampOf(const Path& path);
 
 ByteRange openFile(const Path& path);
 
+std::string readWholeFile(const Path& path, std::uint64_t mostBytes);
+
+/// The text without its byte-order mark. If it is not UTF-8, the error names the line.
+std::string checkedUtf8(std::string text);
+
 /// A small text file such as a config or a list of labels, without its byte-order mark.
 std::string readTextFile(const Path& path);
 

@@ -20,9 +20,7 @@ std::size_t usableCores() {
     return sched_getaffinity(0, sizeof cores, &cores) == 0 ? CPU_COUNT(&cores) : kMostThreads;
 }
 
-} // namespace
-
-void parallelFor(std::size_t count, const std::function<void(std::size_t)>& work) {
+void shareAmong(std::size_t threads, std::size_t count, const std::function<void(std::size_t)>& work) {
     std::atomic<std::size_t> next = 0;
     std::exception_ptr failure;
     std::mutex failing;
@@ -39,7 +37,7 @@ void parallelFor(std::size_t count, const std::function<void(std::size_t)>& work
     };
     {
         std::vector<std::jthread> helpers;
-        while (helpers.size() + 1 < std::min({count, usableCores(), kMostThreads})) {
+        while (helpers.size() + 1 < std::min(count, threads)) {
             helpers.emplace_back(drain);
         }
         drain();
@@ -47,6 +45,23 @@ void parallelFor(std::size_t count, const std::function<void(std::size_t)>& work
     if (failure) {
         std::rethrow_exception(failure);
     }
+}
+
+} // namespace
+
+void parallelFor(std::size_t count, const std::function<void(std::size_t)>& work) {
+    shareAmong(std::min(usableCores(), kMostThreads), count, work);
+}
+
+void forEachRun(std::size_t count, std::size_t threads, const Progress& progress, const std::string& activity,
+                const std::function<void(std::size_t, std::size_t)>& work) {
+    const std::size_t length = std::clamp<std::size_t>(count / 128, 1, 1024);
+    Tally tally(progress, activity, count);
+    shareAmong(threads == 0 ? usableCores() : threads, (count + length - 1) / length, [&](std::size_t run) {
+        const std::size_t end = std::min(count, (run + 1) * length);
+        work(run * length, end);
+        tally.add(end - run * length);
+    });
 }
 
 } // namespace loupe

@@ -10,6 +10,11 @@ namespace loupe {
 /// exception no more are started, and it is thrown again here.
 void parallelFor(std::size_t count, const std::function<void(std::size_t)>& work);
 
+/// For work that only computes: calls `work(begin, end)` on runs of the indexes below `count`, and reports
+/// them. With `threads` 0 it takes every core, however many.
+void forEachRun(std::size_t count, std::size_t threads, const Progress& progress, const std::string& activity,
+                const std::function<void(std::size_t begin, std::size_t end)>& work);
+
 /// Progress that several threads add to.
 class Tally {
 public:

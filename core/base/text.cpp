@@ -98,7 +98,8 @@ std::string utf8Of(std::uint32_t codePoint) {
 std::size_t firstInvalidUtf8(std::string_view text) {
     utf8proc_int32_t codePoint = 0;
     for (std::size_t offset = 0; offset < text.size();) {
-        const auto length = decodeFirst(text.substr(offset), codePoint);
+        const bool isAscii = static_cast<unsigned char>(text[offset]) < 0x80;
+        const auto length = isAscii ? 1 : decodeFirst(text.substr(offset), codePoint);
         if (length < 0) {
             return offset;
         }

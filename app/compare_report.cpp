@@ -1,0 +1,128 @@
+#include "app/compare_report.h"
+
+#include "app/terminal.h"
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+namespace loupe {
+namespace {
+
+void addBleuCounts(JsonLine& entry, std::span<const OverlapSum> sums) {
+    for (const OverlapSum& order : sums) {
+        entry["counts"].push_back(order.matched);
+        entry["totals"].push_back(order.candidate);
+    }
+    entry["bp"] = brevityPenalty(sums.front());
+    entry["sys_len"] = sums.front().candidate;
+    entry["ref_len"] = sums.front().reference;
+}
+
+JsonLine measureJson(const Comparison& comparison, const Bootstrap* bootstrap, std::size_t system,
+                     std::size_t index) {
+    const Measure& measure = comparison.measures[index];
+    const CorpusScore& score = comparison.systems[system].scores[index];
+    const std::span sums = comparison.sumsOf(system, measure);
+    JsonLine entry = measure.formula != nullptr
+                         ? JsonLine{{"score", score.value}}
+                         : JsonLine{{"p", score.precision}, {"r", score.recall}, {"f", score.value}};
+    if (measure.metric == "bleu") {
+        addBleuCounts(entry, sums);
+    } else if (measure.metric == "rouge-s") {
+        entry.update({{"matched", sums[0].matched},
+                      {"candidate_total", sums[0].candidate},
+                      {"reference_total", sums[0].reference}});
+    } else if (measure.metric == "wer") {
+        entry.update({{"edits", sums[0].matched}, {"reference_total", sums[0].reference}});
+    }
+    entry["signature"] = measure.signature;
+    if (bootstrap != nullptr) {
+        const Resampled& resampled = bootstrap->bySystem[system][index];
+        entry.update({{"mean", resampled.mean},
+                      {"ci", resampled.halfWidth},
+                      {"p_value", resampled.pValue ? JsonLine(*resampled.pValue) : JsonLine()},
+                      {"identical", resampled.identical}});
+    }
+    return entry;
+}
+
+std::string percent(double share) {
+    return fmt::format("{:.2f}%", 100 * share);
+}
+
+std::string countOf(std::uint64_t count) {
+    return formatCount(static_cast<std::int64_t>(count));
+}
+
+void printNgramTable(const Comparison& comparison, std::size_t system) {
+    std::vector<std::vector<std::string>> rows{
+        {"n", "Matched", "Candidate", "Reference", "Precision", "Recall", "F"}};
+    for (const OverlapSum& sums :
+         std::span(comparison.systems[system].sums).first(comparison.options.orders)) {
+        rows.push_back({std::to_string(rows.size()), countOf(sums.matched), countOf(sums.candidate),
+                        countOf(sums.reference), percent(sums.precision()), percent(sums.recall()),
+                        percent(sums.f())});
+    }
+    printLine();
+    printLine(printable(fmt::format("N-grams of {} against {}", comparison.corpus->systems[system].name,
+                                    comparison.corpus->references.front().name)));
+    printTable(rows, "rrrrrrr", "  ");
+}
+
+} // namespace
+
+void printComparisonJson(const Comparison& comparison, const Bootstrap* bootstrap,
+                         const std::vector<std::string>& warnings) {
+    for (std::size_t system = 0; system < comparison.systems.size(); ++system) {
+        const NamedText& text = comparison.corpus->systems[system];
+        JsonLine object{{"candidate", text.file}, {"name", text.name}, {"segments", comparison.size()}};
+        for (const OverlapSum& sums :
+             std::span(comparison.systems[system].sums).first(comparison.options.orders)) {
+            object["ngram_precision"].push_back({sums.candidate, sums.matched});
+            object["ngram_recall"].push_back({sums.reference, sums.matched});
+            object["ngram_f"].push_back(sums.f());
+        }
+        for (std::size_t index = 0; index < comparison.measures.size(); ++index) {
+            const Measure& measure = comparison.measures[index];
+            JsonLine& ofMetric = object[measure.metric == "rouge-s" ? "rouge_s" : measure.metric];
+            (measure.id == measure.metric ? ofMetric : ofMetric[measure.id]) =
+                measureJson(comparison, bootstrap, system, index);
+        }
+        object["warnings"] = warnings;
+        printJson(object);
+    }
+}
+
+void printComparison(const Comparison& comparison, const Bootstrap* bootstrap) {
+    std::vector<std::vector<std::string>> rows{
+        {formatCount(static_cast<std::int64_t>(comparison.size()), "segment")}};
+    std::string alignment = "l";
+    for (const NamedText& system : comparison.corpus->systems) {
+        rows[0].push_back(system.name);
+        rows[0].insert(rows[0].end(), bootstrap != nullptr ? 1 : 0, "");
+        alignment += bootstrap != nullptr ? "rl" : "r";
+    }
+    rows[0].emplace_back("Signature");
+    for (std::size_t index = 0; index < comparison.measures.size(); ++index) {
+        const Measure& measure = comparison.measures[index];
+        std::vector<std::string>& row = rows.emplace_back(1, measure.title);
+        for (std::size_t system = 0; system < comparison.systems.size(); ++system) {
+            row.push_back(measure.format(comparison.systems[system].scores[index].value));
+            if (bootstrap != nullptr) {
+                row.push_back(bootstrap->bySystem[system][index].summary(measure));
+            }
+        }
+        row.push_back(measure.signature);
+    }
+    printTable(rows, alignment + 'l');
+    for (std::size_t system = 0; system < comparison.systems.size(); ++system) {
+        printNgramTable(comparison, system);
+    }
+    for (std::size_t system = 1; system < comparison.systems.size(); ++system) {
+        printLine();
+        printLine(printable(verdictOn(comparison, bootstrap, system, 0)) +
+                  (bootstrap != nullptr ? "" : " To test that, add --bootstrap 1000."));
+    }
+}
+
+} // namespace loupe

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/text/input/column_names.h"
+#include "core/text/input/text_file.h"
+
+namespace loupe {
+
+/// The columns whose names give them this role. Empty if there are none, or if the names leave it open.
+std::vector<const TextColumn*> guessColumns(const TextFile& file, TextRole role);
+
+/// Those that the user chose, or else the guess. It throws if there are none, or one cannot be scored.
+std::vector<const TextColumn*> chooseColumns(const TextFile& file, TextRole role, const ColumnChoice& choice);
+
+/// Whether it has both candidates and their references.
+bool carriesReferences(const TextFile& file, const ColumnChoice& choice);
+
+} // namespace loupe

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/text/input/text_file.h"
+
+namespace loupe {
+
+bool startsWithJsonRecord(std::string_view text);
+
+/// A record on each line, or one array of them. A record is an object, whose fields become columns, or a
+/// string.
+void readJsonRecords(std::string_view text, TextFile& file, const Progress& progress);
+
+} // namespace loupe

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace loupe {
+
+/// One text for each segment, in one block of memory.
+class Segments {
+public:
+    void reserve(std::size_t bytes) { m_text.reserve(bytes); }
+
+    /// Throws if it is longer than the limit.
+    void add(std::string_view text);
+    /// Fills up to `count` with segments that have no such text, as where some have fewer references.
+    void padTo(std::size_t count);
+
+    std::size_t size() const { return m_ends.size(); }
+    bool has(std::size_t index) const { return m_present[index]; }
+
+    std::string_view operator[](std::size_t index) const {
+        const std::size_t begin = index == 0 ? 0 : m_ends[index - 1];
+        return std::string_view(m_text).substr(begin, m_ends[index] - begin);
+    }
+
+    bool operator==(const Segments&) const = default;
+
+private:
+    std::string m_text;
+    std::vector<std::uint32_t> m_ends;
+    std::vector<bool> m_present;
+};
+
+/// Below 4 GiB, so that offsets fit 32 bits.
+inline constexpr std::uint64_t kMostTextBytes = 2ULL << 30;
+
+} // namespace loupe

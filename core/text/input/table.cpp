@@ -1,0 +1,165 @@
+#include "core/text/input/table.h"
+
+#include "core/base/csv.h"
+#include "core/base/text.h"
+#include "core/text/input/column_names.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <span>
+
+namespace loupe {
+namespace {
+
+/// Room for a title and a few remarks.
+constexpr std::size_t kMostLinesAboveHeader = 10;
+
+struct TableLayout {
+    char separator = ',';
+    std::size_t headerLine = 0; ///< 0 if there is none
+    std::size_t knownNames = 0;
+    std::size_t width = 0;
+};
+
+std::size_t countKnownNames(const CsvRow& cells, const ColumnChoice& choice) {
+    return std::ranges::count_if(cells, [&](const std::string& cell) {
+        const auto isCell = [&](const std::string& name) {
+            return !parseInteger(name) && isSameName(name, cell);
+        };
+        return roleOfName(cell).role != TextRole::Unknown || std::ranges::any_of(choice.candidates, isCell) ||
+               std::ranges::any_of(choice.references, isCell);
+    });
+}
+
+TableLayout layoutOf(std::string_view text, const ColumnChoice& choice, TextFormat format) {
+    const std::string_view separators = format == TextFormat::Tsv ? "\t,;|" : ",;\t|";
+    TableLayout best{separators.front()};
+    std::string_view rest = text;
+    for (std::size_t number = 1; number <= kMostLinesAboveHeader + 1 && !rest.empty(); ++number) {
+        const std::string_view line = rest.substr(0, rest.find('\n'));
+        rest.remove_prefix(std::min(line.size() + 1, rest.size()));
+        for (const char separator : separators) {
+            const CsvRow cells = parseCsvLine(line, separator);
+            const TableLayout tried{separator, number, countKnownNames(cells, choice), cells.size()};
+            // A lone known word in a later line is as likely to be a segment.
+            const bool mayBeHeader =
+                number == 1 || cells.size() > 1 || trimmed(text).starts_with(trimmed(line));
+            if (mayBeHeader && tried.knownNames > best.knownNames) {
+                best = tried;
+            }
+        }
+    }
+    if (best.knownNames > 0) {
+        return best;
+    }
+    // With no names to go by, the separator is the first of the usual ones that every row has equally often.
+    for (const char separator : separators.substr(0, format == TextFormat::Tsv ? 1 : 3)) {
+        if (hasEvenRows(text, separator, Quoting::Rfc4180)) {
+            return {separator};
+        }
+    }
+    return best;
+}
+
+/// `paste` and most scripts write tabs with no quoting, so a sentence may begin with a quotation mark of its
+/// own.
+Quoting quotingOfTabs(std::string_view text) {
+    bool showsQuoting = text.starts_with('"');
+    bool hasBareQuote = false;
+    forEachLine(text, [&](std::string_view line, std::size_t) {
+        for (std::string_view cell :
+             contains(line, "\"") ? split(line, "\t") : std::vector<std::string_view>()) {
+            cell = trimmed(cell);
+            const bool isWrapped = cell.size() > 1 && cell.front() == '"' && cell.back() == '"';
+            showsQuoting |= isWrapped && cell.size() > 2 && contains(cell.substr(1, cell.size() - 2), "\"\"");
+            hasBareQuote |= !isWrapped && contains(cell, "\"");
+        }
+    });
+    if (hasBareQuote && !hasEvenRows(text, '\t', Quoting::None, SIZE_MAX)) {
+        return hasEvenRows(text, '\t', Quoting::Rfc4180, SIZE_MAX) ? Quoting::Rfc4180 : Quoting::None;
+    }
+    return showsQuoting && !hasBareQuote ? Quoting::Rfc4180 : Quoting::None;
+}
+
+void startColumns(const CsvRow& cells, TextFile& file) {
+    if (cells.size() > kMostColumns) {
+        throw Error(fmt::format("it has more than the limit of {} columns", kMostColumns),
+                    "Put each segment in a row.");
+    }
+    for (const std::string& cell : cells) {
+        const bool isNamed = file.hasNames && !trimmed(cell).empty();
+        file.columns.push_back(
+            {isNamed ? std::string(trimmed(cell)) : std::to_string(file.columns.size() + 1),
+             {std::make_shared<Segments>()}});
+    }
+}
+
+bool isBlank(std::span<const std::string> cells) {
+    return std::ranges::all_of(cells, [](const std::string& cell) { return trimmed(cell).empty(); });
+}
+
+void addRow(const CsvRow& cells, std::size_t line, std::size_t namedColumns, TextFile& file) {
+    if (cells.size() < namedColumns ||
+        !isBlank(std::span(cells).subspan(std::min(cells.size(), file.columns.size())))) {
+        throw Error(fmt::format("line {} has {}, and the {} has {}", line,
+                                formatCount(std::ssize(cells), "cell"),
+                                file.hasNames ? "header" : "first row", namedColumns),
+                    "Put quotation marks around text that holds the separator or a line break. For one "
+                    "segment to a line, use --format lines.");
+    }
+    for (std::size_t column = 0; column < file.columns.size(); ++column) {
+        file.columns[column].texts.front()->add(column < cells.size() ? cells[column] : std::string_view());
+    }
+    ++file.segments;
+}
+
+/// Spreadsheets pad rows with empty cells, and some scripts end each row with the separator.
+std::size_t filledWidth(std::span<const std::string> cells) {
+    while (cells.size() > 1 && isBlank(cells.last(1))) {
+        cells = cells.first(cells.size() - 1);
+    }
+    return cells.size();
+}
+
+} // namespace
+
+bool startsWithHeader(std::string_view text, const ColumnChoice& choice) {
+    const CsvRow cells = parseCsvLine(text.substr(0, text.find('\n')), '\t');
+    return cells.size() > 1 && countKnownNames(cells, choice) > 1;
+}
+
+void readTable(std::string_view text, const ColumnChoice& choice, TextFile& file, const Progress& progress) {
+    const TableLayout layout = layoutOf(text, choice, file.format);
+    file.hasNames = layout.headerLine > 0 || choice.hasHeader;
+    const std::size_t firstLine = std::max<std::size_t>(layout.headerLine, 1);
+    const std::string_view whole = text;
+    for (std::size_t line = 1; line < firstLine; ++line) {
+        text.remove_prefix(text.find('\n') + 1);
+    }
+    if (!trimmed(whole.substr(0, whole.size() - text.size())).empty()) {
+        file.warnings.push_back(
+            fmt::format("Line {} of {} was taken as the header, and what is above it was left out.",
+                        firstLine, file.name));
+    }
+    CsvReader reader(text, layout.separator,
+                     layout.separator == '\t' ? quotingOfTabs(text) : Quoting::Rfc4180, firstLine);
+    std::size_t namedColumns = 0;
+    for (CsvRow cells; reader.next(cells);) {
+        progress.throwIfCancelled();
+        if (isBlank(cells) &&
+            (file.columns.size() != 1 || !reader.hadQuotes())) { // "" is how one empty cell is written
+            continue;
+        }
+        const bool isFirst = file.columns.empty();
+        if (isFirst) {
+            startColumns(cells, file);
+            namedColumns = filledWidth(cells);
+        }
+        if (!isFirst || !file.hasNames) {
+            addRow(cells, reader.line(), namedColumns, file);
+        }
+    }
+}
+
+} // namespace loupe

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/text/input/text_file.h"
+
+namespace loupe {
+
+/// Whether text of no stated format begins like a table: with tabs between known or chosen names.
+bool startsWithHeader(std::string_view text, const ColumnChoice& choice);
+
+/// CSV or TSV. The header is the first row with a known or chosen name, and shows what the separator is.
+void readTable(std::string_view text, const ColumnChoice& choice, TextFile& file, const Progress& progress);
+
+} // namespace loupe
