@@ -3,6 +3,7 @@
 #include "ui/checkpoint/checkpoint_page.h"
 #include "ui/saliency/saliency_page.h"
 #include "ui/shell/welcome_page.h"
+#include "ui/text/text_page.h"
 
 #include <array>
 
@@ -21,6 +22,7 @@ std::span<const PageKind> pageTable() {
         {"home", "Home", makePage<WelcomePage>},
         {"checkpoint", "Checkpoint", makePage<CheckpointPage>},
         {"saliency", "Saliency", makePage<SaliencyPage>},
+        {"text", "Text", makePage<TextPage>},
     });
     return kPages;
 }

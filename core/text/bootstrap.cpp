@@ -4,6 +4,7 @@
 #include "core/text/numpy_random.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <numeric>
@@ -19,6 +20,25 @@ double meanOf(const ResampledScores& scores) {
 
 std::string formatPValue(double p) {
     return p < 0.0005 ? "p < 0.001" : fmt::format("p = {:.3f}", p);
+}
+
+/// Positive where the system is the better.
+double gainOverFirst(const Comparison& comparison, std::size_t system, std::size_t measure) {
+    const double gap =
+        comparison.systems[system].scores[measure].value - comparison.systems[0].scores[measure].value;
+    return comparison.measures[measure].lowerIsBetter ? -gap : gap;
+}
+
+std::string measuresOpposing(const Comparison& comparison, const Bootstrap& bootstrap, std::size_t system,
+                             std::size_t measure) {
+    std::vector<std::string> titles;
+    for (std::size_t other = 0; other < comparison.measures.size(); ++other) {
+        if (gainOverFirst(comparison, system, other) * gainOverFirst(comparison, system, measure) < 0 &&
+            bootstrap.bySystem[system][other].pValue.value_or(1) < kSignificanceLevel) {
+            titles.push_back(comparison.measures[other].title);
+        }
+    }
+    return fmt::format("{}", fmt::join(titles, ", "));
 }
 
 Resampled intervalOf(ResampledScores scores) {
@@ -106,9 +126,8 @@ Bootstrap resample(const Comparison& comparison, const BootstrapOptions& options
         for (std::size_t measure = 0; measure < comparison.measures.size(); ++measure) {
             Resampled& result = bootstrap.bySystem[system].emplace_back(intervalOf(scores[system][measure]));
             if (system > 0) {
-                const double gap = comparison.systems[system].scores[measure].value -
-                                   comparison.systems[0].scores[measure].value;
-                testAgainst(scores[0][measure], scores[system][measure], std::abs(gap), result);
+                testAgainst(scores[0][measure], scores[system][measure],
+                            std::abs(gainOverFirst(comparison, system, measure)), result);
             }
         }
     }
@@ -126,19 +145,22 @@ std::string verdictOn(const Comparison& comparison, const Bootstrap* bootstrap, 
     const std::string& name = comparison.corpus->systems[system].name;
     const std::string& baseline = comparison.corpus->systems.front().name;
     const Resampled* tested = bootstrap == nullptr ? nullptr : &bootstrap->bySystem[system][measure];
-    const double gap =
-        comparison.systems[system].scores[measure].value - comparison.systems[0].scores[measure].value;
+    const double gap = gainOverFirst(comparison, system, measure);
     if (tested != nullptr && tested->identical) {
         return fmt::format("{} and {} are identical on {}.", name, baseline, of.title);
     }
-    std::string verdict =
-        gap == 0 ? fmt::format("{} ties with {} on {}.", name, baseline, of.title)
-                 : fmt::format("{} is {} {} {} than {}.", name, of.format(std::abs(gap)), of.title,
-                               (gap < 0) == of.lowerIsBetter ? "better" : "worse", baseline);
+    std::string verdict = gap == 0 ? fmt::format("{} ties with {} on {}.", name, baseline, of.title)
+                                   : fmt::format("{} is {} {} {} than {}.", name, of.format(std::abs(gap)),
+                                                 of.title, gap > 0 ? "better" : "worse", baseline);
     if (tested != nullptr && tested->pValue) {
         verdict += fmt::format(" That {} chance ({}).",
                                *tested->pValue < kSignificanceLevel ? "is unlikely to be" : "may well be",
                                formatPValue(*tested->pValue));
+    }
+    if (const std::string opposed =
+            bootstrap != nullptr ? measuresOpposing(comparison, *bootstrap, system, measure) : "";
+        !opposed.empty()) {
+        verdict += fmt::format(" The opposite holds for {}.", opposed);
     }
     return verdict;
 }

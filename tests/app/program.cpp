@@ -15,7 +15,7 @@ std::vector<Json> Outcome::jsonLines() const {
     return lines;
 }
 
-Outcome runProgram(const std::vector<std::string>& arguments) {
+Outcome runProgram(const std::vector<std::string>& arguments, const std::string& input) {
     QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
     for (const auto* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}) {
         environment.remove(name);
@@ -25,6 +25,8 @@ Outcome runProgram(const std::vector<std::string>& arguments) {
     QProcess process;
     process.setProcessEnvironment(environment);
     process.start(TENSORLOUPE_PROGRAM, words);
+    process.write(QByteArray::fromStdString(input));
+    process.closeWriteChannel();
     // Events go on meanwhile, so that a mock hub in this process can answer.
     const bool ended = QTest::qWaitFor([&] { return process.state() == QProcess::NotRunning; }, 120'000);
     return {ended && process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1,

@@ -19,7 +19,7 @@ struct Outcome {
 };
 
 /// Runs it with no display.
-Outcome runProgram(const std::vector<std::string>& arguments);
+Outcome runProgram(const std::vector<std::string>& arguments, const std::string& input = {});
 
 } // namespace loupe::test
 

@@ -72,25 +72,15 @@ QWidget* CheckpointPage::makeEmptyState() {
                                     "folder. Nothing in it is run."));
     connect(empty->addButton(tr("Open files…")), &QPushButton::clicked, this, &Page::browseRequested);
     connect(empty->addButton(tr("Try the sample")), &QPushButton::clicked, this,
-            [this] { emit openRequested(unpackOrReport(sampleTable().front()).mid(0, 1), "checkpoint"); });
+            [this] { emit openRequested(unpackOrReport(sampleFor("saliency")).mid(0, 1), "checkpoint"); });
     return empty;
 }
 
 QWidget* CheckpointPage::makeContent() {
-    const auto splitter = [](Qt::Orientation orientation, QWidget* first, QWidget* second,
-                             const QList<int>& sizes) {
-        auto* both = new QSplitter(orientation);
-        both->setHandleWidth(1);
-        both->setChildrenCollapsible(false);
-        both->addWidget(first);
-        both->addWidget(second);
-        both->setSizes(sizes);
-        return both;
-    };
     m_chart->setMinimumHeight(100);
     QWidget* left =
-        framed(column({m_summary, Grow{splitter(Qt::Vertical, m_lists, m_chart, {4400, 1400})}}, 0));
-    return splitter(Qt::Horizontal, left, m_pane, {6420, 5500});
+        framed(column({m_summary, Grow{makeSplitter(Qt::Vertical, {m_lists, m_chart}, {4400, 1400})}}, 0));
+    return makeSplitter(Qt::Horizontal, {left, m_pane}, {6420, 5500});
 }
 
 void CheckpointPage::connectSession() {

@@ -53,21 +53,15 @@ void SaliencyPage::layOut() {
     m_details = framed(column({scroller}), "panel");
     m_details->setMinimumWidth(290);
 
-    auto* splitter = new QSplitter;
-    splitter->setHandleWidth(1);
-    splitter->setChildrenCollapsible(false);
-    splitter->addWidget(m_pictures);
-    splitter->addWidget(framed(column({m_controls, Grow{m_centre}}, 0)));
-    splitter->addWidget(m_details);
-    splitter->setStretchFactor(1, 1);
-    splitter->setSizes({150, 700, 330});
-    setContent(splitter);
+    setContent(makeSplitter(Qt::Horizontal,
+                            {m_pictures, framed(column({m_controls, Grow{m_centre}}, 0)), m_details},
+                            {150, 700, 330}, 1));
 }
 
 void SaliencyPage::connectControls() {
     connect(m_browse, &QPushButton::clicked, this, &Page::browseRequested);
     connect(m_trySample, &QPushButton::clicked, this,
-            [this] { emit openRequested(unpackOrReport(sampleTable().front())); });
+            [this] { emit openRequested(unpackOrReport(sampleFor("saliency"))); });
     connect(m_canvas, &SaliencyCanvas::pointedAt, this, &Page::pointedAt);
     connect(m_model, &ModelPanel::editing, &errors(), &QWidget::hide);
 

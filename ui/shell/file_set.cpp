@@ -3,9 +3,11 @@
 #include "core/checkpoint/checkpoint.h"
 #include "core/io/hub.h"
 #include "core/io/saliency_input.h"
+#include "core/text/input/column_names.h"
 #include "ui/widgets/parts.h"
 
 #include <QDir>
+#include <QFile>
 #include <QFileInfo>
 #include <QRegularExpression>
 
@@ -16,6 +18,18 @@ bool isNamedLikeCheckpoint(const QString& source) {
     static const QStringList kSuffixes{"pt",          "pth", "th",  "ckpt", "bin",
                                        "safetensors", "tar", "pt2", "onnx", "gguf"};
     return kSuffixes.contains(QFileInfo(source).suffix(), Qt::CaseInsensitive);
+}
+
+bool isNamedLikeText(const QString& source) {
+    static const QStringList kSuffixes{"txt", "csv", "tsv", "jsonl", "ndjson"};
+    return kSuffixes.contains(QFileInfo(source).suffix(), Qt::CaseInsensitive);
+}
+
+bool looksLikeText(const QString& source) {
+    QFile file(source);
+    const QByteArray head =
+        QFileInfo(source).isFile() && file.open(QIODevice::ReadOnly) ? file.read(1024) : "";
+    return !head.isEmpty() && std::ranges::none_of(head, [](unsigned char byte) { return byte < '\t'; });
 }
 
 /// Such files come along when the contents of a model's folder are dropped, and are found beside the weights.
@@ -52,21 +66,36 @@ FileSet sortFiles(const QStringList& sources, bool hasModel) {
         if (sources.size() > 1 && isModelConfig(source)) {
             continue;
         }
-        if (looksLikeArray(path)) {
+        if (isNamedLikeText(source) && looksLikeText(source)) {
+            files.texts << source;
+        } else if (looksLikeArray(path)) {
             arrays << source;
         } else if (looksLikeCheckpoint(path) || (isNamedLikeCheckpoint(source) && !looksLikePicture(path))) {
             files.checkpoints << source;
         } else if (isNamedLikePicture(path) || looksLikePicture(path)) {
             files.pictures << source;
         } else {
-            unknown << source;
+            (isNamedLikeText(source) || looksLikeText(source) ? files.texts : unknown) << source;
         }
+    }
+    if (!files.checkpoints.isEmpty() || !files.pictures.isEmpty() || !arrays.isEmpty()) {
+        unknown += std::exchange(files.texts, {});
+    } else if (!files.texts.isEmpty() && !unknown.isEmpty()) {
+        files.texts = sources; // in their order, which tells the reference
+        return files;
     }
     for (const QString& source : arrays + unknown) {
         (hasModel || !files.checkpoints.isEmpty() ? files.pictures : files.checkpoints) << source;
     }
     keepOnlyIndexes(files.checkpoints);
     return files;
+}
+
+QStringList referencesFirst(QStringList sources) {
+    std::ranges::stable_partition(sources, [](const QString& source) {
+        return isNamedLikeReference(shortName(source).toStdString()) && looksLikeText(source);
+    });
+    return sources;
 }
 
 QString shortName(const QString& source) {

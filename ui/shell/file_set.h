@@ -8,13 +8,17 @@ namespace loupe {
 struct FileSet {
     QStringList checkpoints; ///< files, model folders and hf: names
     QStringList pictures;    ///< files, folders of them, and arrays that are a model's input
+    QStringList texts;       ///< lines, JSONL or tables
 
-    QStringList all() const { return checkpoints + pictures; }
+    QStringList all() const { return checkpoints + pictures + texts; }
 };
 
 /// A file of no known kind goes where it was most likely meant, so that its error names what is missing.
 /// `hasModel` says that the current page has a model and waits for pictures.
 FileSet sortFiles(const QStringList& sources, bool hasModel);
+
+/// The order of dropped or picked files is chance, so those named like a reference are put first.
+QStringList referencesFirst(QStringList sources);
 
 /// The last part of a path, or a whole hf: name.
 QString shortName(const QString& source);

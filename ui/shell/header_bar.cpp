@@ -87,7 +87,7 @@ void HeaderBar::browse() {
         QFileDialog::getOpenFileNames(this, tr("Open"), QSettings().value("folders/open").toString());
     if (!chosen.isEmpty()) {
         QSettings().setValue("folders/open", QFileInfo(chosen.front()).path());
-        emit openRequested(chosen);
+        emit openRequested(referencesFirst(chosen));
     }
 }
 

@@ -36,7 +36,7 @@ QStringList sourcesIn(const QMimeData* data) {
         sources.isEmpty() && (text.startsWith("hf:") || QFileInfo::exists(text))) {
         sources << text;
     }
-    return sources;
+    return referencesFirst(sources);
 }
 
 } // namespace
@@ -82,8 +82,8 @@ Page& MainWindow::page(int index) {
     connect(added, &Page::openRequested, this, &MainWindow::open);
     connect(added, &Page::browseRequested, m_header, &HeaderBar::browse);
     connect(added, &Page::exportRequested, m_header, &HeaderBar::askWhereToExport);
-    connect(added, &Page::opened, this, [this](const QStringList& sources) {
-        m_latestCheckpoint = sources.front();
+    connect(added, &Page::opened, this, [this, added](const QStringList& sources) {
+        m_latestCheckpoint = added->files().checkpoints.isEmpty() ? m_latestCheckpoint : sources.front();
         addRecentFiles(sources);
     });
     return *added;

@@ -36,17 +36,27 @@ QString unpacked(const QString& name) {
 
 std::span<const Sample> sampleTable() {
     static constexpr auto kSamples = std::to_array<Sample>({
-        {"Shapes",
-         "A small network that names shapes. Click the other class, and watch the map move. Works offline.",
-         "shapes", "shapes.png"},
-        {"ResNet-18 on a cat", "An ImageNet model on a real photo. Downloads 45 MiB from Hugging Face once.",
-         "hf:timm/resnet18.a1_in1k", "cat.png"},
+        {"saliency", "Shapes", "A small network that names shapes. Click a class, and watch the map move.",
+         "shapes shapes.png", "shapes.png"},
+        {"saliency", "ResNet-18 on a cat", "An ImageNet model on a real photo. Downloads 45 MiB once.",
+         "hf:timm/resnet18.a1_in1k cat.png", "cat.png"},
+        {"text", "Two translators",
+         "Made-up outputs: one is too literal, and one gives up on long sentences.",
+         "text/reference.txt text/literal.txt text/fluent.txt", nullptr},
     });
     return kSamples;
 }
 
+const Sample& sampleFor(std::string_view page) {
+    return *std::ranges::find(sampleTable(), page, &Sample::page);
+}
+
 QStringList unpackSample(const Sample& sample) {
-    return {isHubName(sample.model) ? sample.model : unpacked(sample.model), unpacked(sample.picture)};
+    QStringList sources = QString(sample.files).split(' ');
+    for (QString& source : sources) {
+        source = isHubName(source.toStdString()) ? source : unpacked(source);
+    }
+    return sources;
 }
 
 } // namespace loupe

@@ -3,20 +3,23 @@
 #include <QStringList>
 
 #include <span>
+#include <string_view>
 
 namespace loupe {
 
 struct Sample {
+    const char* page;
     const char* title;
     const char* description;
-    const char* model;   ///< in the resources, or an hf: name
-    const char* picture; ///< in the resources
+    const char* files;   ///< in the resources, or hf: names, with spaces between
+    const char* picture; ///< for its card; without one, the page's icon serves
 };
 
-/// The first works offline.
 std::span<const Sample> sampleTable();
+/// The page's first, which works offline.
+const Sample& sampleFor(std::string_view page);
 
-/// The model and the picture as sources to open. What the program embeds is copied to the user's cache
+/// Its files as sources to open. What the program embeds is copied to the user's cache
 /// folder, so that it opens like any file and a copied command works.
 QStringList unpackSample(const Sample& sample);
 

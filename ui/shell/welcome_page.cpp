@@ -14,8 +14,8 @@
 namespace loupe {
 namespace {
 
-constexpr int kContentWidth = 760;
-constexpr int kThumbnailSide = 76;
+constexpr int kContentWidth = 960;
+constexpr int kThumbnailSide = 64;
 constexpr int kRecentRowHeight = 28;
 
 QLabel* makeThumbnail(const QString& resource, double pixelRatio) {
@@ -34,6 +34,15 @@ QLabel* makeThumbnail(const QString& resource, double pixelRatio) {
     auto* label = new QLabel;
     label->setPixmap(rounded);
     return label;
+}
+
+QWidget* makeCardPicture(const Sample& sample, double pixelRatio) {
+    if (sample.picture != nullptr) {
+        return makeThumbnail(QString(":/samples/") + sample.picture, pixelRatio);
+    }
+    QFrame* tile = framed(row({makeLargeIcon(sample.page)}), "tile");
+    tile->setFixedSize(kThumbnailSide, kThumbnailSide);
+    return tile;
 }
 
 } // namespace
@@ -71,9 +80,10 @@ WelcomePage::WelcomePage(JobRunner& /*runner*/)
 }
 
 QWidget* WelcomePage::makeDropZone() {
-    auto* zone = new EmptyState("open", tr("Drop files anywhere in this window"),
-                                tr("One checkpoint shows what is in it, and two what changed. A ResNet and a "
-                                   "photo show what it looks at."));
+    auto* zone =
+        new EmptyState("open", tr("Drop files anywhere in this window"),
+                       tr("One checkpoint shows what is in it, and two what changed. A ResNet and a "
+                          "photo show what it looks at. Text files are scored against their reference."));
     zone->setProperty("surface", "drop");
     connect(zone->addButton(tr("Open files…")), &QPushButton::clicked, this, &Page::browseRequested);
     return zone;
@@ -87,8 +97,8 @@ QLayout* WelcomePage::makeSampleCards() {
         card->setAccessibleName(sample.title);
         card->setAccessibleDescription(sample.description);
         card->setCursor(Qt::PointingHandCursor);
-        card->setFixedHeight(kThumbnailSide + 24);
-        card->setLayout(row({makeThumbnail(QString(":/samples/") + sample.picture, devicePixelRatio()),
+        card->setFixedHeight(kThumbnailSide + 32);
+        card->setLayout(row({makeCardPicture(sample, devicePixelRatio()),
                              Grow{framed(column({Stretch{}, makeLabel(sample.title, "strong"),
                                                  makeParagraph(sample.description), Stretch{}},
                                                 2))}},

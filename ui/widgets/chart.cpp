@@ -80,6 +80,13 @@ void Chart::changeEvent(QEvent* event) {
 
 std::string Chart::encode(const QString& format) {
     constexpr QSize kSize(900, 360);
+    m_plot->legend->setBrush(translucent(theme().panel, 0.85F));
+    const bool hadLegend = m_plot->legend->visible();
+    m_plot->legend->setVisible(hadLegend || m_exportsLegend);
+    const auto restore = qScopeGuard([&] {
+        m_plot->legend->setVisible(hadLegend);
+        m_plot->replot(); // or clicks would be placed by the export's layout
+    });
     if (format == "png") {
         return encodePng(m_plot->toPixmap(kSize.width(), kSize.height(), 2).toImage());
     }

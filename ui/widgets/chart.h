@@ -28,10 +28,14 @@ protected:
     void addCaption(const QString& text, const QColor& colour, QPointF at, Qt::Alignment alignment,
                     int line = 0);
 
+    /// On the page, a table beside the chart tells what its colours are. A saved picture needs a legend.
+    void nameSeriesInExports() { m_exportsLegend = true; }
+
     void changeEvent(QEvent* event) override;
 
 private:
     QCustomPlot* m_plot;
+    bool m_exportsLegend = false;
 };
 
 } // namespace loupe

@@ -27,11 +27,15 @@ private:
 
 } // namespace
 
+QWidget* makeLargeIcon(const QString& name) {
+    return new LargeIcon(name);
+}
+
 EmptyState::EmptyState(const QString& icon, const QString& title, const QString& hint)
     : m_title(makeLabel(title, "title")), m_hint(makeParagraph(hint)), m_buttons(row({})) {
     m_title->setAlignment(Qt::AlignCenter);
     m_hint->setAlignment(Qt::AlignCenter);
-    setLayout(column({Stretch{}, row({Stretch{}, new LargeIcon(icon), Stretch{}}), m_title, m_hint, 8,
+    setLayout(column({Stretch{}, row({Stretch{}, makeLargeIcon(icon), Stretch{}}), m_title, m_hint, 8,
                       row({Stretch{}, m_buttons, Stretch{}}), Stretch{}},
                      8, {24, 24, 24, 24}));
 }

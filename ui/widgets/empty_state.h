@@ -8,6 +8,8 @@ class QPushButton;
 
 namespace loupe {
 
+QWidget* makeLargeIcon(const QString& name);
+
 /// What a pane shows until it has its files: what to drop on it, and buttons that lead on.
 class EmptyState final : public QFrame {
 public:

@@ -4,6 +4,7 @@
 
 #include <QAction>
 #include <QPainter>
+#include <QSplitter>
 #include <QStyle>
 #include <QStyledItemDelegate>
 #include <QTabBar>
@@ -92,6 +93,19 @@ QTabBar* makeTabBar(const QString& accessibleName, const QStringList& titles) {
         tabs->addTab(title);
     }
     return tabs;
+}
+
+QSplitter* makeSplitter(Qt::Orientation orientation, std::initializer_list<QWidget*> panes,
+                        const QList<int>& sizes, int growing) {
+    auto* splitter = new QSplitter(orientation);
+    splitter->setHandleWidth(1);
+    splitter->setChildrenCollapsible(false);
+    for (QWidget* pane : panes) {
+        splitter->addWidget(pane);
+    }
+    splitter->setStretchFactor(growing, 1);
+    splitter->setSizes(sizes);
+    return splitter;
 }
 
 void restyle(QWidget* widget, const char* property, const QVariant& value) {

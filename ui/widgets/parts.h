@@ -11,6 +11,8 @@
 #include <string_view>
 #include <variant>
 
+class QSplitter;
+
 namespace loupe {
 
 /// Text from a file or the user, with control characters made visible.
@@ -24,6 +26,10 @@ QLabel* makeParagraph(const QString& text = {}, const char* role = "muted");
 QToolButton* makeToolButton(QAction* action, Qt::ToolButtonStyle style = Qt::ToolButtonTextBesideIcon);
 QComboBox* makeComboBox(const QString& accessibleName);
 QTabBar* makeTabBar(const QString& accessibleName, const QStringList& titles);
+/// Spare room goes to the pane at `growing`, or else to all in proportion.
+QSplitter* makeSplitter(Qt::Orientation orientation, std::initializer_list<QWidget*> panes,
+                        const QList<int>& sizes, int growing = -1);
+
 /// Changes a property that the style sheet selects by.
 void restyle(QWidget* widget, const char* property, const QVariant& value);
 

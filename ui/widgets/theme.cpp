@@ -129,6 +129,26 @@ QColor translucent(QColor colour, float alpha) {
     return colour;
 }
 
+QColor seriesColour(std::size_t index) {
+    constexpr std::array<QRgb, 6> kOnDark{0x4CC9C0, 0xA99BFF, 0xF2A65A, 0x6DB3F5, 0xF08CC0, 0xB3CF62};
+    constexpr std::array<QRgb, 6> kOnLight{0x0E8A83, 0x6F58D9, 0xC46A12, 0x2374C4, 0xC03E82, 0x667F1B};
+    return (theme().dark ? kOnDark : kOnLight).at(index % kOnDark.size());
+}
+
+QIcon seriesIcon(std::size_t index) {
+    QPixmap dot(32, 32);
+    dot.fill(Qt::transparent);
+    QPainter painter(&dot);
+    painter.setRenderHint(QPainter::Antialiasing);
+    painter.setPen(Qt::NoPen);
+    painter.setBrush(seriesColour(index));
+    painter.drawEllipse(7, 7, 18, 18);
+    painter.end();
+    QIcon icon(dot);
+    icon.addPixmap(dot, QIcon::Selected);
+    return icon;
+}
+
 QFont monoFont() {
     QFont font({"JetBrains Mono", "monospace"});
     font.setPixelSize(12);

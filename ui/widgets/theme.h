@@ -24,6 +24,11 @@ const Theme& theme();
 void applyTheme(bool dark);
 
 QColor translucent(QColor colour, float alpha);
+/// Tells systems, methods or types apart. The first is the accent.
+QColor seriesColour(std::size_t index);
+/// A dot in that colour.
+QIcon seriesIcon(std::size_t index);
+
 /// For shapes and numbers.
 QFont monoFont();
 

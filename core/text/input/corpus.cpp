@@ -41,7 +41,7 @@ std::vector<NamedText> textsOf(const ChosenText& chosen, TextRole role, std::vec
         }
         if (file.isTable() && !file.hasNames) {
             warnings.push_back(fmt::format("{} has no header that names its columns, so its first row is a "
-                                           "segment. If it is a header, add --header.",
+                                           "segment. If it is a header, say so (--header).",
                                            file.name));
         }
     }

@@ -1,5 +1,6 @@
 // Times the heat map's frames on 50,000 × 4,096 bfloat16 values, in the real window, while it is zoomed all
 // the way in and out and dragged at every step. Detail is read in the background meanwhile, as in use.
+// Then times the list of a million sentences while its scroll bar is dragged from end to end.
 #include "core/base/output_file.h"
 #include "core/checkpoint/convert.h"
 #include "core/checkpoint/saving.h"
@@ -54,8 +55,60 @@ std::vector<double> frameTimes(HeatMapView& view) {
             frame(QMouseEvent(QEvent::MouseMove, to, to, Qt::NoButton, Qt::LeftButton, {}));
         }
     }
-    std::ranges::sort(times);
     return times;
+}
+
+void openAndWait(MainWindow& window, const JobRunner& runner, const QStringList& files) {
+    QElapsedTimer clock;
+    clock.start();
+    window.open(files);
+    while (runner.isBusy()) {
+        QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+    }
+    fmt::print("Opened, measured and drawn in {:.2f} s\n", static_cast<double>(clock.elapsed()) / 1000);
+}
+
+void printTimes(const std::string& title, std::vector<double> times) {
+    std::ranges::sort(times);
+    fmt::print("{}: of {} frames, half take {:.1f} ms or less, 95% {:.1f} ms, and all {:.1f} ms\n", title,
+               times.size(), times[times.size() / 2], times[times.size() * 95 / 100], times.back());
+}
+
+void timeHeatMap(MainWindow& window) {
+    for (const QSize size : {QSize(1280, 720), QSize(1920, 1080)}) {
+        window.resize(size);
+        for (const QString scale : {"linear", "log"}) {
+            for (QComboBox* box : window.findChildren<QComboBox*>()) {
+                box->setCurrentText(scale);
+            }
+            QApplication::processEvents();
+            printTimes(fmt::format("{} × {}, {}", size.width(), size.height(), scale.toStdString()),
+                       frameTimes(*window.findChild<HeatMapView*>()));
+        }
+    }
+}
+
+QString writeMillionSegments(const QString& path, unsigned seed) {
+    std::mt19937 random(seed);
+    std::string text;
+    for (int word = 1; word <= 18'000'000; ++word) {
+        text += fmt::format("w{}{}", random() % (1 + random() % 999), word % 18 == 0 ? '\n' : ' ');
+    }
+    writeFile(path.toStdString(), text);
+    return path;
+}
+
+void timeSentenceList(const MainWindow& window) {
+    QScrollBar& bar = *window.currentPage().findChild<QTableView*>()->verticalScrollBar();
+    std::vector<double> times;
+    for (int step = 0; step < 400; ++step) {
+        QElapsedTimer clock;
+        clock.start();
+        bar.setValue(bar.maximum() / 400 * step);
+        QApplication::processEvents();
+        times.push_back(static_cast<double>(clock.nsecsElapsed()) / 1e6);
+    }
+    printTimes("Dragging through a million sentences", times);
 }
 
 } // namespace
@@ -64,33 +117,18 @@ int main(int count, char** words) { // NOLINT(bugprone-exception-escape): a fail
     const QApplication application(count, words);
     const QTemporaryDir scratch;
     QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, scratch.path());
-    const QString path = scratch.filePath("large.safetensors");
-    writeLargeTensor(path.toStdString());
-
     applyTheme(true);
     JobRunner runner;
     MainWindow window(pageTable(), runner);
     window.show();
-    QElapsedTimer clock;
-    clock.start();
-    window.open({path});
-    while (runner.isBusy()) {
-        QApplication::processEvents(QEventLoop::WaitForMoreEvents);
-    }
-    fmt::print("Opened, measured and drawn in {:.2f} s\n", static_cast<double>(clock.elapsed()) / 1000);
 
-    for (const QSize size : {QSize(1280, 720), QSize(1920, 1080)}) {
-        window.resize(size);
-        for (const QString scale : {"linear", "log"}) {
-            for (QComboBox* box : window.findChildren<QComboBox*>()) {
-                box->setCurrentText(scale);
-            }
-            QApplication::processEvents();
-            const std::vector<double> times = frameTimes(*window.findChild<HeatMapView*>());
-            fmt::print(
-                "{} × {}, {}: of {} frames, half take {:.1f} ms or less, 95% {:.1f} ms, and all {:.1f} ms\n",
-                size.width(), size.height(), scale.toStdString(), times.size(), times[times.size() / 2],
-                times[times.size() * 95 / 100], times.back());
-        }
-    }
+    const QString tensor = scratch.filePath("large.safetensors");
+    writeLargeTensor(tensor.toStdString());
+    openAndWait(window, runner, {tensor});
+    timeHeatMap(window);
+
+    openAndWait(window, runner,
+                {writeMillionSegments(scratch.filePath("ref.txt"), 1),
+                 writeMillionSegments(scratch.filePath("out.txt"), 2)});
+    timeSentenceList(window);
 }

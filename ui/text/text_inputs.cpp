@@ -1,0 +1,59 @@
+#include "ui/text/text_inputs.h"
+
+#include "ui/text/text_files_panel.h"
+#include "ui/widgets/parts.h"
+
+#include <QCheckBox>
+#include <QPlainTextEdit>
+#include <QStackedWidget>
+
+namespace loupe {
+namespace {
+
+QPlainTextEdit* makeTextEditor(const QString& name, const QString& placeholder) {
+    auto* editor = new QPlainTextEdit;
+    editor->setAccessibleName(name);
+    editor->setPlaceholderText(placeholder);
+    editor->setTabChangesFocus(true);
+    editor->setAcceptDrops(false); // a dropped file is the window's to open
+    editor->setMinimumHeight(56);
+    return editor;
+}
+
+QWidget* makeTypingPanel(TextSession& session) {
+    QPlainTextEdit* reference = makeTextEditor(QObject::tr("Reference"), QObject::tr("What it should say"));
+    QPlainTextEdit* candidate = makeTextEditor(QObject::tr("Candidate"), QObject::tr("What the model wrote"));
+    auto* byLine = new QCheckBox(QObject::tr("Each line is a segment"));
+    byLine->setChecked(true);
+    const auto pass = [=, &session] {
+        session.setTyped({reference->toPlainText(), candidate->toPlainText(), byLine->isChecked()});
+    };
+    QObject::connect(reference, &QPlainTextEdit::textChanged, &session, pass);
+    QObject::connect(candidate, &QPlainTextEdit::textChanged, &session, pass);
+    QObject::connect(byLine, &QCheckBox::toggled, &session, pass);
+    return framed(column({makeLabel(QObject::tr("REFERENCE"), "section"), Grow{reference}, 4,
+                          makeLabel(QObject::tr("CANDIDATE"), "section"), Grow{candidate}, 4, byLine},
+                         4, {12, 10, 12, 10}));
+}
+
+} // namespace
+
+TextInputs::TextInputs(TextSession& session) {
+    setProperty("surface", "panel");
+    QTabBar* tabs = makeTabBar(tr("Source of the texts"), {tr("Type"), tr("Files")});
+    auto* files = new TextFilesPanel(session);
+    auto* panels = new QStackedWidget;
+    panels->addWidget(makeTypingPanel(session));
+    panels->addWidget(files);
+    setLayout(column({framed(row({tabs, Stretch{}}, 0, {4, 0, 0, 0}), "top"), Grow{panels}}, 0));
+
+    connect(files, &TextFilesPanel::browseRequested, this, &TextInputs::browseRequested);
+    connect(tabs, &QTabBar::currentChanged, this, [&session, panels](int index) {
+        panels->setCurrentIndex(index);
+        session.setTyping(index == 0);
+    });
+    connect(&session, &TextSession::filesChanged, this,
+            [&session, tabs] { tabs->setCurrentIndex(session.isTyping() ? 0 : 1); });
+}
+
+} // namespace loupe

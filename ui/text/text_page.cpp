@@ -1,0 +1,164 @@
+#include "ui/text/text_page.h"
+
+#include "core/base/text.h"
+#include "ui/shell/samples.h"
+#include "ui/text/ngram_tables.h"
+#include "ui/text/score_board.h"
+#include "ui/text/sentence_detail.h"
+#include "ui/text/sentence_list.h"
+#include "ui/text/text_charts.h"
+#include "ui/text/text_controls.h"
+#include "ui/text/text_inputs.h"
+#include "ui/text/text_outputs.h"
+#include "ui/widgets/banner.h"
+#include "ui/widgets/empty_state.h"
+#include "ui/widgets/parts.h"
+
+#include <QPushButton>
+#include <QSplitter>
+#include <QStackedWidget>
+
+namespace loupe {
+
+TextPage::TextPage(JobRunner& runner)
+    : m_session(runner), m_explorer(runner), m_ngrams(new NgramTables(m_explorer)),
+      m_charts(new TextCharts(m_explorer)), m_list(new SentenceList(m_explorer)),
+      m_placeholder(new EmptyState("text", {}, {})), m_centre(new QStackedWidget) {
+    auto* inputs = new TextInputs(m_session);
+    m_centre->addWidget(m_placeholder);
+    m_centre->addWidget(makeResults());
+    QSplitter* side = makeSplitter(Qt::Vertical, {inputs, m_ngrams}, {280, 360}, 1);
+    side->setMinimumWidth(240);
+    setContent(makeSplitter(Qt::Horizontal, {side, m_centre}, {270, 920}, 1));
+
+    connect(inputs, &TextInputs::browseRequested, this, &Page::browseRequested);
+    connect(m_placeholder->addButton(tr("Open files…")), &QPushButton::clicked, this, &Page::browseRequested);
+    connect(m_placeholder->addButton(tr("Try the sample")), &QPushButton::clicked, this,
+            [this] { emit openRequested(unpackOrReport(sampleFor("text"))); });
+    connect(&m_session, &TextSession::changed, this, &TextPage::refresh);
+    connect(&m_session, &TextSession::filesChanged, this, [this] {
+        errors().hide();
+        m_watcher.watch(m_session.isTyping() ? std::vector<Path>() : this->inputs());
+    });
+    connect(&m_session, &TextSession::failed, this, &TextPage::showFailure);
+    connect(&m_explorer, &TextExplorer::failed, this, &TextPage::showFailure);
+    connect(&m_watcher, &FileWatcher::rewritten, this, [this](const Path& file) {
+        m_warned = {file.filename().string() + " has changed since it was read."};
+        warnings().showWarnings(m_warned);
+        warnings().offer(tr("Reload"), [this] { reload(); });
+    });
+    refresh();
+}
+
+QWidget* TextPage::makeResults() {
+    auto* detail = new SentenceDetail(m_explorer);
+    connect(m_list, &SentenceList::sentenceChosen, detail, &SentenceDetail::showSentence);
+    connect(m_list, &SentenceList::sentenceChosen, m_charts, &TextCharts::markSentence);
+    connect(detail, &SentenceDetail::pointedAt, this, &Page::pointedAt);
+    connect(m_charts, &TextCharts::pointedAt, this, &Page::pointedAt);
+    QSplitter* sentences =
+        makeSplitter(Qt::Horizontal, {m_list, framed(column({detail}), "panel")}, {430, 490}, 1);
+    return framed(column({new TextControls(m_session, m_explorer), new ScoreBoard(m_session, m_explorer),
+                          Grow{makeSplitter(Qt::Vertical, {m_charts, sentences}, {190, 290}, 1)}},
+                         0));
+}
+
+void TextPage::open(const FileSet& files) {
+    errors().hide();
+    if (!files.all().isEmpty()) {
+        m_session.openFiles(files.all());
+    }
+}
+
+void TextPage::refresh() {
+    const auto& comparison = m_session.comparison();
+    const bool isNew = comparison != m_explorer.comparison();
+    m_explorer.setComparison(comparison);
+    m_centre->setCurrentIndex(comparison ? 1 : 0);
+    m_ngrams->setVisible(comparison != nullptr);
+    const QString title = m_session.isBusy() ? tr("Scoring…") : m_session.lacking();
+    m_placeholder->setText(title.isEmpty() ? tr("Type two texts, or drop files here") : title,
+                           m_session.isBusy()
+                               ? QString()
+                               : tr("A reference and one or more systems' outputs, with a segment on each "
+                                    "line. Or one JSONL, CSV or TSV file that holds both."));
+    if (isNew && comparison) {
+        announceScores(*comparison);
+    } else if (isNew) {
+        warnings().showWarnings(m_warned = {});
+    }
+    emit changed();
+}
+
+void TextPage::announceScores(const Comparison& comparison) {
+    errors().hide();
+    if (std::exchange(m_warned, comparison.warnings) !=
+        comparison.warnings) { // dismissed ones stay dismissed
+        warnings().showWarnings(m_warned);
+        if (const Tokenizer* better = comparison.betterTokenizer) {
+            warnings().offer(tr("Use %1").arg(shown(better->id)), [this, better] {
+                CompareOptions options = m_session.options();
+                options.tokenizer = better;
+                m_session.setOptions(options);
+            });
+        }
+    }
+    if (!m_session.isTyping()) {
+        emit opened(files().texts);
+    }
+}
+
+void TextPage::showFailure(const Error& error) {
+    const bool namesFlag = error.advice().starts_with("Choose with --") || contains(error.advice(), "--ref");
+    errors().showError(namesFlag ? Error(error.cause(),
+                                         "Choose its columns on the left, or add the file that is missing.",
+                                         error.subject())
+                                 : error);
+}
+
+/// The references come first, as they must when the files are opened again.
+FileSet TextPage::files() const {
+    FileSet files;
+    for (const TextRole role : {TextRole::Reference, TextRole::Candidate}) {
+        for (const TextSession::OpenFile& open : m_session.files()) {
+            files.texts.insert(files.texts.end(), open.role == role && !m_session.isTyping() ? 1 : 0,
+                               open.path);
+        }
+    }
+    return files;
+}
+
+void TextPage::reload() {
+    errors().hide();
+    m_session.reload();
+}
+
+void TextPage::focusSearch() {
+    m_list->focusSearch();
+}
+
+std::vector<Export> TextPage::exports() const {
+    if (!m_session.comparison()) {
+        return {};
+    }
+    std::vector<Export> all = scoreExports(m_session, m_explorer.focus());
+    all.push_back(m_ngrams->tableExport());
+    std::ranges::move(m_charts->exports(), std::back_inserter(all));
+    return all;
+}
+
+std::vector<Path> TextPage::inputs() const {
+    std::vector<Path> paths;
+    for (const TextSession::OpenFile& open : m_session.files()) {
+        paths.emplace_back(open.path.toStdString());
+    }
+    return paths;
+}
+
+QStringList TextPage::commandLine() const {
+    return m_session.comparison() && !m_session.isTyping() && !m_session.isBusy()
+               ? compareCommandLine(m_session)
+               : QStringList();
+}
+
+} // namespace loupe

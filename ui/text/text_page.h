@@ -1,0 +1,52 @@
+#pragma once
+
+#include "ui/shell/file_watcher.h"
+#include "ui/shell/page.h"
+#include "ui/text/text_explorer.h"
+#include "ui/text/text_session.h"
+
+class QPushButton;
+class QStackedWidget;
+
+namespace loupe {
+
+class EmptyState;
+class NgramTables;
+class SentenceList;
+class TextCharts;
+
+class TextPage final : public Page {
+    Q_OBJECT
+
+public:
+    explicit TextPage(JobRunner& runner);
+
+    bool accepts(const FileSet& files) const override {
+        return !files.texts.isEmpty() && files.all() == files.texts;
+    }
+    void open(const FileSet& files) override;
+    FileSet files() const override;
+    void reload() override;
+    void focusSearch() override;
+    std::vector<Export> exports() const override;
+    std::vector<Path> inputs() const override;
+    QStringList commandLine() const override;
+
+private:
+    QWidget* makeResults();
+    void refresh();
+    void announceScores(const Comparison& comparison);
+    void showFailure(const Error& error);
+
+    TextSession m_session;
+    TextExplorer m_explorer;
+    FileWatcher m_watcher;
+    std::vector<std::string> m_warned;
+    NgramTables* m_ngrams;
+    TextCharts* m_charts;
+    SentenceList* m_list;
+    EmptyState* m_placeholder;
+    QStackedWidget* m_centre;
+};
+
+} // namespace loupe
