@@ -107,7 +107,9 @@ std::string checkedUtf8(std::string text) {
     }
     if (const auto bad = std::min(firstInvalidUtf8(text), text.find('\0')); bad != std::string::npos) {
         const auto line = 1 + std::count(text.begin(), text.begin() + static_cast<std::ptrdiff_t>(bad), '\n');
-        throw Error(fmt::format("line {} is not UTF-8 text", line), "Save the file as UTF-8.");
+        throw Error(
+            fmt::format("line {} is not UTF-8 text{}", line, text[bad] == 0 ? ": it has a NUL byte" : ""),
+            "Save the file as UTF-8.");
     }
     return text;
 }

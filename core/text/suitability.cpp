@@ -29,7 +29,9 @@ struct LetterCensus {
         }
     }
 
-    bool isDecomposed() const { return combiningAccents > accented; }
+    bool decomposesUnlike(const LetterCensus& other) const {
+        return combiningAccents > 0 && other.combiningAccents == 0 && other.accented > 0;
+    }
 };
 
 LetterCensus censusOf(const Segments& segments) {
@@ -109,8 +111,7 @@ Suitability judgeSuitability(const Corpus& corpus, const CompareOptions& options
     for (const NamedText& system : corpus.systems) {
         judgeTokenization(system, options, verdict);
         const LetterCensus census = censusOf(*system.segments);
-        const LetterCensus& composed = census.isDecomposed() ? reference : census;
-        if (census.isDecomposed() != reference.isDecomposed() && composed.accented > 0) {
+        if (census.decomposesUnlike(reference) || reference.decomposesUnlike(census)) {
             verdict.warnings.push_back(
                 fmt::format("{} and the reference encode accents differently (NFD and NFC), so accented "
                             "words never match. Normalise them alike.",

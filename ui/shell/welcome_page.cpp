@@ -82,8 +82,7 @@ WelcomePage::WelcomePage(JobRunner& /*runner*/)
 QWidget* WelcomePage::makeDropZone() {
     auto* zone =
         new EmptyState("open", tr("Drop files anywhere in this window"),
-                       tr("One checkpoint shows what is in it, and two what changed. A ResNet and a "
-                          "photo show what it looks at. Text files are scored against their reference."));
+                       tr("A checkpoint, two to compare, a classifier with photos, or a model's output with its reference."));
     zone->setProperty("surface", "drop");
     connect(zone->addButton(tr("Open files…")), &QPushButton::clicked, this, &Page::browseRequested);
     return zone;

@@ -38,6 +38,10 @@ QString shown(std::string_view text) {
     return QString::fromStdString(printable(text));
 }
 
+QString isolated(std::string_view text) {
+    return QChar(0x2068) + QString::fromUtf8(text).simplified() + QChar(0x2069);
+}
+
 QString plainToolTip(const QString& text) {
     return text.isEmpty()
                ? text

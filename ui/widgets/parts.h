@@ -17,6 +17,9 @@ namespace loupe {
 
 /// Text from a file or the user, with control characters made visible.
 QString shown(std::string_view text);
+/// Text on one line that keeps its own direction, whatever surrounds it.
+QString isolated(std::string_view text);
+
 /// A tooltip that shows `text` as it is. Qt would otherwise guess whether it is HTML.
 QString plainToolTip(const QString& text);
 
