@@ -9,6 +9,7 @@
 #include <CLI/CLI.hpp>
 
 #include <map>
+#include <set>
 
 namespace loupe {
 namespace {
@@ -58,6 +59,12 @@ ExitStatus compare(const CompareArguments& arguments) {
     std::vector<Path> inputs(arguments.candidates.begin(), arguments.candidates.end());
     inputs.insert(inputs.end(), arguments.references.begin(), arguments.references.end());
     refuseToOverwrite(inputs, {arguments.report, arguments.scores, arguments.sentences});
+    std::set<std::string> named{"-"};
+    for (const std::string& output : {arguments.report, arguments.scores, arguments.sentences}) {
+        if (!output.empty() && !named.insert(output).second) {
+            throw Error("each output needs a file of its own", "For standard output, use --json.", output);
+        }
+    }
     if (arguments.markedOrder > arguments.options.orders) {
         throw Error("it is above --max-order", "Raise that too.", "--mark");
     }

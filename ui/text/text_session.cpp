@@ -21,21 +21,26 @@ OpenFiles readAll(OpenFiles files, const ColumnChoice& columns, const Progress& 
     return files;
 }
 
+bool isNamedAsReference(const TextSession::OpenFile& open) {
+    return isNamedLikeReference(shortName(open.path).toStdString());
+}
+
 bool hasRole(const OpenFiles& files, TextRole role) {
     return std::ranges::count(files, role, &TextSession::OpenFile::role) > 0;
 }
 
-/// The first file is the reference, and so are others named like one, unless the candidates carry their own.
+/// The first file is the reference, unless it carries candidates. Others named like it are references too.
 void assignRoles(OpenFiles& files, const ColumnChoice& columns) {
     for (TextSession::OpenFile& each : files) {
         if (each.role != TextRole::Unknown) {
             continue;
         }
-        const bool isLoneTable = files.size() == 1 && each.file->columns.size() > 1 &&
-                                 !isNamedLikeReference(shortName(each.path).toStdString());
+        const bool isLoneTable =
+            files.size() == 1 && each.file->columns.size() > 1 && !isNamedAsReference(each);
         const bool isLastHope = &each == &files.back() && !hasRole(files, TextRole::Candidate);
-        const bool isReference = &each == &files.front() ||
-                                 (isNamedLikeReference(shortName(each.path).toStdString()) && !isLastHope);
+        const bool isReference =
+            &each == &files.front() ||
+            (isNamedAsReference(each) && isNamedAsReference(files.front()) && !isLastHope);
         each.role = isReference && !isLoneTable && !carriesReferences(*each.file, columns)
                         ? TextRole::Reference
                         : TextRole::Candidate;
@@ -93,7 +98,7 @@ void TextSession::adoptFiles(OpenFiles added) {
     const bool isOtherSet =
         !m_files.empty() && added.front().file->segments != m_files.front().file->segments;
     const bool bringsReference = std::ranges::any_of(added, [&](const OpenFile& each) {
-        return carriesReferences(*each.file, {}) || isNamedLikeReference(shortName(each.path).toStdString());
+        return carriesReferences(*each.file, {}) || isNamedAsReference(each);
     });
     if ((added.size() > 1 && (bringsReference || hasRole(m_files, TextRole::Candidate))) ||
         (isOtherSet && bringsReference)) {
@@ -105,8 +110,7 @@ void TextSession::adoptFiles(OpenFiles added) {
         (known == m_files.end() || added.size() > 1 ? m_files.emplace_back(OpenFile{each.path}) : *known)
             .file = std::move(each.file);
     }
-    if (m_files.size() == 2 && added.size() == 1 && bringsReference &&
-        !isNamedLikeReference(shortName(m_files[0].path).toStdString()) &&
+    if (m_files.size() == 2 && added.size() == 1 && bringsReference && !isNamedAsReference(m_files[0]) &&
         m_files[0].role == TextRole::Reference) {
         m_files = {{m_files[1].path, {}, m_files[1].file},
                    {m_files[0].path, {}, m_files[0].file}}; // the candidate came first

@@ -27,7 +27,8 @@ bool isNameEnding(std::string_view rest) {
 
 NamedRole roleOfName(std::string_view name) {
     std::string bare = lowerCase(trimmed(name));
-    std::erase_if(bare, [](char letter) { return letter == '_' || letter == '-' || letter == ' '; });
+    std::erase_if(
+        bare, [](char letter) { return letter == '_' || letter == '.' || letter == '-' || letter == ' '; });
     const auto fits = [&](std::string_view word) {
         return bare.starts_with(word) && isNameEnding(bare.substr(word.size()));
     };
@@ -42,7 +43,8 @@ NamedRole roleOfName(std::string_view name) {
 
 bool isNamedLikeReference(std::string_view fileName) {
     return std::ranges::any_of(split(fileName, "._- "), [](std::string_view part) {
-        return roleOfName(part).role == TextRole::Reference;
+        const NamedRole named = roleOfName(part); // a run may well be called label_smoothing
+        return named.role == TextRole::Reference && named.family != "label" && named.family != "answer";
     });
 }
 

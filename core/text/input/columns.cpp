@@ -47,7 +47,10 @@ const TextColumn& findColumn(const TextFile& file, const std::string& name, Text
         file.isTable() && number && *number >= 1 && *number <= std::ssize(file.columns)) {
         return file.columns[*number - 1];
     }
-    throw Error("it has no column " + inQuotes(name), columnAdvice(file, role), file.name);
+    throw Error((parseInteger(name) == 0 ? "columns are numbered from 1, so it has no column "
+                                         : "it has no column ") +
+                    inQuotes(name),
+                columnAdvice(file, role), file.name);
 }
 
 } // namespace
@@ -105,6 +108,37 @@ std::vector<const TextColumn*> chooseColumns(const TextFile& file, TextRole role
         }
     }
     return chosen;
+}
+
+std::vector<std::string> doubtsAbout(const TextFile& file, TextRole role,
+                                     const std::vector<const TextColumn*>& chosen) {
+    std::vector<std::string> doubts;
+    const TextColumn& first = *chosen.front();
+    const std::string_view sample = (*first.texts.front())[0];
+    const auto isOneWord = [](const auto& texts) { return !contains((*texts)[0], " "); };
+    if ((sample.starts_with("['") || sample.starts_with("[\"")) && sample.ends_with(']')) {
+        doubts.push_back(fmt::format("{} seems to hold printed lists, whose brackets and quotation marks are "
+                                     "scored as text. Save lists as JSONL.",
+                                     file.name));
+    } else if (first.texts.size() > 2 && std::ranges::all_of(first.texts, isOneWord)) {
+        doubts.push_back(fmt::format(
+            "Each word in the lists of {} counts as a reference of its own. If they are tokens, join them.",
+            inQuotes(first.name)));
+    } else if (file.columns.size() > 1 && parseReal(sample) &&
+               parseReal((*first.texts.front())[file.segments - 1])) {
+        doubts.push_back(fmt::format("{} in {} holds numbers. Check that it is the right column.",
+                                     inQuotes(first.name), file.name));
+    }
+    for (const TextColumn& other : file.columns) {
+        const bool isAlike = roleOfName(split(other.name, "_-. ").front()).role == role &&
+                             contains((*other.texts.front())[0], " ");
+        if (isAlike && std::ranges::count(chosen, &other) == 0) {
+            doubts.push_back(fmt::format("{} in {} was not used. {}", inQuotes(other.name), file.name,
+                                         role == TextRole::Candidate ? "Choose it with --column."
+                                                                     : "Choose it with --ref-column."));
+        }
+    }
+    return doubts;
 }
 
 bool carriesReferences(const TextFile& file, const ColumnChoice& choice) {

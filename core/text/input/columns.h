@@ -11,6 +11,10 @@ std::vector<const TextColumn*> guessColumns(const TextFile& file, TextRole role)
 /// Those that the user chose, or else the guess. It throws if there are none, or one cannot be scored.
 std::vector<const TextColumn*> chooseColumns(const TextFile& file, TextRole role, const ColumnChoice& choice);
 
+/// Warnings about columns that were chosen by their names alone.
+std::vector<std::string> doubtsAbout(const TextFile& file, TextRole role,
+                                     const std::vector<const TextColumn*>& chosen);
+
 /// Whether it has both candidates and their references.
 bool carriesReferences(const TextFile& file, const ColumnChoice& choice);
 

@@ -25,7 +25,8 @@ std::shared_ptr<const Segments> withoutEmpty(const Segments& cells) {
 std::vector<NamedText> textsOf(const ChosenText& chosen, TextRole role, std::vector<std::string>& warnings) {
     const TextFile& file = *chosen.file;
     std::vector<NamedText> texts;
-    for (const TextColumn* column : chooseColumns(file, role, chosen.columns)) {
+    const std::vector<const TextColumn*> columns = chooseColumns(file, role, chosen.columns);
+    for (const TextColumn* column : columns) {
         for (const auto& segments : column->texts) {
             const bool mayLack = file.isTable() && role == TextRole::Reference && !texts.empty();
             texts.push_back({{},
@@ -33,17 +34,20 @@ std::vector<NamedText> textsOf(const ChosenText& chosen, TextRole role, std::vec
                              file.format == TextFormat::Lines ? "" : column->name,
                              mayLack ? withoutEmpty(*segments) : segments});
         }
-        const std::string_view first = (*column->texts.front())[0];
-        if ((first.starts_with("['") || first.starts_with("[\"")) && first.ends_with(']')) {
-            warnings.push_back(fmt::format("{} seems to hold printed lists, whose brackets and quotation "
-                                           "marks are scored as text. Save lists as JSONL.",
-                                           file.name));
-        }
-        if (file.isTable() && !file.hasNames) {
-            warnings.push_back(fmt::format("{} has no header that names its columns, so its first row is a "
-                                           "segment. If it is a header, say so (--header).",
-                                           file.name));
-        }
+    }
+    if (file.isTable() && !file.hasNames) {
+        warnings.push_back(fmt::format("{} has no header that names its columns, so its first row is a "
+                                       "segment. If it is a header, say so (--header).",
+                                       file.name));
+    }
+    if (role == TextRole::Candidate && file.columns.size() == 1 &&
+        isNamedLikeReference(Path(file.name).filename().string())) {
+        warnings.push_back(
+            fmt::format("{} is named like a reference, but is scored as a system.", file.name));
+    }
+    if (file.format != TextFormat::Lines &&
+        (role == TextRole::Candidate ? chosen.columns.candidates : chosen.columns.references).empty()) {
+        std::ranges::move(doubtsAbout(file, role, columns), std::back_inserter(warnings));
     }
     return texts;
 }
@@ -68,10 +72,14 @@ void requireSameCount(const NamedText& text, const NamedText& first) {
         return fmt::format("{} {}{}", of.segments->size(), of.column.empty() ? "line" : "segment",
                            of.segments->size() == 1 ? "" : "s");
     };
+    const std::string counting = text.column.empty() && first.column.empty()
+                                     ? "An empty line is a segment."
+                                     : "In a table, empty rows are skipped, and a header that is not "
+                                       "recognised counts as a segment (see --header).";
     throw Error(fmt::format("it has {}, and {} has {}", counted(text), first.file, counted(first)),
                 endsInEmpty
                     ? fmt::format("An empty line is a segment: remove those at the end of {}.", longer.file)
-                    : "Each candidate needs a reference in the same place. An empty line is a segment.",
+                    : "Each candidate needs a reference in the same place. " + counting,
                 text.file);
 }
 
@@ -113,12 +121,11 @@ void giveShortNames(std::vector<NamedText>& texts) {
         })) {
             ++parts;
         }
-        const bool sharesFile =
-            std::ranges::count(texts, text.file, &NamedText::file) > 1 && !text.column.empty();
         const bool onlyFile = std::ranges::count(texts, text.file, &NamedText::file) == std::ssize(texts);
-        text.name = !sharesFile ? tail(text.file, parts)
-                    : onlyFile  ? text.column
-                                : tail(text.file, parts) + ": " + text.column;
+        const bool byColumn = onlyFile && texts.size() > 1 && !text.column.empty();
+        text.name =
+            printable(byColumn ? text.column
+                               : tail(text.file, parts) + (text.column.empty() ? "" : ": " + text.column));
     }
 }
 

@@ -18,6 +18,43 @@ std::string_view firstLineOf(std::string_view text) {
     return text.substr(0, text.find('\n'));
 }
 
+/// The records of one document: its own items, those of the one list in it, or the rows of its columns.
+Json recordsIn(Json whole) {
+    if (!whole.is_object()) {
+        return whole.is_array() ? std::move(whole) : Json::array({std::move(whole)});
+    }
+    const auto isRecordList = [](const Json& value) {
+        return value.is_array() && !value.empty() && value.front().is_object();
+    };
+    if (std::ranges::count_if(whole, isRecordList) == 1) {
+        return std::move(*std::ranges::find_if(whole, isRecordList));
+    }
+    const auto isColumn = [&](const Json& value) {
+        return value.is_array() && value.size() == whole.front().size();
+    };
+    if (whole.empty() || !std::ranges::all_of(whole, isColumn)) {
+        return Json::array({std::move(whole)});
+    }
+    Json rows = Json::array();
+    for (const auto& [name, column] : whole.items()) {
+        for (std::size_t row = 0; row < column.size(); ++row) {
+            rows[row][name] = std::move(column[row]);
+        }
+    }
+    return rows;
+}
+
+Json parseRecord(std::string_view line, const std::string& place) {
+    try {
+        return parseJson(line, place);
+    } catch (const Error& error) {
+        throw Error(error.cause(),
+                    contains(line, "NaN")
+                        ? "JSON has no NaN: give the missing value a text, or leave the field out."
+                        : "Write one whole record on each line.");
+    }
+}
+
 class RecordCollector {
 public:
     explicit RecordCollector(TextFile& file) : m_file(file) {}
@@ -111,16 +148,15 @@ private:
 } // namespace
 
 bool startsWithJsonRecord(std::string_view text) {
-    return firstLineOf(text).starts_with("{\"") && Json::accept(firstLineOf(text));
+    const std::string_view first = firstLineOf(text);
+    return first.starts_with("{\"") ? Json::accept(first) : trimmed(first) == "[" && Json::accept(text);
 }
 
 void readJsonRecords(std::string_view text, TextFile& file, const Progress& progress) {
     file.hasNames = true;
     RecordCollector collector(file);
-    const bool isSpreadOut = !Json::accept(firstLineOf(text)) && Json::accept(text);
-    if (isSpreadOut || (trimmed(text).starts_with('[') && Json::accept(text))) {
-        Json whole = parseJson(text, "the file");
-        for (const Json& record : whole.is_array() ? std::move(whole) : Json::array({std::move(whole)})) {
+    if ((Json::accept(text) && !firstLineOf(text).starts_with('"')) || trimmed(firstLineOf(text)) == "[") {
+        for (const Json& record : recordsIn(parseJson(text, "the file"))) {
             collector.add(record, fmt::format("record {}", file.segments + 1));
         }
     } else {
@@ -128,7 +164,7 @@ void readJsonRecords(std::string_view text, TextFile& file, const Progress& prog
             progress.throwIfCancelled();
             if (!trimmed(line).empty()) {
                 const std::string place = fmt::format("line {}", number);
-                collector.add(parseJson(line, place), place);
+                collector.add(parseRecord(line, place), place);
             }
         });
     }

@@ -19,8 +19,19 @@ struct TableLayout {
     char separator = ',';
     std::size_t headerLine = 0; ///< 0 if there is none
     std::size_t knownNames = 0;
-    std::size_t width = 0;
 };
+
+bool isBlank(std::span<const std::string> cells) {
+    return std::ranges::all_of(cells, [](const std::string& cell) { return trimmed(cell).empty(); });
+}
+
+/// Spreadsheets pad rows with empty cells, and some scripts end each row with the separator.
+std::size_t filledWidth(std::span<const std::string> cells) {
+    while (cells.size() > 1 && isBlank(cells.last(1))) {
+        cells = cells.first(cells.size() - 1);
+    }
+    return cells.size();
+}
 
 std::size_t countKnownNames(const CsvRow& cells, const ColumnChoice& choice) {
     return std::ranges::count_if(cells, [&](const std::string& cell) {
@@ -35,17 +46,19 @@ std::size_t countKnownNames(const CsvRow& cells, const ColumnChoice& choice) {
 TableLayout layoutOf(std::string_view text, const ColumnChoice& choice, TextFormat format) {
     const std::string_view separators = format == TextFormat::Tsv ? "\t,;|" : ",;\t|";
     TableLayout best{separators.front()};
+    const std::string_view first = trimmed(text).substr(0, trimmed(text).find('\n'));
     std::string_view rest = text;
     for (std::size_t number = 1; number <= kMostLinesAboveHeader + 1 && !rest.empty(); ++number) {
         const std::string_view line = rest.substr(0, rest.find('\n'));
         rest.remove_prefix(std::min(line.size() + 1, rest.size()));
         for (const char separator : separators) {
             const CsvRow cells = parseCsvLine(line, separator);
-            const TableLayout tried{separator, number, countKnownNames(cells, choice), cells.size()};
-            // A lone known word in a later line is as likely to be a segment.
-            const bool mayBeHeader =
-                number == 1 || cells.size() > 1 || trimmed(text).starts_with(trimmed(line));
-            if (mayBeHeader && tried.knownNames > best.knownNames) {
+            const TableLayout tried{separator, number, countKnownNames(cells, choice)};
+            // One known word further down may be a segment, unless what is above is too narrow to be a row.
+            const bool standsOut =
+                tried.knownNames > 1 || filledWidth(cells) > filledWidth(parseCsvLine(first, separator));
+            if (tried.knownNames > best.knownNames &&
+                (trimmed(line) == trimmed(first) || (standsOut && !choice.hasHeader))) {
                 best = tried;
             }
         }
@@ -95,17 +108,14 @@ void startColumns(const CsvRow& cells, TextFile& file) {
     }
 }
 
-bool isBlank(std::span<const std::string> cells) {
-    return std::ranges::all_of(cells, [](const std::string& cell) { return trimmed(cell).empty(); });
-}
-
 void addRow(const CsvRow& cells, std::size_t line, std::size_t namedColumns, TextFile& file) {
     if (cells.size() < namedColumns ||
         !isBlank(std::span(cells).subspan(std::min(cells.size(), file.columns.size())))) {
         throw Error(fmt::format("line {} has {}, and the {} has {}", line,
                                 formatCount(std::ssize(cells), "cell"),
                                 file.hasNames ? "header" : "first row", namedColumns),
-                    "Put quotation marks around text that holds the separator or a line break. For one "
+                    "Put quotation marks around text that holds the separator or a line break, and give row "
+                    "names a heading. For one "
                     "segment to a line, use --format lines.");
     }
     for (std::size_t column = 0; column < file.columns.size(); ++column) {
@@ -114,19 +124,12 @@ void addRow(const CsvRow& cells, std::size_t line, std::size_t namedColumns, Tex
     ++file.segments;
 }
 
-/// Spreadsheets pad rows with empty cells, and some scripts end each row with the separator.
-std::size_t filledWidth(std::span<const std::string> cells) {
-    while (cells.size() > 1 && isBlank(cells.last(1))) {
-        cells = cells.first(cells.size() - 1);
-    }
-    return cells.size();
-}
-
 } // namespace
 
 bool startsWithHeader(std::string_view text, const ColumnChoice& choice) {
-    const CsvRow cells = parseCsvLine(text.substr(0, text.find('\n')), '\t');
-    return cells.size() > 1 && countKnownNames(cells, choice) > 1;
+    return std::ranges::any_of(std::string_view("\t,;"), [&](char separator) {
+        return countKnownNames(parseCsvLine(text.substr(0, text.find('\n')), separator), choice) > 1;
+    });
 }
 
 void readTable(std::string_view text, const ColumnChoice& choice, TextFile& file, const Progress& progress) {

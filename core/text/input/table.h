@@ -4,7 +4,7 @@
 
 namespace loupe {
 
-/// Whether text of no stated format begins like a table: with tabs between known or chosen names.
+/// Whether text of no stated format begins like a table: with two known or chosen names.
 bool startsWithHeader(std::string_view text, const ColumnChoice& choice);
 
 /// CSV or TSV. The header is the first row with a known or chosen name, and shows what the separator is.

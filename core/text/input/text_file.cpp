@@ -3,6 +3,7 @@
 #include "core/base/failed_download.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
+#include "core/text/input/column_names.h"
 #include "core/text/input/json_records.h"
 #include "core/text/input/table.h"
 
@@ -32,11 +33,32 @@ void readLines(std::string_view text, TextFile& file) {
     file.columns.push_back({"1", {lines}});
 }
 
+/// A table that comes through a pipe, or is named .txt, has nothing else to tell its format.
+bool resemblesTable(const Segments& lines) {
+    const std::size_t sampled = std::min<std::size_t>(lines.size(), 1000);
+    std::size_t withTabs = 0;
+    std::size_t withCommas = 0;
+    std::size_t quoted = 0;
+    for (std::size_t index = 0; index < sampled; ++index) {
+        withTabs += contains(lines[index], "\t") ? 1 : 0;
+        withCommas += contains(lines[index], ",") ? 1 : 0;
+        quoted += contains(lines[index], ",") && lines[index].starts_with('"') && lines[index].ends_with('"')
+                      ? 1
+                      : 0;
+    }
+    return sampled > 1 && (withTabs == sampled || (quoted > 2 && quoted == withCommas) ||
+                           roleOfName(lines[0]).role != TextRole::Unknown);
+}
+
 TextFile parseText(const TextSource& source, const Progress& progress) {
     TextFile file{.name = source.name, .format = source.format};
     std::string text = source.content ? *source.content : readWholeFile(source.name, kMostTextBytes);
     if (source.format == TextFormat::Auto || text.empty()) {
         refuseStandIn(std::string_view(text).substr(0, 1024));
+    }
+    if (text.starts_with("PK\x03\x04") || text.starts_with("\x1F\x8B") || text.starts_with("PAR1")) {
+        throw Error("this is a workbook, an archive or a Parquet file, not text",
+                    "Export or unpack it as CSV, JSONL or lines.");
     }
     const bool hadMark = text.starts_with("\xEF\xBB\xBF");
     text = checkedUtf8(std::move(text));
@@ -58,6 +80,12 @@ TextFile parseText(const TextSource& source, const Progress& progress) {
     }
     if (file.segments == 0) {
         throw Error("it has no segments", "Check that it is the right file.");
+    }
+    if (source.format == TextFormat::Auto && file.format == TextFormat::Lines &&
+        resemblesTable(*file.columns[0].texts[0])) {
+        file.warnings.push_back(fmt::format(
+            "{} looks like a table, but each whole line was scored. Name it .csv or .tsv, or use --format.",
+            source.name));
     }
     if (hadMark && file.format == TextFormat::Lines) {
         file.warnings.push_back(fmt::format(

@@ -67,6 +67,11 @@ private slots:
                "b\",\"references\":[\"c\"]}\r\n\r\n{\"references\":\"e\",\"candidate\":\"d\"}";
         QTest::newRow("jsonl as .txt")
             << "a.txt" << "{\"Pred\":\"a, b\",\"Label\":\"c\"}\n{\"Pred\":\"d\",\"Label\":\"e\"}\n";
+        QTest::newRow("piped") << "standard input" << "hyp;ref\na, b;c\nd;e\n";
+        QTest::newRow("columns") << "a.json"
+                                 << "{\"predictions\":[\"a, b\",\"d\"],\"references\":[[\"c\"],[\"e\"]]}";
+        QTest::newRow("wrapped")
+            << "a.json" << "{\"results\":[{\"hyp\":\"a, b\",\"ref\":\"c\"},{\"hyp\":\"d\",\"ref\":\"e\"}]}";
         QTest::newRow("array")
             << "a.json" << "[\n{\"output\":\"a, b\",\"gold\":\"c\"},\n{\"output\":\"d\",\"gold\":\"e\"}]";
     }
@@ -108,10 +113,21 @@ private slots:
         VERIFY_FAILS(pairsOf("a.jsonl", "{\"text\":\"a\",\"id\":1}"), "both the candidate and the reference");
         VERIFY_FAILS(pairsOf("a.jsonl", "{\"hyp\":\"a\",\"ref\":\"b\"}\n{\"hyp\":null,\"ref\":\"b\"}"),
                      "line 2 has no text in \"hyp\"");
-        VERIFY_FAILS(pairsOf("a.jsonl", "{\"hyp\":\"a\",\"ref\":[]}"), "line 1 has no text in \"ref\"");
+        VERIFY_FAILS(pairsOf("a.jsonl", "{\"hyp\":\"a\",\"ref\":[]}"), "record 1 has no text in \"ref\"");
         VERIFY_FAILS(pairsOf("a.jsonl", "{\"hyp\":[\"a\",\"b\"],\"ref\":\"b\"}"), "holds lists");
         VERIFY_FAILS(pairsOf("a.jsonl", "{\"hyp\":\"a\",\"ref\":\"b\"}\n{\"hyp\":"),
                      "line 2 is not valid JSON");
+    }
+
+    void warnsOfWhatMayBeMisread() {
+        const auto warningOn = [](const char* name, const char* content) {
+            return assembleCorpus(std::array{textNamed(name, content)}, {}).warnings.at(0);
+        };
+        VERIFY_CONTAINS(warningOn("a.csv", "hyp,hyp_tuned,ref\na b,c d,e f\n"), "hyp_tuned");
+        VERIFY_CONTAINS(warningOn("a.csv", "hyp,summary,label\na,b,1\n"), "holds numbers");
+        VERIFY_CONTAINS(warningOn("a.jsonl", "{\"hyp\":\"a\",\"ref\":[\"a\",\"b\",\"c\"]}"), "join them");
+        VERIFY_CONTAINS(compareLines({"a\tb\nc\td\n"}, "a\nb\n").warnings.at(0), "looks like a table");
+        QCOMPARE(pairsOf("a.tsv", "a\tb\nGoal\tTarget\n", {{"1"}, {"2"}}), "a|Goal = b|Target");
     }
 
     void filesThatCarryReferencesMustAgree() {
