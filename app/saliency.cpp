@@ -1,84 +1,12 @@
-#include "app/commands.h"
-#include "app/saliency_files.h"
-#include "app/saliency_report.h"
-#include "app/terminal.h"
-#include "core/base/output_file.h"
+#include "app/saliency_run.h"
 #include "core/base/text.h"
-#include "core/checkpoint/formats/npy.h"
-#include "core/io/hub.h"
 #include "core/io/overlay.h"
+#include "core/saliency/methods/methods.h"
 
 #include <CLI/CLI.hpp>
 
 namespace loupe {
 namespace {
-
-struct SaliencyArguments {
-    std::string model;
-    std::vector<std::string> images;
-    std::string output;
-    std::string raw;
-    SaliencyOptions options;
-    ModelOptions modelOptions;
-    OverlayStyle style;
-    bool stretch = false;
-    bool json = false;
-};
-
-void explainImage(const SaliencyModel& model, const SaliencyFiles& files, const SaliencyArguments& arguments,
-                  const Progress& progress) {
-    const SaliencyInput input = readSaliencyInput(files.image, model.recipe, arguments.stretch);
-    const Explanation explanation =
-        blaming(files.image, [&] { return explain(model, input.input.values, arguments.options, progress); });
-    for (const Path& folder : files.folders) {
-        blaming(folder, [&] { std::filesystem::create_directories(folder); });
-    }
-    if (!files.picture.empty()) {
-        writeFile(files.picture,
-                  encodePng(renderOverlay(input.input.seen, explanation.heat, arguments.style)));
-    }
-    if (!files.raw.empty()) {
-        writeFile(files.raw, encodeNpy(explanation.raw));
-    }
-    reportExplanation(model, files, input, explanation, arguments.json);
-}
-
-ExitStatus saliency(const SaliencyArguments& arguments) {
-    findMethod(arguments.options.method); // before a download
-    const std::vector<SaliencyFiles> plan =
-        planSaliencyFiles(arguments.images, arguments.output, arguments.raw);
-    const Progress progress = terminalProgress();
-    std::vector<std::string> warnings;
-    SaliencyModel model =
-        loadSaliencyModel(locateModel(arguments.model, progress, warnings), arguments.modelOptions, progress);
-    model.warnings.insert(model.warnings.end(), warnings.begin(), warnings.end());
-    blaming(arguments.model, [&] { checkOptions(model, arguments.options); });
-
-    std::vector<Path> inputs = model.files;
-    std::vector<Path> outputs;
-    for (const SaliencyFiles& files : plan) {
-        inputs.push_back(files.image);
-        outputs.insert(outputs.end(), {files.picture, files.raw});
-    }
-    refuseToOverwrite(inputs, outputs);
-
-    printWarnings(model.warnings);
-    ExitStatus status = Done;
-    bool explainedAny = false;
-    for (const SaliencyFiles& files : plan) {
-        try {
-            explainImage(model, files, arguments, progress);
-            explainedAny = true;
-        } catch (const Error& error) {
-            printError(error); // one bad picture does not stop the rest
-            status = BadInput;
-        }
-    }
-    if (explainedAny && !arguments.json) {
-        reportModel(model, arguments.output.empty() && arguments.raw.empty());
-    }
-    return status;
-}
 
 void defineAssumptions(CLI::App& app, Overrides& overrides) {
     const auto* group = "What the weights do not tell";
@@ -153,7 +81,8 @@ Command defineSaliency(CLI::App& app) {
     app.add_option("--target", arguments->options.target,
                    "The class to explain; by default the top prediction")
         ->type_name("INDEX|NAME");
-    app.add_option("--layer", arguments->options.layer, "A CAM's layer; by default the last before pooling");
+    app.add_option("--layer", arguments->options.layer,
+                   "A CAM's layer; by default the last with rows and columns");
     app.add_option_function<std::string>(
            "--device",
            [arguments](const std::string& name) {
@@ -165,9 +94,26 @@ Command defineSaliency(CLI::App& app) {
         ->transform(CLI::IsMember({"auto", "cpu", "cuda"}, CLI::ignore_case));
     app.add_flag("--stretch", arguments->stretch,
                  "Map a 16-bit picture's own range to 8 bits, as 12-bit data needs");
+    app.add_option_function<std::string>(
+           "--precision",
+           [arguments](const std::string& name) {
+               arguments->options.precision = name == "float32" ? Precision::Float32 : Precision::BFloat16;
+           },
+           "bfloat16 is faster on some processors, and moves the map")
+        ->transform(CLI::IsMember({"float32", "bfloat16"}, CLI::ignore_case));
+    app.add_flag("--faithfulness", arguments->faithfulness, "Test whether to believe the map");
+    app.add_flag("--layers", arguments->listsLayers,
+                 "List each layer's output and its statistics, instead of a map");
+    app.add_option("--shard", arguments->shard, "Take every Nth image, from the Ith on")->type_name("I/N");
+    for (const MethodSetting& setting : methodSettings()) {
+        app.add_option("--" + std::string(setting.name), arguments->options.*setting.value,
+                       std::string(setting.help))
+            ->check(CLI::Range(setting.least, setting.most))
+            ->group("Methods' settings");
+    }
     defineAssumptions(app, arguments->modelOptions.overrides);
     defineOutputs(app, *arguments);
-    return [arguments] { return saliency(*arguments); };
+    return [arguments] { return runSaliency(*arguments); };
 }
 
 } // namespace loupe

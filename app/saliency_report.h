@@ -2,14 +2,21 @@
 
 #include "app/saliency_files.h"
 #include "core/io/saliency_input.h"
-#include "core/saliency/explain.h"
+#include "core/saliency/activations.h"
+#include "core/saliency/faithfulness.h"
 
 namespace loupe {
 
-void reportExplanation(const SaliencyModel& model, const SaliencyFiles& files, const SaliencyInput& input,
-                       const Explanation& explanation, bool asJson);
+struct ImageResult {
+    SaliencyFiles files;
+    std::optional<std::int64_t> trueClass; ///< by its folder
+    SaliencyInput input;
+    Explanation explanation;
+    std::optional<Faithfulness> faithfulness;
+};
 
-/// The closing lines of readable output: the model, and what was assumed about it.
+void reportExplanation(const SaliencyModel& model, const ImageResult& result, bool asJson);
+void reportLayers(const Path& image, const LayerSurvey& survey, bool asJson);
 void reportModel(const SaliencyModel& model, bool nothingWritten);
 
 } // namespace loupe

@@ -90,6 +90,11 @@ void printWarnings(const std::vector<std::string>& warnings) {
 
 void printError(const Error& error) {
     printNote("error: ", error.what());
+    if (!error.snippet().empty()) {
+        for (const std::string_view line : split(error.snippet(), "\n")) {
+            printNote("", line);
+        }
+    }
 }
 
 Progress terminalProgress() {
@@ -114,6 +119,20 @@ Progress terminalProgress() {
                     fmt::print(stderr, "\r\033[K{}{}", printable(step.activity.substr(0, 70)), share);
                     progressLineShows = true;
                 }
+            }};
+}
+
+Progress ManyItems::next() {
+    if (m_count == 1) {
+        return m_progress;
+    }
+    const std::string place = fmt::format("{} {} of {}", m_noun, ++m_begun, m_count);
+    if (isatty(STDERR_FILENO) == 0 && (Clock::now() >= m_nextLine || m_begun == m_count)) {
+        m_nextLine = Clock::now() + std::chrono::seconds(5);
+        printNote("", place);
+    }
+    return {interruption.get_token(), [this, place](const Progress::Step& step) {
+                m_progress.report(place + ": " + step.activity, step.done, step.total);
             }};
 }
 

@@ -4,6 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include <chrono>
 #include <string>
 #include <vector>
 
@@ -27,6 +28,24 @@ void printError(const Error& error);
 /// Rewrites one line on a terminal; elsewhere it names only downloads. Ctrl+C cancels it, so that the job
 /// unwinds and leaves no partial file.
 Progress terminalProgress();
+/// Counts through a list of inputs: in the progress line, or where standard error is a log, in a line of
+/// its own every few seconds.
+class ManyItems {
+public:
+    ManyItems(std::string noun, std::size_t count, const Progress& progress)
+        : m_noun(std::move(noun)), m_count(count), m_progress(progress) {}
+
+    /// For the work on the next input.
+    Progress next();
+
+private:
+    std::string m_noun;
+    std::size_t m_count;
+    const Progress& m_progress;
+    std::size_t m_begun = 0;
+    std::chrono::steady_clock::time_point m_nextLine;
+};
+
 /// Ends the process as the signal that cancelled it would have.
 [[noreturn]] void endByInterrupt();
 

@@ -20,6 +20,7 @@ loupe_embed_text(loupe_model "${PROJECT_SOURCE_DIR}/resources/labels/imagenet.tx
 
 loupe_core_library(saliency)
 target_link_libraries(loupe_saliency PUBLIC loupe_model PRIVATE LibTorch::LibTorch)
+loupe_embed_text(loupe_saliency "${PROJECT_SOURCE_DIR}/resources/labels/imagenet-ids.txt")
 
 loupe_core_library(text)
 target_link_libraries(loupe_text PUBLIC loupe_base PRIVATE PkgConfig::utf8proc)

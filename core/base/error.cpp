@@ -13,7 +13,13 @@ Error::Error(std::string cause, std::string advice, std::string subject)
       m_cause(std::move(cause)), m_advice(std::move(advice)), m_subject(std::move(subject)) {}
 
 Error Error::about(const std::string& subject) const {
-    return Error(m_cause, m_advice, m_subject.empty() ? subject : m_subject);
+    return Error(m_cause, m_advice, m_subject.empty() ? subject : m_subject).withSnippet(m_snippet);
+}
+
+Error Error::withSnippet(std::string snippet) const {
+    Error error = *this;
+    error.m_snippet = std::move(snippet);
+    return error;
 }
 
 Error damagedFile(std::string_view detail) {

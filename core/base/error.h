@@ -17,6 +17,10 @@ public:
     const std::string& advice() const { return m_advice; }
     const std::string& subject() const { return m_subject; }
 
+    /// Lines for the user to copy, which the advice refers to.
+    const std::string& snippet() const { return m_snippet; }
+    Error withSnippet(std::string snippet) const;
+
     /// This error about a file, unless it already names a more exact one.
     Error about(const std::string& subject) const;
 
@@ -24,6 +28,7 @@ private:
     std::string m_cause;
     std::string m_advice;
     std::string m_subject;
+    std::string m_snippet;
 };
 
 /// Unwinds a job that the user cancelled. It is not an Error, so nothing reports it.

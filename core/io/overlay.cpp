@@ -44,7 +44,8 @@ QImage colourHeat(const Heat& heat, PixelSize input, const ColourMap& colours) {
                 return std::lerp(heat.at(columns.below, row), heat.at(columns.above, row), columns.share);
             };
             const float value = std::lerp(across(rows.below), across(rows.above), rows.share);
-            line[x] = colours.at(heat.top > 0 ? value / heat.top : 0);
+            line[x] =
+                colours.at(heat.top > heat.bottom ? (value - heat.bottom) / (heat.top - heat.bottom) : 0);
         }
     }
     return image;

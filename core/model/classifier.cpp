@@ -1,99 +1,36 @@
 #include "core/model/classifier.h"
 
-#include "core/base/text.h"
-#include "core/checkpoint/state_dict.h"
-#include "core/model/architectures/architectures.h"
-
-#include <fmt/format.h>
-
-#include <algorithm>
+#include "core/model/architectures/recognition.h"
+#include "core/model/importers/importers.h"
+#include "core/model/sized_graphs.h"
 
 namespace loupe {
-namespace {
 
-constexpr std::string_view kTopLevel = "(top level)";
-
-struct Candidate {
-    const Architecture* architecture;
-    std::string prefix;
-
-    std::string label() const { return prefix.empty() ? std::string(kTopLevel) : prefix; }
-};
-
-std::vector<Candidate> findCandidates(const Checkpoint& checkpoint) {
-    std::vector<Candidate> candidates;
-    for (const NamedTensor& named : checkpoint.tensors) {
-        for (const Architecture& architecture : architectureTable()) {
-            if (named.name.ends_with(architecture.signature)) {
-                std::string prefix = named.name.substr(0, named.name.size() - architecture.signature.size());
-                if (prefix.empty() || prefix.ends_with('.') || prefix.ends_with('/')) {
-                    candidates.push_back({&architecture, std::move(prefix)});
-                }
-            }
-        }
+std::shared_ptr<const Graph> Classifier::graphFor(const Shape& input, const Progress& progress) const {
+    const std::string given = fmt::format("the input is {} × {} pixels", input[3], input[2]);
+    if (!fixedSize.empty() && fixedSize != Shape{input[2], input[3]}) {
+        throw Error(fmt::format("{}, but the model takes {} × {}", given, fixedSize[1], fixedSize[0]),
+                    "Change the resize and the crop, or the array, to that size.");
     }
-    // A training script evaluates the plain weights by default.
-    std::ranges::stable_partition(candidates,
-                                  [](const Candidate& each) { return !isSecondCopy(each.prefix); });
-    return candidates;
-}
-
-Candidate chooseCandidate(const Checkpoint& checkpoint, Assumptions& assumptions) {
-    const std::vector<Candidate> candidates = findCandidates(checkpoint);
-    if (candidates.empty()) {
-        const std::string held = checkpoint.tensors.empty()
-                                     ? "the file holds no tensors"
-                                     : fmt::format("its tensors, such as {}, are not those of a ResNet",
-                                                   inQuotes(checkpoint.tensors.front().name));
-        throw Error("unknown architecture: " + held,
-                    "Saliency runs the ResNet family, with torchvision, timm or Hugging Face names. "
-                    "Inspect the file to see what it holds.");
-    }
-    if (candidates.size() == 1) {
-        return candidates.front();
-    }
-    std::vector<std::string> labels;
-    std::ranges::transform(candidates, std::back_inserter(labels), &Candidate::label);
-    const auto first = guessed(labels.front(), fmt::format("the file holds {} networks", labels.size()));
-    return *std::ranges::find(candidates, assumptions.pick("weights", first, labels), &Candidate::label);
-}
-
-void refuseUnusedWeights(const Weights& weights, Assumptions& assumptions) {
-    const std::vector<std::string> unused = weights.unused();
-    if (unused.empty()) {
-        return;
-    }
-    const std::string examples =
-        inQuotes(unused.front()) + (unused.size() > 1 ? fmt::format(" and {} more", unused.size() - 1) : "");
-    // A stray vector or number is a loss's class weights or a counter. A matrix, or anything inside the
-    // network's own layers, is a part of the model that we would leave out.
-    const bool harmless = std::ranges::none_of(unused, [&](const std::string& key) {
-        return weights.isInsideUsedModule(key) || (key.ends_with("weight") && weights.shape(key).size() > 1);
-    });
-    const auto proposal = guessed(harmless ? "ignore" : "refuse", "no layer uses " + examples);
-    if (assumptions.pick("unused-weights", proposal, {"ignore", "refuse"}) == "refuse") {
-        throw Error(
-            fmt::format("unknown architecture: it is like a ResNet, but no layer of one uses {}", examples),
-            "If the model's output does not depend on them, pass --assume unused-weights=ignore.");
+    try {
+        return sized->at(input, progress);
+    } catch (const Error& error) {
+        throw Error(fmt::format("{}, and {}", given, error.cause()), error.advice());
     }
 }
 
-} // namespace
-
-Classifier buildClassifier(const Checkpoint& checkpoint, const ModelConfig& config, Device device,
-                           Assumptions& assumptions, const Progress& progress) {
-    const Candidate candidate = chooseCandidate(checkpoint, assumptions);
-    const Device resolved = resolveDevice(device);
-    Weights weights(checkpoint.tensors, candidate.prefix, resolved, progress);
-    Classifier classifier = candidate.architecture->build(weights, config, assumptions);
-    refuseUnusedWeights(weights, assumptions);
-    classifier.device = resolved;
-    classifier.parameters = weights.parameterCount();
+Classifier buildClassifier(const Checkpoint& checkpoint, const ModelConfig& config,
+                           const ModelOptions& options, Assumptions& assumptions, const Progress& progress) {
+    const Device device = resolveDevice(options.device);
+    Classifier classifier = hasGraph(checkpoint)
+                                ? importClassifier(checkpoint, options, device, assumptions, progress)
+                                : recogniseClassifier(checkpoint, config, device, assumptions, progress);
+    classifier.device = device;
     return classifier;
 }
 
-bool hasKnownArchitecture(const Checkpoint& checkpoint) {
-    return !findCandidates(checkpoint).empty();
+bool mayBeClassifier(const Checkpoint& checkpoint) {
+    return hasGraph(checkpoint) || hasKnownArchitecture(checkpoint);
 }
 
 } // namespace loupe

@@ -4,33 +4,66 @@
 #include "core/checkpoint/checkpoint.h"
 #include "core/model/device.h"
 
-#include <memory>
-#include <string>
-
 namespace loupe {
 
 struct Graph;
 struct ModelConfig;
+class SizedGraphs;
+
+/// What a model is usually shown, where it has no config to say so. Empty values are left to ImageNet's
+/// habits.
+struct UsualInput {
+    std::string resize;
+    std::string crop;
+    std::string interpolation;
+    std::string meanAndDeviation;
+    std::string reason;
+};
 
 /// An image classifier that is ready to run. It holds copies of its weights, and threads may share it.
 struct Classifier {
     std::string architecture; ///< "ResNet-50"
+    /// For its layers' names. To run, take graphFor() the input.
     std::shared_ptr<const Graph> graph;
+    std::shared_ptr<const SizedGraphs> sized;
     Device device = Device::Cpu;
     std::int64_t channels = 3;
     std::int64_t outputs = 0;
     std::int64_t parameters = 0;
     bool forSmallPictures = false; ///< it has no stem that shrinks the input, as for CIFAR
+    Shape fixedSize;               ///< height and width; empty if it takes others too
+    UsualInput usual;
+    bool isScript = false;
+    bool isMultiLabel = false; ///< each class has a sigmoid of its own
+    std::vector<std::string> warnings;
 
     /// One logit separates two classes.
     std::int64_t classCount() const { return outputs == 1 ? 2 : outputs; }
+
+    /// Throws, naming both, if the model does not take this size.
+    std::shared_ptr<const Graph> graphFor(const Shape& input, const Progress& progress = {}) const;
 };
 
-/// Recognises an architecture from the names and shapes of a checkpoint's tensors, and builds it.
-Classifier buildClassifier(const Checkpoint& checkpoint, const ModelConfig& config, Device device,
-                           Assumptions& assumptions, const Progress& progress);
+struct ModelOptions {
+    Device device = Device::Auto;
+    Overrides overrides;
+    /// TorchScript is a program, and loading it runs some.
+    bool mayRunScript = false;
+    /// The shape of an input that is known already, to try first on a model that does not state its own.
+    Shape likelyInput;
 
-/// Whether some architecture's signature is among the tensors' names.
-bool hasKnownArchitecture(const Checkpoint& checkpoint);
+    bool operator==(const ModelOptions&) const = default;
+};
+
+/// The cause of the error for TorchScript without `mayRunScript`.
+inline constexpr std::string_view kScriptNeedsTrust =
+    "a TorchScript file is a program, and running it runs its author's code";
+
+/// From the file's own graph, or else from an architecture that its tensors' names and shapes show.
+Classifier buildClassifier(const Checkpoint& checkpoint, const ModelConfig& config,
+                           const ModelOptions& options, Assumptions& assumptions, const Progress& progress);
+
+/// Whether the file has a graph, or some architecture's signature among its tensors' names.
+bool mayBeClassifier(const Checkpoint& checkpoint);
 
 } // namespace loupe

@@ -1,8 +1,12 @@
 #pragma once
 
+#include "core/tensor/shape.h"
+
 #include <ATen/core/dispatch/Dispatcher.h>
 #include <ATen/core/ivalue.h>
 
+#include <map>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -13,18 +17,38 @@ namespace loupe {
 /// Names one value that flows through a graph. Each is written once, and passes keep its number.
 enum class Slot : int {};
 
-/// A constant (weights among them), or the result of an earlier node.
-using Argument = std::variant<c10::IValue, Slot>;
+/// A list of tensors, some of which earlier nodes give.
+struct SlotList {
+    c10::IValue constants;
+    std::vector<std::pair<std::size_t, Slot>> places;
+};
+
+/// A constant (weights among them), or what earlier nodes gave.
+using Argument = std::variant<c10::IValue, Slot, SlotList>;
 
 /// One call of an operator, with every argument of its schema.
 struct Node {
     c10::OperatorHandle op;
     std::vector<Argument> arguments;
-    std::vector<Slot> results;
+    std::vector<Slot> results; ///< a list of tensors has one for each
     std::string layer;
 
     bool calls(std::string_view name) const { return op.operator_name().name == name; }
 };
+
+/// Calls `take` with each slot that a node reads. If the node may be changed, so may they.
+template <class SomeNode, class Take>
+void forEachInput(SomeNode& node, Take take) {
+    for (auto& argument : node.arguments) {
+        if (auto* slot = std::get_if<Slot>(&argument)) {
+            take(*slot);
+        } else if (auto* list = std::get_if<SlotList>(&argument)) {
+            for (auto& place : list->places) {
+                take(place.second);
+            }
+        }
+    }
+}
 
 /// A module of the source model, and the value that it returns.
 struct Layer {
@@ -41,11 +65,20 @@ struct Graph {
     std::vector<Slot> outputs; ///< the class scores, then whatever passes add
     std::vector<Layer> layers; ///< in the order that they finish, so a module follows its parts
     int slotCount = 1;
+    /// For one input of the size that the graph was made ready for.
+    std::map<Slot, Shape> shapes;
+    /// An imported graph may have its batch size baked in, in ways that only a trial shows.
+    bool isImported = false;
 
     Slot newSlot() { return Slot{slotCount++}; }
+    /// Null for the input.
+    const Node* producerOf(Slot slot) const;
 };
 
-/// Finds an operator such as "aten::add.Tensor", and fills in the defaults of the arguments left out.
+/// By a name such as "aten::add.Tensor".
+std::optional<c10::OperatorHandle> findOperator(std::string_view name);
+
+/// Fills in the defaults of the arguments left out.
 Node makeNode(Graph& graph, const std::string& op, std::vector<Argument> arguments, std::string layer);
 
 /// Puts a call of `op` between a value and everything that uses it. Returns the call's result.

@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 namespace loupe {
 namespace {
 
@@ -14,11 +16,7 @@ std::size_t indexOf(Slot slot) {
 std::vector<int> countUses(const Graph& graph) {
     std::vector<int> uses(graph.slotCount);
     for (const Node& node : graph.nodes) {
-        for (const Argument& argument : node.arguments) {
-            if (const auto* slot = std::get_if<Slot>(&argument)) {
-                ++uses[indexOf(*slot)];
-            }
-        }
+        forEachInput(node, [&](Slot slot) { ++uses[indexOf(slot)]; });
     }
     for (const Slot output : graph.outputs) {
         ++uses[indexOf(output)];
@@ -29,6 +27,10 @@ std::vector<int> countUses(const Graph& graph) {
 void callNode(const Node& node, torch::jit::Stack& stack) {
     try {
         node.op.callBoxed(stack);
+        if (stack.size() == 1 && stack.front().isTensorList()) {
+            stack = stack.front().toListRef().vec();
+        }
+        TORCH_CHECK(stack.size() == node.results.size(), "it gives another number of tensors");
     } catch (const c10::Error&) {
         throw Error(fmt::format("the layer {} cannot run on this input: {}", inQuotes(node.layer),
                                 currentError().cause()),
@@ -49,14 +51,22 @@ std::vector<at::Tensor> interpret(const Graph& graph, const at::Tensor& input, c
     };
 
     values[indexOf(Graph::kInput)] = input;
+    const auto valueOf = [&](const Argument& argument) -> c10::IValue {
+        if (const auto* list = std::get_if<SlotList>(&argument)) {
+            c10::impl::GenericList filled = list->constants.toList().copy();
+            for (const auto& [place, slot] : list->places) {
+                filled.set(place, use(slot));
+            }
+            return filled;
+        }
+        const auto* slot = std::get_if<Slot>(&argument);
+        return slot != nullptr ? use(*slot) : std::get<c10::IValue>(argument);
+    };
     torch::jit::Stack stack;
     for (const Node& node : graph.nodes) {
         progress.throwIfCancelled();
         stack.clear();
-        for (const Argument& argument : node.arguments) {
-            const auto* slot = std::get_if<Slot>(&argument);
-            stack.push_back(slot != nullptr ? use(*slot) : std::get<c10::IValue>(argument));
-        }
+        std::ranges::transform(node.arguments, std::back_inserter(stack), valueOf);
         callNode(node, stack);
         for (std::size_t position = 0; position < node.results.size(); ++position) {
             if (observe && stack[position].isTensor()) {

@@ -8,7 +8,10 @@ namespace loupe {
 /// stand before it. Throws, with the nearest names, if there is none.
 const Layer& findLayer(const Graph& graph, std::string_view name);
 
-/// The last spatial value before global pooling, under its outermost name: the usual layer for a CAM.
+/// The usual layer for a CAM: the last with rows and columns, or in a transformer with a class token the norm
+/// before the last attention. The graph must have its shapes.
+const Layer* findDefaultLayer(const Graph& graph);
+/// Throws if there is none.
 const Layer& defaultLayer(const Graph& graph);
 
 } // namespace loupe

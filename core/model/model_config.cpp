@@ -1,11 +1,30 @@
 #include "core/model/model_config.h"
 
+#include "core/base/text.h"
+
 #include <fmt/format.h>
 
 namespace loupe {
 
 const Json& ModelConfig::timmData() const {
     return config.contains("pretrained_cfg") ? config["pretrained_cfg"] : config;
+}
+
+std::string ModelConfig::architecture() const {
+    return library == Library::None
+               ? ""
+               : plainText(member(config, library == Library::Timm ? "architecture" : "model_type"));
+}
+
+const Json& ModelConfig::argument(const char* key) const {
+    return member(library == Library::Timm ? member(config, "model_args") : config, key);
+}
+
+Proposal ModelConfig::setting(const char* key, std::string_view family, std::string usual,
+                              std::string reason) const {
+    return statedOr(argument(key), contains(architecture(), family)
+                                       ? statedIn("config.json", std::move(usual))
+                                       : guessed(std::move(usual), std::move(reason)));
 }
 
 ModelConfig makeModelConfig(Json config, Json preprocessor) {

@@ -16,6 +16,13 @@ struct ModelConfig {
 
     /// timm's data settings, which old configs keep at the top level.
     const Json& timmData() const;
+    /// timm's architecture, or the model_type of transformers. Empty without a config.
+    std::string architecture() const;
+    /// A setting of the model's constructor; null if the config leaves it out.
+    const Json& argument(const char* key) const;
+    /// That setting, or else its usual value, which a config for this family settles and is otherwise a
+    /// guess.
+    Proposal setting(const char* key, std::string_view family, std::string usual, std::string reason) const;
 };
 
 ModelConfig makeModelConfig(Json config, Json preprocessor);

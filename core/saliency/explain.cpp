@@ -1,15 +1,9 @@
 #include "core/saliency/explain.h"
 
-#include "core/base/text.h"
 #include "core/model/layers.h"
 #include "core/saliency/methods/attribution.h"
-#include "core/tensor/read_tensor.h"
 
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <chrono>
-#include <cmath>
 #include <numeric>
 
 namespace loupe {
@@ -19,29 +13,46 @@ std::optional<std::int64_t> chosenTarget(const SaliencyModel& model, const Salie
     return options.target.empty() ? std::nullopt : std::optional(findClass(model.labels, options.target));
 }
 
-const Layer& chosenLayer(const SaliencyModel& model, const SaliencyOptions& options) {
-    const Graph& graph = *model.classifier.graph;
-    return options.layer.empty() ? defaultLayer(graph) : findLayer(graph, options.layer);
+std::vector<double> probabilitiesFrom(const Runner& runner, const at::Tensor& logits) {
+    const at::Tensor probabilities = runner.probabilitiesOf(logits).cpu().contiguous();
+    return {probabilities.const_data_ptr<double>(),
+            probabilities.const_data_ptr<double>() + probabilities.numel()};
 }
 
-std::vector<double> probabilitiesOf(const std::vector<float>& logits) {
-    std::vector<double> weights(logits.begin(), logits.end());
-    if (weights.size() == 1) { // a sigmoid is a softmax against zero
-        weights.insert(weights.begin(), 0);
+std::vector<LayerOutput> spatialLayersOf(const Graph& graph, const std::string& chosen) {
+    std::vector<LayerOutput> layers;
+    for (const Layer& layer : graph.layers) {
+        if (const auto grid = gridOf(graph, layer.output);
+            grid && (grid->height * grid->width > 1 || layer.name == chosen)) {
+            layers.push_back({layer.name, {1, grid->channels, grid->height, grid->width}});
+        }
     }
-    const double largest = std::ranges::max(weights);
-    std::ranges::transform(weights, weights.begin(), [&](double logit) { return std::exp(logit - largest); });
-    const double total = std::accumulate(weights.begin(), weights.end(), 0.0);
-    std::ranges::transform(weights, weights.begin(), [&](double weight) { return weight / total; });
-    return weights;
+    return layers;
 }
 
-std::vector<Prediction> allPredictions(const Labels& labels, const std::vector<float>& logits) {
-    std::vector<Prediction> predictions;
-    for (const double probability : probabilitiesOf(logits)) {
-        predictions.push_back({std::ssize(predictions), labels[predictions.size()], probability});
+Explanation describeMap(const SaliencyModel& model, Attribution& attribution, const Method& method,
+                        const at::Tensor& map) {
+    Explanation result{.method = &method, .layer = method.usesLayer ? attribution.layer().name : ""};
+    result.raw = toFloatArray(map);
+    result.heat = heatOf(result.raw, method.heat);
+    result.logits = toFloatArray(attribution.logits()).values;
+    const std::vector<double> probabilities = probabilitiesFrom(attribution.runner(), attribution.logits());
+    result.predictions = likeliest(model.labels, probabilities, attribution.options().predictions);
+    result.target = {attribution.target(), model.labels[attribution.target()],
+                     probabilities[attribution.target()]};
+    result.spatialLayers = spatialLayersOf(attribution.graph(), result.layer);
+    if (attribution.expectedSum) {
+        result.completeness = {map.sum(at::kDouble).item<double>(), *attribution.expectedSum};
     }
-    return predictions;
+    return result;
+}
+
+std::string whyBlank(const Explanation& result) {
+    if (result.method->heat == HeatKind::Pixels && !result.method->usesLayer) {
+        return "The map is all zero: no gradient reaches the input.";
+    }
+    return fmt::format("The map is all zero: no part of {} speaks for {}.",
+                       result.layer.empty() ? "the picture" : result.layer, inQuotes(result.target.label));
 }
 
 } // namespace
@@ -49,45 +60,56 @@ std::vector<Prediction> allPredictions(const Labels& labels, const std::vector<f
 void checkOptions(const SaliencyModel& model, const SaliencyOptions& options) {
     findMethod(options.method);
     chosenTarget(model, options);
-    chosenLayer(model, options);
+    if (!options.layer.empty()) {
+        findLayer(*model.classifier.graph, options.layer);
+    }
+}
+
+std::vector<double> predict(const SaliencyModel& model, const FloatArray& input, const Progress& progress) {
+    const SaliencyOptions options;
+    Attribution attribution(Runner(model.classifier, input, options.precision, progress), options,
+                            std::nullopt);
+    return probabilitiesFrom(attribution.runner(), attribution.logits());
+}
+
+std::vector<Prediction> likeliest(const Labels& labels, const std::vector<double>& probabilities,
+                                  std::size_t most) {
+    std::vector<std::int64_t> order(probabilities.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(), [&](std::int64_t index) { return probabilities[index]; });
+    std::vector<Prediction> predictions;
+    for (const std::int64_t index : std::span(order).first(std::min(most, order.size()))) {
+        predictions.push_back({index, labels[index], probabilities[index]});
+    }
+    return predictions;
 }
 
 Explanation explain(const SaliencyModel& model, const FloatArray& input, const SaliencyOptions& options,
-                    const Progress& progress) {
+                    const Progress& progress, const std::function<void(Explanation)>& showPartial) {
+    checkOptions(model, options);
     const Method& method = findMethod(options.method);
-    const Layer& layer = chosenLayer(model, options);
     progress.report(fmt::format("Computing {}", method.title));
 
     const auto started = std::chrono::steady_clock::now();
-    Attribution attribution(model.classifier, input, chosenTarget(model, options), layer, progress);
-    Explanation result{.method = &method, .layer = method.usesLayer ? layer.name : ""};
-    result.raw = toFloatArray(method.attribute(attribution));
+    Attribution attribution(Runner(model.classifier, input, options.precision, progress), options,
+                            chosenTarget(model, options));
+    if (showPartial) {
+        attribution.showPartial = [&](const at::Tensor& map, double share) {
+            Explanation partial = describeMap(model, attribution, method, map);
+            partial.share = share;
+            showPartial(std::move(partial));
+        };
+    }
+    Explanation result = describeMap(model, attribution, method, method.attribute(attribution));
     result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
 
-    result.logits = toFloatArray(attribution.logits()).values;
-    result.predictions = allPredictions(model.labels, result.logits);
-    result.target = result.predictions[attribution.target()];
-    std::ranges::stable_sort(result.predictions, std::greater(), &Prediction::probability);
-    result.predictions.resize(std::min<std::size_t>(result.predictions.size(), options.predictions));
-
-    for (const Layer& each : model.classifier.graph->layers) {
-        const Shape& shape = attribution.shapeOf(each.output);
-        if (shape.size() == 4 && (shape[2] * shape[3] > 1 || &each == &layer)) {
-            result.spatialLayers.push_back({each.name, shape});
-        }
-    }
-
-    result.heat = heatOf(result.raw, method.usesLayer);
     result.warnings = attribution.warnings;
     if (!method.usesLayer && !options.layer.empty()) {
         result.warnings.push_back(
             fmt::format("{} is measured at the input, so the layer plays no part.", method.title));
     }
-    if (std::ranges::all_of(result.raw.values, [](float value) { return value == 0; })) {
-        result.warnings.push_back(method.usesLayer
-                                      ? fmt::format("The map is all zero: no part of {} speaks for {}.",
-                                                    layer.name, inQuotes(result.target.label))
-                                      : "The map is all zero: no gradient reaches the input.");
+    if (result.heat.top == 0) {
+        result.warnings.push_back(whyBlank(result));
     }
     return result;
 }

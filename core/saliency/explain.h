@@ -1,17 +1,9 @@
 #pragma once
 
-#include "core/saliency/heat.h"
 #include "core/saliency/methods/methods.h"
 #include "core/saliency/saliency_model.h"
 
 namespace loupe {
-
-struct SaliencyOptions {
-    std::string method{methodTable().front().id};
-    std::string target; ///< a class's index or name; empty for the top prediction
-    std::string layer;  ///< empty for the model's default
-    int predictions = 5;
-};
 
 struct Prediction {
     std::int64_t index = 0;
@@ -24,6 +16,14 @@ struct LayerOutput {
     Shape shape;
 };
 
+/// Integrated gradients should add up to the score less that of a blank picture.
+struct Completeness {
+    double sum = 0;
+    double expected = 0;
+
+    double relativeGap() const { return sum == expected ? 0 : std::abs((sum - expected) / expected); }
+};
+
 struct Explanation {
     const Method* method = nullptr;
     Prediction target;
@@ -32,16 +32,27 @@ struct Explanation {
     std::vector<Prediction> predictions; ///< the likeliest first
     FloatArray raw;                      ///< signed [1, C, H, W], or for a CAM [1, 1, h, w] after its ReLU
     Heat heat;
-    std::vector<LayerOutput> spatialLayers; ///< those that a CAM can use
+    std::vector<LayerOutput> spatialLayers; ///< those that a CAM can use, as [1, K, h, w]
+    std::optional<Completeness> completeness;
     std::vector<std::string> warnings;
     double seconds = 0;
+    double share = 1; ///< of the work; less in a partial map
 };
 
-/// The saliency job: what in this input made the model give the target class its score.
+/// The saliency job: what in this input made the model give the target class its score. A slow method passes
+/// its map so far to `showPartial` a few times a second.
 Explanation explain(const SaliencyModel& model, const FloatArray& input, const SaliencyOptions& options,
-                    const Progress& progress = {});
+                    const Progress& progress = {}, const std::function<void(Explanation)>& showPartial = {});
 
 /// Throws what explain() would throw about the options, whatever the input.
 void checkOptions(const SaliencyModel& model, const SaliencyOptions& options);
+
+/// Each class's probability.
+std::vector<double> predict(const SaliencyModel& model, const FloatArray& input,
+                            const Progress& progress = {});
+
+/// The `most` likeliest.
+std::vector<Prediction> likeliest(const Labels& labels, const std::vector<double>& probabilities,
+                                  std::size_t most);
 
 } // namespace loupe

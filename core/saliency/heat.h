@@ -1,22 +1,30 @@
 #pragma once
 
 #include "core/saliency/picture.h"
-#include "core/tensor/shape.h"
+#include "core/tensor/read_tensor.h"
 
 namespace loupe {
 
-/// A map as it is drawn: one magnitude for each cell.
+/// How a raw map becomes one magnitude for each cell.
+enum class HeatKind {
+    /// The largest absolute value over channels. A few pixels dwarf the rest, so the scale ends at the 99th
+    /// percentile.
+    Pixels,
+    Regions,  ///< the positive part
+    Relative, ///< the values share a large offset, so the scale begins at the least
+};
+
+/// A map as it is drawn.
 struct Heat {
     PixelSize size;
     std::vector<float> values;
-    float top = 0;        ///< the value at the top of the colour scale, which starts at 0
+    float bottom = 0; ///< the ends of the colour scale
+    float top = 0;
     bool clipped = false; ///< some values lie above it
 
     float at(int x, int y) const { return values[static_cast<std::size_t>(y) * size.width + x]; }
 };
 
-/// The largest absolute value over the channels of a raw map. A few pixels of a gradient dwarf the
-/// rest, so unless the map is `smooth` its scale ends at the 99th percentile.
-Heat heatOf(const FloatArray& raw, bool smooth);
+Heat heatOf(const FloatArray& raw, HeatKind kind);
 
 } // namespace loupe

@@ -16,7 +16,8 @@ constexpr const char* kPreprocessorFile = "preprocessor_config.json";
 
 // torchvision names each weights file by its hash, and evaluates these at a short side of 232.
 constexpr std::array kTorchvisionHashesFor232{"11ad3fa6", "cd907fc2", "f82ba261", "1a0047aa",
-                                              "110c445d", "173b62eb", "9ba9bcbe", "d733dc28"};
+                                              "110c445d", "173b62eb", "9ba9bcbe", "d733dc28",
+                                              "7ebf99e0", "5c1a4163", "6075fbad", "ea097f82"};
 
 double numberOr(const Json& value, double fallback) {
     return value.is_number() ? value.get<double>() : fallback;
@@ -36,6 +37,13 @@ RecipeProposals usualRecipe(const Classifier& classifier, const Path& weights) {
                           .deviation = guessed(colour ? "0.229,0.224,0.225" : "0.226", statistics)};
     if (classifier.forSmallPictures) {
         usual.resize = usual.crop = guessed("32", "the stem suits small pictures, such as CIFAR's");
+    }
+    const UsualInput& own = classifier.usual;
+    for (const auto& [value, proposal] :
+         {std::pair(own.resize, &usual.resize), std::pair(own.crop, &usual.crop),
+          std::pair(own.interpolation, &usual.interpolation), std::pair(own.meanAndDeviation, &usual.mean),
+          std::pair(own.meanAndDeviation, &usual.deviation)}) {
+        *proposal = value.empty() ? *proposal : guessed(value, own.reason);
     }
     for (const auto* hash : kTorchvisionHashesFor232) {
         if (contains(weights.filename().string(), hash)) {
@@ -115,14 +123,34 @@ Proposal processorStatistic(const Json& processor, const char* key, double neutr
     return statedIn(kPreprocessorFile, fmt::format("{}", fmt::join(values, ",")));
 }
 
-void applyProcessorConfig(const Json& processor, RecipeProposals& proposals) {
+std::string processorClassFor(const std::string& modelType) {
+    const std::map<std::string, std::string> classes{
+        {"vit", "ViT"}, {"deit", "DeiT"}, {"mobilenet_v2", "MobileNetV2"}, {"efficientnet", "EfficientNet"}};
+    return classes.contains(modelType) ? classes.at(modelType) : "ConvNext"; // which ResNets use too
+}
+
+/// EfficientNet's processor divides by the deviation a second time.
+void divideAgain(const Json& processor, RecipeProposals& proposals) {
+    std::vector<double> squares;
+    for (const std::string_view part : split(proposals.deviation.value, ",")) {
+        squares.push_back(
+            std::pow(parseReal(part).value_or(NAN), member(processor, "include_top") == false ? 1 : 2));
+    }
+    proposals.deviation.value = fmt::format("{:.7g}", fmt::join(squares, ","));
+}
+
+void applyProcessorConfig(const ModelConfig& config, RecipeProposals& proposals) {
+    const Json& processor = config.preprocessor;
     const Json& named = processor.contains("image_processor_type")
                             ? processor["image_processor_type"]
                             : member(processor, "feature_extractor_type");
-    const std::string className = named.is_null() ? "ConvNext" : plainText(named); // a ResNet's processor
+    const std::string className =
+        named.is_null() ? processorClassFor(config.architecture()) : plainText(named);
     applyProcessorSizes(processor, className, proposals);
 
-    const double filter = numberOr(member(processor, "resample"), className.starts_with("ViT") ? 2 : 3);
+    const double filter =
+        numberOr(member(processor, "resample"),
+                 className.starts_with("ViT") || className.starts_with("MobileNet") ? 2 : 3);
     const auto names = interpolationNames();
     const bool known = filter >= 0 && filter < static_cast<double>(names.size());
     proposals.interpolation = statedIn(kPreprocessorFile, known ? names[static_cast<std::size_t>(filter)]
@@ -130,6 +158,9 @@ void applyProcessorConfig(const Json& processor, RecipeProposals& proposals) {
     proposals.mean = processorStatistic(processor, "image_mean", 0);
     proposals.deviation = processorStatistic(processor, "image_std", 1);
     proposals.cropRoundsDown = true;
+    if (className.starts_with("EfficientNet")) {
+        divideAgain(processor, proposals);
+    }
 }
 
 } // namespace
@@ -139,7 +170,7 @@ RecipeProposals proposeRecipe(const Classifier& classifier, const ModelConfig& c
     if (config.library == ModelConfig::Library::Timm) {
         applyTimmConfig(config.timmData(), proposals);
     } else if (config.preprocessor.is_object()) {
-        applyProcessorConfig(config.preprocessor, proposals);
+        applyProcessorConfig(config, proposals);
     }
     return proposals;
 }

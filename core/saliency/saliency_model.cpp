@@ -13,7 +13,9 @@ SaliencyModel loadSaliencyModel(const Path& path, const ModelOptions& options, c
         SaliencyModel model{.warnings = checkpoint.warnings};
         Assumptions assumptions(options.overrides);
         const ModelConfig config = readModelConfig(checkpoint.path, assumptions, model.warnings);
-        model.classifier = buildClassifier(checkpoint, config, options.device, assumptions, progress);
+        model.classifier = buildClassifier(checkpoint, config, options, assumptions, progress);
+        model.warnings.insert(model.warnings.end(), model.classifier.warnings.begin(),
+                              model.classifier.warnings.end());
         model.recipe = chooseRecipe(model.classifier, config, checkpoint.path, assumptions);
         model.labels = chooseLabels(model.classifier, config, assumptions);
         assumptions.refuseUnusedOverrides();

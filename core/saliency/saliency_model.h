@@ -6,13 +6,6 @@
 
 namespace loupe {
 
-struct ModelOptions {
-    Device device = Device::Auto;
-    Overrides overrides;
-
-    bool operator==(const ModelOptions&) const = default;
-};
-
 /// A classifier with all that it takes to show it a picture and to name its answer.
 struct SaliencyModel {
     Classifier classifier;

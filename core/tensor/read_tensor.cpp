@@ -6,6 +6,7 @@
 #include <ATen/ops/empty.h>
 
 #include <algorithm>
+#include <map>
 
 namespace loupe {
 
@@ -21,6 +22,20 @@ at::Tensor readTensor(const StoredTensor& stored) {
     for (std::int64_t chunk = 0; chunk < chunks.count(); ++chunk) {
         out = std::ranges::copy(reader.readReal(stored, chunks[chunk]), out).out;
     }
+    return tensor;
+}
+
+at::Tensor readForComputing(const StoredTensor& stored) {
+    const std::map<DType, at::ScalarType> exact{{DType::Int64, at::kLong},
+                                                {DType::Int32, at::kInt},
+                                                {DType::UInt8, at::kByte},
+                                                {DType::Bool, at::kBool}};
+    if (!exact.contains(stored.dtype)) {
+        return readTensor(stored);
+    }
+    chunksOf(stored); // throws if it has no values
+    at::Tensor tensor = at::empty(stored.shape, exact.at(stored.dtype));
+    readBox(stored, Box::whole(stored.shape), static_cast<std::byte*>(tensor.data_ptr()));
     return tensor;
 }
 

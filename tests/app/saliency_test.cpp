@@ -76,6 +76,52 @@ private slots:
                        "one of the inputs");
         QCOMPARE(contentOf(photo), contentOf(sample("shapes.png")));
     }
+
+    void shardsCoverAFolderHoweverTheyAreCounted() {
+        const Scratch scratch;
+        for (const char* name : {"set/star/a.png", "set/star/b.png", "set/ring/c.png"}) {
+            scratch.write(name, contentOf(sample("shapes.png")));
+        }
+        const auto imagesOf = [&](const char* shard) {
+            QStringList names;
+            for (const Json& line :
+                 runProgram({"saliency", sample("shapes"), scratch / "set", "--shard", shard, "--json"})
+                     .jsonLines()) {
+                names << qt(Path(line["image"].get<std::string>()).filename());
+            }
+            return names.join(' ');
+        };
+        QCOMPARE(imagesOf("0/2"), "c.png b.png");
+        QCOMPARE(imagesOf("1/2"), "a.png");
+        QCOMPARE(imagesOf("2/2"), "c.png b.png");
+        const Outcome whole = runProgram({"saliency", sample("shapes"), scratch / "set"});
+        VERIFY_CONTAINS(whole.err, "Image 3 of 3");
+        VERIFY_CONTAINS(whole.out, "on 3 pictures, by the names of their folders");
+        VERIFY_REFUSED(runProgram({"saliency", sample("shapes"), scratch / "set", "--shard", "3/2"}),
+                       "no shard");
+    }
+
+    void torchScriptWarnsAndItsMapIsTested() {
+        const Scratch scratch;
+        const auto expected = arraysIn(fixture("exported/net.expected"));
+        const Path input = scratch.write("input.npy", encodeNpy(expected.at("input")));
+        const Json result =
+            runProgram({"saliency", fixture("exported/net-scripted.pt"), input, "--faithfulness", "--json"})
+                .json();
+        VERIFY_CONTAINS(result["warnings"].dump(), "TorchScript");
+        VERIFY_BELOW(
+            relativeError(result["faithfulness"]["deletion"]["curve"], expected.at("deletion").values), 1e-3);
+        QCOMPARE(result["faithfulness"]["findings"].size(), 5);
+    }
+
+    void layersAreListedEvenWhereScoresAreNaN() {
+        const Json listed =
+            runProgram({"saliency", fixture("exported/net-nan.pt2"), sample("cat.png"), "--layers", "--json"})
+                .json();
+        QVERIFY(listed["first_non_finite"] == "conv");
+        VERIFY_REFUSED(runProgram({"saliency", fixture("checkpoints/resumable.pt"), sample("cat.png")}),
+                       "\nmodel.load_state_dict(weights)\n");
+    }
 };
 
 LOUPE_TEST(SaliencyTest);

@@ -42,7 +42,7 @@ private slots:
             relativeError(arraysIn(scratch / "cam.npy").at("").values, expected.at("grad-cam").values), 1e-4);
 
         app.choose("Method", "Guided backprop");
-        QVERIFY(!app.find<QComboBox>("Layer").isEnabled());
+        QVERIFY(!app.visibleText().contains("Layer"));
         app.exportAs("Raw map", scratch / "guided.npy");
         VERIFY_BELOW(relativeError(arraysIn(scratch / "guided.npy").at("").values,
                                    expected.at("guided-backprop").values, 7),

@@ -151,7 +151,7 @@ void CheckpointPage::showOpened(bool again) {
     const CheckpointSession::Opened& read = *m_session.current();
     m_summary->showSummary(read);
     for (QAction* command : commands()) {
-        command->setVisible(command != m_explain || hasKnownArchitecture(read.a));
+        command->setVisible(command != m_explain || mayBeClassifier(read.a));
     }
     m_compare->setText(read.b ? tr("Stop comparing") : tr("Compare…"));
     m_states->setCurrentIndex(1);

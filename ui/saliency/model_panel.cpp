@@ -28,8 +28,9 @@ ModelPanel::ModelPanel(SaliencySession& session)
     connect(m_stretch, &QCheckBox::clicked, &session, &SaliencySession::setStretch);
     connect(m_device, &QComboBox::activated, this, [this](int device) {
         emit editing();
-        m_session.loadModel(m_session.model().source,
-                            {static_cast<Device>(device), m_session.model().options.overrides});
+        ModelOptions options = m_session.model().options;
+        options.device = static_cast<Device>(device);
+        m_session.loadModel(m_session.model().source, options);
     });
     connect(labels, &QPushButton::clicked, this, [this] {
         if (const QString path =
@@ -42,8 +43,8 @@ ModelPanel::ModelPanel(SaliencySession& session)
 
 void ModelPanel::refresh() {
     const SaliencySession::Model& model = m_session.model();
-    const auto& result = m_session.result();
-    m_stretch->setVisible(result && result->input->photo && result->input->photo->deep);
+    const auto& subject = m_session.subject();
+    m_stretch->setVisible(subject && subject->input.photo && subject->input.photo->deep);
     m_stretch->setChecked(m_session.stretch());
     if (!model.loaded || m_session.isLoading() || std::exchange(m_shown, model.loaded) == model.loaded) {
         return;

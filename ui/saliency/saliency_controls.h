@@ -1,38 +1,42 @@
 #pragma once
 
-#include "core/io/overlay.h"
-#include "core/saliency/explain.h"
+#include "ui/saliency/saliency_maps.h"
 
+#include <QAction>
 #include <QFrame>
 
 class QComboBox;
-class QSlider;
+class QSpinBox;
 
 namespace loupe {
 
-/// The row above the canvas: method, layer, and how the map is drawn.
+/// The method, layer and settings of the current map.
 class SaliencyControls final : public QFrame {
     Q_OBJECT
+
 public:
-    SaliencyControls();
-
-    /// `explanation` supplies the layers, and may be null.
-    void showOptions(const SaliencyOptions& options, const Explanation* explanation);
-
-    OverlayStyle overlayStyle() const;
-    void setOverlayStyle(const QString& colours, double opacity);
+    explicit SaliencyControls(SaliencyMaps& maps);
 
 signals:
-    void methodChosen(const std::string& method);
-    void layerChosen(const std::string& layer);
-    void overlayStyleChanged();
-    void fitRequested();
+    void optionsChosen(const loupe::SaliencyOptions& options);
 
 private:
+    struct SettingEditor {
+        QWidget* whole;
+        QSpinBox* box;
+    };
+
+    QLayout* makeSettings();
+    void refresh();
+    void listLayers(const std::vector<LayerOutput>& layers);
+
+    SaliencyMaps& m_maps;
     QComboBox* m_method;
     QComboBox* m_layer;
-    QSlider* m_opacity;
-    QComboBox* m_colours;
+    QWidget* m_layerChoice;
+    std::vector<SettingEditor> m_settings;
+    QAction* m_add;
+    QStringList m_listed;
 };
 
 } // namespace loupe

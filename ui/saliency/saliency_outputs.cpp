@@ -12,8 +12,8 @@
 namespace loupe {
 namespace {
 
-QString outputStem(const SaliencySession::Result& result) {
-    return QFileInfo(result.picture).completeBaseName() + '-' + shown(result.explanation.method->id);
+QString outputStem(const SaliencyMaps::Result& result) {
+    return QFileInfo(result.subject->picture).completeBaseName() + '-' + shown(result.explanation.method->id);
 }
 
 std::string predictionsAsCsv(const Explanation& explanation) {
@@ -26,27 +26,28 @@ std::string predictionsAsCsv(const Explanation& explanation) {
 
 } // namespace
 
-std::vector<Export> saliencyExports(const std::shared_ptr<const SaliencySession::Result>& result,
+std::vector<Export> saliencyExports(const std::shared_ptr<const SaliencyMaps::Result>& result,
                                     const OverlayStyle& style) {
     const QString stem = outputStem(*result);
     return {
         {QObject::tr("Picture with its map (PNG)"), stem + ".png",
          [result, style](const Exporting& to) {
-             writeFile(to.path,
-                       encodePng(renderOverlay(result->input->input.seen, result->explanation.heat, style)));
+             writeFile(to.path, encodePng(renderOverlay(result->subject->input.input.seen,
+                                                        result->explanation.heat, style)));
          }},
         {QObject::tr("Raw map (NumPy)"), stem + ".npy",
          [result](const Exporting& to) { writeFile(to.path, encodeNpy(result->explanation.raw)); }},
-        {QObject::tr("Predictions (CSV)"), QFileInfo(result->picture).completeBaseName() + "-predictions.csv",
+        {QObject::tr("Predictions (CSV)"),
+         QFileInfo(result->subject->picture).completeBaseName() + "-predictions.csv",
          [result](const Exporting& to) { writeFile(to.path, predictionsAsCsv(result->explanation)); }},
     };
 }
 
-QStringList saliencyCommandLine(const SaliencySession::Result& result, const OverlayStyle& style) {
+QStringList saliencyCommandLine(const SaliencyMaps::Result& result, const OverlayStyle& style) {
     const Explanation& explanation = result.explanation;
     QStringList arguments{"saliency",
-                          result.model.source,
-                          result.picture,
+                          result.subject->model.source,
+                          result.subject->picture,
                           "--method",
                           shown(explanation.method->id),
                           "--target",
@@ -54,13 +55,19 @@ QStringList saliencyCommandLine(const SaliencySession::Result& result, const Ove
     if (!explanation.layer.empty()) {
         arguments << "--layer" << shown(explanation.layer);
     }
-    for (const auto& [name, value] : result.model.options.overrides) {
+    for (const MethodSetting& setting : methodSettings()) {
+        if (explanation.method->takes(setting) &&
+            result.options.*setting.value != SaliencyOptions().*setting.value) {
+            arguments << "--" + shown(setting.name) << QString::number(result.options.*setting.value);
+        }
+    }
+    for (const auto& [name, value] : result.subject->model.options.overrides) {
         arguments << "--assume" << QString::fromStdString(fmt::format("{}={}", name, value));
     }
-    if (result.model.options.device != Device::Auto) {
-        arguments << "--device" << shown(deviceName(result.model.options.device));
+    if (result.subject->model.options.device != Device::Auto) {
+        arguments << "--device" << shown(deviceName(result.subject->model.options.device));
     }
-    if (result.stretch) {
+    if (result.subject->stretch) {
         arguments << "--stretch";
     }
     if (style.colours != OverlayStyle().colours) {

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "core/io/overlay.h"
-#include "ui/saliency/saliency_session.h"
+#include "ui/saliency/saliency_maps.h"
 #include "ui/shell/page.h"
 
 namespace loupe {
 
-std::vector<Export> saliencyExports(const std::shared_ptr<const SaliencySession::Result>& result,
+std::vector<Export> saliencyExports(const std::shared_ptr<const SaliencyMaps::Result>& result,
                                     const OverlayStyle& style);
-QStringList saliencyCommandLine(const SaliencySession::Result& result, const OverlayStyle& style);
+QStringList saliencyCommandLine(const SaliencyMaps::Result& result, const OverlayStyle& style);
 
 } // namespace loupe

@@ -3,10 +3,10 @@
 #include "core/base/text.h"
 #include "core/model/labels.h"
 #include "ui/saliency/model_panel.h"
+#include "ui/saliency/overlay_controls.h"
 #include "ui/saliency/predictions_panel.h"
-#include "ui/saliency/saliency_canvas.h"
-#include "ui/saliency/saliency_controls.h"
 #include "ui/saliency/saliency_outputs.h"
+#include "ui/saliency/saliency_tabs.h"
 #include "ui/shell/samples.h"
 #include "ui/widgets/banner.h"
 #include "ui/widgets/empty_state.h"
@@ -24,15 +24,22 @@
 namespace loupe {
 
 SaliencyPage::SaliencyPage(JobRunner& runner)
-    : m_session(runner), m_pictures(new QListWidget), m_controls(new SaliencyControls),
-      m_canvas(new SaliencyCanvas), m_placeholder(new EmptyState("saliency", {}, {})),
+    : m_session(runner), m_maps(m_session, runner), m_pictures(new QListWidget),
+      m_tabs(new SaliencyTabs(m_session, m_maps, runner)), m_placeholder(new EmptyState("saliency", {}, {})),
       m_browse(m_placeholder->addButton(tr("Open files…"))),
-      m_trySample(m_placeholder->addButton(tr("Try the sample"))), m_centre(new QStackedWidget),
+      m_trySample(m_placeholder->addButton(tr("Try the sample"))),
+      m_runScript(m_placeholder->addButton(tr("I trust it: run it"))), m_centre(new QStackedWidget),
       m_predictions(new PredictionsPanel), m_model(new ModelPanel(m_session)) {
     layOut();
     connectControls();
     connect(&m_session, &SaliencySession::changed, this, &SaliencyPage::refresh);
     connect(&m_session, &SaliencySession::failed, this, &SaliencyPage::showFailure);
+    connect(&m_maps, &SaliencyMaps::changed, this, &SaliencyPage::refresh);
+    connect(&m_maps, &SaliencyMaps::failed, this, [this](const Error& error) {
+        if (m_maps.all().size() == 1) { // among several, each pane has its own
+            errors().showError(error);
+        }
+    });
     refresh();
 }
 
@@ -43,7 +50,7 @@ void SaliencyPage::layOut() {
     m_pictures->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     m_pictures->setStyleSheet("QListWidget::item { padding-left: 8px; }");
     m_centre->addWidget(m_placeholder);
-    m_centre->addWidget(m_canvas);
+    m_centre->addWidget(m_tabs);
 
     auto* scroller = new QScrollArea;
     scroller->setWidgetResizable(true);
@@ -53,28 +60,29 @@ void SaliencyPage::layOut() {
     m_details = framed(column({scroller}), "panel");
     m_details->setMinimumWidth(290);
 
-    setContent(makeSplitter(Qt::Horizontal,
-                            {m_pictures, framed(column({m_controls, Grow{m_centre}}, 0)), m_details},
-                            {150, 700, 330}, 1));
+    setContent(makeSplitter(Qt::Horizontal, {m_pictures, m_centre, m_details}, {140, 750, 300}, 1));
 }
 
 void SaliencyPage::connectControls() {
     connect(m_browse, &QPushButton::clicked, this, &Page::browseRequested);
     connect(m_trySample, &QPushButton::clicked, this,
             [this] { emit openRequested(unpackOrReport(sampleFor("saliency"))); });
-    connect(m_canvas, &SaliencyCanvas::pointedAt, this, &Page::pointedAt);
+    connect(m_runScript, &QPushButton::clicked, this, [this] {
+        SaliencySession::Model trusted = m_session.wantedModel();
+        trusted.options.mayRunScript = true;
+        m_asksForTrust = false;
+        m_session.loadModel(trusted.source, trusted.options);
+    });
+    connect(m_tabs, &SaliencyTabs::pointedAt, this, &Page::pointedAt);
+    connect(m_tabs, &SaliencyTabs::changed, this, &SaliencyPage::refresh);
+    connect(m_tabs, &SaliencyTabs::failed, &errors(), &Banner::showError);
+    connect(m_tabs, &SaliencyTabs::optionsChosen, this, &SaliencyPage::chooseOptions);
     connect(m_model, &ModelPanel::editing, &errors(), &QWidget::hide);
-
-    connect(m_controls, &SaliencyControls::methodChosen, this,
-            [this](const std::string& id) { changeOption(&SaliencyOptions::method, id); });
-    connect(m_controls, &SaliencyControls::layerChosen, this,
-            [this](const std::string& name) { changeOption(&SaliencyOptions::layer, name); });
-    connect(m_predictions, &PredictionsPanel::classChosen, this,
-            [this](const std::string& name) { changeOption(&SaliencyOptions::target, name); });
-    connect(m_controls, &SaliencyControls::overlayStyleChanged, this,
-            [this] { m_canvas->setOverlayStyle(m_controls->overlayStyle()); });
-    connect(m_controls, &SaliencyControls::fitRequested, &m_canvas->viewport(), &Viewport::fit);
-
+    connect(m_predictions, &PredictionsPanel::classChosen, this, [this](const std::string& name) {
+        SaliencyOptions options = m_maps.current().options;
+        options.target = name;
+        chooseOptions(options);
+    });
     connect(m_pictures, &QListWidget::currentRowChanged, this, [this](int row) {
         errors().hide();
         m_session.setPicture(m_listed.value(row));
@@ -87,16 +95,11 @@ void SaliencyPage::connectControls() {
     m_pictures->setContextMenuPolicy(Qt::ActionsContextMenu);
 }
 
-void SaliencyPage::changeOption(std::string SaliencyOptions::* option, const std::string& value) {
-    SaliencyOptions options = m_session.options();
-    options.*option = value;
-    if (!findMethod(options.method).usesLayer) {
-        options.layer.clear();
-    }
+void SaliencyPage::chooseOptions(const SaliencyOptions& options) {
     try {
         checkOptions(*m_session.model().loaded, options); // a mistyped class leaves the map as it is
         errors().hide();
-        m_session.setOptions(options);
+        m_maps.setOptions(options);
     } catch (const Error& error) {
         errors().showError(error);
     }
@@ -107,10 +110,13 @@ void SaliencyPage::open(const FileSet& files) {
     if (!files.checkpoints.isEmpty()) {
         const SaliencySession::Model current = m_session.model();
         const bool same = files.checkpoints.front() == current.source;
+        m_asksForTrust = false;
         m_session.loadModel(files.checkpoints.front(),
-                            same ? current.options : ModelOptions{current.options.device});
+                            {current.options.device, same ? current.options.overrides : Overrides()});
     }
     if (!files.pictures.isEmpty()) {
+        m_tabs->setCurrent(m_tabs->current() == SaliencyTabs::Gallery ? SaliencyTabs::Maps
+                                                                      : m_tabs->current());
         m_session.addPictures(files.pictures);
     }
     if (files.checkpoints.size() > 1) {
@@ -120,26 +126,29 @@ void SaliencyPage::open(const FileSet& files) {
 }
 
 void SaliencyPage::refresh() {
-    const auto& result = m_session.result();
     const bool hasModel = m_session.model().loaded != nullptr;
-    m_controls->setVisible(hasModel);
-    m_details->setVisible(hasModel);
-    m_predictions->setVisible(result != nullptr);
-    m_controls->showOptions(m_session.options(), result ? &result->explanation : nullptr);
-    m_centre->setCurrentIndex(result ? 1 : 0);
-    if (result) {
-        m_canvas->showResult(result, m_session.isBusy());
-    }
-    if (result && !m_session.isBusy()) {
-        m_predictions->showPredictions(result->explanation, result->model.loaded->labels);
-    }
-    if (std::exchange(m_shown, result) != result && result) {
-        emit opened({result->model.source, result->picture});
-    }
+    const bool hasViews = hasModel && !m_asksForTrust &&
+                          (m_session.subject() ||
+                           (m_tabs->current() == SaliencyTabs::Gallery && !m_session.pictures().isEmpty()));
+    m_details->setVisible(hasModel && !m_asksForTrust);
+    m_centre->setCurrentIndex(hasViews ? 1 : 0);
+    refreshPredictions();
     refreshPictureList();
     refreshPlaceholder();
     refreshWarnings();
     emit changed();
+}
+
+void SaliencyPage::refreshPredictions() {
+    const auto& result = m_maps.current().result;
+    m_predictions->setVisible(result != nullptr && m_tabs->current() != SaliencyTabs::Gallery);
+    const auto before = std::exchange(m_shown, result);
+    if (!result || (before && before->subject == result->subject &&
+                    before->explanation.target.index == result->explanation.target.index)) {
+        return;
+    }
+    m_predictions->showPredictions(result->explanation, result->subject->model.loaded->labels);
+    emit opened({result->subject->model.source, result->subject->picture});
 }
 
 void SaliencyPage::refreshPictureList() {
@@ -152,15 +161,20 @@ void SaliencyPage::refreshPictureList() {
         }
     }
     m_pictures->setCurrentRow(static_cast<int>(m_listed.indexOf(m_session.picture())));
-    m_pictures->setVisible(m_listed.size() > 1);
+    m_pictures->setVisible(m_listed.size() > 1 &&
+                           (m_tabs->current() != SaliencyTabs::Gallery || m_centre->currentIndex() == 0));
 }
 
 void SaliencyPage::refreshPlaceholder() {
     const bool hasModel = m_session.model().loaded != nullptr;
     const bool hasPicture = !m_session.picture().isEmpty();
     const QString models =
-        tr("A ResNet from torchvision, timm or Hugging Face: its checkpoint, or its folder.");
-    if (m_session.isBusy()) {
+        tr("Any classifier as .pt2 or TorchScript, or the weights or folder of a well-known one.");
+    if (m_asksForTrust) {
+        m_placeholder->setText(tr("Run %1?").arg(shortName(m_session.wantedModel().source)),
+                               tr("It is TorchScript, which is a program: running it runs its author's code. "
+                                  "The Checkpoint page shows its tensors without that."));
+    } else if (m_session.isBusy()) {
         m_placeholder->setText(
             m_session.isLoading() ? tr("Loading the model…") : tr("Looking at the picture…"), {});
     } else if (!hasModel) {
@@ -174,7 +188,8 @@ void SaliencyPage::refreshPlaceholder() {
                                tr("Drop another picture, or press F5 to try again."));
     }
     m_browse->setVisible(!m_session.isBusy());
-    m_trySample->setVisible(!m_session.isBusy() && !hasModel);
+    m_trySample->setVisible(!m_session.isBusy() && !hasModel && !m_asksForTrust);
+    m_runScript->setVisible(m_asksForTrust);
 }
 
 void SaliencyPage::refreshWarnings() {
@@ -186,7 +201,8 @@ void SaliencyPage::refreshWarnings() {
         add(m_session.model().loaded->warnings);
     }
     if (m_shown) {
-        add(m_shown->input->photo ? m_shown->input->photo->notes : std::vector<std::string>());
+        add(m_shown->subject->input.photo ? m_shown->subject->input.photo->notes
+                                          : std::vector<std::string>());
         add(m_shown->explanation.warnings);
     }
     if (std::exchange(m_warned, all) != all) { // dismissed ones stay dismissed
@@ -195,6 +211,10 @@ void SaliencyPage::refreshWarnings() {
 }
 
 void SaliencyPage::showFailure(const Error& error, bool whileLoading) {
+    if (error.cause() == kScriptNeedsTrust) {
+        m_asksForTrust = true;
+        return refresh();
+    }
     errors().showError(error);
     // The form of assumptions needs a loaded model, so one that cannot load without one is offered this.
     if (whileLoading && contains(lowerCase(error.advice()), "assume")) {
@@ -212,8 +232,9 @@ void SaliencyPage::showFailure(const Error& error, bool whileLoading) {
 }
 
 FileSet SaliencyPage::files() const {
-    FileSet open{{(m_session.isLoading() ? m_session.wantedModel() : m_session.model()).source},
-                 {m_session.picture()}};
+    FileSet open{
+        {(m_session.isLoading() || m_asksForTrust ? m_session.wantedModel() : m_session.model()).source},
+        {m_session.picture()}};
     open.checkpoints.removeAll(QString());
     open.pictures.removeAll(QString());
     return open;
@@ -221,6 +242,7 @@ FileSet SaliencyPage::files() const {
 
 void SaliencyPage::reload() {
     errors().hide();
+    m_asksForTrust = false;
     m_session.reload();
 }
 
@@ -229,7 +251,12 @@ void SaliencyPage::focusSearch() {
 }
 
 std::vector<Export> SaliencyPage::exports() const {
-    return m_shown ? saliencyExports(m_shown, m_controls->overlayStyle()) : std::vector<Export>();
+    std::vector<Export> all = m_centre->currentIndex() == 1 ? m_tabs->exports() : std::vector<Export>();
+    if (m_maps.current().isComplete()) {
+        std::ranges::move(saliencyExports(m_shown, m_tabs->overlay().overlayStyle()),
+                          std::back_inserter(all));
+    }
+    return all;
 }
 
 std::vector<Path> SaliencyPage::inputs() const {
@@ -242,17 +269,19 @@ std::vector<Path> SaliencyPage::inputs() const {
 }
 
 QStringList SaliencyPage::commandLine() const {
-    return m_shown ? saliencyCommandLine(*m_shown, m_controls->overlayStyle()) : QStringList();
+    QStringList arguments =
+        m_shown ? saliencyCommandLine(*m_shown, m_tabs->overlay().overlayStyle()) : QStringList();
+    return m_shown && m_tabs->showsTrust() ? arguments << "--faithfulness" : arguments;
 }
 
 void SaliencyPage::saveState(QSettings& settings) const {
-    settings.setValue("colours", shown(m_controls->overlayStyle().colours->name()));
-    settings.setValue("opacity", m_controls->overlayStyle().opacity);
+    settings.setValue("colours", shown(m_tabs->overlay().overlayStyle().colours->name()));
+    settings.setValue("opacity", m_tabs->overlay().overlayStyle().opacity);
 }
 
 void SaliencyPage::restoreState(const QSettings& settings) {
-    m_controls->setOverlayStyle(settings.value("colours").toString(),
-                                settings.value("opacity", OverlayStyle::kUsualOpacity).toDouble());
+    m_tabs->overlay().setOverlayStyle(settings.value("colours").toString(),
+                                      settings.value("opacity", OverlayStyle::kUsualOpacity).toDouble());
 }
 
 } // namespace loupe

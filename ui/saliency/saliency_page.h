@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ui/saliency/saliency_session.h"
+#include "ui/saliency/saliency_maps.h"
 #include "ui/shell/page.h"
 
 #include <QSettings>
@@ -14,8 +14,7 @@ namespace loupe {
 class EmptyState;
 class ModelPanel;
 class PredictionsPanel;
-class SaliencyCanvas;
-class SaliencyControls;
+class SaliencyTabs;
 
 class SaliencyPage final : public Page {
     Q_OBJECT
@@ -41,7 +40,8 @@ public:
 private:
     void layOut();
     void connectControls();
-    void changeOption(std::string SaliencyOptions::* option, const std::string& value);
+    void chooseOptions(const SaliencyOptions& options);
+    void refreshPredictions();
     void refresh();
     void refreshPictureList();
     void refreshPlaceholder();
@@ -49,16 +49,18 @@ private:
     void showFailure(const Error& error, bool whileLoading);
 
     SaliencySession m_session;
-    std::shared_ptr<const SaliencySession::Result> m_shown;
+    SaliencyMaps m_maps;
+    std::shared_ptr<const SaliencyMaps::Result> m_shown;
+    bool m_asksForTrust = false;
     QStringList m_listed;
     std::vector<std::string> m_warned;
 
     QListWidget* m_pictures;
-    SaliencyControls* m_controls;
-    SaliencyCanvas* m_canvas;
+    SaliencyTabs* m_tabs;
     EmptyState* m_placeholder;
     QPushButton* m_browse;
     QPushButton* m_trySample;
+    QPushButton* m_runScript;
     QStackedWidget* m_centre;
     PredictionsPanel* m_predictions;
     ModelPanel* m_model;

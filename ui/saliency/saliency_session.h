@@ -4,14 +4,15 @@
 #include "core/saliency/explain.h"
 #include "ui/shell/job_runner.h"
 
-#include <QStringList>
+#include <QImage>
 
 namespace loupe {
 
-/// What the saliency page has open and has computed, without its widgets. Each change redoes only the
-/// steps that it outdates: loading the model, reading the picture, explaining.
+/// The model and the picture that the saliency page has open, without its widgets. Each change redoes only
+/// the steps that it outdates.
 class SaliencySession final : public QObject {
     Q_OBJECT
+
 public:
     struct Model {
         QString source;
@@ -19,14 +20,15 @@ public:
         std::shared_ptr<const SaliencyModel> loaded;
     };
 
-    struct Result {
+    /// A picture as a model is shown it.
+    struct Subject {
         Model model;
         QString picture;
         bool stretch = false;
-        SaliencyOptions options;
-        std::shared_ptr<const SaliencyInput> input;
+        SaliencyInput input;
         QImage photo; ///< no larger than a screen needs; null for an array
-        Explanation explanation;
+
+        const FloatArray& values() const { return input.input.values; }
     };
 
     explicit SaliencySession(JobRunner& runner);
@@ -37,7 +39,6 @@ public:
     void addPictures(const QStringList& sources);
     void removePicture(const QString& picture);
     void setPicture(const QString& picture);
-    void setOptions(const SaliencyOptions& options);
     void setStretch(bool stretch);
     void reload();
 
@@ -46,21 +47,19 @@ public:
     const Model& wantedModel() const { return m_wanted; }
     const QStringList& pictures() const { return m_pictures; }
     const QString& picture() const { return m_picture; }
-    const SaliencyOptions& options() const { return m_options; }
     bool stretch() const { return m_stretch; }
-    /// While a job runs, this is the result before it. Null if there is none, or the last attempt failed.
-    const std::shared_ptr<const Result>& result() const { return m_result; }
-
+    /// While a job runs, the one before it. Null if there is none, or the picture could not be read.
+    const std::shared_ptr<const Subject>& subject() const { return m_subject; }
     bool isLoading() const { return m_loading.isRunning(); }
-    bool isBusy() const { return isLoading() || m_listing.isRunning() || m_explaining.isRunning(); }
+    bool isBusy() const { return isLoading() || m_listing.isRunning() || m_reading.isRunning(); }
 
 signals:
     void changed();
+    void folderAdded();
     void failed(const loupe::Error& error, bool whileLoading);
 
 private:
-    void adoptModel(std::shared_ptr<const SaliencyModel> loaded);
-    void explainAgain();
+    void readAgain();
     void settleAfterCancel();
 
     Model m_model;
@@ -68,12 +67,10 @@ private:
     QStringList m_pictures;
     QString m_picture;
     bool m_stretch = false;
-    SaliencyOptions m_options;
-    std::shared_ptr<const Result> m_result;
-    bool m_pictureIsFresh = false; ///< the result's input can serve again
+    std::shared_ptr<const Subject> m_subject;
     Job m_loading;
     Job m_listing;
-    Job m_explaining;
+    Job m_reading;
 };
 
 } // namespace loupe

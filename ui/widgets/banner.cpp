@@ -4,23 +4,27 @@
 #include "ui/widgets/theme.h"
 
 #include <QAction>
+#include <QApplication>
 #include <QPushButton>
 
 namespace loupe {
 
 Banner::Banner()
     : m_icon(new QLabel), m_headline(makeParagraph({}, "strong")), m_detail(makeParagraph({}, "")),
-      m_offer(new QPushButton) {
+      m_snippet(makeParagraph()), m_copy(new QPushButton(tr("Copy the lines"))), m_offer(new QPushButton) {
+    m_snippet->setFont(monoFont());
+    connect(m_copy, &QPushButton::clicked, this,
+            [this] { QApplication::clipboard()->setText(m_snippet->text() + '\n'); });
     auto* dismiss = new QAction(themedIcon("close"), tr("Dismiss"), this);
     connect(dismiss, &QAction::triggered, this, &QWidget::hide);
     connect(m_offer, &QPushButton::clicked, this, [this] {
         const auto act = m_act; // a copy: it may replace itself
         act();
     });
-    for (QLabel* label : {m_headline, m_detail}) {
+    for (QLabel* label : {m_headline, m_detail, m_snippet}) {
         label->setTextInteractionFlags(Qt::TextSelectableByMouse);
     }
-    setLayout(row({m_icon, Grow{framed(column({m_headline, m_detail}, 2))}, m_offer,
+    setLayout(row({m_icon, Grow{framed(column({m_headline, m_detail, m_snippet}, 2))}, m_copy, m_offer,
                    makeToolButton(dismiss, Qt::ToolButtonIconOnly)},
                   10, {14, 8, 8, 8}));
     hide();
@@ -38,6 +42,9 @@ void Banner::showError(const Error& error) {
     }
     m_error = error;
     present("error", headline, shown(error.advice()));
+    m_snippet->setText(QString::fromStdString(error.snippet()));
+    m_snippet->setHidden(error.snippet().empty());
+    m_copy->setHidden(error.snippet().empty());
     setToolTip(plainToolTip(shown(error.subject())));
 }
 
@@ -67,6 +74,8 @@ void Banner::present(const char* surface, const QString& headline, const QString
     m_headline->setHidden(headline.isEmpty());
     m_detail->setText(detail);
     m_detail->setHidden(detail.isEmpty());
+    m_snippet->hide();
+    m_copy->hide();
     m_offer->hide();
     show();
     setAccessibleName(text());

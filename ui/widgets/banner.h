@@ -36,6 +36,8 @@ private:
     QLabel* m_icon;
     QLabel* m_headline;
     QLabel* m_detail;
+    QLabel* m_snippet;
+    QPushButton* m_copy;
     QPushButton* m_offer;
     std::function<void()> m_act;
     std::optional<Error> m_error;

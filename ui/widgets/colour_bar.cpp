@@ -13,11 +13,12 @@ ColourBar::ColourBar() {
     setAccessibleName(tr("Colour scale"));
 }
 
-void ColourBar::setScale(const ColourMap& colours, double top, bool clipped) {
+void ColourBar::setScale(const ColourMap& colours, double bottom, double top, bool clipped) {
     m_colours = &colours;
+    m_bottom = bottom;
     m_top = top;
     m_clipped = clipped;
-    setAccessibleDescription(tr("From 0 to %1").arg(top, 0, 'g', 3));
+    setAccessibleDescription(tr("From %1 to %2").arg(bottom, 0, 'g', 3).arg(top, 0, 'g', 3));
     setToolTip(clipped
                    ? tr("The scale ends at the 99th percentile, so that a few pixels do not hide the rest.")
                    : QString());
@@ -43,16 +44,20 @@ void ColourBar::paintEvent(QPaintEvent* /*event*/) {
     painter.setBrush(gradient);
     painter.drawRoundedRect(bar, 3, 3);
 
-    if (!qIsNaN(m_marked) && m_top > 0) {
-        const double x = bar.left() + 2 + (bar.width() - 4) * std::min(m_marked / m_top, 1.0);
+    if (!qIsNaN(m_marked) && m_top > m_bottom) {
+        const double x = bar.left() + 2 +
+                         (bar.width() - 4) * std::clamp((m_marked - m_bottom) / (m_top - m_bottom), 0.0, 1.0);
         painter.setPen(Qt::black);
         painter.setBrush(Qt::white);
         painter.drawRoundedRect(QRectF(x - 2, 0.5, 4, 14), 2, 2);
     }
     painter.setFont(monoFont());
     painter.setPen(theme().muted);
-    painter.drawText(rect(), Qt::AlignBottom | Qt::AlignLeft, "0");
-    painter.drawText(rect(), Qt::AlignBottom | Qt::AlignHCenter, QString::number(m_top / 2, 'g', 3));
+    painter.drawText(rect(), Qt::AlignBottom | Qt::AlignLeft, QString::number(m_bottom, 'g', 3));
+    if (width() > 240) {
+        painter.drawText(rect(), Qt::AlignBottom | Qt::AlignHCenter,
+                         QString::number((m_bottom + m_top) / 2, 'g', 3));
+    }
     painter.drawText(rect(), Qt::AlignBottom | Qt::AlignRight,
                      (m_clipped ? "≥ " : "") + QString::number(m_top, 'g', 3));
 }

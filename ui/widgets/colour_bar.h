@@ -6,13 +6,13 @@
 
 namespace loupe {
 
-/// The scale of a map, from 0 to its top.
+/// The scale of a map.
 class ColourBar final : public QWidget {
 public:
     ColourBar();
 
     /// `clipped` says that larger values share the top colour.
-    void setScale(const ColourMap& colours, double top, bool clipped);
+    void setScale(const ColourMap& colours, double bottom, double top, bool clipped);
     /// Points at a value on the bar; NaN points at none.
     void mark(double value);
 
@@ -21,6 +21,7 @@ protected:
 
 private:
     const ColourMap* m_colours = &colourMaps().front();
+    double m_bottom = 0;
     double m_top = 0;
     bool m_clipped = false;
     double m_marked = qQNaN();

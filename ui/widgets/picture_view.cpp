@@ -8,6 +8,7 @@
 #include <QWheelEvent>
 
 #include <cmath>
+#include <utility>
 
 namespace loupe {
 namespace {
@@ -54,6 +55,13 @@ void PictureView::paintEvent(QPaintEvent* /*event*/) {
     if (const auto pointer = m_viewport.pointer(); pointer && !underMouse()) {
         drawCrosshair(painter, toView.map(*pointer));
     }
+    if (const auto pointer = m_viewport.pointer(); pointer && m_brush > 0) {
+        painter.setRenderHint(QPainter::Antialiasing);
+        for (const QPen& pen : {QPen(QColor(0, 0, 0, 170), 3), QPen(Qt::white, 1)}) {
+            painter.setPen(pen);
+            painter.drawEllipse(toView.map(*pointer), m_brush * toView.m11(), m_brush * toView.m11());
+        }
+    }
     if (hasFocus() && window()->testAttribute(Qt::WA_KeyboardFocusChange)) {
         painter.setPen(theme().accent);
         painter.drawRect(rect().adjusted(0, 0, -1, -1));
@@ -70,10 +78,16 @@ void PictureView::wheelEvent(QWheelEvent* event) {
 
 void PictureView::mousePressEvent(QMouseEvent* event) {
     m_grabbed = toScene(event->position());
+    if (m_brush > 0 && event->button() == Qt::LeftButton) {
+        emit stroked(m_grabbed, m_grabbed);
+    }
 }
 
 void PictureView::mouseMoveEvent(QMouseEvent* event) {
-    if (event->buttons() != Qt::NoButton) {
+    if (m_brush > 0 && event->buttons() == Qt::LeftButton) {
+        const QPointF to = toScene(event->position());
+        emit stroked(std::exchange(m_grabbed, to), to);
+    } else if (event->buttons() != Qt::NoButton) {
         m_viewport.panBy(m_grabbed - toScene(event->position()));
     }
     m_viewport.point(toScene(event->position()));
@@ -114,6 +128,10 @@ void PictureView::keyPressEvent(QKeyEvent* event) {
         return stepPointer({0, -stride});
     case Qt::Key_Down:
         return stepPointer({0, stride});
+    case Qt::Key_Space:
+        stepPointer({});
+        return emit stroked(m_viewport.pointer().value_or(QPointF()),
+                            m_viewport.pointer().value_or(QPointF()));
     default:
         QWidget::keyPressEvent(event);
     }

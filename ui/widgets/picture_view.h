@@ -24,6 +24,11 @@ public:
 
     /// From the bottom up.
     void setSheets(std::vector<Sheet> sheets);
+    /// With a radius, in the scene's units, the left button and Space paint, and the other buttons pan.
+    void setBrush(double radius) { m_brush = radius; }
+
+signals:
+    void stroked(QPointF from, QPointF to);
 
 protected:
     void paintEvent(QPaintEvent* event) override;
@@ -41,6 +46,7 @@ private:
     Viewport& m_viewport;
     std::vector<Sheet> m_sheets;
     QPointF m_grabbed;
+    double m_brush = 0;
 };
 
 } // namespace loupe

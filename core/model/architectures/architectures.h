@@ -8,16 +8,30 @@
 
 namespace loupe {
 
+using BuildArchitecture = Classifier(Weights& weights, const ModelConfig& config, Assumptions& assumptions);
+
 struct Architecture {
+    std::string_view family;
     /// A key that marks the architecture. What precedes it in a tensor's name is the network's prefix.
     std::string_view signature;
-    Classifier (*build)(Weights& weights, const ModelConfig& config, Assumptions& assumptions);
+    BuildArchitecture* build;
 };
 
 std::span<const Architecture> architectureTable();
 
 /// With torchvision's and timm's names, which CIFAR ResNets borrow.
-Classifier buildResNet(Weights& weights, const ModelConfig& config, Assumptions& assumptions);
-Classifier buildTransformersResNet(Weights& weights, const ModelConfig& config, Assumptions& assumptions);
+BuildArchitecture buildResNet;
+BuildArchitecture buildTransformersResNet;
+/// These four tell the library from the keys.
+BuildArchitecture buildVisionTransformer;
+BuildArchitecture buildVgg;
+BuildArchitecture buildDenseNet;
+BuildArchitecture buildConvNext;
+/// MobileNetV2, MobileNetV3 and EfficientNet are made of the same blocks.
+BuildArchitecture buildTorchvisionMobileNet;
+BuildArchitecture buildTorchvisionEfficientNet;
+BuildArchitecture buildTimmMobile;
+BuildArchitecture buildTransformersMobileNet;
+BuildArchitecture buildTransformersEfficientNet;
 
 } // namespace loupe

@@ -2,6 +2,7 @@
 
 #include "core/base/assumptions.h"
 #include "core/model/architectures/weights.h"
+#include "core/model/classifier.h"
 #include "core/model/graph.h"
 
 namespace loupe {
@@ -12,9 +13,17 @@ struct Features {
     std::int64_t channels = 0;
 };
 
+enum class Padding {
+    Even, ///< half the kernel on each side
+    None,
+    Same,         ///< TensorFlow's
+    ShortAtStart, ///< where there is a stride, one pixel less at the top and left
+};
+
 struct Convolution {
     std::int64_t stride = 1;
     std::int64_t dilation = 1;
+    Padding padding = Padding::Even;
 };
 
 /// Writes the usual layers into a graph. Each is named like its module, and takes its weights by that name.
@@ -29,11 +38,21 @@ public:
     /// Records a value as a module's output.
     Features named(const std::string& name, Features output, const std::string& alias = {});
 
-    /// Padded to keep its size. The groups follow from the weight's shape.
+    /// The groups follow from the weight's shape.
     Features convolution(const std::string& name, Features input, Convolution options = {});
     /// Batch norm, or group norm where there are no running statistics.
     Features norm(const std::string& name, Features input);
+    /// Over the last axis.
+    Features layerNorm(const std::string& name, Features input,
+                       std::optional<double> ownEpsilon = std::nullopt);
+    /// Also takes a 1 × 1 convolution's weights.
     Features linear(const std::string& name, Features input);
+    /// One value for each feature, in whatever shape it was saved.
+    at::Tensor perFeature(const std::string& key, std::int64_t features);
+    /// Times a weight for each feature of the last axis, if the model has one.
+    Features scaled(const std::string& key, Features input);
+    /// Along the channels.
+    Features join(const std::string& layer, Features first, Features second);
     /// `kind` is one of activationNames().
     Features activation(const std::string& layer, Features input, const std::string& kind);
     Features maxPool(const std::string& layer, Features input, std::int64_t stride);
@@ -43,10 +62,11 @@ public:
                         const std::string& alias = {});
 
     Features input(const std::string& firstConvolution) const;
-    std::shared_ptr<const Graph> finish(Features scores);
+    Classifier finish(std::string architecture, Features input, Features scores);
 
     /// What to propose for a norm's epsilon and groups, which are asked for when the first norm is met.
-    void proposeNorms(Proposal epsilon, Proposal groups);
+    void proposeNorms(Proposal epsilon,
+                      Proposal groups = guessed("32", "norms without running statistics are group norms"));
 
 private:
     const Shape& weightShape(const std::string& name, std::size_t rank) const;

@@ -33,11 +33,10 @@ public:
             m_builder.globalPool(m_usesTimmNames ? "global_pool" : "avgpool", features, m_options.globalPool,
                                  m_usesTimmNames ? "avgpool" : "global_pool");
         const Features scores = buildHead(m_builder, m_weights, m_assumptions, pooled);
-        return {.architecture = fmt::format("{}-{}", m_grouped ? "ResNeXt" : "ResNet", m_depth),
-                .graph = m_builder.finish(scores),
-                .channels = input.channels,
-                .outputs = scores.channels,
-                .forSmallPictures = m_options.stemStride == 1 && !m_options.stemPool};
+        Classifier classifier =
+            m_builder.finish(fmt::format("{}-{}", m_grouped ? "ResNeXt" : "ResNet", m_depth), input, scores);
+        classifier.forSmallPictures = m_options.stemStride == 1 && !m_options.stemPool;
+        return classifier;
     }
 
 private:
@@ -192,7 +191,7 @@ private:
                             std::int64_t stride) {
         const std::int64_t added = channels - features.channels;
         if (added < 0) {
-            throw misfit(fmt::format("{} loses channels and has no shortcut for that", block));
+            throw Misfit(fmt::format("{} loses channels and has no shortcut for that", block));
         }
         if (m_shortcutPool.empty()) {
             const auto* reason = "the shortcuts have no weights, as in the CIFAR ResNets";

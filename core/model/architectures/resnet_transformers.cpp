@@ -48,10 +48,7 @@ public:
         }
         const Features pooled = m_builder.globalPool("resnet.pooler", features, "avg");
         const Features scores = buildHead(m_builder, m_weights, m_assumptions, pooled);
-        return {.architecture = fmt::format("ResNet-{}", m_depth),
-                .graph = m_builder.finish(scores),
-                .channels = input.channels,
-                .outputs = scores.channels};
+        return m_builder.finish(fmt::format("ResNet-{}", m_depth), input, scores);
     }
 
 private:

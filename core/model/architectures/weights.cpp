@@ -14,7 +14,12 @@ Weights::Weights(const std::vector<NamedTensor>& tensors, std::string prefix, De
     for (const NamedTensor& named : tensors) {
         // A slash leads into another container, such as the optimizer's state.
         if (named.name.starts_with(m_prefix) && named.name.find('/', m_prefix.size()) == std::string::npos) {
-            m_tensors.emplace(named.name.substr(m_prefix.size()), named.tensor);
+            std::string key = named.name.substr(m_prefix.size());
+            if (const std::size_t fused = key.rfind("in_proj_"); fused != std::string::npos) {
+                key[fused + 7] =
+                    '.'; // nn.MultiheadAttention keeps a linear layer's tensors under its own names
+            }
+            m_tensors.emplace(std::move(key), named.tensor);
         }
     }
 }
@@ -26,7 +31,10 @@ bool Weights::hasModule(const std::string& name) const {
 
 const Shape& Weights::shape(const std::string& key) const {
     if (!has(key)) {
-        throw misfit(fmt::format("{} is missing", inQuotes(m_prefix + key)));
+        throw Misfit(fmt::format("{} is missing", inQuotes(m_prefix + key)));
+    }
+    if (m_tensors.at(key)->shape.empty()) {
+        throw Misfit(fmt::format("{} is a single number", inQuotes(m_prefix + key)));
     }
     return m_tensors.at(key)->shape;
 }
@@ -36,7 +44,7 @@ at::Tensor Weights::take(const std::string& key) {
     const std::int64_t count = elementCount(shape(key));
     const StoredTensor& stored = *m_tensors.at(key);
     if (traits(stored.dtype).kind != DTypeKind::Float || count == 0) {
-        throw misfit(
+        throw Misfit(
             fmt::format("{} is {} of shape {}", inQuotes(key), stored.typeName(), formatShape(stored.shape)));
     }
     skip(key);
@@ -77,9 +85,22 @@ bool Weights::isInsideUsedModule(const std::string& key) const {
     return first != m_taken.end() && first->starts_with(module);
 }
 
-Error misfit(const std::string& detail) {
-    return Error("unknown architecture: it is like a ResNet, but " + detail,
-                 "Inspect the file to see what it holds.");
+std::vector<std::string> Weights::numberedIn(const std::string& name) const {
+    std::vector<std::string> parts;
+    while (hasModule(fmt::format("{}.{}", name, parts.size()))) {
+        parts.push_back(fmt::format("{}.{}", name, parts.size()));
+    }
+    return parts;
+}
+
+Shape Weights::firstMatrixIn(const std::string& name) const {
+    for (auto entry = m_tensors.lower_bound(name + '.');
+         entry != m_tensors.end() && entry->first.starts_with(name + '.'); ++entry) {
+        if (entry->second->shape.size() == 2) {
+            return entry->second->shape;
+        }
+    }
+    return {};
 }
 
 } // namespace loupe

@@ -19,6 +19,10 @@ public:
 
     bool has(const std::string& key) const { return m_tensors.contains(key); }
     bool hasModule(const std::string& name) const;
+    /// name.0, name.1 and so on, up to the first gap.
+    std::vector<std::string> numberedIn(const std::string& name) const;
+    /// Empty if the module has none.
+    Shape firstMatrixIn(const std::string& name) const;
     /// Throws if the key is missing.
     const Shape& shape(const std::string& key) const;
     /// A float32 copy on the device.
@@ -44,7 +48,10 @@ private:
     std::int64_t m_parameters = 0;
 };
 
-/// The error for weights that bear a known architecture's signature but do not fit it.
-Error misfit(const std::string& detail);
+/// The weights bear a known architecture's signature, but do not fit it.
+class Misfit : public Error {
+public:
+    using Error::Error;
+};
 
 } // namespace loupe

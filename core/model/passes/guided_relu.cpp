@@ -12,6 +12,8 @@ TORCH_LIBRARY_FRAGMENT(loupe, library) {
         }
         return same;
     });
+    library.def("transparent_relu(Tensor value) -> Tensor",
+                [](const at::Tensor& value) { return value.sub(value.detach().clamp_max(0)); });
 }
 
 namespace loupe {
@@ -32,6 +34,14 @@ std::vector<Slot> reluResults(const Graph& graph) {
 Graph withGuidedRelus(Graph graph) {
     for (const Slot result : reluResults(graph)) {
         insertAfter(graph, result, "loupe::positive_gradient");
+    }
+    return graph;
+}
+
+Graph withDeconvolvingRelus(Graph graph) {
+    graph = withGuidedRelus(std::move(graph));
+    for (Node& node : graph.nodes) {
+        node.op = node.calls("aten::relu") ? findOperator("loupe::transparent_relu").value() : node.op;
     }
     return graph;
 }

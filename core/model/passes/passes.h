@@ -10,6 +10,23 @@ Graph withTap(Graph graph, Slot value);
 
 /// Makes every ReLU pass back only positive gradients, as guided backpropagation does.
 Graph withGuidedRelus(Graph graph);
+/// The same, but whatever the ReLU's input was, as deconvolution does.
+Graph withDeconvolvingRelus(Graph graph);
 int countRelus(const Graph& graph);
+
+/// Drops the nodes, and the layers, that no output depends on.
+Graph withoutDeadNodes(Graph graph);
+
+/// Rewrites the usual places where a trace of one input has that count baked in. Others may remain.
+Graph withFreeBatch(Graph graph);
+
+/// Computes in this floating-point type. The input must have it too.
+Graph withPrecision(Graph graph, at::ScalarType type);
+
+/// The places of the nodes that have a matrix or kernel of weights.
+std::vector<std::size_t> weightedNodes(const Graph& graph);
+/// Draws those weights anew, at their own spread, from the node at `first` on. A node's draw depends only
+/// on the seed, so that randomising more layers keeps the earlier draws.
+Graph withRandomWeights(Graph graph, std::size_t first, std::uint64_t seed);
 
 } // namespace loupe

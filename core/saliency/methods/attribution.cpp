@@ -1,36 +1,44 @@
 #include "core/saliency/methods/attribution.h"
 
-#include "core/base/text.h"
-#include "core/tensor/read_tensor.h"
+#include "core/model/layers.h"
+#include "core/model/passes/passes.h"
+#include "core/saliency/methods/methods.h"
 
-#include <fmt/format.h>
+#include <ATen/CPUGeneratorImpl.h>
+#include <ATen/ops/zeros_like.h>
+
+#include <chrono>
 
 namespace loupe {
 namespace {
 
-bool allFinite(const at::Tensor& tensor) {
-    return tensor.isfinite().all().item<bool>();
-}
+constexpr auto kPartialInterval = std::chrono::milliseconds(200);
 
 } // namespace
 
-Attribution::Attribution(const Classifier& classifier, const FloatArray& input,
-                         std::optional<std::int64_t> target, const Layer& layer, const Progress& progress)
-    : m_graph(*classifier.graph), m_layer(layer), m_progress(progress),
-      m_input(toTensor(input).to(classifier.device == Device::Cuda ? at::kCUDA : at::kCPU)),
-      m_target(target) {}
-
-std::vector<at::Tensor> Attribution::forward(const Graph& variant, const at::Tensor& input) {
-    if (m_logits.defined()) {
-        return interpret(variant, input, m_progress);
+const Layer& Attribution::layer() const {
+    const Layer& layer =
+        m_options.layer.empty() ? defaultLayer(graph()) : findLayer(graph(), m_options.layer);
+    if (!gridOf(graph(), layer.output)) {
+        throw Error(fmt::format("the layer {} gives {}, which has no rows and columns to map",
+                                inQuotes(layer.name), formatShape(graph().shapes.at(layer.output))),
+                    "Choose a layer before the pooling.");
     }
-    auto outputs =
-        interpret(variant, input, m_progress, [&](const Node&, Slot slot, const at::Tensor& value) {
-            m_shapes[slot] = value.sizes().vec();
-        });
+    return layer;
+}
+
+at::Generator Attribution::randomNumbers() const {
+    return at::detail::createCPUGenerator(m_options.seed);
+}
+
+std::vector<at::Tensor> Attribution::forward(const Graph& variant, const at::Tensor& input,
+                                             const Observer& observe) {
+    std::vector<at::Tensor> outputs = m_runner.run(variant, input, observe);
     m_logits = outputs.front().detach();
     if (!allFinite(m_logits)) {
-        blameFirstNonFiniteLayer();
+        throw Error(fmt::format("the model's scores are NaN or infinite, from the layer {} on",
+                                inQuotes(m_runner.firstNonFiniteLayer())),
+                    "Check that layer's weights: training may have diverged.");
     }
     if (!m_target) {
         m_target = (m_logits.numel() == 1 ? m_logits.gt(0) : m_logits.argmax()).item<std::int64_t>();
@@ -38,26 +46,71 @@ std::vector<at::Tensor> Attribution::forward(const Graph& variant, const at::Ten
     return outputs;
 }
 
-at::Tensor Attribution::score(const at::Tensor& logits) const {
-    if (logits.size(1) == 1) { // one logit speaks for class 1, and against class 0
-        return logits.sum().mul(target() == 1 ? 1 : -1);
+const at::Tensor& Attribution::logits() {
+    if (!m_logits.defined()) {
+        forward(graph(), input());
     }
-    return logits.select(1, target()).sum();
+    return m_logits;
+}
+
+std::int64_t Attribution::target() {
+    logits();
+    return m_target.value();
+}
+
+at::Tensor Attribution::scoresIn(const at::Tensor& logits) {
+    if (logits.size(1) == 1) { // one logit speaks for class 1, and against class 0
+        return logits.flatten().mul(target() == 1 ? 1 : -1);
+    }
+    return logits.select(1, target());
+}
+
+at::Tensor Attribution::gradientOf(const at::Tensor& logits, const at::Tensor& leaf) {
+    if (logits.requires_grad()) {
+        scoresIn(logits).sum().backward();
+    }
+    return leaf.grad().defined() ? leaf.grad() : at::zeros_like(leaf); // the model may detach its features
 }
 
 at::Tensor Attribution::inputGradient(const Graph& variant) {
-    const at::Tensor pixels = m_input.detach().requires_grad_();
-    score(forward(variant, pixels).front()).backward();
-    return pixels.grad();
+    const at::Tensor pixels = input().detach().requires_grad_();
+    return gradientOf(forward(variant, pixels).front(), pixels);
 }
 
-void Attribution::blameFirstNonFiniteLayer() const {
-    std::string layer;
-    interpret(m_graph, m_input, m_progress, [&](const Node& node, Slot, const at::Tensor& value) {
-        layer = layer.empty() && !allFinite(value) ? node.layer : layer;
-    });
-    throw Error(fmt::format("the model's scores are NaN or infinite, from the layer {} on", inQuotes(layer)),
-                "Check that layer's weights: training may have diverged.");
+at::Tensor Attribution::gradientsAt(const at::Tensor& inputs) {
+    const at::Tensor pixels = inputs.detach().requires_grad_();
+    return gradientOf(m_runner.logitsOf(pixels), pixels);
+}
+
+LayerView Attribution::viewLayer() {
+    const Slot value = layer().output;
+    const Grid grid = gridOf(graph(), value).value();
+    const std::vector<at::Tensor> outputs = forward(withTap(graph(), value), input());
+    const at::Tensor gradients = gradientOf(outputs.front(), outputs.back());
+    LayerView view{grid.toMaps(outputs.back().detach().to(at::kFloat)),
+                   grid.toMaps(gradients.to(at::kFloat))};
+    if (grid.prefix > 0 && !view.gradients.any().item<bool>()) {
+        warnings.emplace_back("After the last attention only the class token counts, so no gradient reaches "
+                              "this layer's patches. Choose an earlier layer.");
+    }
+    return view;
+}
+
+void Attribution::accumulate(std::int64_t count, const std::function<at::Tensor(std::int64_t)>& make,
+                             const std::function<void(std::int64_t, const at::Tensor&)>& take,
+                             const std::function<at::Tensor()>& mapSoFar) {
+    logits();
+    auto nextShowing = std::chrono::steady_clock::now();
+    m_runner.inBatches(
+        fmt::format("Computing {}", findMethod(m_options.method).title), count, make,
+        [&](std::int64_t first, const at::Tensor& batch) {
+            take(first, batch);
+            if (const std::int64_t done = first + batch.size(0);
+                showPartial && done < count && std::chrono::steady_clock::now() >= nextShowing) {
+                showPartial(mapSoFar(), static_cast<double>(done) / static_cast<double>(count));
+                nextShowing = std::chrono::steady_clock::now() + kPartialInterval;
+            }
+        });
 }
 
 } // namespace loupe

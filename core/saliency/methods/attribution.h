@@ -1,47 +1,65 @@
 #pragma once
 
-#include "core/model/classifier.h"
-#include "core/model/interpreter.h"
+#include "core/model/grid.h"
+#include "core/saliency/runner.h"
 
-#include <map>
-#include <optional>
+#include <ATen/core/Generator.h>
 
 namespace loupe {
+
+/// A layer's output and the score's derivative with respect to it, each as [1, K, h, w].
+struct LayerView {
+    at::Tensor activations;
+    at::Tensor gradients;
+};
 
 /// What a method works with: a model, one input, and the class to explain.
 class Attribution {
 public:
-    Attribution(const Classifier& classifier, const FloatArray& input, std::optional<std::int64_t> target,
-                const Layer& layer, const Progress& progress);
+    Attribution(Runner runner, const SaliencyOptions& options, std::optional<std::int64_t> target)
+        : m_runner(std::move(runner)), m_options(options), m_target(target) {}
 
-    const Graph& graph() const { return m_graph; }
-    const Layer& layer() const { return m_layer; }
-    const at::Tensor& input() const { return m_input; }
+    Runner& runner() { return m_runner; }
+    const Graph& graph() const { return m_runner.graph(); }
+    const at::Tensor& input() const { return m_runner.input(); }
+    const SaliencyOptions& options() const { return m_options; }
+    /// The chosen or the default one. Throws if it has no rows and columns.
+    const Layer& layer() const;
+    at::Generator randomNumbers() const;
 
-    /// Runs a variant of the graph. The first run must be on the input's own values: it gives the
-    /// predictions, and chooses the target if the user did not.
-    std::vector<at::Tensor> forward(const Graph& variant, const at::Tensor& input);
-    /// The target's logit, out of a run's scores.
-    at::Tensor score(const at::Tensor& logits) const;
+    /// The scores on the input itself, which choose the target if the user did not. They cost a run only if
+    /// no other call has made one.
+    const at::Tensor& logits();
+    std::int64_t target();
+    /// The target's logit for each of a batch.
+    at::Tensor scoresIn(const at::Tensor& logits);
+
+    /// A run on the input itself.
+    std::vector<at::Tensor> forward(const Graph& variant, const at::Tensor& input,
+                                    const Observer& observe = {});
     /// The score's derivative with respect to the input, through a variant of the graph.
     at::Tensor inputGradient(const Graph& variant);
+    /// The same at each of a batch of other inputs.
+    at::Tensor gradientsAt(const at::Tensor& inputs);
+    LayerView viewLayer();
 
-    const at::Tensor& logits() const { return m_logits; }
-    std::int64_t target() const { return m_target.value(); }
-    const Shape& shapeOf(Slot slot) const { return m_shapes.at(slot); }
+    /// As the runner's. After each batch, whoever is watching may be shown `mapSoFar()`.
+    void accumulate(std::int64_t count, const std::function<at::Tensor(std::int64_t)>& make,
+                    const std::function<void(std::int64_t, const at::Tensor&)>& take,
+                    const std::function<at::Tensor()>& mapSoFar);
 
+    std::function<void(const at::Tensor& map, double share)> showPartial;
     std::vector<std::string> warnings;
+    /// Set by a method whose map should add up to something.
+    std::optional<double> expectedSum;
 
 private:
-    [[noreturn]] void blameFirstNonFiniteLayer() const;
+    at::Tensor gradientOf(const at::Tensor& logits, const at::Tensor& leaf);
 
-    const Graph& m_graph;
-    const Layer& m_layer;
-    const Progress& m_progress;
-    at::Tensor m_input;
-    at::Tensor m_logits;
+    Runner m_runner;
+    const SaliencyOptions& m_options;
     std::optional<std::int64_t> m_target;
-    std::map<Slot, Shape> m_shapes;
+    at::Tensor m_logits;
 };
 
 } // namespace loupe

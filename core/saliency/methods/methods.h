@@ -1,7 +1,7 @@
 #pragma once
 
-#include <span>
-#include <string_view>
+#include "core/saliency/heat.h"
+#include "core/saliency/options.h"
 
 namespace at {
 class Tensor;
@@ -11,20 +11,39 @@ namespace loupe {
 
 class Attribution;
 
+using Attribute = at::Tensor(Attribution&);
+
 struct Method {
     std::string_view id; ///< as --method takes it
     std::string_view title;
     std::string_view summary; ///< what its map shows
-    bool usesLayer;           ///< its map has a layer's resolution, not the input's
-    at::Tensor (*attribute)(Attribution&);
+    Attribute* attribute;
+    HeatKind heat;
+    bool usesLayer = false;
+    bool isSlow = false;       ///< it runs the model many times
+    std::string_view settings; ///< the names of those that it takes
+
+    bool takes(const MethodSetting& setting) const;
 };
 
 /// The first is the default.
 std::span<const Method> methodTable();
 const Method& findMethod(std::string_view id);
 
-at::Tensor gradCam(Attribution& attribution);
-at::Tensor gradient(Attribution& attribution);
-at::Tensor guidedBackprop(Attribution& attribution);
+Attribute gradCam;
+Attribute gradCamPlusPlus;
+Attribute hiResCam;
+Attribute layerCam;
+Attribute scoreCam;
+Attribute guidedGradCam;
+Attribute gradient;
+Attribute inputTimesGradient;
+Attribute guidedBackprop;
+Attribute deconvolution;
+Attribute smoothGrad;
+Attribute integratedGradients;
+Attribute occlusion;
+Attribute rise;
+Attribute attentionRollout;
 
 } // namespace loupe

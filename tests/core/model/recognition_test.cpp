@@ -9,7 +9,7 @@ namespace {
 
 Classifier classifierOf(const Checkpoint& checkpoint, const Overrides& overrides = {}) {
     Assumptions assumptions(overrides);
-    return buildClassifier(checkpoint, {}, Device::Cpu, assumptions, {});
+    return buildClassifier(checkpoint, {}, {Device::Cpu}, assumptions, {});
 }
 
 } // namespace
@@ -26,6 +26,16 @@ private slots:
 
     void otherWeightsAreAnUnknownArchitecture() {
         VERIFY_FAILS(classifierOf(openCheckpoint(fixture("checkpoints/views.pt"))), "unknown architecture");
+    }
+
+    void anUnknownModelComesWithTheLinesThatExportIt() {
+        try {
+            classifierOf(openCheckpoint(fixture("checkpoints/resumable.pt")));
+            QFAIL("it was recognised");
+        } catch (const Error& error) {
+            VERIFY_CONTAINS(error.snippet(), "resumable.pt\", map_location=\"cpu\")[\"");
+            VERIFY_CONTAINS(error.snippet(), "torch.export.save(");
+        }
     }
 
     void noTensorCanGoMissingUnnoticed() {

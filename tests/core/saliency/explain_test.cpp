@@ -52,7 +52,8 @@ private slots:
     }
 
     void aGradientIsDrawnAsItsLargestMagnitudeOverChannels() {
-        QCOMPARE(heatOf({{1, 3, 1, 2}, {1, 0, -4, 2, 3, -0.5F}}, false).values, std::vector<float>({4, 2}));
+        QCOMPARE(heatOf({{1, 3, 1, 2}, {1, 0, -4, 2, 3, -0.5F}}, HeatKind::Pixels).values,
+                 std::vector<float>({4, 2}));
     }
 };
 

@@ -1,0 +1,79 @@
+#include "core/model/importers/class_scores.h"
+
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <string_view>
+
+namespace loupe {
+namespace {
+
+constexpr auto kRearrangements = std::to_array<std::string_view>(
+    {"aten::view", "aten::reshape", "aten::flatten", "aten::squeeze", "aten::unsqueeze", "aten::clone",
+     "aten::alias", "aten::to", "aten::log"});
+
+constexpr auto kSquashings =
+    std::to_array<std::string_view>({"aten::softmax", "aten::_softmax", "aten::log_softmax",
+                                     "aten::_log_softmax", "aten::sigmoid", "aten::log_sigmoid"});
+
+bool isScoreShape(const Shape& shape) {
+    return shape.size() < 2 ? true : shape[0] == 1 && elementCount(shape) == shape[1];
+}
+
+} // namespace
+
+std::vector<std::size_t> scoreOutputs(const Graph& graph) {
+    std::vector<std::size_t> places;
+    for (std::size_t place = 0; place < graph.outputs.size(); ++place) {
+        const Node* producer = graph.producerOf(graph.outputs[place]);
+        if (isScoreShape(graph.shapes.at(graph.outputs[place])) && producer != nullptr &&
+            !producer->calls("aten::argmax")) {
+            places.push_back(place);
+        }
+    }
+    if (places.empty()) {
+        const Node* last = graph.outputs.empty() ? nullptr : graph.producerOf(graph.outputs.front());
+        throw Error(
+            last == nullptr
+                ? "the model's output does not depend on its input, so it is not class scores"
+                : fmt::format(
+                      "the model's output, from the layer {}, is not class scores: it is {} of shape {}",
+                      inQuotes(last->layer), last->op.operator_name().name,
+                      formatShape(graph.shapes.at(graph.outputs.front()))),
+            "Saliency needs one score for each class, as [1, classes]. Wrap the model in a module that "
+            "returns them.");
+    }
+    // Beside the scores a model may return its features, which are more.
+    std::ranges::stable_sort(
+        places, {}, [&](std::size_t place) { return elementCount(graph.shapes.at(graph.outputs[place])); });
+    return places;
+}
+
+std::string keepLogits(Graph& graph, std::size_t output) {
+    Slot scores = graph.outputs.at(output);
+    std::string removed;
+    for (const Node* node = graph.producerOf(scores); node != nullptr && removed.empty();) {
+        const std::string& name = node->op.operator_name().name;
+        const auto* input = std::get_if<Slot>(&node->arguments.front());
+        if (input != nullptr && std::ranges::count(kSquashings, name) > 0) {
+            scores = *input;
+            removed = name.substr(name.find_first_not_of('_', name.rfind(':') + 1));
+        }
+        node = input != nullptr && std::ranges::count(kRearrangements, name) > 0 ? graph.producerOf(*input)
+                                                                                 : nullptr;
+    }
+    const Shape flat{1, elementCount(graph.shapes.at(scores))};
+    if (graph.shapes.at(scores) != flat) {
+        scores = graph.nodes.emplace_back(makeNode(graph, "aten::reshape", {scores, flat}, "(top level)"))
+                     .results.front();
+        graph.shapes[scores] = flat;
+    }
+    graph.outputs = {scores};
+    return removed;
+}
+
+} // namespace loupe

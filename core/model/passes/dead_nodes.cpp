@@ -1,0 +1,22 @@
+#include "core/model/passes/passes.h"
+
+#include <algorithm>
+#include <set>
+
+namespace loupe {
+
+Graph withoutDeadNodes(Graph graph) {
+    std::set<Slot> needed(graph.outputs.begin(), graph.outputs.end());
+    std::vector<Node> kept;
+    for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
+        if (std::ranges::any_of(node->results, [&](Slot slot) { return needed.contains(slot); })) {
+            forEachInput(*node, [&](Slot slot) { needed.insert(slot); });
+            kept.push_back(std::move(*node));
+        }
+    }
+    graph.nodes.assign(kept.rbegin(), kept.rend());
+    std::erase_if(graph.layers, [&](const Layer& layer) { return !needed.contains(layer.output); });
+    return graph;
+}
+
+} // namespace loupe

@@ -1,0 +1,35 @@
+#pragma once
+
+#include "core/base/file.h"
+#include "core/model/labels.h"
+
+#include <optional>
+#include <span>
+
+namespace loupe {
+
+/// The true classes of pictures, as their folders name them.
+struct FolderClasses {
+    std::vector<std::optional<std::int64_t>> byPicture;
+    /// What the user should know about how names became classes.
+    std::string note;
+};
+
+/// A folder may have a class's name, index or WordNet id. Failing those, as many folders as classes are
+/// taken in sorted order, as torchvision's ImageFolder does.
+FolderClasses classesOfFolders(const std::vector<Path>& pictures, const Labels& labels);
+
+struct Accuracy {
+    std::size_t judged = 0;
+    std::size_t top1 = 0;
+    std::size_t top5 = 0;
+
+    /// `rank` is how many classes were likelier than the true one.
+    void add(std::size_t rank);
+    /// As in "Top-1 75.0%, top-5 100.0% on 4 pictures".
+    std::string summary() const;
+};
+
+std::size_t rankOfClass(std::span<const double> scores, std::int64_t index);
+
+} // namespace loupe

@@ -1,0 +1,91 @@
+#include "core/saliency/faithfulness.h"
+
+namespace loupe {
+namespace {
+
+/// The areas must differ by this share of the larger one.
+constexpr double kClearMargin = 0.1;
+constexpr double kNegligibleProbability = 0.01;
+constexpr double kStillAlike = 0.7;
+constexpr double kSomewhatAlike = 0.4;
+constexpr double kCompleteWithin = 0.05;
+
+TrustFinding judgeCurve(const ProbabilityCurve& curve, bool isDeletion) {
+    const double byMap = ProbabilityCurve::areaUnder(curve.byMap);
+    const double atRandom = ProbabilityCurve::areaUnder(curve.atRandom);
+    const std::string act = isDeletion ? "Deleting the map's strongest pixels first"
+                                       : "Inserting the map's strongest pixels into a blurred copy";
+    if (std::max(std::ranges::max(curve.byMap), std::ranges::max(curve.atRandom)) < kNegligibleProbability) {
+        return {Trust::Doubtful, act + " shows little, because the class's probability stays below 1%."};
+    }
+    const double gain = (isDeletion ? atRandom - byMap : byMap - atRandom) / std::max(byMap, atRandom);
+    const auto finding = [&](Trust trust, const char* pace) {
+        return TrustFinding{
+            trust, fmt::format("{} {} the class {} a random order does (area {:.2f} against {:.2f}).", act,
+                               isDeletion ? "removes" : "brings back", pace, byMap, atRandom)};
+    };
+    if (std::abs(gain) < kClearMargin) {
+        return finding(Trust::Doubtful, "about as fast as");
+    }
+    return gain > 0 ? finding(Trust::Good, "faster than") : finding(Trust::Bad, "more slowly than");
+}
+
+TrustFinding judgeRandomisation(const std::vector<RandomisedStage>& stages) {
+    if (stages.empty()) {
+        return {Trust::Doubtful, "The model has no weights that could be randomised."};
+    }
+    const double head = stages.front().correlation;
+    const double whole = stages.back().correlation;
+    const std::string figures = fmt::format(
+        "(rank correlation {:.2f} with a random head, {:.2f} with all weights random)", head, whole);
+    if (head > kStillAlike && whole > kSomewhatAlike) {
+        return {Trust::Bad, fmt::format("The map stays alike under random weights {}, so it shows the "
+                                        "picture more than what was learnt.",
+                                        figures)};
+    }
+    if (head > kStillAlike) {
+        return {
+            Trust::Doubtful,
+            fmt::format(
+                "The map needs the learnt features but not the head {}, so it says little about this class.",
+                figures)};
+    }
+    if (whole > kStillAlike) {
+        return {Trust::Doubtful, fmt::format("An untrained model gives a similar map {}.", figures)};
+    }
+    return {
+        Trust::Good,
+        fmt::format("The map changes under random weights {}, so it depends on what was learnt.", figures)};
+}
+
+TrustFinding judgeCompleteness(const Completeness& completeness) {
+    const bool holds = completeness.relativeGap() <= kCompleteWithin;
+    return {holds ? Trust::Good : Trust::Doubtful,
+            fmt::format("Integrated gradients add up to {:.3g} of the {:.3g} that the picture adds to the "
+                        "score, a gap of {:.1f}%. {}",
+                        completeness.sum, completeness.expected, 100 * completeness.relativeGap(),
+                        holds ? "Their steps are fine enough." : "They need more steps on this picture.")};
+}
+
+} // namespace
+
+std::vector<TrustFinding> Faithfulness::findings() const {
+    std::vector all{judgeCurve(deletion, true), judgeCurve(insertion, false), judgeRandomisation(randomised)};
+    const auto good = std::ranges::count(all, Trust::Good, &TrustFinding::trust);
+    const auto bad = std::ranges::count(all, Trust::Bad, &TrustFinding::trust);
+    TrustFinding verdict{
+        Trust::Doubtful,
+        "The evidence is mixed. Take this map as a hint, and compare it with another method's."};
+    if (bad == 0 && good >= 2 && all.back().trust == Trust::Good) {
+        verdict = {
+            Trust::Good,
+            "This map is worth believing: its pixels matter to the model, and it depends on the weights."};
+    } else if (bad > good || all.back().trust == Trust::Bad) {
+        verdict = {Trust::Bad, "Do not rely on this map as an account of this prediction."};
+    }
+    all.insert(all.begin(), verdict);
+    all.push_back(judgeCompleteness(completeness));
+    return all;
+}
+
+} // namespace loupe

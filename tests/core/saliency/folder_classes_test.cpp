@@ -1,0 +1,44 @@
+#include "core/saliency/folder_classes.h"
+#include "tests/support/testing.h"
+
+#include <array>
+
+using namespace loupe;
+using namespace loupe::test;
+
+namespace {
+
+QString classesOf(const std::vector<Path>& pictures, const Labels& labels) {
+    QStringList indexes;
+    for (const auto& index : classesOfFolders(pictures, labels).byPicture) {
+        indexes << (index ? QString::number(*index) : "-");
+    }
+    return indexes.join(' ');
+}
+
+} // namespace
+
+class FolderClassesTest : public QObject {
+    Q_OBJECT
+
+private slots:
+    void foldersNameClassesInTheUsualWays() {
+        QCOMPARE(classesOf({"x/Dog/a.png", "x/0/b.png", "x/other/c.png"}, {"cat", "dog", "eel", "fox"}),
+                 "1 0 -");
+        QCOMPARE(classesOf({"no/a.png", "yes/a.png", "maybe/a.png"}, {"class 0", "class 1", "class 2"}),
+                 "1 2 0");
+        QCOMPARE(classesOf({"n01443537/a.png", "n15075141/a.png"}, Labels(1000, "x")), "1 999");
+        QCOMPARE(classesOf({"photos/a.png"}, {"cat", "dog"}), "-");
+    }
+
+    void accuracyCountsRanks() {
+        Accuracy accuracy;
+        for (const int truth : {1, 2, 0, 6}) {
+            accuracy.add(rankOfClass(std::array{0.1, 0.3, 0.3, 0.1, 0.1, 0.1, 0.0}, truth));
+        }
+        QCOMPARE(qt(accuracy.summary()), "Top-1 25.0%, top-5 75.0% on 4 pictures");
+    }
+};
+
+LOUPE_TEST(FolderClassesTest);
+#include "folder_classes_test.moc"

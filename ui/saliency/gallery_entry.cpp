@@ -1,0 +1,61 @@
+#include "ui/saliency/gallery_entry.h"
+
+#include "core/base/csv.h"
+#include "core/io/saliency_input.h"
+#include "core/saliency/folder_classes.h"
+#include "ui/widgets/parts.h"
+
+#include <QBuffer>
+
+namespace loupe {
+namespace {
+
+constexpr int kGalleryThumbnailSide = 192;
+
+} // namespace
+
+std::pair<int, double> GalleryEntry::urgency() const {
+    return isMistake() ? std::pair(0, -top.probability) : std::pair(error.isEmpty() ? 2 : 1, top.probability);
+}
+
+GalleryEntry judgePicture(const SaliencyModel& model, const QString& picture,
+                          std::optional<std::int64_t> trueClass, const Progress& progress) {
+    GalleryEntry entry{picture};
+    try {
+        const ModelInput input = readSaliencyInput(picture.toStdString(), model.recipe).input;
+        QBuffer buffer(&entry.thumbnail);
+        const QImage seen = toImage(input.seen);
+        (seen.width() > kGalleryThumbnailSide
+             ? seen.scaledToWidth(kGalleryThumbnailSide, Qt::SmoothTransformation)
+             : seen)
+            .save(&buffer, "jpg", 85);
+        const std::vector<double> probabilities = predict(model, input.values, progress);
+        entry.top = likeliest(model.labels, probabilities, 1).front();
+        if (trueClass) {
+            entry.truth = {*trueClass, model.labels[*trueClass], probabilities[*trueClass]};
+            entry.rankOfTruth = rankOfClass(probabilities, *trueClass);
+        }
+    } catch (const Error& error) {
+        entry.error = shown(error.cause());
+    }
+    return entry;
+}
+
+std::string galleryAsCsv(const std::vector<GalleryEntry>& entries) {
+    std::string csv = csvLine(
+        {"picture", "predicted", "probability", "true_class", "true_probability", "true_rank", "error"});
+    for (const GalleryEntry& entry : entries) {
+        CsvRow cells{entry.picture.toStdString(), entry.top.label,
+                     entry.error.isEmpty() ? fmt::format("{}", entry.top.probability) : ""};
+        if (entry.truth) {
+            cells.insert(cells.end(), {entry.truth->label, fmt::format("{}", entry.truth->probability),
+                                       std::to_string(entry.rankOfTruth + 1)});
+        }
+        cells.resize(6);
+        cells.push_back(entry.error.toStdString());
+        csv += csvLine(cells);
+    }
+    return csv;
+}
+
+} // namespace loupe

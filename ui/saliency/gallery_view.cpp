@@ -1,0 +1,111 @@
+#include "ui/saliency/gallery_view.h"
+
+#include "core/saliency/folder_classes.h"
+#include "ui/shell/file_set.h"
+#include "ui/widgets/parts.h"
+#include "ui/widgets/tile_view.h"
+
+#include <QDeadlineTimer>
+
+namespace loupe {
+namespace {
+
+constexpr int kGalleryBatchMilliseconds = 500;
+
+TileView::Tile galleryTile(const GalleryEntry& entry) {
+    TileView::Tile tile{.image = QImage::fromData(entry.thumbnail),
+                        .detail = shortName(entry.picture),
+                        .isAlarming = entry.isMistake() || !entry.error.isEmpty()};
+    tile.caption = !entry.error.isEmpty() ? entry.error
+                                          : QString("%1%2% %3")
+                                                .arg(entry.isMistake() ? "✗ " : "")
+                                                .arg(qRound(100 * entry.top.probability))
+                                                .arg(shown(entry.top.label));
+    if (entry.truth && entry.isMistake()) {
+        tile.detail = QObject::tr("should be %1").arg(shown(entry.truth->label));
+    }
+    tile.toolTip = entry.picture + '\n' + tile.caption + (entry.isMistake() ? ", " + tile.detail : QString());
+    return tile;
+}
+
+} // namespace
+
+GalleryView::GalleryView(SaliencySession& session, SaliencyMaps& maps, JobRunner& runner)
+    : SaliencyView(session, maps), m_summary(new ElidedLabel("title")), m_remark(makeParagraph()),
+      m_tiles(new TileView(tr("Gallery"), 124, 2)),
+      m_job(runner, {.failed = [this](const Error& error) { emit failed(error); },
+                     .cancelled = [this] { showEntries(); }}) {
+    setProperty("surface", "panel");
+    m_tiles->viewport()->setCursor(Qt::PointingHandCursor);
+    setLayout(
+        column({column({m_summary, m_remark}, 2, {16, 12, 16, 8}), row({m_tiles}, 0, {11, 0, 0, 0})}, 0));
+    connect(m_tiles, &TileView::tileChosen, this,
+            [this](std::size_t index) { emit pictureChosen(QString(m_entries[index].picture)); });
+}
+
+void GalleryView::refresh() {
+    if (session().model().loaded &&
+        (m_model != session().model().loaded || m_pictures != session().pictures())) {
+        m_model = session().model().loaded;
+        m_pictures = session().pictures();
+        judgeAll();
+    }
+}
+
+void GalleryView::judgeAll() {
+    std::vector<Path> paths(m_pictures.size());
+    std::ranges::transform(m_pictures, paths.begin(), &QString::toStdString);
+    const FolderClasses classes = classesOfFolders(paths, m_model->labels);
+    m_note = shown(classes.note);
+    m_entries.clear();
+    const auto take = [this](const std::vector<GalleryEntry>& more) {
+        m_entries.insert(m_entries.end(), more.begin(), more.end());
+        showEntries();
+    };
+    m_job.startInParts(
+        [model = m_model, pictures = m_pictures, classes](const Progress& progress, const auto& deliver) {
+            std::vector<GalleryEntry> fresh;
+            QDeadlineTimer next(kGalleryBatchMilliseconds);
+            for (int index = 0; index < pictures.size(); ++index) {
+                progress.report("Classifying the pictures", index, pictures.size());
+                fresh.push_back(judgePicture(*model, pictures[index], classes.byPicture[index], progress));
+                if (next.hasExpired()) {
+                    deliver(std::exchange(fresh, {}));
+                    next.setRemainingTime(kGalleryBatchMilliseconds);
+                }
+            }
+            return fresh;
+        },
+        take, take);
+    showEntries();
+}
+
+void GalleryView::showEntries() {
+    std::ranges::stable_sort(m_entries, {}, &GalleryEntry::urgency);
+    const int scrolled = m_tiles->verticalScrollBar()->value();
+    m_tiles->setTiles(m_entries.size(), [this](std::size_t index) { return galleryTile(m_entries[index]); });
+    m_tiles->doItemsLayout();
+    m_tiles->verticalScrollBar()->setValue(scrolled);
+    Accuracy accuracy;
+    for (const GalleryEntry& entry : m_entries) {
+        if (entry.truth) {
+            accuracy.add(entry.rankOfTruth);
+        }
+    }
+    const QString sofar = m_job.isRunning() ? tr(", so far") : tr(", before it was stopped");
+    m_summary->setText(
+        shown(accuracy.judged > 0 ? accuracy.summary() : formatCount(std::ssize(m_entries), "picture")) +
+        (std::ssize(m_entries) < m_pictures.size() ? sofar : QString()));
+    m_remark->setText((accuracy.judged > 0 ? tr("The confident mistakes come first. Click one to see why. ")
+                                           : tr("The least sure come first. Put pictures in folders named "
+                                                "after their classes to see the accuracy. ")) +
+                      m_note);
+    emit exportsChanged();
+}
+
+std::vector<Export> GalleryView::exports() const {
+    return {textExport(tr("Every picture's prediction (CSV)"), "predictions.csv",
+                       [this] { return galleryAsCsv(m_entries); })};
+}
+
+} // namespace loupe

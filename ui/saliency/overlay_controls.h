@@ -1,0 +1,31 @@
+#pragma once
+
+#include "core/io/overlay.h"
+
+#include <QWidget>
+
+class QComboBox;
+class QSlider;
+
+namespace loupe {
+
+/// How maps are drawn.
+class OverlayControls final : public QWidget {
+    Q_OBJECT
+
+public:
+    OverlayControls();
+
+    OverlayStyle overlayStyle() const;
+    void setOverlayStyle(const QString& colours, double opacity);
+
+signals:
+    void overlayStyleChanged();
+    void fitRequested();
+
+private:
+    QSlider* m_opacity;
+    QComboBox* m_colours;
+};
+
+} // namespace loupe

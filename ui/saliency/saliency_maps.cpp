@@ -1,0 +1,128 @@
+#include "ui/saliency/saliency_maps.h"
+
+#include <tuple>
+
+namespace loupe {
+namespace {
+
+bool suits(const SaliencyModel& model, const SaliencyOptions& options) {
+    try {
+        checkOptions(model, options);
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+} // namespace
+
+SaliencyMaps::SaliencyMaps(const SaliencySession& session, JobRunner& runner)
+    : m_session(session),
+      m_job(runner, {.failed =
+                         [this](const Error& error) {
+                             running() = {m_runningId, running().options, nullptr, false, error};
+                             computeNext();
+                             emit failed(error);
+                         },
+                     .cancelled = [this] { settleAfterCancel(); }}) {
+    connect(&session, &SaliencySession::changed, this, &SaliencyMaps::followSubject);
+}
+
+void SaliencyMaps::followSubject() {
+    if (m_subject == m_session.subject()) {
+        return;
+    }
+    const auto before = std::exchange(m_subject, m_session.subject());
+    m_job.abandon();
+    for (Map& map : m_maps) {
+        const bool keepsChoices = m_subject && before && before->model.source == m_subject->model.source &&
+                                  suits(*m_subject->model.loaded, map.options);
+        // Side by side, the classes are what is being compared, so they stay from picture to picture.
+        if (!keepsChoices || (m_maps.size() == 1 && before->picture != m_subject->picture)) {
+            map.options.target.clear();
+        }
+        map.options.layer = keepsChoices ? map.options.layer : "";
+        map = {map.id, map.options, m_subject ? map.result : nullptr};
+    }
+    computeNext();
+}
+
+void SaliencyMaps::setOptions(const SaliencyOptions& options) {
+    m_maps[m_current] = {current().id, options, current().result};
+    if (m_runningId == current().id) {
+        m_job.abandon();
+    }
+    computeNext();
+}
+
+void SaliencyMaps::add() {
+    SaliencyOptions options = current().options;
+    options.layer.clear();
+    options.method = std::ranges::find_if(methodTable(), [&](const Method& method) {
+                         return !method.isSlow && std::ranges::none_of(m_maps, [&](const Map& map) {
+                             return map.options.method == method.id;
+                         });
+                     })->id;
+    m_current = m_maps.size();
+    m_maps.push_back({++m_lastId, options});
+    computeNext();
+}
+
+void SaliencyMaps::remove(std::size_t index) {
+    if (m_runningId == m_maps[index].id) {
+        m_job.abandon();
+    }
+    m_maps.erase(m_maps.begin() + static_cast<std::ptrdiff_t>(index));
+    m_current -= m_current > 0 && m_current >= index ? 1 : 0;
+    computeNext();
+}
+
+void SaliencyMaps::setCurrent(std::size_t index) {
+    if (std::exchange(m_current, index) != index) {
+        emit changed();
+    }
+}
+
+SaliencyMaps::Map& SaliencyMaps::running() {
+    return *std::ranges::find(m_maps, m_runningId, &Map::id);
+}
+
+void SaliencyMaps::computeNext() {
+    const auto isRunning = [this](const Map& map) { return m_job.isRunning() && map.id == m_runningId; };
+    const Map& next = *std::ranges::min_element(m_maps, {}, [&](const Map& map) {
+        return std::tuple(!map.isAwaited, findMethod(map.options.method).isSlow, !isRunning(map));
+    });
+    if (m_subject && next.isAwaited && !isRunning(next)) {
+        m_runningId = next.id;
+        m_job.startInParts(
+            [subject = m_subject, options = next.options](const Progress& progress, const auto& deliver) {
+                const auto wrapped = [&](Explanation explanation) {
+                    return std::make_shared<const Result>(Result{subject, options, std::move(explanation)});
+                };
+                return wrapped(explain(*subject->model.loaded, subject->values(), options, progress,
+                                       [&](Explanation partial) { deliver(wrapped(std::move(partial))); }));
+            },
+            [this](const std::shared_ptr<const Result>& partial) {
+                running().result = partial;
+                emit changed();
+            },
+            [this](std::shared_ptr<const Result> result) {
+                running().result = std::move(result);
+                running().isAwaited = false;
+                computeNext();
+            });
+    }
+    emit changed();
+}
+
+/// The choices go back to those of the map on show, so that the controls never misdescribe it.
+void SaliencyMaps::settleAfterCancel() {
+    for (Map& map : m_maps) {
+        map.isAwaited = false;
+        map.result = map.result && map.result->subject == m_subject ? map.result : nullptr;
+        map.options = map.result ? map.result->options : map.options;
+    }
+    emit changed();
+}
+
+} // namespace loupe
