@@ -108,7 +108,7 @@ private slots:
 
     void theGalleryPutsMistakesFirstAndLeadsToTheirMaps() {
         const Scratch scratch;
-        for (const char* name : {"set/star/right.png", "set/cross/wrong.png"}) {
+        for (const char* name : {"set/ring/right.png", "set/cross/wrong.png"}) {
             scratch.write(name, contentOf(sample("shapes.png")));
         }
         scratch.write("set/star/broken.png", "no picture");

@@ -7,7 +7,7 @@ namespace {
 
 constexpr int kCanvasMargin = 8;
 constexpr int kPaneMargins = 14;
-constexpr int kNarrowestPane = 250;
+constexpr int kNarrowestPane = 300;
 
 } // namespace
 

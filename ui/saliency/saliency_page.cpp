@@ -141,7 +141,7 @@ void SaliencyPage::refresh() {
 
 void SaliencyPage::refreshPredictions() {
     const auto& result = m_maps.current().result;
-    m_predictions->setVisible(result != nullptr && m_tabs->current() != SaliencyTabs::Gallery);
+    m_predictions->setVisible(result != nullptr && m_tabs->current() < SaliencyTabs::Paint);
     const auto before = std::exchange(m_shown, result);
     if (!result || (before && before->subject == result->subject &&
                     before->explanation.target.index == result->explanation.target.index)) {

@@ -16,7 +16,7 @@
 namespace loupe {
 namespace {
 
-constexpr int kStageSide = 92;
+constexpr int kStageSide = 108;
 
 std::string curvesAsCsv(const Faithfulness& result) {
     std::string csv =
@@ -44,11 +44,16 @@ TrustView::TrustView(SaliencySession& session, SaliencyMaps& maps, JobRunner& ru
                          },
                      .cancelled = [this] { showWaiting(tr("Cancelled"), true); }}) {
     QLayout* verdict = makeFindingRow("title");
-    const auto half = [this](LineChart* chart) {
+    auto* curves = new QGridLayout;
+    curves->setContentsMargins({});
+    curves->setHorizontalSpacing(16);
+    curves->setRowStretch(0, 1);
+    for (int side = 0; LineChart* chart : {m_deletion, m_insertion}) {
         chart->setMinimumHeight(140);
-        return Grow{framed(column({Grow{chart}, makeFindingRow()}, 2))};
-    };
-    QLayout* curves = row({half(m_deletion), half(m_insertion)}, 16);
+        curves->addWidget(chart, 0, side);
+        curves->addLayout(makeFindingRow(), 1, side, Qt::AlignTop);
+        curves->setColumnStretch(side++, 1);
+    }
     m_randomised->setFixedHeight(kStageSide + 46);
     m_randomised->setWrapping(false);
     m_randomised->setSelectionMode(QAbstractItemView::NoSelection);
@@ -129,10 +134,10 @@ void TrustView::showRandomisedMaps(const Faithfulness& result) {
             .scaled(2 * kStageSide, 2 * kStageSide, Qt::KeepAspectRatio, Qt::SmoothTransformation);
     };
     std::vector<TileView::Tile> tiles{
-        {overlay(m_tested->explanation.heat), tr("Trained"), tr("then random from:")}};
+        {overlay(m_tested->explanation.heat), tr("Trained"), tr("then random…")}};
     for (const RandomisedStage& stage : result.randomised) {
         tiles.push_back({overlay(stage.heat), tr("%1 alike").arg(stage.correlation, 0, 'f', 2),
-                         shown(stage.fromLayer),
+                         tr("from %1").arg(shown(stage.fromLayer)),
                          tr("With random weights from %1 to the head").arg(shown(stage.fromLayer))});
     }
     m_randomised->setTiles(tiles.size(), [tiles](std::size_t index) { return tiles[index]; });

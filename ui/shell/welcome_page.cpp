@@ -65,7 +65,7 @@ WelcomePage::WelcomePage(JobRunner& /*runner*/)
     QWidget* content =
         framed(column({makeLabel("tensorloupe", "display"),
                        makeParagraph(tr("See inside a checkpoint, and see what its model looks at. No "
-                                        "Python, and nothing in the file is run.")),
+                                        "Python, and no need to trust the file.")),
                        12, makeDropZone(), 12, makeLabel(tr("SAMPLES"), "section"), makeSampleCards(), 12,
                        m_recentSection}));
     content->setMaximumWidth(kContentWidth);

@@ -116,6 +116,8 @@ void restyle(QWidget* widget, const char* property, const QVariant& value) {
     widget->setProperty(property, value);
     widget->style()->unpolish(widget);
     widget->style()->polish(widget);
+    QEvent change(QEvent::StyleChange); // which measures its frame again, and repaints it
+    QCoreApplication::sendEvent(widget, &change);
 }
 
 ElidedLabel::ElidedLabel(const char* role) {

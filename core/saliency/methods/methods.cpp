@@ -21,7 +21,7 @@ std::span<const Method> methodTable() {
          true},
         {"gradient", "Gradient", "The pixels where a small change moves the score most.", gradient, Pixels},
         {"guided-backprop", "Guided backprop",
-         "The edges that the model's features respond to. It changes little with the class.", guidedBackprop,
+         "The edges that the features respond to, for almost any class.", guidedBackprop,
          Pixels},
         {"integrated-gradients", "Integrated gradients",
          "Each pixel's share of the score, against a blank picture.", integratedGradients, Pixels, false,
