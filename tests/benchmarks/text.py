@@ -30,12 +30,24 @@ def main() -> None:
     ted = Path(os.environ["TENSORLOUPE_CORPUS"]) / "text" / "ted-sk-en"
     with tempfile.TemporaryDirectory() as scratch:
         for count in (100_000, 1_000_000):
-            candidate, reference = (repeated(ted / name, count, Path(scratch)) for name in ("nmt.txt", "ref.txt"))
+            candidate, reference = (
+                repeated(ted / name, count, Path(scratch)) for name in ("nmt.txt", "ref.txt")
+            )
             ours: list[str | Path] = [PROGRAM, "compare", candidate, "--ref", reference]
             bleu = {"tensorloupe": [*ours, "--metrics", "bleu,chrf"]}
             rouge = {"tensorloupe": [*ours, "--metrics", "rouge", "--stem", "--rouge-tokenizer", "ascii"]}
             if count == 100_000:
-                bleu["sacreBLEU"] = [sys.executable, "-m", "sacrebleu", reference, "-i", candidate, "-m", "bleu", "chrf"]
+                bleu["sacreBLEU"] = [
+                    sys.executable,
+                    "-m",
+                    "sacrebleu",
+                    reference,
+                    "-i",
+                    candidate,
+                    "-m",
+                    "bleu",
+                    "chrf",
+                ]
                 rouge["rouge-score"] = [sys.executable, "-c", ROUGE_SCORE, candidate, reference]
             compare(f"BLEU with chrF, {count:,} segments", bleu, runs=1)
             compare(f"Stemmed ROUGE, {count:,} segments", rouge, runs=1)

@@ -167,7 +167,9 @@ private slots:
         WindowDriver app;
         const Scratch scratch;
         app.click("Two translators");
-        VERIFY_CONTAINS(app.visibleText(), "9.97 BLEU better than literal.txt. That may well be chance (p = 0.127)"); // from sacreBLEU
+        VERIFY_CONTAINS(
+            app.visibleText(),
+            "9.97 BLEU better than literal.txt. That may well be chance (p = 0.127)"); // from sacreBLEU
         app.exportAs("Report", scratch / "r.html");
         VERIFY_CONTAINS(contentOf(scratch / "r.html"), "paired bootstrap");
         app.exportAs("Scores", scratch / "s.csv");

@@ -63,8 +63,8 @@ void SaliencyCanvas::placePanes() {
     QSize picture(0, 0);
     int columns = 1;
     for (int tried = 1; tried <= count; ++tried) {
-        const QSizeF cell(room.width() / tried - kPaneMargins,
-                          room.height() / ((count + tried - 1) / tried) - MapPane::kChromeHeight);
+        const int rows = (count + tried - 1) / tried;
+        const QSize cell(room.width() / tried - kPaneMargins, room.height() / rows - MapPane::kChromeHeight);
         if (const QSize fitted = m_viewport->focus().size().scaled(cell, Qt::KeepAspectRatio).toSize();
             fitted.width() > picture.width()) {
             picture = fitted;

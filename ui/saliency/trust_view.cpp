@@ -48,7 +48,7 @@ TrustView::TrustView(SaliencySession& session, SaliencyMaps& maps, JobRunner& ru
     curves->setContentsMargins({});
     curves->setHorizontalSpacing(16);
     curves->setRowStretch(0, 1);
-    for (int side = 0; LineChart* chart : {m_deletion, m_insertion}) {
+    for (int side = 0; LineChart * chart : {m_deletion, m_insertion}) {
         chart->setMinimumHeight(140);
         curves->addWidget(chart, 0, side);
         curves->addLayout(makeFindingRow(), 1, side, Qt::AlignTop);

@@ -80,9 +80,9 @@ WelcomePage::WelcomePage(JobRunner& /*runner*/)
 }
 
 QWidget* WelcomePage::makeDropZone() {
-    auto* zone =
-        new EmptyState("open", tr("Drop files anywhere in this window"),
-                       tr("A checkpoint, two to compare, a classifier with photos, or a model's output with its reference."));
+    auto* zone = new EmptyState("open", tr("Drop files anywhere in this window"),
+                                tr("A checkpoint, two to compare, a classifier with photos, or a model's "
+                                   "output with its reference."));
     zone->setProperty("surface", "drop");
     connect(zone->addButton(tr("Open files…")), &QPushButton::clicked, this, &Page::browseRequested);
     return zone;

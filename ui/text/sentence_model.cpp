@@ -22,7 +22,8 @@ QString SentenceModel::cellText(std::size_t segment, int column) const {
     const Comparison& comparison = *m_listing.comparison;
     if (column == kTextColumn) {
         return "  " +
-               isolated(comparison.corpus->candidate(m_listing.focus.system, segment).substr(0, kMostListedBytes));
+               isolated(
+                   comparison.corpus->candidate(m_listing.focus.system, segment).substr(0, kMostListedBytes));
     }
     const auto key = static_cast<SentenceKey>(column);
     const double value = sentenceValue(comparison, m_listing.focus, key, segment);

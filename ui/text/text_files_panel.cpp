@@ -85,7 +85,8 @@ QLayout* TextFilesPanel::makeColumnRow(const TextFile& file, TextRole role) {
             item, &QAction::triggered, this,
             [this, field, chosen, name = each.name] {
                 ColumnChoice columns = m_session.columns();
-                if (std::erase(columns.*field = chosen, name) == 0) {
+                columns.*field = chosen;
+                if (std::erase(columns.*field, name) == 0) {
                     (columns.*field).push_back(name);
                 }
                 m_session.setColumns(columns);

@@ -31,8 +31,8 @@ QStringList scoringArguments(const CompareOptions& options) {
 } // namespace
 
 std::vector<Export> scoreExports(const TextSession& session, const TextFocus& focus) {
-    const auto comparison = session.comparison();
-    const auto bootstrap = session.bootstrap();
+    const auto& comparison = session.comparison();
+    const auto& bootstrap = session.bootstrap();
     return {
         {QObject::tr("Report with everything (HTML)"), "report.html",
          [=](const Exporting& to) {

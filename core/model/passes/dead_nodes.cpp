@@ -1,6 +1,7 @@
 #include "core/model/passes/passes.h"
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 
 namespace loupe {
@@ -8,10 +9,10 @@ namespace loupe {
 Graph withoutDeadNodes(Graph graph) {
     std::set<Slot> needed(graph.outputs.begin(), graph.outputs.end());
     std::vector<Node> kept;
-    for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
-        if (std::ranges::any_of(node->results, [&](Slot slot) { return needed.contains(slot); })) {
-            forEachInput(*node, [&](Slot slot) { needed.insert(slot); });
-            kept.push_back(std::move(*node));
+    for (Node& node : graph.nodes | std::views::reverse) {
+        if (std::ranges::any_of(node.results, [&](Slot slot) { return needed.contains(slot); })) {
+            forEachInput(node, [&](Slot slot) { needed.insert(slot); });
+            kept.push_back(std::move(node));
         }
     }
     graph.nodes.assign(kept.rbegin(), kept.rend());

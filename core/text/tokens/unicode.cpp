@@ -31,7 +31,7 @@ bool isCased(char32_t letter) {
 }
 
 bool endsCasedWord(CodePointView text, std::size_t at) {
-    const auto reachesCased = [](auto begin, auto end) {
+    const auto reachesCased = [](const auto& begin, const auto& end) {
         const auto next = std::find_if_not(begin, end, isCaseIgnorable);
         return next != end && isCased(*next);
     };
