@@ -23,6 +23,7 @@ Command defineConvert(CLI::App& app);
 Command defineAverage(CLI::App& app);
 Command defineSaliency(CLI::App& app);
 Command defineCompare(CLI::App& app);
+Command defineBatch(CLI::App& app);
 Command defineWindow(CLI::App& app);
 
 } // namespace loupe

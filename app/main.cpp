@@ -29,6 +29,7 @@ constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"convert", "Save a checkpoint, or its bare weights, as .safetensors or .pt", defineConvert},
     {"average", "Average the weights of several checkpoints", defineAverage},
     {"saliency", "Show what a classifier looks at in a picture", defineSaliency},
+    {"batch", "Check padded batches and their masks, or build them from text", defineBatch},
     {"compare", "Score candidate text against references: BLEU, chrF, ROUGE, WER", defineCompare},
 });
 

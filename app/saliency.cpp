@@ -1,3 +1,4 @@
+#include "app/assumed.h"
 #include "app/saliency_run.h"
 #include "core/base/text.h"
 #include "core/io/overlay.h"
@@ -11,10 +12,7 @@ namespace {
 void defineAssumptions(CLI::App& app, Overrides& overrides) {
     const auto* group = "What the weights do not tell";
     const auto shorthand = [&](const std::string& name, const char* type, const char* help) {
-        app.add_option_function<std::string>(
-               "--" + name, [&overrides, name](const std::string& value) { overrides[name] = value; }, help)
-            ->type_name(type)
-            ->group(group);
+        addOverride(app, overrides, name, type, help, group);
     };
     shorthand("resize", "N|HxW|none", "The short side, or both sides, before the crop");
     shorthand("crop", "N|HxW|none", "The centre crop");

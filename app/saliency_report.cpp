@@ -1,5 +1,6 @@
 #include "app/saliency_report.h"
 
+#include "app/assumed.h"
 #include "app/terminal.h"
 #include "core/base/text.h"
 
@@ -9,13 +10,6 @@
 
 namespace loupe {
 namespace {
-
-const char* sourceName(Source source) {
-    if (source == Source::Guess) {
-        return "guess";
-    }
-    return source == Source::Config ? "config" : "user";
-}
 
 JsonLine pathOrNull(const Path& path) {
     return path.empty() ? JsonLine() : JsonLine(path.string());
@@ -27,32 +21,23 @@ JsonLine explanationAsJson(const SaliencyModel& model, const SaliencyFiles& file
     for (const auto& [index, label, probability] : explanation.predictions) {
         predictions.push_back({{"index", index}, {"label", label}, {"probability", probability}});
     }
-    JsonLine guesses = JsonLine::array();
-    JsonLine settings = JsonLine::object();
-    for (const Assumption& assumption : model.assumptions) {
-        if (input.photo || !isAboutPictures(assumption)) {
-            settings[assumption.name] = {{"value", assumption.value},
-                                         {"source", sourceName(assumption.source)}};
-            if (assumption.source == Source::Guess) {
-                guesses.push_back(
-                    fmt::format("{}={} ({})", assumption.name, assumption.value, assumption.reason));
-            }
-        }
-    }
-    return {{"image", files.image.string()},
-            {"architecture", model.classifier.architecture},
-            {"device", deviceName(model.classifier.device)},
-            {"method", explanation.method->id},
-            {"target", explanation.target.index},
-            {"target_label", explanation.target.label},
-            {"layer", explanation.layer.empty() ? JsonLine() : JsonLine(explanation.layer)},
-            {"predictions", predictions},
-            {"assumptions", guesses},
-            {"settings", settings},
-            {"output", pathOrNull(files.picture)},
-            {"raw", pathOrNull(files.raw)},
-            {"seconds", explanation.seconds},
-            {"logits", explanation.logits}};
+    std::vector<Assumption> assumptions = model.assumptions;
+    std::erase_if(assumptions, [&](const Assumption& each) { return !input.photo && isAboutPictures(each); });
+    JsonLine result{{"image", files.image.string()},
+                    {"architecture", model.classifier.architecture},
+                    {"device", deviceName(model.classifier.device)},
+                    {"method", explanation.method->id},
+                    {"target", explanation.target.index},
+                    {"target_label", explanation.target.label},
+                    {"layer", explanation.layer.empty() ? JsonLine() : JsonLine(explanation.layer)},
+                    {"predictions", predictions},
+
+                    {"output", pathOrNull(files.picture)},
+                    {"raw", pathOrNull(files.raw)},
+                    {"seconds", explanation.seconds},
+                    {"logits", explanation.logits}};
+    addAssumptions(assumptions, result);
+    return result;
 }
 
 constexpr std::array kTrustNames{"good", "doubtful", "bad"};
@@ -175,12 +160,7 @@ void reportModel(const SaliencyModel& model, bool nothingWritten) {
                           printable(classifier.architecture),
                           formatCount(classifier.classCount(), "class", "classes"),
                           formatCount(classifier.parameters, "parameter"), deviceName(classifier.device)));
-    std::vector<std::vector<std::string>> rows;
-    for (const Assumption& assumption : model.assumptions) {
-        rows.push_back({assumption.name + "=" + assumption.value,
-                        (assumption.source == Source::Guess ? "a guess: " : "") + assumption.reason});
-    }
-    printTable(rows, "ll", "  ");
+    printAssumptions(model.assumptions, "  ");
     if (nothingWritten) {
         printLine("\nAdd -o OUT.png to save the picture with its map.");
     }

@@ -26,6 +26,12 @@ loupe_core_library(text)
 target_link_libraries(loupe_text PUBLIC loupe_base PRIVATE PkgConfig::utf8proc)
 target_compile_definitions(loupe_text PRIVATE TENSORLOUPE_VERSION="${PROJECT_VERSION}")
 
+loupe_core_library(language)
+target_link_libraries(loupe_language PUBLIC loupe_checkpoint tsl::robin_map PRIVATE PkgConfig::pcre2 PkgConfig::utf8proc)
+
+loupe_core_library(batch)
+target_link_libraries(loupe_batch PUBLIC loupe_language loupe_text PRIVATE PkgConfig::sndfile)
+
 if(TENSORLOUPE_GUI)
   loupe_core_library(io)
   target_link_libraries(loupe_io PUBLIC loupe_saliency Qt6::Gui PRIVATE Qt6::Network)

@@ -18,13 +18,16 @@ USES = {
     "core/model": ["core/checkpoint"],
     "core/saliency": ["core/model"],
     "core/text": ["core/base"],
+    "core/language": ["core/checkpoint"],
+    "core/batch": ["core/language", "core/text"],
     "core/io": ["core/saliency"],
-    "ui/widgets": ["core/io", "core/text"],
+    "ui/widgets": ["core/io", "core/batch"],
     "ui/shell": ["ui/widgets"],
     "ui/checkpoint": ["ui/shell"],
     "ui/saliency": ["ui/shell"],
+    "ui/batch": ["ui/shell"],
     "ui/text": ["ui/shell"],
-    "ui": ["ui/checkpoint", "ui/saliency", "ui/text"],
+    "ui": ["ui/checkpoint", "ui/saliency", "ui/batch", "ui/text"],
     "app": ["ui"],
 }
 

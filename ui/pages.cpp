@@ -1,5 +1,6 @@
 #include "ui/pages.h"
 
+#include "ui/batch/batch_page.h"
 #include "ui/checkpoint/checkpoint_page.h"
 #include "ui/saliency/saliency_page.h"
 #include "ui/shell/welcome_page.h"
@@ -11,18 +12,20 @@ namespace loupe {
 namespace {
 
 template <class ConcretePage>
-Page* makePage(JobRunner& runner) {
-    return new ConcretePage(runner);
+constexpr PageKind kindOf(const char* id, const char* title) {
+    return {id, title, [](JobRunner& runner) -> Page* { return new ConcretePage(runner); },
+            ConcretePage::claims};
 }
 
 } // namespace
 
 std::span<const PageKind> pageTable() {
     static constexpr auto kPages = std::to_array<PageKind>({
-        {"home", "Home", makePage<WelcomePage>},
-        {"checkpoint", "Checkpoint", makePage<CheckpointPage>},
-        {"saliency", "Saliency", makePage<SaliencyPage>},
-        {"text", "Text", makePage<TextPage>},
+        kindOf<WelcomePage>("home", "Home"),
+        kindOf<CheckpointPage>("checkpoint", "Checkpoint"),
+        kindOf<SaliencyPage>("saliency", "Saliency"),
+        kindOf<BatchPage>("batch", "Batch"),
+        kindOf<TextPage>("text", "Text"),
     });
     return kPages;
 }

@@ -17,15 +17,22 @@ namespace loupe {
 namespace {
 
 constexpr std::string_view kHubScheme = "hf:";
-constexpr std::array kConfigFiles{"config.json", "preprocessor_config.json"};
+
+/// One of some files, with whichever of its companions there are.
+struct Wanted {
+    std::span<const char* const> files;
+    std::vector<const char*> companions;
+    const char* noun;
+};
 
 struct HubName {
     std::string repository;
     std::string revision;
     std::vector<std::string> candidates; ///< the file that was named, or the usual ones
+    const Wanted& wanted;
 };
 
-HubName parseHubName(const std::string& source) {
+HubName parseHubName(const std::string& source, const Wanted& wanted) {
     // These become parts of paths, so no part may begin with a dot.
     static const QRegularExpression kName(QRegularExpression::anchoredPattern(
         R"(hf:(?://)?((?:\w[\w.-]*/)?\w[\w.-]*)((?:/\w[\w.+-]*)*)/?(?:@(\w[\w.-]*))?)"));
@@ -36,9 +43,10 @@ HubName parseHubName(const std::string& source) {
     }
     HubName name{match.captured(1).toStdString(),
                  match.hasCaptured(3) ? match.captured(3).toStdString() : "main",
-                 {match.captured(2).mid(1).toStdString()}};
+                 {match.captured(2).mid(1).toStdString()},
+                 wanted};
     if (name.candidates.front().empty()) {
-        name.candidates.assign(usualWeightFiles().begin(), usualWeightFiles().end());
+        name.candidates.assign(wanted.files.begin(), wanted.files.end());
     }
     return name;
 }
@@ -88,15 +96,16 @@ Path fetchSnapshot(const HubName& name, const HubCache& cache, const Progress& p
         weights = weights ? weights : client.lookUp(name.revision, file);
     }
     if (!weights) {
-        throw Error(name.candidates.size() == 1 ? "the model has no such file"
-                                                : "the model has no weights under the usual names",
+        throw Error(name.candidates.size() == 1
+                        ? "the model has no such file"
+                        : fmt::format("the model has no {} under the usual names", name.wanted.noun),
                     "Name its file, as in hf:ORG/NAME/model.gguf.");
     }
     const auto store = [&](const RemoteFile& file) {
         cache.store(file, progress, [&](const ByteSink& sink) { client.download(file, sink); });
     };
     // The weights come last, so that a snapshot which has them is whole.
-    for (const auto* file : kConfigFiles) {
+    for (const auto* file : name.wanted.companions) {
         if (!cache.knows(weights->commit, file)) {
             const auto config = client.lookUp(weights->commit, file);
             config ? store(*config) : cache.noteMissing(weights->commit, file);
@@ -118,18 +127,13 @@ Path fetchSnapshot(const HubName& name, const HubCache& cache, const Progress& p
     return locationIn(cache.snapshot(weights->commit), name);
 }
 
-} // namespace
-
-bool isHubName(std::string_view source) {
-    return source.starts_with(kHubScheme);
-}
-
-Path locateModel(const std::string& source, const Progress& progress, std::vector<std::string>& warnings) {
+Path locate(const std::string& source, const Wanted& wanted, const Progress& progress,
+            std::vector<std::string>& warnings) {
     if (!isHubName(source)) {
         return source;
     }
     return blaming(source, [&] {
-        const HubName name = parseHubName(source);
+        const HubName name = parseHubName(source, wanted);
         const HubCache cache(name.repository);
         const std::optional<Path> cached = cachedSnapshot(cache, name);
         if (isOffline()) {
@@ -151,6 +155,23 @@ Path locateModel(const std::string& source, const Progress& progress, std::vecto
             return *cached;
         }
     });
+}
+
+} // namespace
+
+bool isHubName(std::string_view source) {
+    return source.starts_with(kHubScheme);
+}
+
+Path locateModel(const std::string& source, const Progress& progress, std::vector<std::string>& warnings) {
+    return locate(source, {usualWeightFiles(), {"config.json", "preprocessor_config.json"}, "weights"},
+                  progress, warnings);
+}
+
+Path locateTokenizer(const std::string& source, const Progress& progress,
+                     std::vector<std::string>& warnings) {
+    constexpr std::array kFiles{"tokenizer.json", "vocab.txt", "vocab.json"};
+    return locate(source, {kFiles, {"tokenizer_config.json", "merges.txt"}, "tokenizer"}, progress, warnings);
 }
 
 Checkpoint openSource(const std::string& source, const Progress& progress) {

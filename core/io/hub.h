@@ -15,6 +15,9 @@ bool isHubName(std::string_view source);
 /// the Hugging Face cache; anything else is a path already. It needs a QCoreApplication.
 Path locateModel(const std::string& source, const Progress& progress, std::vector<std::string>& warnings);
 
+/// The same for a tokenizer, whose model's weights are not fetched.
+Path locateTokenizer(const std::string& source, const Progress& progress, std::vector<std::string>& warnings);
+
 /// The checkpoint at a path or under an hf: name.
 Checkpoint openSource(const std::string& source, const Progress& progress);
 

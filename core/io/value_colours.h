@@ -22,6 +22,7 @@ public:
 
     double low() const { return m_low; }
     double high() const { return m_high; }
+    const ColourMap& map() const { return *m_map; }
     QRgb at(float value) const;
 
 private:

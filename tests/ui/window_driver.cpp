@@ -155,4 +155,10 @@ QModelIndex rowNamed(const QAbstractItemView& view, const QString& text) {
         .value(0);
 }
 
+void clickCell(CellGrid& grid, Cell cell) {
+    QApplication::processEvents();
+    grid.reveal(cell);
+    QTest::mouseClick(grid.viewport(), Qt::LeftButton, {}, grid.rectOf(cell).center().toPoint());
+}
+
 } // namespace loupe::test

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "core/tensor/plane.h"
 #include "tests/support/testing.h"
 #include "ui/shell/main_window.h"
+#include "ui/widgets/cell_grid.h"
 
 #include <QAbstractItemView>
 #include <QDialog>
@@ -48,6 +50,8 @@ private:
     JobRunner m_runner;
     std::unique_ptr<MainWindow> m_window;
 };
+
+void clickCell(CellGrid& grid, Cell cell);
 
 /// The first row, at any depth, whose first cell reads `text`.
 QModelIndex rowNamed(const QAbstractItemView& view, const QString& text);

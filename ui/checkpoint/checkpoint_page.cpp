@@ -218,15 +218,6 @@ void CheckpointPage::showFailure(const Error& error) {
     }
 }
 
-void CheckpointPage::offerReload(const Path& file) {
-    const bool exists = isFile(file);
-    warnings().showWarnings({fmt::format("{} has been {} since it was opened.", file.filename().string(),
-                                         exists ? "rewritten" : "removed")});
-    if (exists) {
-        warnings().offer(tr("Reload"), [this] { reload(); });
-    }
-}
-
 void CheckpointPage::showTensor(int tensor, std::optional<TensorPane::Side> side,
                                 const std::optional<Shape>& index, bool zoom) {
     m_tensor = tensor;

@@ -41,7 +41,7 @@ private:
     void refreshChart();
     void refreshWarnings();
     void showFailure(const Error& error);
-    void offerReload(const Path& file);
+
     void toggleComparison();
 
     /// A tensor is its place in A's list.

@@ -104,8 +104,8 @@ void CheckpointSession::adopt(std::shared_ptr<const Opened> read) {
 }
 
 void CheckpointSession::startSurvey() {
-    using Batch = std::vector<std::pair<std::size_t, TensorSurvey>>;
-    const auto take = [this](const Batch& batch) {
+    using Surveyed = std::vector<std::pair<std::size_t, TensorSurvey>>;
+    const auto take = [this](const Surveyed& batch) {
         std::vector<std::size_t> tensors;
         for (const auto& [tensor, survey] : batch) {
             m_surveys[tensors.emplace_back(tensor)] = survey;
@@ -113,8 +113,8 @@ void CheckpointSession::startSurvey() {
         emit tensorsSurveyed(tensors);
     };
     m_surveying.startInParts(
-        [opened = m_opened](const Progress& progress, const std::function<void(Batch)>& deliver) {
-            Batch batch;
+        [opened = m_opened](const Progress& progress, const std::function<void(Surveyed)>& deliver) {
+            Surveyed batch;
             QDeadlineTimer due(kSurveyBatchMs);
             surveyCheckpoint(opened->a, true, progress, [&](std::size_t tensor, const TensorSurvey& survey) {
                 batch.emplace_back(tensor, survey);
@@ -126,7 +126,7 @@ void CheckpointSession::startSurvey() {
             return batch;
         },
         take,
-        [this, take](const Batch& last) {
+        [this, take](const Surveyed& last) {
             take(last);
             m_surveyComplete = true;
             endSurvey();

@@ -25,13 +25,6 @@ bool isNamedLikeText(const QString& source) {
     return kSuffixes.contains(QFileInfo(source).suffix(), Qt::CaseInsensitive);
 }
 
-bool looksLikeText(const QString& source) {
-    QFile file(source);
-    const QByteArray head =
-        QFileInfo(source).isFile() && file.open(QIODevice::ReadOnly) ? file.read(1024) : "";
-    return !head.isEmpty() && std::ranges::none_of(head, [](unsigned char byte) { return byte < '\t'; });
-}
-
 /// Such files come along when the contents of a model's folder are dropped, and are found beside the weights.
 bool isModelConfig(const QString& source) {
     return source.endsWith("config.json") || source.endsWith(".yaml") || source.endsWith(".yml") ||
@@ -51,6 +44,13 @@ void keepOnlyIndexes(QStringList& checkpoints) {
 }
 
 } // namespace
+
+bool looksLikeText(const QString& source) {
+    QFile file(source);
+    const QByteArray head =
+        QFileInfo(source).isFile() && file.open(QIODevice::ReadOnly) ? file.read(1024) : "";
+    return !head.isEmpty() && std::ranges::none_of(head, [](unsigned char byte) { return byte < '\t'; });
+}
 
 FileSet sortFiles(const QStringList& sources, bool hasModel) {
     FileSet files;
@@ -100,6 +100,12 @@ QStringList referencesFirst(QStringList sources) {
 
 QString shortName(const QString& source) {
     return shown((isHubName(source.toStdString()) ? source : QFileInfo(source).fileName()).toStdString());
+}
+
+std::vector<Path> pathsOf(const QStringList& sources) {
+    std::vector<Path> paths;
+    std::ranges::transform(sources, std::back_inserter(paths), &QString::toStdString);
+    return paths;
 }
 
 } // namespace loupe

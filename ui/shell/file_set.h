@@ -1,6 +1,10 @@
 #pragma once
 
+#include "core/base/file.h"
+
 #include <QStringList>
+
+#include <vector>
 
 namespace loupe {
 
@@ -10,6 +14,8 @@ struct FileSet {
     QStringList pictures;    ///< files, folders of them, and arrays that are a model's input
     QStringList texts;       ///< lines, JSONL or tables
 
+    bool isCarriedOver = false; ///< from another page, and not given to this one
+
     QStringList all() const { return checkpoints + pictures + texts; }
 };
 
@@ -17,10 +23,14 @@ struct FileSet {
 /// `hasModel` says that the current page has a model and waits for pictures.
 FileSet sortFiles(const QStringList& sources, bool hasModel);
 
+bool looksLikeText(const QString& source);
+
 /// The order of dropped or picked files is chance, so those named like a reference are put first.
 QStringList referencesFirst(QStringList sources);
 
 /// The last part of a path, or a whole hf: name.
 QString shortName(const QString& source);
+
+std::vector<Path> pathsOf(const QStringList& sources);
 
 } // namespace loupe

@@ -106,6 +106,11 @@ QString MainWindow::currentPageId() const {
 }
 
 int MainWindow::pageFor(const FileSet& files, const QString& pageId) {
+    for (int index = 0; index < std::ssize(m_kinds) && pageId.isEmpty(); ++index) {
+        if (m_kinds[index].claims(files.all())) {
+            return index;
+        }
+    }
     for (int index = 0; index < std::ssize(m_kinds); ++index) {
         if (pageId.isEmpty()
                 ? !files.all().isEmpty() && !currentPage().accepts(files) && page(index).accepts(files)
@@ -132,7 +137,7 @@ void MainWindow::open(const QStringList& sources, const QString& pageId) {
 
 void MainWindow::choosePage(int index) {
     showPage(index);
-    const FileSet latest{.checkpoints = {m_latestCheckpoint}};
+    const FileSet latest{.checkpoints = {m_latestCheckpoint}, .isCarriedOver = true};
     if (!m_latestCheckpoint.isEmpty() && page(index).files().checkpoints.isEmpty() &&
         page(index).accepts(latest)) {
         page(index).open(latest);

@@ -4,6 +4,8 @@
 #include "ui/widgets/banner.h"
 #include "ui/widgets/parts.h"
 
+#include <fmt/format.h>
+
 namespace loupe {
 
 Page::Page() : m_errors(new Banner), m_warnings(new Banner) {
@@ -20,6 +22,15 @@ QStringList Page::unpackOrReport(const Sample& sample) {
     } catch (const Error& error) {
         m_errors->showError(error);
         return {};
+    }
+}
+
+void Page::offerReload(const Path& file) {
+    const bool exists = isFile(file);
+    warnings().showWarnings({fmt::format("{} has been {} since it was opened.", file.filename().string(),
+                                         exists ? "rewritten" : "removed")});
+    if (exists) {
+        warnings().offer(tr("Reload"), [this] { reload(); });
     }
 }
 

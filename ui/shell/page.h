@@ -22,6 +22,8 @@ class Page : public QWidget {
 public:
     Page();
 
+    /// Whether their content shows that they are for this kind of page, whichever is on show.
+    static bool claims(const QStringList& /*sources*/) { return false; }
     virtual bool accepts(const FileSet& /*files*/) const { return false; }
     virtual void open(const FileSet& /*files*/) {}
     /// What it has open, or is opening.
@@ -62,6 +64,7 @@ protected:
     void setContent(QWidget* content);
     /// The sample's files; none if they cannot be unpacked, which the banner then says.
     QStringList unpackOrReport(const Sample& sample);
+    void offerReload(const Path& file);
 
 private:
     Banner* m_errors;
@@ -72,6 +75,7 @@ struct PageKind {
     const char* id; ///< as --page takes it, and its icon's name
     const char* title;
     Page* (*make)(JobRunner&);
+    bool (*claims)(const QStringList& sources);
 };
 
 } // namespace loupe

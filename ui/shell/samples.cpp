@@ -40,6 +40,8 @@ std::span<const Sample> sampleTable() {
          "shapes shapes.png", "shapes.png"},
         {"saliency", "ResNet-18 on a cat", "An ImageNet model on a real photo. Downloads 45 MiB once.",
          "hf:timm/resnet18.a1_in1k cat.png", "cat.png"},
+        {"batch", "A model that never stops", "A fine-tuning batch with a common bug in its labels.",
+         "batch/batch.pt batch/vocab.txt", nullptr},
         {"text", "Two translators",
          "Made-up outputs: one is too literal, and one gives up on long sentences.",
          "text/reference.txt text/literal.txt text/fluent.txt", nullptr},

@@ -5,6 +5,7 @@
 #include "ui/widgets/empty_state.h"
 #include "ui/widgets/parts.h"
 
+#include <QGridLayout>
 #include <QImage>
 #include <QListWidget>
 #include <QPainter>
@@ -15,6 +16,7 @@ namespace loupe {
 namespace {
 
 constexpr int kContentWidth = 960;
+constexpr int kCardsAcross = 3;
 constexpr int kThumbnailSide = 64;
 constexpr int kRecentRowHeight = 28;
 
@@ -80,16 +82,18 @@ WelcomePage::WelcomePage(JobRunner& /*runner*/)
 }
 
 QWidget* WelcomePage::makeDropZone() {
-    auto* zone = new EmptyState("open", tr("Drop files anywhere in this window"),
-                                tr("A checkpoint, two to compare, a classifier with photos, or a model's "
-                                   "output with its reference."));
+    auto* zone = new EmptyState(
+        "open", tr("Drop files anywhere in this window"),
+        tr("A checkpoint, two to compare, a classifier with photos, a saved batch, tagged text, or a model's "
+           "output with its reference."));
     zone->setProperty("surface", "drop");
     connect(zone->addButton(tr("Open files…")), &QPushButton::clicked, this, &Page::browseRequested);
     return zone;
 }
 
 QLayout* WelcomePage::makeSampleCards() {
-    QBoxLayout* cards = row({}, 12);
+    auto* cards = new QGridLayout;
+    cards->setSpacing(12);
     for (const Sample& sample : sampleTable()) {
         auto* card = new QPushButton;
         card->setProperty("role", "card");
@@ -104,7 +108,8 @@ QLayout* WelcomePage::makeSampleCards() {
                             12, {12, 6, 12, 6}));
         connect(card, &QPushButton::clicked, this,
                 [this, &sample] { emit openRequested(unpackOrReport(sample)); });
-        cards->addWidget(card, 1);
+        cards->setColumnStretch(cards->count() % kCardsAcross, 1);
+        cards->addWidget(card, cards->count() / kCardsAcross, cards->count() % kCardsAcross);
     }
     return cards;
 }

@@ -10,16 +10,6 @@
 namespace loupe {
 namespace {
 
-QPlainTextEdit* makeTextEditor(const QString& name, const QString& placeholder) {
-    auto* editor = new QPlainTextEdit;
-    editor->setAccessibleName(name);
-    editor->setPlaceholderText(placeholder);
-    editor->setTabChangesFocus(true);
-    editor->setAcceptDrops(false); // a dropped file is the window's to open
-    editor->setMinimumHeight(56);
-    return editor;
-}
-
 QWidget* makeTypingPanel(TextSession& session) {
     QPlainTextEdit* reference = makeTextEditor(QObject::tr("Reference"), QObject::tr("What it should say"));
     QPlainTextEdit* candidate = makeTextEditor(QObject::tr("Candidate"), QObject::tr("What the model wrote"));

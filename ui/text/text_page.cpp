@@ -43,9 +43,8 @@ TextPage::TextPage(JobRunner& runner)
     connect(&m_session, &TextSession::failed, this, &TextPage::showFailure);
     connect(&m_explorer, &TextExplorer::failed, this, &TextPage::showFailure);
     connect(&m_watcher, &FileWatcher::rewritten, this, [this](const Path& file) {
-        m_warned = {file.filename().string() + " has changed since it was read."};
-        warnings().showWarnings(m_warned);
-        warnings().offer(tr("Reload"), [this] { reload(); });
+        m_warned = {file}; // so that the next scores replace the banner
+        offerReload(file);
     });
     refresh();
 }

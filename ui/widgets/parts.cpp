@@ -87,6 +87,16 @@ QComboBox* makeComboBox(const QString& accessibleName) {
     return box;
 }
 
+QPlainTextEdit* makeTextEditor(const QString& name, const QString& placeholder) {
+    auto* editor = new QPlainTextEdit;
+    editor->setAccessibleName(name);
+    editor->setPlaceholderText(placeholder);
+    editor->setTabChangesFocus(true);
+    editor->setAcceptDrops(false); // a dropped file is the window's to open
+    editor->setMinimumHeight(56);
+    return editor;
+}
+
 QTabBar* makeTabBar(const QString& accessibleName, const QStringList& titles) {
     auto* tabs = new QTabBar;
     tabs->setAccessibleName(accessibleName);

@@ -5,6 +5,7 @@
 #include <QComboBox>
 #include <QFrame>
 #include <QLabel>
+#include <QPlainTextEdit>
 #include <QTabBar>
 #include <QToolButton>
 
@@ -28,6 +29,7 @@ QLabel* makeLabel(const QString& text = {}, const char* role = "");
 QLabel* makeParagraph(const QString& text = {}, const char* role = "muted");
 QToolButton* makeToolButton(QAction* action, Qt::ToolButtonStyle style = Qt::ToolButtonTextBesideIcon);
 QComboBox* makeComboBox(const QString& accessibleName);
+QPlainTextEdit* makeTextEditor(const QString& name, const QString& placeholder);
 QTabBar* makeTabBar(const QString& accessibleName, const QStringList& titles);
 /// Spare room goes to the pane at `growing`, or else to all in proportion.
 QSplitter* makeSplitter(Qt::Orientation orientation, std::initializer_list<QWidget*> panes,

@@ -83,14 +83,14 @@ TextFile parseText(const TextSource& source, const Progress& progress) {
     }
     if (source.format == TextFormat::Auto && file.format == TextFormat::Lines &&
         resemblesTable(*file.columns[0].texts[0])) {
-        file.warnings.push_back(fmt::format(
-            "{} looks like a table, but each whole line was scored. Name it .csv or .tsv, or use --format.",
-            source.name));
+        file.warnings.push_back(
+            fmt::format("{} looks like a table, but each whole line was taken as text. Name it .csv or .tsv.",
+                        source.name));
     }
     if (hadMark && file.format == TextFormat::Lines) {
-        file.warnings.push_back(fmt::format(
-            "The byte-order mark of {} was left out. sacreBLEU would count it as part of the first word.",
-            source.name));
+        file.warnings.push_back(fmt::format("The byte-order mark of {} was left out. Python tools such as "
+                                            "sacreBLEU count it as part of the first word.",
+                                            source.name));
     }
     return file;
 }

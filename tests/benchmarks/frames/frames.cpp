@@ -2,10 +2,15 @@
 // the way in and out and dragged at every step. Detail is read in the background meanwhile, as in use.
 // Then times the list of a million sentences while its scroll bar is dragged from end to end.
 #include "core/base/output_file.h"
+#include "core/batch/batch.h"
+#include "core/batch/saving.h"
 #include "core/checkpoint/convert.h"
 #include "core/checkpoint/saving.h"
+#include "core/tensor/fields.h"
+#include "ui/batch/tokens_view.h"
 #include "ui/pages.h"
 #include "ui/shell/main_window.h"
+#include "ui/widgets/cell_grid.h"
 #include "ui/widgets/heat_map_view.h"
 #include "ui/widgets/theme.h"
 
@@ -98,17 +103,30 @@ QString writeMillionSegments(const QString& path, unsigned seed) {
     return path;
 }
 
-void timeSentenceList(const MainWindow& window) {
-    QScrollBar& bar = *window.currentPage().findChild<QTableView*>()->verticalScrollBar();
+QString writeLargeBatch(const QString& path) {
+    constexpr std::int64_t kRows = 512;
+    constexpr std::int64_t kSteps = 8192;
+    std::mt19937 random(3);
+    Integers ids(kRows * kSteps);
+    for (auto row = ids.begin(); row != ids.end(); row += kSteps) {
+        std::generate_n(row, 100 + (random() % (kSteps - 100)), [&] { return 3 + (random() % 50'000); });
+    }
+    const TensorPart tensor = tensorOf(DType::Int64, {kRows, kSteps}, ids);
+    saveBatches({{{"input_ids", tensor}, {"labels", tensor}, {"position_ids", tensor}}}, path.toStdString(),
+                {});
+    return path;
+}
+
+void timeScrolling(const std::string& title, QScrollBar& bar) {
     std::vector<double> times;
     for (int step = 0; step < 400; ++step) {
         QElapsedTimer clock;
         clock.start();
-        bar.setValue(bar.maximum() / 400 * step);
+        bar.setValue(static_cast<int>(std::int64_t{bar.maximum()} * step / 400));
         QApplication::processEvents();
         times.push_back(static_cast<double>(clock.nsecsElapsed()) / 1e6);
     }
-    printTimes("Dragging through a million sentences", times);
+    printTimes(title, times);
 }
 
 } // namespace
@@ -130,5 +148,11 @@ int main(int count, char** words) { // NOLINT(bugprone-exception-escape): a fail
     openAndWait(window, runner,
                 {writeMillionSegments(scratch.filePath("ref.txt"), 1),
                  writeMillionSegments(scratch.filePath("out.txt"), 2)});
-    timeSentenceList(window);
+    timeScrolling("Dragging through a million sentences",
+                  *window.currentPage().findChild<QTableView*>()->verticalScrollBar());
+
+    openAndWait(window, runner, {writeLargeBatch(scratch.filePath("batch.pt"))});
+    const CellGrid& tokens = window.currentPage().findChild<TokensView*>()->grid();
+    timeScrolling("Down a batch of 512 × 8,192", *tokens.verticalScrollBar());
+    timeScrolling("Across it", *tokens.horizontalScrollBar());
 }

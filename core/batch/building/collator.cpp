@@ -1,0 +1,155 @@
+#include "core/batch/building/collator.h"
+
+#include "core/batch/layouts.h"
+#include "core/batch/saving.h"
+#include "core/checkpoint/writers/writers.h"
+#include "core/tensor/fields.h"
+
+#include <numeric>
+
+namespace loupe {
+
+Collator::Collator(std::shared_ptr<const DataSet> data, BuildOptions options)
+    : m_data(std::move(data)), m_options(std::move(options)), m_order(m_data->size()) {
+    const auto specials = [&](const std::string& chosen, std::vector<TokenId> SubwordTokenizer::* usual,
+                              std::string_view role) {
+        const std::vector<TokenId> ids =
+            chosen.empty() && m_data->isText ? (*m_data->tokenizer).*usual : std::vector<TokenId>();
+        return chosen.empty() || lowerCase(chosen) == "none" ? Integers(ids.begin(), ids.end())
+                                                             : idsOf(chosen, role);
+    };
+    m_opening = specials(m_options.bos, &SubwordTokenizer::opening, "BOS");
+    m_closing = specials(m_options.eos, &SubwordTokenizer::closing, "EOS");
+    std::ranges::copy(idsOf(m_options.prefix, "prefix"), std::back_inserter(m_opening));
+    if (m_options.movesEosToFront && m_closing.empty() && m_data->isText) {
+        if (!m_options.eos.empty() || m_data->tokenizer->vocabulary.eos == kNoToken) {
+            throw Error("there is no EOS to move to the front", "Name one, as in --eos \"</s>\".");
+        }
+        m_closing = {m_data->tokenizer->vocabulary.eos};
+    }
+    const std::int64_t specialCount = std::ssize(m_opening) + std::ssize(m_closing);
+    if (m_options.maxLength > 0 && m_options.maxLength <= specialCount) {
+        throw Error(fmt::format("a maximum length of {} leaves no room beside {}", m_options.maxLength,
+                                formatCount(specialCount, "special token")),
+                    "Raise it.");
+    }
+    m_pad = choosePad();
+    std::iota(m_order.begin(), m_order.end(), 0);
+    if (m_options.sortsByLength) {
+        std::ranges::stable_sort(m_order, std::greater(),
+                                 [this](std::int64_t sequence) { return truncated(fullLength(sequence)); });
+    }
+}
+
+Integers Collator::idsOf(std::string_view tokens, std::string_view role) const {
+    const Vocabulary* vocabulary = m_data->tokenizer ? &m_data->tokenizer->vocabulary : nullptr;
+    Integers ids;
+    forEachSpacedWord(checkedUtf8(std::string(tokens)), [&](std::string_view word) {
+        const std::int64_t id =
+            parseInteger(word).value_or(vocabulary == nullptr ? kNoToken : vocabulary->find(word));
+        if (id < 0 || (vocabulary != nullptr && id >= vocabulary->size())) {
+            throw Error(fmt::format("the {} token {} is not in the vocabulary", role, inQuotes(word)),
+                        vocabulary == nullptr
+                            ? "Give its id, or a vocabulary."
+                            : fmt::format("Spell it as the vocabulary does, or give an id below {}.",
+                                          vocabulary->size()));
+        }
+        ids.push_back(id);
+    });
+    return ids;
+}
+
+std::int64_t Collator::choosePad() const {
+    if (const Integers chosen = idsOf(m_options.pad, "pad"); !chosen.empty()) {
+        return chosen.front();
+    }
+    const Vocabulary* vocabulary = m_data->tokenizer ? &m_data->tokenizer->vocabulary : nullptr;
+    return vocabulary == nullptr
+               ? 0
+               : std::max(0, vocabulary->pad != kNoToken ? vocabulary->pad : vocabulary->eos);
+}
+
+std::int64_t Collator::batchOf(std::int64_t sequence) const {
+    return (std::ranges::find(m_order, sequence) - m_order.begin()) / m_options.batchSize;
+}
+
+BuiltBatch Collator::build(std::int64_t index) const {
+    const std::int64_t first = index * m_options.batchSize;
+    BuiltBatch built;
+    Integers flat;
+    Integers lengths;
+    Integers sources; // in the data set, or -1 for a special token
+    for (const std::int64_t sequence :
+         std::span(m_order).subspan(first, std::min(m_options.batchSize, m_data->size() - first))) {
+        lengths.push_back(truncated(fullLength(sequence)));
+        built.truncatedRows += lengths.back() < fullLength(sequence) ? 1 : 0;
+        built.lines.push_back(m_data->lines[sequence]);
+        flat.insert(flat.end(), m_opening.begin(), m_opening.end());
+        sources.resize(flat.size(), -1);
+        for (std::int64_t step = 0; step < lengths.back() - std::ssize(m_opening) - std::ssize(m_closing);
+             ++step) {
+            flat.push_back(m_data->ids[sources.emplace_back(m_data->starts[sequence] + step)]);
+        }
+        flat.insert(flat.end(), m_closing.begin(), m_closing.end());
+        sources.resize(flat.size(), -1);
+    }
+    const std::int64_t width = widthFor(std::ranges::max(lengths));
+    const Integers places = paddedPlaces(lengths, width, m_options.padSide);
+    Batch& batch = built.batch;
+    const Integers offsets = offsetsOf(lengths);
+    Integers positions(flat.size());
+    batch.labels = m_options.movesEosToFront ? gathered(flat, places, 1, kUsualIgnoredLabel) : Integers();
+    for (std::size_t row = 0; row < lengths.size(); ++row) {
+        std::iota(positions.begin() + offsets[row], positions.begin() + offsets[row + 1], 0);
+        for (Integers* values : {&flat, &sources}) {
+            const auto end = values->begin() + offsets[row + 1];
+            std::rotate(values->begin() + offsets[row], m_options.movesEosToFront ? end - 1 : end, end);
+        }
+    }
+    batch.name = fmt::format("Batch {}", index + 1);
+    batch.starts = evenStarts(std::ssize(lengths), batch.storedWidth = width);
+    batch.ids = gathered(flat, places, 1, m_pad);
+    batch.kept = gathered(std::vector<std::uint8_t>(flat.size(), 1), places);
+    batch.positions = m_options.addsPositions ? gathered(positions, places) : Integers();
+    batch.hasMask = true;
+    batch.padId = m_pad;
+    batch.padSide = flat.size() < places.size() ? m_options.padSide : PadSide::None;
+    batch.idsName = "input_ids";
+    batch.tokenizer = m_data->tokenizer;
+    built.spans = m_data->spans.empty()
+                      ? built.spans
+                      : gathered(m_data->spans, gathered(sources, places, 1, std::int64_t{-1}));
+    return built;
+}
+
+std::vector<NamedTensor> Collator::tensorsOf(const BuiltBatch& built) const {
+    const Batch& batch = built.batch;
+    const Integers mask(batch.kept.begin(), batch.kept.end());
+    std::vector<NamedTensor> tensors;
+    for (const auto& [name, values] : {std::pair{"input_ids", &batch.ids},
+                                       {"attention_mask", &mask},
+                                       {"labels", &batch.labels},
+                                       {"position_ids", &batch.positions}}) {
+        if (!values->empty()) {
+            tensors.push_back(
+                {name, m_options.isTimeMajor
+                           ? tensorOf(DType::Int64, {batch.width(), batch.rows()},
+                                      gathered(*values, transposedPlaces(batch.rows(), batch.width())))
+                           : tensorOf(DType::Int64, {batch.rows(), batch.width()}, *values)});
+        }
+    }
+    tensors.push_back({"lengths", tensorOf(DType::Int64, {batch.rows()}, batch.lengths())});
+    return tensors;
+}
+
+void saveAllBatches(const Collator& collator, const Path& output, const Progress& progress) {
+    writerFor(output); // so that a wrong name is refused before the work
+    std::vector<std::vector<NamedTensor>> batches;
+    for (std::int64_t index = 0; index < collator.batchCount(); ++index) {
+        progress.report("Building batches", index, collator.batchCount());
+        batches.push_back(collator.tensorsOf(collator.build(index)));
+    }
+    saveBatches(batches, output, progress);
+}
+
+} // namespace loupe

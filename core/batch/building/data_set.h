@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/base/assumptions.h"
+#include "core/base/progress.h"
+#include "core/batch/batch.h"
+#include "core/language/vocabulary.h"
+#include "core/text/input/text_file.h"
+
+namespace loupe {
+
+/// Sequences of ids, without their opening and closing tokens.
+struct DataSet {
+    std::vector<TokenId> ids;
+    std::vector<TextSpan> spans; ///< for each id, if they were asked for
+    Integers starts{0};
+    std::vector<std::uint32_t> lines; ///< for each sequence, the line, record or file that it is, from 1
+    std::shared_ptr<const SubwordTokenizer> tokenizer; ///< null for bare ids
+    bool isText = false;                               ///< otherwise any special tokens are there already
+    std::vector<std::string> warnings;
+
+    std::int64_t size() const { return std::ssize(lines); }
+    std::int64_t lengthOf(std::int64_t sequence) const { return starts[sequence + 1] - starts[sequence]; }
+    /// Ends the sequence that has been added to `ids`, unless it is empty.
+    void close(std::size_t line);
+};
+
+struct DataOptions {
+    std::shared_ptr<const SubwordTokenizer> tokenizer; ///< without one, the text's own words are numbered
+    std::string column;
+    Overrides overrides; ///< "input" is text or ids
+    bool keepsSpans = false;
+};
+
+/// Lines, JSONL or a table of text or ids, or saved samples; or any number of sound files.
+DataSet readDataSet(const std::vector<TextSource>& sources, const DataOptions& options,
+                    const Progress& progress = {});
+
+} // namespace loupe

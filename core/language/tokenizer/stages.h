@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/language/tokenizer/added_tokens.h"
+#include "core/language/tokenizer/parts.h"
+
+namespace loupe {
+
+struct TokenizerStages {
+    AddedTokens rawTokens;
+    std::vector<Normalizer> normalizers;
+    AddedTokens normalizedTokens;
+    std::vector<Splitter> splitters;
+    WordModel model;
+    bool modelIsCostly = true;
+    /// Offsets leave out the spaces at a token's ends, though not one that was put before the text.
+    bool trimsOffsets = false;
+    bool addsPrefixSpace = false;
+
+    void normalize(AlignedText& text, AlignedText& spare) const {
+        for (const Normalizer& step : normalizers) {
+            if (!text.bytes.empty()) {
+                spare.clear();
+                step(text, spare);
+                std::swap(text, spare);
+            }
+        }
+    }
+};
+
+void readTokenizerJson(const Json& json, SubwordTokenizer& tokenizer);
+/// Tokens by line or in JSON, with or without their ids.
+Vocabulary readTokenList(const Path& path);
+
+} // namespace loupe

@@ -1,0 +1,160 @@
+#include "core/tensor/fields.h"
+
+#include "core/tensor/derived.h"
+#include "core/tensor/read_values.h"
+
+#include <array>
+#include <cmath>
+
+namespace loupe {
+namespace {
+
+constexpr std::size_t kDeepestNumberList = 4;
+
+bool isSequence(const Value& value) {
+    return value.kind == Value::Kind::List || value.kind == Value::Kind::Tuple;
+}
+
+struct ListedNumbers {
+    Shape shape;
+    std::vector<double> values;
+    DType dtype = DType::Bool;
+    bool isRagged = false;
+
+    /// False if it holds anything else.
+    bool gather(const Value& value, std::size_t depth) {
+        if (depth == shape.size() && value.kind >= Value::Kind::Bool && value.kind <= Value::Kind::Real) {
+            const bool isReal = value.kind == Value::Kind::Real;
+            values.push_back(isReal ? value.real()
+                                    : static_cast<double>(std::get<std::int64_t>(value.payload)));
+            dtype = std::min(dtype, isReal                               ? DType::Float64
+                                    : value.kind == Value::Kind::Integer ? DType::Int64
+                                                                         : DType::Bool);
+            return values.size() <= ValueArena::kMaxValues;
+        }
+        if (depth == shape.size() || !isSequence(value)) {
+            return false;
+        }
+        isRagged = isRagged || std::ssize(value.entries) != shape[depth];
+        return std::ranges::all_of(value.entries,
+                                   [&](const Entry& entry) { return gather(*entry.value, depth + 1); });
+    }
+};
+
+TensorPart raggedField(const std::string& detail) {
+    return std::make_shared<StoredTensor>(
+        StoredTensor{.shape = {0, 0}, .encoding = NoValues{"its rows differ in " + detail}});
+}
+
+TensorPart tensorOfNumbers(const Value& list) {
+    ListedNumbers numbers;
+    for (const Value* inner = &list;
+         isSequence(*inner) && !inner->entries.empty() && numbers.shape.size() < kDeepestNumberList;
+         inner = inner->entries.front().value) {
+        numbers.shape.push_back(std::ssize(inner->entries));
+    }
+    if (numbers.shape.empty() || !numbers.gather(list, 0)) {
+        return nullptr;
+    }
+    return numbers.isRagged ? raggedField("length")
+                            : castTo(numbers.dtype, tensorOf(DType::Float64, numbers.shape, numbers.values));
+}
+
+TensorPart tensorOfTensors(const Value& list) {
+    std::vector<TensorPart> tensors;
+    for (const Entry& entry : list.entries) {
+        if (entry.value->kind != Value::Kind::Tensor) {
+            return nullptr;
+        }
+        tensors.push_back(entry.value->tensor());
+    }
+    const auto isAlike = [&](const TensorPart& each) {
+        return each->shape == tensors[0]->shape && each->dtype == tensors[0]->dtype;
+    };
+    const auto isVector = [](const TensorPart& each) { return each->shape.size() == 1; };
+    if (tensors.empty() || !std::ranges::all_of(tensors, isVector)) {
+        return nullptr;
+    }
+    return std::ranges::all_of(tensors, isAlike) ? stacked(tensors) : raggedField("length or type");
+}
+
+template <class Number, class Read>
+std::vector<Number> readInChunks(const StoredTensor& tensor) {
+    refuseUnreadable(tensor);
+    std::vector<Number> numbers;
+    numbers.reserve(tensor.elementCount());
+    NumberReader<Read> reader;
+    const Chunks chunks(tensor.shape, 1 << 18);
+    for (std::int64_t chunk = 0; chunk < chunks.count(); ++chunk) {
+        for (const Read value : reader.readReal(tensor, chunks[chunk])) {
+            constexpr Read kFarthest = 9e18;
+            numbers.push_back(static_cast<Number>(std::is_same_v<Number, Read> || std::abs(value) < kFarthest
+                                                      ? value
+                                                      : std::copysign(kFarthest, value)));
+        }
+    }
+    return numbers;
+}
+
+} // namespace
+
+std::vector<NamedTensor> fieldsOf(const Value& root) {
+    std::vector<NamedTensor> fields;
+    walk(root, [&](const Visit& visit) {
+        const Value& value = visit.value;
+        if (value.kind == Value::Kind::Object && value.text().ends_with(".PackedSequence")) {
+            constexpr std::array kParts{"data", "batch_sizes", "sorted_indices", "unsorted_indices"};
+            for (std::size_t part = 0; part < std::min(kParts.size(), value.entries.size()); ++part) {
+                if (value.at(part).kind == Value::Kind::Tensor) {
+                    fields.push_back({visit.path + (visit.path.empty() ? "" : "/") + kParts[part],
+                                      value.at(part).tensor()});
+                }
+            }
+            return false;
+        }
+        TensorPart tensor = value.kind == Value::Kind::Tensor ? value.tensor() : tensorOfNumbers(value);
+        tensor = !tensor && isSequence(value) && visit.key != nullptr ? tensorOfTensors(value) : tensor;
+        if (tensor) {
+            fields.push_back({visit.path, tensor});
+        }
+        return !tensor;
+    });
+    return fields;
+}
+
+std::string leafName(std::string_view path) {
+    return lowerCase(path.substr(path.find_last_of("/.") + 1));
+}
+
+TensorPart stacked(const std::vector<TensorPart>& tensors) {
+    Shape shape = tensors.front()->shape;
+    shape.insert(shape.begin(), 1);
+    std::vector<Piece> pieces;
+    for (const TensorPart& tensor : tensors) {
+        Box box = Box::whole(shape);
+        box.start[0] = std::ssize(pieces);
+        pieces.push_back(
+            {box, [tensor, shape] { return std::make_shared<StoredTensor>(reshaped(*tensor, shape)); },
+             tensor->byteCount()});
+    }
+    shape[0] = std::ssize(tensors);
+    return std::make_shared<StoredTensor>(assembled(tensors.front()->dtype, shape, std::move(pieces)));
+}
+
+bool isFloating(const StoredTensor& tensor) {
+    return traits(tensor.dtype).kind == DTypeKind::Float || traits(tensor.dtype).kind == DTypeKind::Complex;
+}
+
+std::vector<std::int64_t> readIntegers(const StoredTensor& tensor) {
+    return readInChunks<std::int64_t, double>(tensor);
+}
+
+template <class Number>
+std::vector<Number> readReals(const StoredTensor& tensor) {
+    return readInChunks<Number, Number>(tensor);
+}
+
+template std::vector<float> readReals(const StoredTensor&);
+template std::vector<double> readReals(const StoredTensor&);
+
+} // namespace loupe

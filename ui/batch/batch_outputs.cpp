@@ -1,0 +1,79 @@
+#include "ui/batch/batch_outputs.h"
+
+#include "core/base/output_file.h"
+#include "core/batch/saving.h"
+
+namespace loupe {
+namespace {
+
+QStringList buildArguments(const BatchRequest& request) {
+    const BuildOptions& options = request.options;
+    const BuildOptions usual;
+    QStringList arguments = QStringList{"batch", "build"} + request.inputs;
+    for (const auto& [flag, count] : {std::pair{"--batch-size", &BuildOptions::batchSize},
+                                      {"--max-length", &BuildOptions::maxLength},
+                                      {"--pad-to-multiple", &BuildOptions::multiple}}) {
+        arguments += options.*count == usual.*count ? QStringList()
+                                                    : QStringList{flag, QString::number(options.*count)};
+    }
+    for (const auto& [flag, token] : {std::pair{"--pad", options.pad},
+                                      {"--bos", options.bos},
+                                      {"--eos", options.eos},
+                                      {"--prefix", options.prefix},
+                                      {"--column", request.column.toStdString()},
+                                      {"--pad-side", options.padSide == PadSide::Left ? "left" : ""}}) {
+        arguments += token.empty() ? QStringList() : QStringList{flag, QString::fromStdString(token)};
+    }
+    for (const auto& [flag, isOn] : {std::pair{"--eos-first", options.movesEosToFront},
+                                     {"--positions", options.addsPositions},
+                                     {"--time-major", options.isTimeMajor},
+                                     {"--sort", options.sortsByLength}}) {
+        arguments += isOn ? QStringList{flag} : QStringList();
+    }
+    return arguments;
+}
+
+} // namespace
+
+std::vector<Export> batchExports(const BatchResult& result, const Integers& rows) {
+    const auto checked = result.checked;
+    const QString which = rows.empty() ? QObject::tr("This batch") : QObject::tr("Selected rows");
+    const auto layout = [&](const QString& title, const QString& name, BatchForm form) {
+        return Export{title.arg(which),
+                      name,
+                      [=](const Exporting& to) {
+                          saveBatches({rearranged(checked->batch, rows, form)}, to.path, to.progress);
+                      },
+                      {},
+                      {"safetensors"}};
+    };
+    std::vector exports{
+        layout(QObject::tr("%1, padded to the longest"), "padded.pt", BatchForm::Padded),
+        layout(QObject::tr("%1, flat with offsets"), "flat.pt", BatchForm::Flat),
+        layout(QObject::tr("%1, as a PackedSequence's parts"), "packed.pt", BatchForm::PackedSequence),
+        Export{QObject::tr("%1, a line for each token (CSV)").arg(which), "tokens.csv",
+               [=](const Exporting& to) { writeFile(to.path, tokensAsCsv(checked->batch, rows)); }}};
+    if (const auto collator = result.collator) {
+        exports.push_back({QObject::tr("Every built batch"), "batches.pt", [collator](const Exporting& to) {
+                               saveAllBatches(*collator, to.path, to.progress);
+                           }});
+    }
+    return exports;
+}
+
+QStringList batchCommandLine(const BatchRequest& request) {
+    if (request.isBuilding ? request.inputs.isEmpty() : request.saved.isEmpty()) {
+        return {};
+    }
+    QStringList arguments =
+        request.isBuilding ? buildArguments(request) : QStringList{"batch", "check"} + request.saved;
+    if (!request.vocabulary.isEmpty()) {
+        arguments << "--vocab" << request.vocabulary;
+    }
+    for (const auto& [name, value] : request.isBuilding ? Overrides() : request.overrides) {
+        arguments << QString::fromStdString(fmt::format("--{}={}", name, value));
+    }
+    return arguments;
+}
+
+} // namespace loupe

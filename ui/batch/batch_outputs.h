@@ -1,0 +1,14 @@
+#pragma once
+
+#include "core/batch/batch.h"
+#include "ui/batch/batch_session.h"
+#include "ui/shell/export.h"
+
+namespace loupe {
+
+/// Of the selected rows, or of all.
+std::vector<Export> batchExports(const BatchResult& result, const Integers& rows);
+
+QStringList batchCommandLine(const BatchRequest& request);
+
+} // namespace loupe

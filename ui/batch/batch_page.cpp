@@ -1,0 +1,202 @@
+#include "ui/batch/batch_page.h"
+
+#include "core/batch/building/sounds.h"
+#include "core/io/hub.h"
+#include "ui/batch/batch_sources.h"
+#include "ui/batch/faults_panel.h"
+#include "ui/batch/layouts_view.h"
+#include "ui/shell/samples.h"
+#include "ui/widgets/banner.h"
+#include "ui/widgets/parts.h"
+#include "ui/widgets/theme.h"
+
+#include <QAbstractSpinBox>
+#include <QPushButton>
+#include <QSignalBlocker>
+#include <QSplitter>
+
+#include <set>
+
+namespace loupe {
+namespace {
+
+constexpr int kDataSetTab = 2;
+
+bool isVocabularySource(const QString& source) {
+    return isHubName(source.toStdString()) || looksLikeTokenizer(source.toStdString());
+}
+
+QString summaryOf(const BatchResult& result) {
+    const Batch& batch = result.checked->batch;
+    const QString shape = batch.form == BatchForm::Padded
+                              ? QString("%1 × %2").arg(batch.rows()).arg(batch.width())
+                              : shown(formatCount(batch.rows(), "packed sequence"));
+    return QObject::tr("%1, %2% padding").arg(shape).arg(100 * batch.paddingFraction(), 0, 'f', 0);
+}
+
+} // namespace
+
+BatchPage::BatchPage(JobRunner& runner)
+    : m_session(runner), m_inspect(new QAction(themedIcon("checkpoint"), tr("Tensors"), this)),
+      m_tokens(new TokensView(m_focus)), m_attention(new AttentionView(m_focus)),
+      m_dataSet(new DataSetView(m_session)),
+      m_tabs(makeTabBar(tr("View"), {tr("Tokens"), tr("Layouts"), tr("Data set")})),
+      m_summary(new ElidedLabel("muted")), m_index(new QSpinBox),
+      m_placeholder(new EmptyState("batch", tr("Drop a saved batch, or type some lines"),
+                                   tr("Save one with torch.save(batch, \"batch.pt\"), and read what is wrong "
+                                      "with it. Add a vocabulary or a tokenizer.json to see its text."))),
+      m_centre(new QStackedWidget) {
+    m_inspect->setToolTip(tr("Open this file on the checkpoint page"));
+    m_centre->addWidget(m_placeholder);
+    m_centre->addWidget(makeViews());
+    setContent(makeSplitter(Qt::Horizontal, {new BatchSources(m_session), m_centre}, {285, 905}, 1));
+
+    connect(m_placeholder->addButton(tr("Open files…")), &QPushButton::clicked, this, &Page::browseRequested);
+    connect(m_placeholder->addButton(tr("Try the sample")), &QPushButton::clicked, this,
+            [this] { emit openRequested(unpackOrReport(sampleFor("batch"))); });
+    connect(m_inspect, &QAction::triggered, this,
+            [this] { emit openRequested(m_session.result().request.saved.mid(0, 1), "checkpoint"); });
+    connect(&m_session, &BatchSession::changed, this, &BatchPage::refresh);
+    connect(&m_session, &BatchSession::failed, &errors(), &Banner::showError);
+    connect(&m_focus, &BatchFocus::selectionChanged, this, &Page::changed);
+    connect(&m_watcher, &FileWatcher::rewritten, this, &BatchPage::offerReload);
+    refresh();
+}
+
+QWidget* BatchPage::makeViews() {
+    auto* layouts = new LayoutsView(m_focus);
+    auto* views = new QStackedWidget;
+    views->addWidget(m_tokens);
+    views->addWidget(layouts);
+    views->addWidget(m_dataSet);
+    m_index->setAccessibleName(tr("Batch"));
+    m_index->setPrefix(tr("Batch "));
+    m_index->setButtonSymbols(QAbstractSpinBox::NoButtons);
+    m_index->setToolTip(tr("Type a number, or step with the wheel or the arrow keys"));
+    m_index->setKeyboardTracking(false);
+    m_summary->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    connect(m_index, &QSpinBox::valueChanged, this, [this](int number) {
+        m_session.change([&](BatchRequest& request) { request.index = number - 1; });
+    });
+    connect(m_tabs, &QTabBar::currentChanged, views, &QStackedWidget::setCurrentIndex);
+    connect(m_dataSet, &DataSetView::exampleChosen, this, [this] { m_tabs->setCurrentIndex(0); });
+    connect(m_tokens, &TokensView::pointedAt, this, &Page::pointedAt);
+    connect(layouts, &LayoutsView::pointedAt, this, &Page::pointedAt);
+    connect(m_attention, &AttentionView::pointedAt, this, &Page::pointedAt);
+    connect(m_dataSet, &DataSetView::pointedAt, this, &Page::pointedAt);
+    QSplitter* side = makeSplitter(Qt::Vertical, {new FaultsPanel(m_focus), m_attention}, {350, 290}, 0);
+    side->setMinimumWidth(270);
+    return makeSplitter(
+        Qt::Horizontal,
+        {framed(column(
+             {framed(row({m_tabs, Grow{m_summary}, m_index}, 8, {4, 0, 12, 0}), "top"), Grow{views}}, 0)),
+         side},
+        {625, 280}, 0);
+}
+
+bool BatchPage::claims(const QStringList& sources) {
+    const auto isClaimed = [](const QString& source) {
+        const Path path = source.toStdString();
+        return !isHubName(path.string()) && (isNamedLikeSound(path) || looksLikeBatch(path));
+    };
+    const auto isVocabularyFile = [](const QString& source) {
+        return isFile(source.toStdString()) && looksLikeTokenizer(source.toStdString());
+    };
+    return !sources.isEmpty() &&
+           (isClaimed(sources.front()) || (sources.size() > 1 && isClaimed(sources.back())) ||
+            (sources.size() <= 2 && std::ranges::any_of(sources, isVocabularyFile)));
+}
+
+/// Other pages take text and models too, so only while this one is on show.
+bool BatchPage::accepts(const FileSet& files) const {
+    const QStringList sources = files.all();
+
+    const auto vocabularies = std::ranges::count_if(sources, isVocabularySource);
+    return isVisible() && !files.isCarriedOver && vocabularies <= 1 &&
+           (sources.size() == vocabularies ||
+            (sources.size() == vocabularies + 1 && std::ranges::any_of(sources, looksLikeText)));
+}
+
+void BatchPage::open(const FileSet& files) {
+    QStringList others = files.all();
+    m_session.change([&](BatchRequest& request) {
+        if (const auto vocabulary = std::ranges::find_if(others, isVocabularySource);
+            vocabulary != others.end()) {
+            request.vocabulary = *vocabulary;
+            others.erase(vocabulary);
+        }
+        if (others.isEmpty()) {
+            return;
+        }
+        const Path first = others.front().toStdString();
+        request.isBuilding = isNamedLikeSound(first) ||
+                             !(isFolder(first) || looksLikeCheckpoint(first) || first.extension() == ".pt");
+        request.index = 0;
+        if (request.isBuilding) {
+            request.inputs = others;
+            request.column.clear();
+        } else {
+            request.saved = others;
+            request.overrides.clear();
+        }
+    });
+    m_session.reload(); // a file of the same name may have been written again
+}
+
+void BatchPage::refresh() {
+    const BatchResult& result = m_session.result();
+    errors().hide();
+    m_focus.setBatch(result.checked);
+    m_centre->setCurrentIndex(result.checked ? 1 : 0);
+    m_inspect->setVisible(!result.request.isBuilding && result.request.saved.size() == 1 &&
+                          isFile(result.request.saved.front().toStdString()));
+    m_tabs->setTabVisible(kDataSetTab, result.request.isBuilding);
+    m_summary->setText(result.checked ? summaryOf(result) : QString());
+    const QSignalBlocker blocker(m_index);
+    m_index->setVisible(result.request.isBuilding && result.batchCount() > 1);
+    m_index->setRange(1, static_cast<int>(result.batchCount()));
+    m_index->setSuffix(tr(" of %1").arg(result.batchCount()));
+    m_index->setValue(static_cast<int>(result.request.index) + 1);
+    if (std::exchange(m_warned, result.warnings) != result.warnings) { // dismissed ones stay dismissed
+        warnings().showWarnings(m_warned);
+    }
+    m_watcher.watch(inputs());
+    if (const QStringList sources = files().all();
+        result.checked && !sources.isEmpty() && std::exchange(m_announced, sources) != sources) {
+        emit opened(sources);
+    }
+    emit changed();
+}
+
+FileSet BatchPage::files() const {
+    const BatchRequest& request = m_session.result().request;
+    QStringList sources =
+        (request.isBuilding ? request.inputs : request.saved) + QStringList(request.vocabulary);
+    sources.removeAll(QString());
+    return {.texts = sources};
+}
+
+std::vector<Export> BatchPage::exports() const {
+    if (!m_focus.checked()) {
+        return {};
+    }
+    std::vector<Export> all = batchExports(m_session.result(), m_focus.selectedRows());
+    all.push_back(
+        textExport(tr("Picture of the tokens"), "tokens.png", [this] { return m_tokens->grid().picture(); }));
+    all.push_back(textExport(tr("Picture of the attention"), "attention.png",
+                             [this] { return m_attention->grid().picture(); }));
+    std::ranges::move(m_dataSet->exports(), std::back_inserter(all));
+    return all;
+}
+
+std::vector<Path> BatchPage::inputs() const {
+    const std::vector<Path> given = pathsOf(files().all());
+    std::set<Path> paths(given.begin(), given.end());
+    for (std::size_t index = 0; m_session.result().saved && index < m_session.result().saved->size();
+         ++index) {
+        paths.insert(m_session.result().saved->at(index).file);
+    }
+    return {paths.begin(), paths.end()};
+}
+
+} // namespace loupe

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "ui/batch/attention_view.h"
+#include "ui/batch/batch_outputs.h"
+#include "ui/batch/data_set_view.h"
+#include "ui/batch/tokens_view.h"
+#include "ui/shell/export.h"
+#include "ui/shell/file_set.h"
+#include "ui/shell/file_watcher.h"
+#include "ui/shell/job_runner.h"
+#include "ui/shell/page.h"
+#include "ui/widgets/empty_state.h"
+
+#include <QSpinBox>
+#include <QStackedWidget>
+#include <QTabBar>
+
+namespace loupe {
+
+class BatchPage final : public Page {
+    Q_OBJECT
+
+public:
+    explicit BatchPage(JobRunner& runner);
+
+    /// A saved batch, a vocabulary or a sound is among them.
+    static bool claims(const QStringList& sources);
+
+    bool accepts(const FileSet& files) const override;
+    void open(const FileSet& files) override;
+    FileSet files() const override;
+    void reload() override { m_session.reload(); }
+    QList<QAction*> commands() const override { return {m_inspect}; }
+    std::vector<Export> exports() const override;
+    std::vector<Path> inputs() const override;
+    QStringList commandLine() const override { return batchCommandLine(m_session.result().request); }
+
+private:
+    QWidget* makeViews();
+    void refresh();
+
+    BatchSession m_session;
+    BatchFocus m_focus;
+    FileWatcher m_watcher;
+    QStringList m_announced;
+    std::vector<std::string> m_warned;
+    QAction* m_inspect;
+    TokensView* m_tokens;
+    AttentionView* m_attention;
+    DataSetView* m_dataSet;
+    QTabBar* m_tabs;
+    QLabel* m_summary;
+    QSpinBox* m_index;
+    EmptyState* m_placeholder;
+    QStackedWidget* m_centre;
+};
+
+} // namespace loupe

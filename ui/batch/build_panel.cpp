@@ -1,0 +1,120 @@
+#include "ui/batch/build_panel.h"
+
+#include "ui/shell/recent_files.h"
+#include "ui/widgets/parts.h"
+
+#include <QAbstractSpinBox>
+#include <QGridLayout>
+#include <QPushButton>
+#include <QStackedWidget>
+
+namespace loupe {
+
+BuildPanel::BuildPanel(BatchSession& session) : m_session(session) {
+    auto* form = new QGridLayout;
+    form->setSpacing(5);
+    int place = 0;
+    for (QWidget* editor : std::initializer_list<QWidget*>{
+             makeCount(tr("Batch size"), &BuildOptions::batchSize, 1), makeSideBox(),
+             makeCount(tr("Maximum length"), &BuildOptions::maxLength, 0),
+             makeCount(tr("Pad to a multiple"), &BuildOptions::multiple, 1),
+             makeTokenField(tr("BOS"), tr("the usual"), &BuildOptions::bos),
+             makeTokenField(tr("EOS"), tr("the usual"), &BuildOptions::eos),
+             makeTokenField(tr("Prefix"), tr("none"), &BuildOptions::prefix),
+             makeTokenField(tr("Pad token"), tr("the usual"), &BuildOptions::pad)}) {
+        editor->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+        form->addLayout(column({makeLabel(editor->accessibleName(), "note"), editor}, 1), place / 2,
+                        place % 2);
+        ++place;
+    }
+    for (QCheckBox* box : {makeSwitch(tr("Position ids"), &BuildOptions::addsPositions),
+                           makeSwitch(tr("Sort by length"), &BuildOptions::sortsByLength),
+                           makeSwitch(tr("EOS to front"), &BuildOptions::movesEosToFront),
+                           makeSwitch(tr("Time-major"), &BuildOptions::isTimeMajor)}) {
+        form->addWidget(box, place / 2, place % 2);
+        ++place;
+    }
+    form->setColumnStretch(0, 1);
+    form->setColumnStretch(1, 1);
+    setLayout(column({Grow{makeSource()}, form}, 8, {12, 4, 12, 10}));
+}
+
+QWidget* BuildPanel::makeSource() {
+    QPlainTextEdit* editor = makeTextEditor(
+        tr("Texts"), tr("A text, or a list of ids, on each line. Or drop a file of text, JSONL or sound."));
+    connect(editor, &QPlainTextEdit::textChanged, this, [this, editor] {
+        m_session.change([&](BatchRequest& request) { request.typed = editor->toPlainText(); });
+    });
+    QLabel* files = makeParagraph({}, "strong");
+    auto* field = new QLineEdit;
+    field->setAccessibleName(tr("Column"));
+    field->setPlaceholderText(tr("Column or field, if not “text”"));
+    connect(field, &QLineEdit::editingFinished, this, [this, field] {
+        m_session.change([&](BatchRequest& request) { request.column = field->text().trimmed(); });
+    });
+    auto* close = new QPushButton(tr("Type instead"));
+    connect(close, &QPushButton::clicked, this, [this] {
+        m_session.change([](BatchRequest& request) {
+            request.inputs.clear();
+            request.column.clear();
+        });
+    });
+
+    auto* source = new QStackedWidget;
+    source->addWidget(editor);
+    source->addWidget(framed(column({files, field, row({close, Stretch{}}), Stretch{}})));
+    connect(&m_session, &BatchSession::changed, this, [=, this] {
+        source->setCurrentIndex(m_session.request().inputs.isEmpty() ? 0 : 1);
+        files->setText(recentTitle(m_session.request().inputs));
+        field->setText(m_session.request().column);
+    });
+    return source;
+}
+
+QSpinBox* BuildPanel::makeCount(const QString& name, std::int64_t BuildOptions::* option, int least) {
+    auto* box = new QSpinBox;
+    box->setAccessibleName(name);
+    box->setButtonSymbols(QAbstractSpinBox::NoButtons);
+    box->setRange(least, kMostBatchCells);
+    box->setSpecialValueText(least == 0 ? tr("none") : QString());
+    box->setKeyboardTracking(false);
+    box->setValue(static_cast<int>(m_session.request().options.*option));
+    connect(box, &QSpinBox::valueChanged, this, [this, option](int value) {
+        m_session.change([&](BatchRequest& request) { request.options.*option = value; });
+    });
+    return box;
+}
+
+QLineEdit* BuildPanel::makeTokenField(const QString& name, const QString& placeholder,
+                                      std::string BuildOptions::* option) {
+    auto* field = new QLineEdit;
+    field->setAccessibleName(name);
+    field->setPlaceholderText(placeholder);
+    field->setToolTip(tr("A token or its id. For BOS and EOS, “none” leaves the tokenizer's own out."));
+    connect(field, &QLineEdit::editingFinished, this, [this, field, option] {
+        m_session.change(
+            [&](BatchRequest& request) { request.options.*option = field->text().trimmed().toStdString(); });
+    });
+    return field;
+}
+
+QCheckBox* BuildPanel::makeSwitch(const QString& title, bool BuildOptions::* option) {
+    auto* box = new QCheckBox(title);
+    connect(box, &QCheckBox::toggled, this, [this, option](bool isOn) {
+        m_session.change([&](BatchRequest& request) { request.options.*option = isOn; });
+    });
+    return box;
+}
+
+QComboBox* BuildPanel::makeSideBox() {
+    QComboBox* box = makeComboBox(tr("Pad side"));
+    box->addItems({tr("right"), tr("left")});
+    connect(box, &QComboBox::activated, this, [this](int index) {
+        m_session.change([&](BatchRequest& request) {
+            request.options.padSide = index == 0 ? PadSide::Right : PadSide::Left;
+        });
+    });
+    return box;
+}
+
+} // namespace loupe
