@@ -24,6 +24,7 @@ Command defineAverage(CLI::App& app);
 Command defineSaliency(CLI::App& app);
 Command defineCompare(CLI::App& app);
 Command defineBatch(CLI::App& app);
+Command defineTag(CLI::App& app);
 Command defineWindow(CLI::App& app);
 
 } // namespace loupe

@@ -30,6 +30,7 @@ constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"average", "Average the weights of several checkpoints", defineAverage},
     {"saliency", "Show what a classifier looks at in a picture", defineSaliency},
     {"batch", "Check padded batches and their masks, or build them from text", defineBatch},
+    {"tag", "Decode a CRF, tag text with a model, or score spans", defineTag},
     {"compare", "Score candidate text against references: BLEU, chrF, ROUGE, WER", defineCompare},
 });
 

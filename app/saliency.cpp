@@ -1,4 +1,5 @@
 #include "app/assumed.h"
+#include "app/device_option.h"
 #include "app/saliency_run.h"
 #include "core/base/text.h"
 #include "core/io/overlay.h"
@@ -81,15 +82,7 @@ Command defineSaliency(CLI::App& app) {
         ->type_name("INDEX|NAME");
     app.add_option("--layer", arguments->options.layer,
                    "A CAM's layer; by default the last with rows and columns");
-    app.add_option_function<std::string>(
-           "--device",
-           [arguments](const std::string& name) {
-               arguments->modelOptions.device = name == "auto"  ? Device::Auto
-                                                : name == "cpu" ? Device::Cpu
-                                                                : Device::Cuda;
-           },
-           "Where the model runs")
-        ->transform(CLI::IsMember({"auto", "cpu", "cuda"}, CLI::ignore_case));
+    addDeviceOption(app, arguments->modelOptions.device);
     app.add_flag("--stretch", arguments->stretch,
                  "Map a 16-bit picture's own range to 8 bits, as 12-bit data needs");
     app.add_option_function<std::string>(

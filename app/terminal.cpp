@@ -43,9 +43,13 @@ void cancelOnSignal(int signal) {
 
 } // namespace
 
-void printLine(std::string_view line) {
+void printText(std::string_view text) {
     clearProgressLine();
-    std::fwrite(line.data(), 1, line.size(), stdout);
+    std::fwrite(text.data(), 1, text.size(), stdout);
+}
+
+void printLine(std::string_view line) {
+    printText(line);
     std::fputc('\n', stdout);
 }
 

@@ -14,6 +14,7 @@ using JsonLine = nlohmann::ordered_json;
 
 /// Results go to standard output.
 void printLine(std::string_view line = "");
+void printText(std::string_view text);
 void printJson(const JsonLine& object);
 /// `alignment` has 'l' or 'r' for each column. Cells are made printable.
 void printTable(const std::vector<std::vector<std::string>>& rows, std::string_view alignment,

@@ -26,7 +26,8 @@ void refuseUnknownSubcommand(const CLI::App& app, const std::string& word) {
 Command defineWindow(CLI::App& app) {
     const auto options = std::make_shared<WindowOptions>();
     app.add_option("FILE", options->files,
-                   "A checkpoint, two to compare, a model and pictures, a saved batch, or a reference and "
+                   "A checkpoint, two to compare, a model and pictures, a saved batch, tags or CRF scores, "
+                   "or a reference and "
                    "candidate texts. "
                    "A model may be hf:ORG/NAME");
     app.add_option("--page", options->page, "The page to open")

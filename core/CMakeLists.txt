@@ -32,6 +32,9 @@ target_link_libraries(loupe_language PUBLIC loupe_checkpoint tsl::robin_map PRIV
 loupe_core_library(batch)
 target_link_libraries(loupe_batch PUBLIC loupe_language loupe_text PRIVATE PkgConfig::sndfile)
 
+loupe_core_library(tagging)
+target_link_libraries(loupe_tagging PUBLIC loupe_batch loupe_model PRIVATE LibTorch::LibTorch)
+
 if(TENSORLOUPE_GUI)
   loupe_core_library(io)
   target_link_libraries(loupe_io PUBLIC loupe_saliency Qt6::Gui PRIVATE Qt6::Network)

@@ -20,14 +20,16 @@ USES = {
     "core/text": ["core/base"],
     "core/language": ["core/checkpoint"],
     "core/batch": ["core/language", "core/text"],
+    "core/tagging": ["core/batch", "core/model"],
     "core/io": ["core/saliency"],
-    "ui/widgets": ["core/io", "core/batch"],
+    "ui/widgets": ["core/io", "core/tagging"],
     "ui/shell": ["ui/widgets"],
     "ui/checkpoint": ["ui/shell"],
     "ui/saliency": ["ui/shell"],
     "ui/batch": ["ui/shell"],
+    "ui/tagging": ["ui/shell"],
     "ui/text": ["ui/shell"],
-    "ui": ["ui/checkpoint", "ui/saliency", "ui/batch", "ui/text"],
+    "ui": ["ui/checkpoint", "ui/saliency", "ui/batch", "ui/tagging", "ui/text"],
     "app": ["ui"],
 }
 

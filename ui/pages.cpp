@@ -4,6 +4,7 @@
 #include "ui/checkpoint/checkpoint_page.h"
 #include "ui/saliency/saliency_page.h"
 #include "ui/shell/welcome_page.h"
+#include "ui/tagging/tagging_page.h"
 #include "ui/text/text_page.h"
 
 #include <array>
@@ -25,6 +26,7 @@ std::span<const PageKind> pageTable() {
         kindOf<CheckpointPage>("checkpoint", "Checkpoint"),
         kindOf<SaliencyPage>("saliency", "Saliency"),
         kindOf<BatchPage>("batch", "Batch"),
+        kindOf<TaggingPage>("tagging", "Tagging"),
         kindOf<TextPage>("text", "Text"),
     });
     return kPages;

@@ -112,4 +112,16 @@ TensorTotals totalsOf(const std::vector<NamedTensor>& tensors) {
     return totals;
 }
 
+bool isSmallOrMentions(const Path& file, std::initializer_list<std::string_view> names) {
+    constexpr std::uint64_t kSmall = 2 << 20;
+    constexpr std::uint64_t kEdge = 1 << 16;
+    const ByteRange bytes = openFile(file);
+    if (bytes.size() <= kSmall) {
+        return true;
+    }
+    const std::string edges = bytes.head(kEdge) + bytes.from(bytes.size() - kEdge).readAll();
+    return !contains(edges, "weight") &&
+           std::ranges::any_of(names, [&](std::string_view name) { return contains(edges, name); });
+}
+
 } // namespace loupe

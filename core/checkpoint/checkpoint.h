@@ -36,4 +36,8 @@ struct TensorTotals {
 };
 TensorTotals totalsOf(const std::vector<NamedTensor>& tensors);
 
+/// Whether it is worth opening a file to learn what kind of data it holds: a model of many tensors would hold
+/// up the window. Formats keep their names at the start or the end.
+bool isSmallOrMentions(const Path& file, std::initializer_list<std::string_view> names);
+
 } // namespace loupe

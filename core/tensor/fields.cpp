@@ -5,6 +5,7 @@
 
 #include <array>
 #include <cmath>
+#include <ranges>
 
 namespace loupe {
 namespace {
@@ -78,6 +79,43 @@ TensorPart tensorOfTensors(const Value& list) {
     return std::ranges::all_of(tensors, isAlike) ? stacked(tensors) : raggedField("length or type");
 }
 
+/// Joins a list's tensors, or lists of numbers, along their first axis. False if they differ in more than
+/// that.
+bool addFlattened(const std::string& name, const Value& list, std::vector<NamedTensor>& fields) {
+    std::vector<Piece> pieces;
+    std::vector<std::int64_t> lengths;
+    TensorPart first;
+    Shape shape;
+    for (const Entry& entry : list.entries) {
+        const TensorPart part =
+            entry.value->kind == Value::Kind::Tensor ? entry.value->tensor() : tensorOfNumbers(*entry.value);
+        if (isSequence(*entry.value) && entry.value->entries.empty()) {
+            lengths.push_back(0);
+            continue;
+        }
+        first = first ? first : part;
+        if (!part || part->shape.empty() || part->dtype != first->dtype ||
+            !std::ranges::equal(part->shape | std::views::drop(1), first->shape | std::views::drop(1))) {
+            return false;
+        }
+        Box box = Box::whole(part->shape);
+        box.start[0] = shape.empty() ? 0 : shape[0];
+        (shape = part->shape)[0] += box.start[0];
+        lengths.push_back(part->shape[0]);
+        pieces.push_back({box, [part] { return TensorPart(part); }, part->byteCount()});
+    }
+    if (first && first->shape.size() == 1 && !name.empty() &&
+        std::ranges::count(lengths, lengths.front()) == std::ssize(lengths)) {
+        return false; // rows of one length may be padded
+    }
+    if (first) {
+        fields.push_back(
+            {name, std::make_shared<StoredTensor>(assembled(first->dtype, shape, std::move(pieces)))});
+        fields.push_back({name + kRaggedLengths, tensorOf(DType::Int64, {std::ssize(lengths)}, lengths)});
+    }
+    return first != nullptr;
+}
+
 template <class Number, class Read>
 std::vector<Number> readInChunks(const StoredTensor& tensor) {
     refuseUnreadable(tensor);
@@ -98,7 +136,7 @@ std::vector<Number> readInChunks(const StoredTensor& tensor) {
 
 } // namespace
 
-std::vector<NamedTensor> fieldsOf(const Value& root) {
+std::vector<NamedTensor> fieldsOf(const Value& root, Ragged ragged) {
     std::vector<NamedTensor> fields;
     walk(root, [&](const Visit& visit) {
         const Value& value = visit.value;
@@ -110,6 +148,9 @@ std::vector<NamedTensor> fieldsOf(const Value& root) {
                                       value.at(part).tensor()});
                 }
             }
+            return false;
+        }
+        if (ragged == Ragged::Flattened && isSequence(value) && addFlattened(visit.path, value, fields)) {
             return false;
         }
         TensorPart tensor = value.kind == Value::Kind::Tensor ? value.tensor() : tensorOfNumbers(value);

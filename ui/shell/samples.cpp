@@ -42,6 +42,8 @@ std::span<const Sample> sampleTable() {
          "hf:timm/resnet18.a1_in1k cat.png", "cat.png"},
         {"batch", "A model that never stops", "A fine-tuning batch with a common bug in its labels.",
          "batch/batch.pt batch/vocab.txt", nullptr},
+        {"tagging", "A tagger of names",
+         "A small CRF on made-up sentences. Pin a tag, and see what it costs.", "names.pt", nullptr},
         {"text", "Two translators",
          "Made-up outputs: one is too literal, and one gives up on long sentences.",
          "text/reference.txt text/literal.txt text/fluent.txt", nullptr},

@@ -7,20 +7,6 @@
 namespace loupe {
 namespace {
 
-/// Whether each line of a block is padded at one end only, and all at the same end.
-bool isPaddedAlong(const std::vector<bool>& padding, std::int64_t lines, std::int64_t length, bool isAcross) {
-    std::array<bool, 2> changesTo{};
-    for (std::int64_t line = 0; line < lines; ++line) {
-        for (std::int64_t step = 1; step < length; ++step) {
-            const std::int64_t cell = isAcross ? (line * length) + step : (step * lines) + line;
-            if (padding[cell] != padding[cell - (isAcross ? 1 : lines)]) {
-                changesTo.at(padding[cell] ? 1 : 0) = true;
-            }
-        }
-    }
-    return !changesTo[0] || !changesTo[1];
-}
-
 /// For a block that is `height` by `width` as stored.
 std::vector<bool> likelyPadding(const Batch& stored, std::int64_t height, std::int64_t width) {
     Integers border;
@@ -193,6 +179,19 @@ std::optional<bool> isTimeFirst(const Shape& shape, const Axes& axes) {
         return true;
     }
     return straight ? std::optional(false) : std::nullopt;
+}
+
+bool isPaddedAlong(const std::vector<bool>& padding, std::int64_t lines, std::int64_t length, bool isAcross) {
+    std::array<bool, 2> changesTo{};
+    for (std::int64_t line = 0; line < lines; ++line) {
+        for (std::int64_t step = 1; step < length; ++step) {
+            const std::int64_t cell = isAcross ? (line * length) + step : (step * lines) + line;
+            if (padding[cell] != padding[cell - (isAcross ? 1 : lines)]) {
+                changesTo.at(padding[cell] ? 1 : 0) = true;
+            }
+        }
+    }
+    return !changesTo[0] || !changesTo[1];
 }
 
 } // namespace loupe

@@ -30,4 +30,7 @@ Axes readSequences(const Roles& roles, Assumptions& assumptions, Batch& batch);
 /// Whether a tensor has a value for each step, and if so whether time comes first in it.
 std::optional<bool> isTimeFirst(const Shape& shape, const Axes& axes);
 
+/// Whether each line of a block is padded at one end only, and all at the same end.
+bool isPaddedAlong(const std::vector<bool>& padding, std::int64_t lines, std::int64_t length, bool isAcross);
+
 } // namespace loupe

@@ -38,6 +38,14 @@ std::string streamOf(std::string_view name) {
     return isOwn ? first : "";
 }
 
+bool isWeightName(std::string_view name) {
+    return leafIs(name, {"weight", "bias"});
+}
+
+bool describesPadding(std::string_view name) {
+    return isMaskName(name) || isLengthsName(name) || isOffsetsName(name) || leafName(name) == "batch_sizes";
+}
+
 bool isReadableAtOnce(const StoredTensor& tensor) {
     return tensor.elementCount() > 0 && tensor.elementCount() <= kMostBatchCells &&
            whyUnreadable(tensor).empty();
@@ -114,22 +122,25 @@ const NamedTensor* likeliestSequences(const std::vector<NamedTensor>& fields) {
     return best == fields.end() || sequenceRank(*best) == 0 ? nullptr : &*best;
 }
 
+bool mayBeFieldsOfBatch(const std::vector<NamedTensor>& fields) {
+    constexpr std::size_t kMostFieldsOfOwnNaming = 6;
+    const NamedTensor* sequences = likeliestSequences(fields);
+    if (sequences == nullptr || sequenceRank(*sequences) == 3) {
+        return sequences != nullptr;
+    }
+    const bool hasUsualAxes = sequences->tensor->shape.size() == (isFloating(*sequences->tensor) && !isWaveformName(sequences->name) ? 3 : 2);
+    return std::ranges::none_of(fields, isWeightName, &NamedTensor::name) && (std::ranges::any_of(fields, describesPadding, &NamedTensor::name) || (isUnnamed(sequences->name) && fields.size() > 1) ||
+            (hasUsualAxes && (sequenceRank(*sequences) == 2 || fields.size() <= kMostFieldsOfOwnNaming)));
+}
+
 bool areFieldsOfBatch(const std::vector<NamedTensor>& fields) {
     const auto any = [&](auto test) { return std::ranges::any_of(fields, test, &NamedTensor::name); };
     const NamedTensor* sequences = likeliestSequences(fields);
-    if (sequences == nullptr || any([](std::string_view name) {
-            return leafIs(name, {"weight", "bias"}) || leafHas(name, {"emission", "transitions"});
-        })) {
+    if (sequences == nullptr || any(isWeightName) || any([](std::string_view name) { return leafHas(name, {"emission", "transitions", "crf", "predictions"}); })) {
         return false;
     }
-    const bool isTupleWithIds = isUnnamed(sequences->name) && fields.size() > 1 &&
-                                sequences->tensor->shape.size() == 2 && !isFloating(*sequences->tensor);
-    const auto describesPadding = [](std::string_view name) {
-        return isMaskName(name) || isLengthsName(name) || isOffsetsName(name) ||
-               leafName(name) == "batch_sizes";
-    };
-    return sequenceRank(*sequences) == 3 || isTupleWithIds ||
-           (sequenceRank(*sequences) == 2 && any(describesPadding));
+    const bool isTupleWithIds = std::ranges::all_of(fields, isUnnamed, &NamedTensor::name) && fields.size() > 1 && sequences->tensor->shape.size() == 2 && !isFloating(*sequences->tensor);
+    return sequenceRank(*sequences) == 3 || isTupleWithIds || (sequenceRank(*sequences) == 2 && any(describesPadding));
 }
 
 int affinity(std::string_view name, std::string_view sequences) {

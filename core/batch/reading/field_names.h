@@ -22,6 +22,8 @@ bool isUnnamed(std::string_view name);
 int sequenceRank(const NamedTensor& field);
 /// Null if there is none.
 const NamedTensor* likeliestSequences(const std::vector<NamedTensor>& fields);
+/// Whether they may be one: not weights, nor a matrix or a vector of no known use.
+bool mayBeFieldsOfBatch(const std::vector<NamedTensor>& fields);
 /// Whether they are a batch beyond doubt, and not weights or some array.
 bool areFieldsOfBatch(const std::vector<NamedTensor>& fields);
 /// How well a mask, or the like, goes with the sequences by name. Below 0 it belongs to others.

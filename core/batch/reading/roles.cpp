@@ -21,11 +21,7 @@ public:
 
     const NamedTensor* pickSequences() {
         const NamedTensor* likeliest = likeliestSequences(m_fields);
-        const bool isModel = std::ranges::any_of(m_fields, [](const NamedTensor& field) {
-            return leafName(field.name) == "bias" || leafName(field.name) == "weight";
-        });
-        const bool isDoubtful = likeliest == nullptr || (isModel && sequenceRank(*likeliest) < 3);
-        if (m_fields.size() > kMostFields || (isDoubtful && !m_assumptions.isOverridden("ids"))) {
+        if (m_fields.size() > kMostFields || (!mayBeFieldsOfBatch(m_fields) && !m_assumptions.isOverridden("ids"))) {
             throw noBatch();
         }
         m_sequences = choose("ids", likeliest,

@@ -131,21 +131,6 @@ NamedTensor collatedField(const std::vector<SavedBatch>& samples, const NamedTen
     return {first.name, stacked(parts)};
 }
 
-/// Opening a model of many tensors would hold up the window.
-bool mayBeBatch(const Path& file) {
-    constexpr std::uint64_t kSmall = 2 << 20;
-    constexpr std::uint64_t kEdge = 1 << 16;
-    const ByteRange bytes = openFile(file);
-    if (bytes.size() <= kSmall) {
-        return true;
-    }
-    const std::string edges = bytes.head(kEdge) + bytes.from(bytes.size() - kEdge).readAll();
-    const auto mentions = [&](std::string_view name) { return contains(edges, name); };
-    return !mentions("weight") &&
-           std::ranges::any_of(
-               std::array{"input_ids", "tokens", "_mask", "lengths", "cu_seq", "PackedSequence"}, mentions);
-}
-
 } // namespace
 
 std::vector<SavedBatch> openBatches(const std::vector<Path>& paths, const Progress& progress) {
@@ -177,7 +162,9 @@ bool looksLikeBatch(const Path& path) {
     try {
         const std::vector<Path> files = isFolder(path) ? batchFilesIn(path) : std::vector{path};
         return std::ranges::any_of(files | std::views::take(3), [](const Path& file) {
-            return mayBeBatch(file) && areFieldsOfBatch(itemsAt(file, {}).front().fields);
+            return isSmallOrMentions(
+                       file, {"input_ids", "tokens", "_mask", "lengths", "cu_seq", "PackedSequence"}) &&
+                   areFieldsOfBatch(itemsAt(file, {}).front().fields);
         });
     } catch (const std::exception&) {
         return false;

@@ -1,0 +1,165 @@
+#include "core/tagging/exports.h"
+
+#include "core/base/html.h"
+#include "core/base/json.h"
+#include "core/base/output_file.h"
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+
+namespace loupe {
+namespace {
+
+constexpr std::string_view kTaggingStyle = R"(
+.sentence { line-height: 2.1; white-space: pre-wrap }
+mark { color: inherit; background: hsl(var(--hue) 70% 50% / 25%); border-radius: 5px; padding: 3px 5px; box-decoration-break: clone }
+mark b { font-size: 10px; margin-inline-start: 5px; unicode-bidi: isolate }
+)";
+
+std::string conllOf(const TaggedText& tagged, std::int64_t sentence) {
+    std::string lines;
+    for (std::int64_t step = 0; step < tagged.lengthOf(sentence); ++step) {
+        std::string token = tagged.textOf(sentence, step, step + 1);
+        std::ranges::replace_if(
+            token, [](char byte) { return byte == '\t' || byte == '\n' || byte == '\r'; }, ' ');
+        const std::int64_t at = tagged.starts[sentence] + step;
+        lines += fmt::format("{}\t{}{}\n", token,
+                             tagged.gold.empty() ? "" : tagged.tags[tagged.gold[at]].name + '\t',
+                             tagged.tags[tagged.predicted[at]].name);
+    }
+    return lines + '\n';
+}
+
+std::string recordOf(const TaggingReview& review, std::int64_t sentence) {
+    const TaggedText& tagged = *review.tagged;
+    nlohmann::ordered_json record{
+        {"text", tagged.textOf(sentence)}, {"tokens", Json::array()}, {"tags", Json::array()}};
+    for (std::int64_t step = 0; step < tagged.lengthOf(sentence); ++step) {
+        record["tokens"].push_back(tagged.textOf(sentence, step, step + 1));
+        record["tags"].push_back(tagged.tags[tagged.of(tagged.predicted, sentence)[step]].name);
+    }
+    record["segments"] = segmentsJson(tagged, sentence, tagged.predicted, review.mode);
+    if (!tagged.gold.empty()) {
+        record["gold"] = segmentsJson(tagged, sentence, tagged.gold, review.mode);
+    }
+    return record.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
+}
+
+std::string markedSentence(const TaggingReview& review, std::int64_t sentence,
+                           const std::vector<TagId>& tags) {
+    constexpr int kHueStep = 137; // near the golden angle, which keeps neighbours apart
+    const TaggedText& tagged = *review.tagged;
+    const bool hasText = !tagged.tokens.empty();
+    std::string html;
+    std::uint32_t done = hasText ? tagged.sentences[sentence].begin : 0;
+    for (const TagSpan span : spansOf(tagged.of(tags, sentence), tagged.tags, review.mode)) {
+        html += hasText
+                    ? escapeHtml(tagged.view({done, tagged.of(tagged.tokens, sentence)[span.begin].begin}))
+                    : " ";
+        done = hasText ? tagged.of(tagged.tokens, sentence)[span.end - 1].end : 0;
+        const float confidence = confidenceOf(tagged.of(tagged.confidence, sentence), span);
+        html += fmt::format(
+            R"(<mark style="--hue:{}">{}<b>{}{}</b></mark>)", (175 + (span.type * kHueStep)) % 360,
+            escapeHtml(tagged.textOf(sentence, span.begin, span.end)), escapeHtml(tagged.typeName(span.type)),
+            &tags == &tagged.gold || std::isnan(confidence) ? "" : fmt::format(" {:.0f}%", 100 * confidence));
+    }
+    return fmt::format(R"(<div class="sentence" dir="auto">{}{}</div>)", html,
+                       hasText ? escapeHtml(tagged.view({done, tagged.sentences[sentence].end})) : "");
+}
+
+std::string pageOf(const TaggingReview& review, const Integers& sentences, const Progress& progress) {
+    const TaggedText& tagged = *review.tagged;
+    std::string body =
+        fmt::format("<p class=\"muted\">{}, {}. {} of {}.</p>\n<table>\n", tagged.tags.schemeTitle(),
+                    kSpanModeNames.at(static_cast<std::size_t>(review.mode)),
+                    formatCount(std::ssize(sentences)), formatCount(tagged.size(), "sentence"));
+    for (const CsvRow& cells : review.scores ? scoreRows(tagged, *review.scores) : std::vector<CsvRow>()) {
+        body += "<tr>";
+        for (const std::string& cell : cells) {
+            body += fmt::format("<td{}>{}</td>", &cell == cells.data() ? "" : " class=\"number\"",
+                                escapeHtml(cell));
+        }
+        body += "</tr>\n";
+    }
+    body += fmt::format("</table>\n<h2>Sentences{}</h2>\n<table>\n",
+                        review.scores ? ": gold above predicted, where they differ" : "");
+    for (const std::int64_t sentence : sentences) {
+        progress.throwIfCancelled();
+        const bool differs = review.scores && !std::ranges::equal(tagged.of(tagged.gold, sentence),
+                                                                  tagged.of(tagged.predicted, sentence));
+        body += fmt::format(
+            "<tr><th class=\"number\">{}</th><td>{}{}</td><td class=\"warning\">{}</td></tr>\n", sentence + 1,
+            differs ? markedSentence(review, sentence, tagged.gold) : "",
+            markedSentence(review, sentence, tagged.predicted), review.sentences[sentence].errors());
+    }
+    return htmlPage("Tagging", kTaggingStyle, body + "</table>\n");
+}
+
+} // namespace
+
+void refuseTaggingOutput(const Path& output) {
+    const std::string suffix = lowerCase(output.extension().string());
+    if (suffix != ".conll" && suffix != ".jsonl" && suffix != ".html") {
+        throw Error("its name does not tell the format", "End it in .conll, .jsonl or .html.", output);
+    }
+}
+
+void exportTagging(const TaggingReview& review, const Integers& sentences, const Path& output,
+                   const Progress& progress) {
+    refuseTaggingOutput(output);
+    const Integers chosen = sentences.empty() ? review.sentencesFor({}) : sentences;
+    const std::string suffix = lowerCase(output.extension().string());
+    std::string content = suffix == ".html" ? pageOf(review, chosen, progress) : "";
+    for (std::size_t index = 0; index < chosen.size() && suffix != ".html"; ++index) {
+        progress.throwIfCancelled();
+        content +=
+            suffix == ".conll" ? conllOf(*review.tagged, chosen[index]) : recordOf(review, chosen[index]);
+    }
+    writeFile(output, content);
+}
+
+nlohmann::ordered_json segmentsJson(const TaggedText& tagged, std::int64_t sentence,
+                                    const std::vector<TagId>& tags, SpanMode mode) {
+    nlohmann::ordered_json segments = Json::array();
+    std::uint32_t counted = tagged.tokens.empty() ? 0 : tagged.sentences[sentence].begin;
+    std::int64_t letters = 0;
+    const auto lettersUpTo = [&](std::uint32_t byte) {
+        byte = std::max(byte, counted);
+        return letters += std::ranges::count_if(tagged.view({std::exchange(counted, byte), byte}),
+                                                [](char each) { return (each & 0xC0) != 0x80; });
+    };
+    const std::span<const TextRun> tokens = tagged.of(tagged.tokens, sentence);
+    for (const TagSpan span : spansOf(tagged.of(tags, sentence), tagged.tags, mode)) {
+        segments.push_back({{"text", tagged.textOf(sentence, span.begin, span.end)},
+                            {"label", tagged.typeName(span.type)},
+                            {"start", tokens.empty() ? span.begin : lettersUpTo(tokens[span.begin].begin)},
+                            {"end", tokens.empty() ? span.end : lettersUpTo(tokens[span.end - 1].end)}});
+        if (&tags == &tagged.predicted && !tagged.confidence.empty()) {
+            segments.back()["confidence"] = confidenceOf(tagged.of(tagged.confidence, sentence), span);
+        }
+    }
+    return segments;
+}
+
+std::vector<CsvRow> scoreRows(const TaggedText& tagged, const SpanScores& scores) {
+    std::vector<CsvRow> rows{{"type", "precision", "recall", "F1", "gold", "predicted", "correct"}};
+    const auto add = [&](const std::string& name, SpanMeasures measures, const SpanCounts* counts) {
+        const auto percent = [](double share) { return fmt::format("{:.2f}", 100 * share); };
+        const auto count = [counts](std::int64_t SpanCounts::* which) {
+            return counts == nullptr ? "" : std::to_string(counts->*which);
+        };
+        rows.push_back({name, percent(measures.precision), percent(measures.recall), percent(measures.f),
+                        count(&SpanCounts::gold), count(&SpanCounts::predicted),
+                        count(&SpanCounts::correct)});
+    };
+    for (const auto& [type, counts] : scores.types) {
+        add(tagged.typeName(type), counts.measures(), &counts);
+    }
+    add("micro", scores.total.measures(), &scores.total);
+    add("macro", scores.macro, nullptr);
+    return rows;
+}
+
+} // namespace loupe

@@ -1,0 +1,27 @@
+#pragma once
+
+#include "core/base/csv.h"
+#include "core/base/progress.h"
+#include "core/batch/batch.h"
+#include "core/tagging/review.h"
+#include "core/tagging/span_scores.h"
+#include "core/tagging/spans.h"
+#include "core/tagging/tag_set.h"
+#include "core/tagging/tagged_text.h"
+
+namespace loupe {
+
+/// Some sentences, or all for none, as .conll, .jsonl or .html by the output's name.
+void exportTagging(const TaggingReview& review, const Integers& sentences, const Path& output,
+                   const Progress& progress = {});
+/// Throws if the name is of none of those.
+void refuseTaggingOutput(const Path& output);
+
+/// The `segments` of a sentence as JSON: text, label, start, end and confidence. Offsets count code points.
+nlohmann::ordered_json segmentsJson(const TaggedText& tagged, std::int64_t sentence,
+                                    const std::vector<TagId>& tags, SpanMode mode);
+
+/// A header, a row for each type, then micro and macro.
+std::vector<CsvRow> scoreRows(const TaggedText& tagged, const SpanScores& scores);
+
+} // namespace loupe

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "core/base/assumptions.h"
+#include "core/base/file.h"
+#include "core/base/progress.h"
+#include "core/model/device.h"
+#include "core/tagging/crf.h"
+#include "core/tagging/tagged_text.h"
+#include "core/text/input/text_file.h"
+
+namespace loupe {
+
+/// A model that gives each token of a text a score for each tag.
+struct Tagger {
+    std::vector<std::string> tagNames;
+    Crf crf;
+    bool hasMoves = false;
+    bool isSegmentation = false;
+    std::vector<Path> files;
+    std::vector<std::string> warnings;
+    /// Fills the tokens, their starts and the emissions of a text that has its sentences.
+    std::function<void(TaggedText&, const Progress&)> score;
+};
+
+/// From a model's folder.
+Tagger openTagger(const Path& path, Device device, const Progress& progress = {});
+bool looksLikeTagger(const Path& path);
+
+/// A sentence for each line, also for an empty one.
+TaggedText runTagger(const Tagger& tagger, std::span<const std::string_view> lines, bool isConstrained,
+                     Assumptions& assumptions, const Progress& progress = {});
+
+/// Each line without its carriage return. They point into the file.
+std::vector<std::string_view> linesOf(const TextFile& file);
+
+/// The folder with word.dic and tag.dic, which may be the one above `path`. Empty if there is none.
+Path lacFolderOf(const Path& path);
+Tagger openLac(const Path& folder, Device device, const Progress& progress);
+
+} // namespace loupe

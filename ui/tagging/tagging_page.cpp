@@ -1,0 +1,182 @@
+#include "ui/tagging/tagging_page.h"
+
+#include "core/base/text.h"
+#include "core/tagging/exports.h"
+#include "core/tagging/reading/conll.h"
+#include "core/tagging/reading/score_file.h"
+#include "ui/shell/samples.h"
+#include "ui/tagging/span_view.h"
+#include "ui/tagging/tagging_matrices.h"
+#include "ui/widgets/banner.h"
+#include "ui/widgets/parts.h"
+
+namespace loupe {
+namespace {
+
+enum TaggingTab { LatticeTab, TypesTab, ConfusionTab, TransitionsTab };
+
+QWidget* captioned(QWidget* view, const QString& caption) {
+    return framed(column({row({makeParagraph(caption, "note")}, 0, {12, 6, 12, 0}), Grow{view}}, 0), "panel");
+}
+
+} // namespace
+
+TaggingPage::TaggingPage(JobRunner& runner)
+    : m_session(runner), m_sources(new TaggingSources(m_session)), m_list(new TaggedList(m_focus)),
+      m_lattice(new LatticeView(m_focus)), m_transitions(makeTransitionGrid(m_focus)),
+      m_confusion(makeConfusionGrid(m_focus)), m_types(makeTypeChart(m_focus)),
+      m_tabs(makeTabBar(tr("View"), {tr("Lattice"), tr("Types"), tr("Confusion"), tr("Transitions")})),
+      m_headline(makeLabel({}, "figure")), m_scores(new ElidedLabel("muted")),
+      m_placeholder(new EmptyState("tagging", {}, {})), m_centre(new QStackedWidget) {
+    m_centre->addWidget(m_placeholder);
+    m_centre->addWidget(makeViews());
+    setContent(makeSplitter(Qt::Horizontal, {m_sources, m_centre}, {220, 970}, 1));
+    connect(m_placeholder->addButton(tr("Open files…")), &QPushButton::clicked, this, &Page::browseRequested);
+    connect(m_placeholder->addButton(tr("Try the sample")), &QPushButton::clicked, this,
+            [this] { emit openRequested(unpackOrReport(sampleFor("tagging"))); });
+    connect(&m_session, &TaggingSession::changed, this, &TaggingPage::refresh);
+    connect(&m_session, &TaggingSession::failed, &errors(), &Banner::showError);
+    connect(&m_focus, &TaggingFocus::listChanged, this, &Page::changed);
+    connect(&m_watcher, &FileWatcher::rewritten, this, &TaggingPage::offerReload);
+    refresh();
+}
+
+QWidget* TaggingPage::makeViews() {
+    auto* spans = new SpanView(m_focus);
+    auto* views = new QStackedWidget;
+    views->addWidget(m_lattice);
+    views->addWidget(captioned(m_types, tr("Click a bar to list the sentences that lower it.")));
+    views->addWidget(captioned(
+        m_confusion,
+        tr("Gold spans down, and what became of them across. Click a count to list its sentences.")));
+    views->addWidget(captioned(m_transitions, tr("From the row to the column. Hatched moves are forbidden, "
+                                                 "and framed ones were made all the same.")));
+    connect(m_tabs, &QTabBar::currentChanged, views, &QStackedWidget::setCurrentIndex);
+    connect(spans, &SpanView::pointedAt, this, &Page::pointedAt);
+    connect(spans, &SpanView::tokenChosen, this,
+            [this](std::int64_t step) { m_lattice->grid().reveal({-1, step}); });
+    connect(m_types, &BarChart::pointedAt, this, &Page::pointedAt);
+    for (const CellGrid* grid : {&m_lattice->grid(), m_transitions, m_confusion}) {
+        connect(grid, &CellGrid::pointedAt, this, &Page::pointedAt);
+    }
+    QWidget* below =
+        framed(column({framed(row({m_tabs, Stretch{}}, 0, {4, 0, 0, 0}), "top"), Grow{views}}, 0));
+    return framed(
+        column({framed(row({m_headline, Grow{m_scores}}, 14, {12, 7, 12, 7}), "top"),
+                Grow{makeSplitter(Qt::Horizontal,
+                                  {m_list, makeSplitter(Qt::Vertical, {spans, below}, {170, 410}, 1)},
+                                  {400, 570}, 1)}},
+               0));
+}
+
+bool TaggingPage::claims(const QStringList& sources) {
+    return std::ranges::any_of(sources.mid(0, 4), [](const QString& source) {
+        const Path path = source.toStdString();
+        return looksLikeTagger(path) || looksLikeConll(path) || looksLikeScoreFile(path);
+    });
+}
+
+/// Text for the model, or what a file of scores lacks.
+bool TaggingPage::accepts(const FileSet& files) const {
+    const TaggingResult& result = m_session.result();
+    const bool lacksCrf = !result.request.scores.isEmpty() && result.review && result.review->tagged->crf &&
+                          !result.review->tagged->hasMoves;
+    const bool takesText = result.tagger || !result.request.scores.isEmpty();
+    return isVisible() && !files.isCarriedOver && files.all().size() == 1 &&
+           (files.texts.isEmpty() ? lacksCrf && files.pictures.isEmpty() : takesText);
+}
+
+void TaggingPage::showScores(const TaggingReview& review) {
+    const TaggedText& tagged = *review.tagged;
+    const QString method =
+        shown(tagged.tags.schemeTitle()) + ", " + kSpanModeNames.at(static_cast<std::size_t>(review.mode));
+    const auto percent = [](double share) { return QString::number(100 * share, 'f', 2); };
+    const SpanMeasures micro = review.scores ? review.scores->total.measures() : SpanMeasures();
+    m_headline->setText(review.scores ? tr("F1 %1").arg(percent(micro.f))
+                                      : shown(formatCount(tagged.size(), "sentence")));
+    m_scores->setText(!review.scores
+                          ? method
+                          : tr("%1  ·  precision %2  ·  recall %3  ·  macro F1 %4  ·  accuracy %5")
+                                .arg(method, percent(micro.precision), percent(micro.recall),
+                                     percent(review.scores->macro.f), percent(review.scores->accuracy)));
+    const std::array isUseful{tagged.crf != nullptr, review.scores.has_value(), review.scores.has_value(),
+                              true};
+    const int wanted =
+        isUseful.at(m_tabs->currentIndex()) && m_tabs->isTabVisible(LatticeTab) == isUseful[LatticeTab]
+            ? m_tabs->currentIndex()
+            : static_cast<int>(std::ranges::find(isUseful, true) - isUseful.begin());
+    for (int tab = LatticeTab; tab < TransitionsTab; ++tab) {
+        m_tabs->setTabVisible(tab, isUseful.at(tab));
+    }
+    m_tabs->setCurrentIndex(wanted);
+}
+
+void TaggingPage::refresh() {
+    const TaggingResult& result = m_session.result();
+    errors().hide();
+    m_focus.setReview(result.review);
+    m_sources->setVisible(!result.request.sources().isEmpty());
+    m_centre->setCurrentIndex(result.review ? 1 : 0);
+    m_placeholder->setText(result.tagger ? tr("Now type a sentence, or drop a file of them")
+                                         : tr("Drop tagged text, a CRF's scores or a tagger"),
+                           result.tagger
+                               ? QString()
+                               : tr("A CoNLL file with gold and predicted tags; emissions and transitions "
+                                    "saved with torch.save or NumPy; or the folder of a LAC model."));
+    if (result.review) {
+        showScores(*result.review);
+    }
+    if (std::exchange(m_warned, result.warnings) != result.warnings) { // dismissed ones stay dismissed
+        warnings().showWarnings(m_warned);
+    }
+    m_watcher.watch(inputs());
+    if (const QStringList sources = files().all();
+        !result.failure && !sources.isEmpty() && std::exchange(m_announced, sources) != sources) {
+        emit opened(sources);
+    }
+    emit changed();
+}
+
+std::vector<Export> TaggingPage::exports() const {
+    const auto& review = m_focus.review();
+    if (!review) {
+        return {};
+    }
+    const bool isPart = !m_focus.listed().empty() && std::ssize(m_focus.listed()) < review->tagged->size();
+    const auto write = [review, listed = m_focus.listed()](const Exporting& to) {
+        exportTagging(*review, listed, to.path, to.progress);
+    };
+    const QString which = isPart ? tr("Filtered sentences") : tr("Sentences");
+    std::vector<Export> all{{which + " (CoNLL)", "tagged.conll", write},
+                            {which + " (JSONL)", "tagged.jsonl", write},
+                            {which + " (HTML)", "tagged.html", write}};
+    if (review->scores) {
+        all.push_back(textExport(tr("Scores (CSV)"), "scores.csv", [review] {
+            std::string csv;
+            std::ranges::for_each(scoreRows(*review->tagged, *review->scores),
+                                  [&](const CsvRow& cells) { csv += csvLine(cells); });
+            return csv;
+        }));
+        all.push_back(chartExport(tr("Chart of the types"), "types", *m_types));
+    }
+    const std::array<CellGrid*, 4> grids{&m_lattice->grid(), nullptr, m_confusion, m_transitions};
+    for (int tab = LatticeTab; tab <= TransitionsTab; ++tab) {
+        if (CellGrid* grid = grids.at(tab); grid != nullptr && m_tabs->isTabVisible(tab)) {
+            all.push_back(textExport(tr("Picture: %1").arg(grid->accessibleName()),
+                                     grid->accessibleName().toLower() + ".png",
+                                     [grid] { return grid->picture(); }));
+        }
+    }
+    return all;
+}
+
+std::vector<Path> TaggingPage::inputs() const {
+    std::vector<Path> paths =
+        m_session.result().tagger ? m_session.result().tagger->files : std::vector<Path>();
+    for (const QString& source : files().all()) {
+        paths.emplace_back(source.toStdString());
+    }
+    return paths;
+}
+
+} // namespace loupe

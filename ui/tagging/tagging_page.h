@@ -1,0 +1,62 @@
+#pragma once
+
+#include "ui/shell/export.h"
+#include "ui/shell/file_set.h"
+#include "ui/shell/file_watcher.h"
+#include "ui/shell/job_runner.h"
+#include "ui/shell/page.h"
+#include "ui/tagging/lattice_view.h"
+#include "ui/tagging/tagged_list.h"
+#include "ui/tagging/tagging_session.h"
+#include "ui/tagging/tagging_sources.h"
+#include "ui/widgets/bar_chart.h"
+#include "ui/widgets/cell_grid.h"
+#include "ui/widgets/empty_state.h"
+
+#include <QStackedWidget>
+#include <QTabBar>
+
+namespace loupe {
+
+class TaggingPage final : public Page {
+    Q_OBJECT
+
+public:
+    explicit TaggingPage(JobRunner& runner);
+
+    /// Tagged text, CRF scores or a tagger is among them.
+    static bool claims(const QStringList& sources);
+
+    bool accepts(const FileSet& files) const override;
+    void open(const FileSet& files) override { m_session.open(referencesFirst(files.all())); }
+    FileSet files() const override { return {.texts = m_session.result().request.sources()}; }
+    void reload() override { m_session.reload(); }
+    void focusSearch() override { m_list->focusSearch(); }
+    std::vector<Export> exports() const override;
+    std::vector<Path> inputs() const override;
+    QStringList commandLine() const override { return m_session.result().request.commandLine(); }
+
+private:
+    QWidget* makeViews();
+    void refresh();
+    void showScores(const TaggingReview& review);
+
+    TaggingSession m_session;
+    TaggingFocus m_focus;
+    FileWatcher m_watcher;
+    QStringList m_announced;
+    std::vector<std::string> m_warned;
+    TaggingSources* m_sources;
+    TaggedList* m_list;
+    LatticeView* m_lattice;
+    CellGrid* m_transitions;
+    CellGrid* m_confusion;
+    BarChart* m_types;
+    QTabBar* m_tabs;
+    QLabel* m_headline;
+    QLabel* m_scores;
+    EmptyState* m_placeholder;
+    QStackedWidget* m_centre;
+};
+
+} // namespace loupe

@@ -1,0 +1,69 @@
+#pragma once
+
+#include "core/base/assumptions.h"
+#include "core/tagging/review.h"
+#include "core/tagging/taggers/tagger.h"
+#include "ui/shell/job_runner.h"
+
+namespace loupe {
+
+/// All that the user has chosen. The text comes from a file of tags or scores, or else from a model.
+struct TaggingRequest {
+    QString conll;
+    QString gold;
+    QString scores;
+    QString crf;
+    QString tags; ///< a list or a file
+    QString model;
+    QString text; ///< a file; for a model without one, the typed text
+    QString typed;
+    Overrides overrides;
+    bool isConstrained = false;
+    bool isStrict = false;
+
+    bool operator==(const TaggingRequest&) const = default;
+    QStringList sources() const;
+    QStringList commandLine() const;
+};
+
+/// The request for some dropped files. Those that only add to a file of scores, or a model, join what is
+/// open.
+TaggingRequest requestWith(TaggingRequest open, const QStringList& sources);
+
+struct TaggingResult {
+    TaggingRequest request;
+    std::shared_ptr<const Tagger> tagger;
+    std::shared_ptr<const TaggingReview> review;
+    /// As far as they got, so that a wrong guess can be put right.
+    std::vector<Assumption> assumptions;
+    std::optional<Error> failure;
+    std::vector<std::string> warnings;
+};
+
+class TaggingSession final : public QObject {
+    Q_OBJECT
+
+public:
+    explicit TaggingSession(JobRunner& runner);
+
+    void change(const std::function<void(TaggingRequest&)>& edit);
+    /// If the files cannot be read, what is open stays.
+    void open(const QStringList& sources);
+    void reload() { start({}); }
+
+    const TaggingRequest& request() const { return m_request; }
+    const TaggingResult& result() const { return m_result; }
+
+signals:
+    void changed();
+    void failed(const loupe::Error& error);
+
+private:
+    void start(const TaggingResult& earlier);
+
+    TaggingRequest m_request;
+    TaggingResult m_result;
+    Job m_work;
+};
+
+} // namespace loupe
