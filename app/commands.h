@@ -25,6 +25,7 @@ Command defineSaliency(CLI::App& app);
 Command defineCompare(CLI::App& app);
 Command defineBatch(CLI::App& app);
 Command defineTag(CLI::App& app);
+Command defineGenerate(CLI::App& app);
 Command defineWindow(CLI::App& app);
 
 } // namespace loupe

@@ -32,6 +32,7 @@ constexpr auto kSubcommands = std::to_array<Subcommand>({
     {"batch", "Check padded batches and their masks, or build them from text", defineBatch},
     {"tag", "Decode a CRF, tag text with a model, or score spans", defineTag},
     {"compare", "Score candidate text against references: BLEU, chrF, ROUGE, WER", defineCompare},
+    {"generate", "Write candidate text with a GPT-2 or T5", defineGenerate},
 });
 
 /// "--mean 0.5 0.5 0.5", as timm takes it, becomes one argument. An option that took several would

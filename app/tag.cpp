@@ -89,7 +89,7 @@ std::string sentenceWithSpans(const TaggedText& tagged, std::int64_t sentence, S
     std::uint32_t done = tagged.sentences[sentence].begin;
     for (const TagSpan span : spansOf(path, tagged.tags, mode)) {
         const std::string text = tagged.textOf(sentence, span.begin, span.end);
-        const float confidence = confidenceOf(tagged.of(tagged.confidence, sentence), span);
+        const float confidence = tagged.confidenceOf(tagged.of(tagged.confidence, sentence), span);
         const std::string label = tagged.typeName(span.type) +
                                   (std::isnan(confidence) ? "" : fmt::format(":{:.0f}%", 100 * confidence));
         parts.emplace_back(mode == SpanMode::Words && !parts.empty()

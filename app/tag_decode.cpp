@@ -99,8 +99,9 @@ private:
             label = label.empty() ? quotedJson(m_tagged.typeName(span.type)) : label;
             fmt::format_to(std::back_inserter(json), R"({}{{"label":{},"start":{},"end":{})",
                            json.ends_with('[') ? "" : ",", label, span.begin, span.end);
-            json +=
-                confidence.empty() ? "" : fmt::format(R"(,"confidence":{})", confidenceOf(confidence, span));
+            json += confidence.empty()
+                        ? ""
+                        : fmt::format(R"(,"confidence":{})", m_tagged.confidenceOf(confidence, span));
             json += m_tagged.tokens.empty()
                         ? "}"
                         : fmt::format(R"(,"text":{}}})",

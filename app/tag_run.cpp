@@ -55,7 +55,7 @@ ExitStatus runTagModel(const TagRunArguments& arguments) {
     std::vector<std::string> warnings;
     const TextFile file = readText(sourceOrSentence(arguments.text, warnings));
     const Tagger tagger =
-        openTagger(locateModel(arguments.model, progress, warnings), arguments.device, progress);
+        openTagger(locateLanguageModel(arguments.model, progress, warnings), arguments.device, progress);
     refuseBadOutput(arguments, tagger.files);
     refuseBadOutput(arguments, {arguments.text});
     warnings.insert(warnings.end(), tagger.warnings.begin(), tagger.warnings.end());
@@ -82,7 +82,9 @@ ExitStatus runTagModel(const TagRunArguments& arguments) {
 
 Command defineTagRun(CLI::App& app) {
     const auto arguments = std::make_shared<TagRunArguments>();
-    app.add_option("MODEL", arguments->model, "The folder of a LAC model")->required();
+    app.add_option("MODEL", arguments->model,
+                   "The folder of a BERT token classifier or of a LAC model, or hf:ORG/NAME")
+        ->required();
     app.add_option("TEXT", arguments->text, "A file with a text on each line; - for standard input")
         ->required();
     app.add_flag("--constrain", arguments->isConstrained, "Allow only the scheme's moves");

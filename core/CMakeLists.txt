@@ -16,6 +16,9 @@ target_link_libraries(loupe_checkpoint PUBLIC loupe_tensor PRIVATE LibTorch::Lib
 
 loupe_core_library(model)
 target_link_libraries(loupe_model PUBLIC loupe_checkpoint PRIVATE LibTorch::LibTorch)
+# Unoptimised, the matrix kernel would make the tests crawl. ISO mode turns fused multiply-adds off.
+set_source_files_properties(model/kernels/packed_matrix.cpp PROPERTIES
+  SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 loupe_embed_text(loupe_model "${PROJECT_SOURCE_DIR}/resources/labels/imagenet.txt")
 
 loupe_core_library(saliency)
@@ -27,13 +30,13 @@ target_link_libraries(loupe_text PUBLIC loupe_base PRIVATE PkgConfig::utf8proc)
 target_compile_definitions(loupe_text PRIVATE TENSORLOUPE_VERSION="${PROJECT_VERSION}")
 
 loupe_core_library(language)
-target_link_libraries(loupe_language PUBLIC loupe_checkpoint tsl::robin_map PRIVATE PkgConfig::pcre2 PkgConfig::utf8proc)
+target_link_libraries(loupe_language PUBLIC loupe_model tsl::robin_map PRIVATE LibTorch::LibTorch PkgConfig::pcre2 PkgConfig::utf8proc)
 
 loupe_core_library(batch)
 target_link_libraries(loupe_batch PUBLIC loupe_language loupe_text PRIVATE PkgConfig::sndfile)
 
 loupe_core_library(tagging)
-target_link_libraries(loupe_tagging PUBLIC loupe_batch loupe_model PRIVATE LibTorch::LibTorch)
+target_link_libraries(loupe_tagging PUBLIC loupe_batch PRIVATE LibTorch::LibTorch)
 
 if(TENSORLOUPE_GUI)
   loupe_core_library(io)

@@ -168,6 +168,16 @@ Path locateModel(const std::string& source, const Progress& progress, std::vecto
                   progress, warnings);
 }
 
+Path locateLanguageModel(const std::string& source, const Progress& progress,
+                         std::vector<std::string>& warnings) {
+    return locate(source,
+                  {usualWeightFiles(),
+                   {"config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json",
+                    "vocab.txt", "vocab.json", "merges.txt"},
+                   "weights"},
+                  progress, warnings);
+}
+
 Path locateTokenizer(const std::string& source, const Progress& progress,
                      std::vector<std::string>& warnings) {
     constexpr std::array kFiles{"tokenizer.json", "vocab.txt", "vocab.json"};

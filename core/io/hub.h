@@ -15,6 +15,10 @@ bool isHubName(std::string_view source);
 /// the Hugging Face cache; anything else is a path already. It needs a QCoreApplication.
 Path locateModel(const std::string& source, const Progress& progress, std::vector<std::string>& warnings);
 
+/// The same with its tokenizer.
+Path locateLanguageModel(const std::string& source, const Progress& progress,
+                         std::vector<std::string>& warnings);
+
 /// The same for a tokenizer, whose model's weights are not fetched.
 Path locateTokenizer(const std::string& source, const Progress& progress, std::vector<std::string>& warnings);
 

@@ -72,7 +72,12 @@ Json gpt2Description(Json tokens, const Path& merges) {
             model["merges"].push_back(line);
         }
     }
-    return {{"pre_tokenizer", {{"type", "ByteLevel"}, {"add_prefix_space", false}}},
+    Json added = Json::array();
+    if (model["vocab"].contains("<|endoftext|>")) {
+        added.push_back({{"content", "<|endoftext|>"}, {"special", true}});
+    }
+    return {{"added_tokens", added},
+            {"pre_tokenizer", {{"type", "ByteLevel"}, {"add_prefix_space", false}}},
             {"model", std::move(model)}};
 }
 

@@ -3,6 +3,7 @@
 #include <tsl/robin_map.h>
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -45,6 +46,7 @@ public:
     TokenId bos = kNoToken;
     TokenId eos = kNoToken;
     bool isByteLevel = false;
+    std::set<TokenId> controls; ///< which decoded text leaves out
 
 private:
     std::vector<std::string> m_tokens;

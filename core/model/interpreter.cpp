@@ -42,6 +42,11 @@ void callNode(const Node& node, torch::jit::Stack& stack) {
 
 std::vector<at::Tensor> interpret(const Graph& graph, const at::Tensor& input, const Progress& progress,
                                   const Observer& observe) {
+    return interpretFrom(graph, {{Graph::kInput, input}}, progress, observe);
+}
+
+std::vector<at::Tensor> interpretFrom(const Graph& graph, const std::map<Slot, at::Tensor>& given,
+                                      const Progress& progress, const Observer& observe) {
     std::vector<c10::IValue> values(graph.slotCount);
     std::vector<int> usesLeft = countUses(graph);
     // The last use takes the value away, so that its memory can serve the next layer.
@@ -50,7 +55,9 @@ std::vector<at::Tensor> interpret(const Graph& graph, const at::Tensor& input, c
         return --usesLeft[indexOf(slot)] == 0 ? std::exchange(value, {}) : value;
     };
 
-    values[indexOf(Graph::kInput)] = input;
+    for (const auto& [slot, value] : given) {
+        values[indexOf(slot)] = value;
+    }
     const auto valueOf = [&](const Argument& argument) -> c10::IValue {
         if (const auto* list = std::get_if<SlotList>(&argument)) {
             c10::impl::GenericList filled = list->constants.toList().copy();

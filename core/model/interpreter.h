@@ -16,4 +16,8 @@ using Observer = std::function<void(const Node& node, Slot slot, const at::Tenso
 std::vector<at::Tensor> interpret(const Graph& graph, const at::Tensor& input, const Progress& progress = {},
                                   const Observer& observe = {});
 
+/// The same for a graph that reads values which it does not make.
+std::vector<at::Tensor> interpretFrom(const Graph& graph, const std::map<Slot, at::Tensor>& given,
+                                      const Progress& progress = {}, const Observer& observe = {});
+
 } // namespace loupe

@@ -29,7 +29,7 @@ LayerStatistics statisticsOfOutput(const at::Tensor& output) {
 
 LayerSurvey surveyLayers(const SaliencyModel& model, const FloatArray& input, const Progress& progress) {
     progress.report("Measuring the layers");
-    const Runner runner(model.classifier, input, Precision::Float32, progress);
+    const Runner runner(model, input, Precision::Float32, progress);
     const Graph& graph = runner.graph();
     std::map<Slot, LayerStatistics> bySlot{{Graph::kInput, statisticsOfOutput(runner.input())}};
     const auto outputs =
@@ -54,7 +54,7 @@ LayerSurvey surveyLayers(const SaliencyModel& model, const FloatArray& input, co
 
 FloatArray featureMaps(const SaliencyModel& model, const FloatArray& input, const std::string& layer,
                        const Progress& progress) {
-    const Runner runner(model.classifier, input, Precision::Float32, progress);
+    const Runner runner(model, input, Precision::Float32, progress);
     Graph graph = runner.graph();
     const Slot value = findLayer(graph, layer).output;
     graph.outputs = {value};

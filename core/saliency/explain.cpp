@@ -67,8 +67,7 @@ void checkOptions(const SaliencyModel& model, const SaliencyOptions& options) {
 
 std::vector<double> predict(const SaliencyModel& model, const FloatArray& input, const Progress& progress) {
     const SaliencyOptions options;
-    Attribution attribution(Runner(model.classifier, input, options.precision, progress), options,
-                            std::nullopt);
+    Attribution attribution(Runner(model, input, options.precision, progress), options, std::nullopt);
     return probabilitiesFrom(attribution.runner(), attribution.logits());
 }
 
@@ -91,7 +90,7 @@ Explanation explain(const SaliencyModel& model, const FloatArray& input, const S
     progress.report(fmt::format("Computing {}", method.title));
 
     const auto started = std::chrono::steady_clock::now();
-    Attribution attribution(Runner(model.classifier, input, options.precision, progress), options,
+    Attribution attribution(Runner(model, input, options.precision, progress), options,
                             chosenTarget(model, options));
     if (showPartial) {
         attribution.showPartial = [&](const at::Tensor& map, double share) {

@@ -130,7 +130,7 @@ double rankCorrelation(std::span<const float> a, std::span<const float> b) {
 Faithfulness testFaithfulness(const SaliencyModel& model, const FloatArray& input,
                               const SaliencyOptions& options, const Explanation& explanation,
                               const Progress& progress) {
-    Runner runner(model.classifier, input, options.precision, progress);
+    Runner runner(model, input, options.precision, progress);
     const at::Tensor& pixels = runner.input();
     const std::vector<at::Tensor> rankings = rankingsFor(explanation, pixels, options.seed);
     Faithfulness result{curveBetween(runner, "Deleting pixels", pixels, at::zeros_like(pixels), rankings,

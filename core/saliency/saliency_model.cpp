@@ -1,6 +1,7 @@
 #include "core/saliency/saliency_model.h"
 
 #include "core/model/model_config.h"
+#include "core/saliency/kept_work.h"
 
 #include <algorithm>
 #include <array>
@@ -10,7 +11,7 @@ namespace loupe {
 SaliencyModel loadSaliencyModel(const Path& path, const ModelOptions& options, const Progress& progress) {
     const Checkpoint checkpoint = openCheckpoint(path, progress);
     return blaming(checkpoint.path, [&] {
-        SaliencyModel model{.warnings = checkpoint.warnings};
+        SaliencyModel model{.warnings = checkpoint.warnings, .kept = std::make_shared<KeptWork>()};
         Assumptions assumptions(options.overrides);
         const ModelConfig config = readModelConfig(checkpoint.path, assumptions, model.warnings);
         model.classifier = buildClassifier(checkpoint, config, options, assumptions, progress);

@@ -6,6 +6,8 @@
 
 namespace loupe {
 
+struct KeptWork;
+
 /// A classifier with all that it takes to show it a picture and to name its answer.
 struct SaliencyModel {
     Classifier classifier;
@@ -14,6 +16,7 @@ struct SaliencyModel {
     std::vector<Assumption> assumptions;
     std::vector<std::string> warnings;
     std::vector<Path> files; ///< all that were read
+    std::shared_ptr<KeptWork> kept;
 };
 
 SaliencyModel loadSaliencyModel(const Path& path, const ModelOptions& options, const Progress& progress = {});

@@ -59,7 +59,7 @@ std::string markedSentence(const TaggingReview& review, std::int64_t sentence,
                     ? escapeHtml(tagged.view({done, tagged.of(tagged.tokens, sentence)[span.begin].begin}))
                     : " ";
         done = hasText ? tagged.of(tagged.tokens, sentence)[span.end - 1].end : 0;
-        const float confidence = confidenceOf(tagged.of(tagged.confidence, sentence), span);
+        const float confidence = tagged.confidenceOf(tagged.of(tagged.confidence, sentence), span);
         html += fmt::format(
             R"(<mark style="--hue:{}">{}<b>{}{}</b></mark>)", (175 + (span.type * kHueStep)) % 360,
             escapeHtml(tagged.textOf(sentence, span.begin, span.end)), escapeHtml(tagged.typeName(span.type)),
@@ -137,7 +137,7 @@ nlohmann::ordered_json segmentsJson(const TaggedText& tagged, std::int64_t sente
                             {"start", tokens.empty() ? span.begin : lettersUpTo(tokens[span.begin].begin)},
                             {"end", tokens.empty() ? span.end : lettersUpTo(tokens[span.end - 1].end)}});
         if (&tags == &tagged.predicted && !tagged.confidence.empty()) {
-            segments.back()["confidence"] = confidenceOf(tagged.of(tagged.confidence, sentence), span);
+            segments.back()["confidence"] = tagged.confidenceOf(tagged.of(tagged.confidence, sentence), span);
         }
     }
     return segments;

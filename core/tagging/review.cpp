@@ -31,7 +31,7 @@ bool isUncertain(const TaggingReview& review, std::int64_t sentence, std::option
            std::ranges::any_of(
                spansOf(tagged.of(tagged.predicted, sentence), tagged.tags, review.mode), [&](TagSpan span) {
                    return span.type == type &&
-                          confidenceOf(tagged.of(tagged.confidence, sentence), span) < kLowConfidence;
+                          tagged.confidenceOf(tagged.of(tagged.confidence, sentence), span) < kLowConfidence;
                });
 }
 
@@ -87,7 +87,8 @@ TaggingReview reviewTagging(std::shared_ptr<const TaggedText> tagged, bool isStr
             {judgeSpans(text.gold.empty() ? predicted
                                           : spansOf(text.of(text.gold, index), text.tags, review.mode),
                         predicted),
-             confidenceOf(text.of(text.confidence, index), {0, static_cast<std::int32_t>(path.size())}),
+             text.of(text.confidence, index).empty() ? std::numeric_limits<float>::quiet_NaN()
+                                                     : std::ranges::min(text.of(text.confidence, index)),
              !illFormedSteps(path, text.tags).empty()});
         forEachMove(path, [&](std::pair<int, int> move) { ++review.moves[move]; });
         for (const SpanVerdict& verdict : review.sentences.back().verdicts) {

@@ -5,6 +5,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <numeric>
 #include <ranges>
 
 namespace loupe {
@@ -33,9 +34,13 @@ void TaggedText::closeTextOfSentence() {
         {sentences.empty() ? 0 : sentences.back().end, static_cast<std::uint32_t>(text.size())});
 }
 
-float confidenceOf(std::span<const float> confidence, TagSpan span) {
-    return confidence.empty() ? std::numeric_limits<float>::quiet_NaN()
-                              : std::ranges::min(confidence.subspan(span.begin, span.end - span.begin));
+float TaggedText::confidenceOf(std::span<const float> marginals, TagSpan span) const {
+    if (marginals.empty()) {
+        return std::numeric_limits<float>::quiet_NaN();
+    }
+    const std::span<const float> own = marginals.subspan(span.begin, span.end - span.begin);
+    return hasMoves ? std::ranges::min(own)
+                    : std::reduce(own.begin(), own.end()) / static_cast<float>(own.size());
 }
 
 std::vector<ScoredPath> bestPathsOf(const TaggedText& tagged, std::int64_t sentence, std::size_t count,

@@ -54,14 +54,15 @@ struct TaggedText {
         return isStrict ? SpanMode::Strict : isSegmentation ? SpanMode::Words : SpanMode::Lenient;
     }
 
+    /// From its tags' marginals: under a CRF the lowest, and else the mean, as transformers gives it. NaN
+    /// without any.
+    float confidenceOf(std::span<const float> marginals, TagSpan span) const;
+
     /// Adds a token to the text, after `separator` unless it opens a sentence.
     void addToken(std::string_view token, std::string_view separator);
     /// Closes a sentence over the tokens added since the last.
     void closeTextOfSentence();
 };
-
-/// That of its least certain tag; NaN where there are no scores.
-float confidenceOf(std::span<const float> confidence, TagSpan span);
 
 /// Fills `predicted`, and with `withConfidence` that too, from the emissions.
 void decodeAll(TaggedText& tagged, bool withConfidence, const Progress& progress = {});

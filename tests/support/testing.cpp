@@ -24,10 +24,10 @@ Path corpus(const Path& name) {
     return folder.empty() ? folder : folder / name;
 }
 
-Path downloaded(const std::string& name, std::string& failure) {
+Path downloaded(const std::string& name, std::string& failure, bool withTokenizer) {
     try {
         std::vector<std::string> warnings;
-        return locateModel("hf:" + name, {}, warnings);
+        return (withTokenizer ? locateLanguageModel : locateModel)("hf:" + name, {}, warnings);
     } catch (const Error& error) {
         failure = error.what();
         return {};

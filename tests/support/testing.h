@@ -21,7 +21,7 @@ Path sample(const Path& name);
 /// Under TENSORLOUPE_CORPUS; empty if that is unset.
 Path corpus(const Path& name = {});
 /// A hub model's folder. Empty, with the reason in `failure`, if it cannot be fetched.
-Path downloaded(const std::string& name, std::string& failure);
+Path downloaded(const std::string& name, std::string& failure, bool withTokenizer = false);
 
 /// A temporary folder.
 class Scratch {
@@ -87,9 +87,16 @@ double relativeError(const std::vector<float>& actual, const std::vector<float>&
     QSKIP("TENSORLOUPE_CORPUS does not name the folder of real files")
 
 /// Declares `folder`. Offline it skips the test, unless CI is "true".
-#define REQUIRE_DOWNLOAD(folder, name)                                                                       \
+#define REQUIRE_DOWNLOAD(folder, name) REQUIRE_FOLDER(folder, loupe::test::downloaded(name, downloadFailure))
+/// The same for an hf: name, with its tokenizer. Any other name is a fixture's.
+#define REQUIRE_LANGUAGE_MODEL(folder, name)                                                                 \
+    REQUIRE_FOLDER(folder, (name).starts_with("hf:")                                                         \
+                               ? loupe::test::downloaded((name).substr(3), downloadFailure, true)            \
+                               : loupe::test::fixture("language") / (name))
+
+#define REQUIRE_FOLDER(folder, located)                                                                      \
     std::string downloadFailure;                                                                             \
-    const loupe::Path folder = loupe::test::downloaded(name, downloadFailure);                               \
+    const loupe::Path folder = (located);                                                                    \
     QVERIFY2(!(folder).empty() || qgetenv("CI") != "true", downloadFailure.c_str());                         \
     if ((folder).empty())                                                                                    \
     QSKIP(downloadFailure.c_str())

@@ -1,8 +1,8 @@
 #pragma once
 
 #include "ui/checkpoint/checkpoint_session.h"
-#include "ui/checkpoint/tensor_pane.h"
 #include "ui/shell/page.h"
+#include "ui/tensor/tensor_pane.h"
 
 namespace loupe {
 

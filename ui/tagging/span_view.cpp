@@ -80,7 +80,7 @@ void SpanView::addBars(const std::vector<TagSpan>& spans, const std::vector<TagS
         const auto other = std::ranges::lower_bound(others, span.begin, {}, &TagSpan::begin);
         const bool isWrong = other == others.end() || *other != span;
         const float confidence = isGold ? std::numeric_limits<float>::quiet_NaN()
-                                        : confidenceOf(m_focus.lattice().confidence, span);
+                                        : m_focus.tagged().confidenceOf(m_focus.lattice().confidence, span);
         const QString label =
             (isWrong ? QString(QChar(0xD7)) + ' ' : QString()) + shown(m_focus.tagged().typeName(span.type)) +
             (std::isnan(confidence) ? QString() : QString(" %1%").arg(qRound(100 * confidence)));

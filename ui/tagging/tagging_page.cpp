@@ -1,6 +1,7 @@
 #include "ui/tagging/tagging_page.h"
 
 #include "core/base/text.h"
+#include "core/io/hub.h"
 #include "core/tagging/exports.h"
 #include "core/tagging/reading/conll.h"
 #include "core/tagging/reading/score_file.h"
@@ -82,8 +83,12 @@ bool TaggingPage::accepts(const FileSet& files) const {
     const bool lacksCrf = !result.request.scores.isEmpty() && result.review && result.review->tagged->crf &&
                           !result.review->tagged->hasMoves;
     const bool takesText = result.tagger || !result.request.scores.isEmpty();
-    return isVisible() && !files.isCarriedOver && files.all().size() == 1 &&
-           (files.texts.isEmpty() ? lacksCrf && files.pictures.isEmpty() : takesText);
+    const bool namesModel = files.checkpoints.size() == 1 &&
+                            isHubName(files.checkpoints.front().toStdString()) &&
+                            std::ranges::all_of(files.pictures, looksLikeText);
+    return isVisible() && !files.isCarriedOver &&
+           (namesModel || (files.all().size() == 1 &&
+                           (files.texts.isEmpty() ? lacksCrf && files.pictures.isEmpty() : takesText)));
 }
 
 void TaggingPage::showScores(const TaggingReview& review) {
@@ -122,7 +127,8 @@ void TaggingPage::refresh() {
                            result.tagger
                                ? QString()
                                : tr("A CoNLL file with gold and predicted tags; emissions and transitions "
-                                    "saved with torch.save or NumPy; or the folder of a LAC model."));
+                                    "saved with torch.save or NumPy; or a BERT token classifier or a LAC "
+                                    "model, as a folder or a pasted hf: name."));
     if (result.review) {
         showScores(*result.review);
     }

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/io/hub.h"
+#include "core/language/generator.h"
 #include "core/tagging/reading/conll.h"
 #include "core/tagging/reading/score_file.h"
 #include "core/tagging/taggers/tagger.h"
@@ -56,7 +57,7 @@ TaggingResult taggingOf(const TaggingRequest& request, const TaggingResult& earl
         result.tagger = request.model == earlier.request.model
                             ? earlier.tagger
                             : std::make_shared<Tagger>(openTagger(
-                                  locateModel(request.model.toStdString(), progress, result.warnings),
+                                  locateLanguageModel(request.model.toStdString(), progress, result.warnings),
                                   Device::Auto, progress));
     }
     if (result.tagger ? request.text.isEmpty() && request.typed.trimmed().isEmpty()
@@ -123,7 +124,8 @@ TaggingRequest requestWith(TaggingRequest open, const QStringList& sources) {
     QStringList others;
     for (const QString& source : sources) {
         const Path path = source.toStdString();
-        if (isHubName(path.string()) || looksLikeTagger(path)) {
+        if (isHubName(path.string()) || looksLikeTagger(path) ||
+            (isFolder(path) && !transformersTypeOf(path).empty())) {
             given.model = source;
         } else if (looksLikeConll(path)) {
             given.gold = std::exchange(given.conll, source);

@@ -1,5 +1,6 @@
 #include "ui/text/text_inputs.h"
 
+#include "ui/text/generation_panel.h"
 #include "ui/text/text_files_panel.h"
 #include "ui/widgets/parts.h"
 
@@ -30,20 +31,21 @@ QWidget* makeTypingPanel(TextSession& session) {
 
 TextInputs::TextInputs(TextSession& session) {
     setProperty("surface", "panel");
-    QTabBar* tabs = makeTabBar(tr("Source of the texts"), {tr("Type"), tr("Files")});
+    QTabBar* tabs = makeTabBar(tr("Source of the texts"), {tr("Type"), tr("Files"), tr("Generate")});
     auto* files = new TextFilesPanel(session);
     auto* panels = new QStackedWidget;
     panels->addWidget(makeTypingPanel(session));
     panels->addWidget(files);
+    panels->addWidget(makeGenerationPanel(session.generation()));
     setLayout(column({framed(row({tabs, Stretch{}}, 0, {4, 0, 0, 0}), "top"), Grow{panels}}, 0));
 
     connect(files, &TextFilesPanel::browseRequested, this, &TextInputs::browseRequested);
     connect(tabs, &QTabBar::currentChanged, this, [&session, panels](int index) {
         panels->setCurrentIndex(index);
-        session.setTyping(index == 0);
+        session.setSource(static_cast<TextSession::Source>(index));
     });
     connect(&session, &TextSession::filesChanged, this,
-            [&session, tabs] { tabs->setCurrentIndex(session.isTyping() ? 0 : 1); });
+            [&session, tabs] { tabs->setCurrentIndex(static_cast<int>(session.source())); });
 }
 
 } // namespace loupe

@@ -1,6 +1,7 @@
 #include "ui/text/text_page.h"
 
 #include "core/base/text.h"
+#include "core/io/hub.h"
 #include "ui/shell/samples.h"
 #include "ui/text/ngram_tables.h"
 #include "ui/text/score_board.h"
@@ -23,6 +24,7 @@ namespace loupe {
 TextPage::TextPage(JobRunner& runner)
     : m_session(runner), m_explorer(runner), m_ngrams(new NgramTables(m_explorer)),
       m_charts(new TextCharts(m_explorer)), m_list(new SentenceList(m_explorer)),
+      m_generated(new GeneratedView(m_session.generation(), runner)),
       m_placeholder(new EmptyState("text", {}, {})), m_centre(new QStackedWidget) {
     auto* inputs = new TextInputs(m_session);
     m_centre->addWidget(m_placeholder);
@@ -38,7 +40,8 @@ TextPage::TextPage(JobRunner& runner)
     connect(&m_session, &TextSession::changed, this, &TextPage::refresh);
     connect(&m_session, &TextSession::filesChanged, this, [this] {
         errors().hide();
-        m_watcher.watch(m_session.isTyping() ? std::vector<Path>() : this->inputs());
+        m_watcher.watch(m_session.source() != TextSession::Source::Files ? std::vector<Path>()
+                                                                         : this->inputs());
     });
     connect(&m_session, &TextSession::failed, this, &TextPage::showFailure);
     connect(&m_explorer, &TextExplorer::failed, this, &TextPage::showFailure);
@@ -53,18 +56,50 @@ QWidget* TextPage::makeResults() {
     auto* detail = new SentenceDetail(m_explorer);
     connect(m_list, &SentenceList::sentenceChosen, detail, &SentenceDetail::showSentence);
     connect(m_list, &SentenceList::sentenceChosen, m_charts, &TextCharts::markSentence);
+    connect(m_list, &SentenceList::sentenceChosen, this, [this](std::optional<std::size_t> segment) {
+        m_generated->showLine(m_explorer.focus().system,
+                              m_session.source() == TextSession::Source::Generated ? segment : std::nullopt);
+    });
+    connect(m_generated, &GeneratedView::pointedAt, this, &Page::pointedAt);
     connect(detail, &SentenceDetail::pointedAt, this, &Page::pointedAt);
     connect(m_charts, &TextCharts::pointedAt, this, &Page::pointedAt);
-    QSplitter* sentences =
-        makeSplitter(Qt::Horizontal, {m_list, framed(column({detail}), "panel")}, {430, 490}, 1);
+    QSplitter* sentences = makeSplitter(
+        Qt::Horizontal, {m_list, framed(column({Grow{detail}, m_generated}, 0), "panel")}, {430, 490}, 1);
     return framed(column({new TextControls(m_session, m_explorer), new ScoreBoard(m_session, m_explorer),
                           Grow{makeSplitter(Qt::Vertical, {m_charts, sentences}, {190, 290}, 1)}},
                          0));
 }
 
+bool TextPage::claims(const QStringList& sources) {
+    const auto isGenerator = [](const QString& source) {
+        return isModelSource(source) &&
+               (isHubName(source.toStdString()) || looksLikeGenerator(source.toStdString()));
+    };
+    const auto models = std::ranges::count_if(sources.mid(0, 8), isGenerator);
+    const auto texts = std::ranges::count_if(sources.mid(0, 8), looksLikeText);
+    return models > 0 && texts == 2 && models + texts == sources.size();
+}
+
+bool TextPage::accepts(const FileSet& files) const {
+    const auto isUseful = [](const QString& source) {
+        return looksLikeText(source) || isHubName(source.toStdString()) ||
+               looksLikeGenerator(source.toStdString());
+    };
+    return (!files.texts.isEmpty() && files.all() == files.texts) ||
+           (isVisible() && !files.isCarriedOver && !files.checkpoints.isEmpty() &&
+            std::ranges::all_of(files.all(), isUseful));
+}
+
 void TextPage::open(const FileSet& files) {
     errors().hide();
-    if (!files.all().isEmpty()) {
+    const Generation::Request& request = m_session.generation().request();
+    const bool awaitsTexts =
+        m_session.source() == TextSession::Source::Generated &&
+        (files.all().size() == 1 || request.inputs.isEmpty() || request.references.isEmpty());
+    if (std::ranges::any_of(files.checkpoints, isModelSource) || awaitsTexts) {
+        m_session.setSource(TextSession::Source::Generated);
+        m_session.generation().open(files.all());
+    } else if (!files.all().isEmpty()) {
         m_session.openFiles(files.all());
     }
 }
@@ -77,7 +112,7 @@ void TextPage::refresh() {
     m_ngrams->setVisible(comparison != nullptr);
     const QString title = m_session.isBusy() ? tr("Scoring…") : m_session.lacking();
     m_placeholder->setText(title.isEmpty() ? tr("Type two texts, or drop files here") : title,
-                           m_session.isBusy()
+                           m_session.isBusy() || m_session.source() == TextSession::Source::Generated
                                ? QString()
                                : tr("A reference and one or more systems' outputs, with a segment on each "
                                     "line. Or one JSONL, CSV or TSV file that holds both."));
@@ -102,7 +137,7 @@ void TextPage::announceScores(const Comparison& comparison) {
             });
         }
     }
-    if (!m_session.isTyping()) {
+    if (m_session.source() != TextSession::Source::Typed && !m_session.generation().isRunning()) {
         emit opened(files().texts);
     }
 }
@@ -117,10 +152,17 @@ void TextPage::showFailure(const Error& error) {
 
 /// The references come first, as they must when the files are opened again.
 FileSet TextPage::files() const {
+    if (const Generation::Request& request = m_session.generation().request();
+        m_session.source() == TextSession::Source::Generated) {
+        QStringList sources = request.models + QStringList{request.inputs, request.references};
+        sources.removeAll(QString());
+        return {.texts = sources};
+    }
     FileSet files;
     for (const TextRole role : {TextRole::Reference, TextRole::Candidate}) {
         for (const TextSession::OpenFile& open : m_session.files()) {
-            files.texts.insert(files.texts.end(), open.role == role && !m_session.isTyping() ? 1 : 0,
+            files.texts.insert(files.texts.end(),
+                               open.role == role && m_session.source() == TextSession::Source::Files ? 1 : 0,
                                open.path);
         }
     }
@@ -141,21 +183,31 @@ std::vector<Export> TextPage::exports() const {
         return {};
     }
     std::vector<Export> all = scoreExports(m_session, m_explorer.focus());
+    if (m_session.source() == TextSession::Source::Generated) {
+        all.push_back(
+            textExport(tr("The generated texts"), "generated.txt",
+                       [corpus = m_session.comparison()->corpus, system = m_explorer.focus().system] {
+                           std::string lines;
+                           for (std::size_t line = 0; line < corpus->size(); ++line) {
+                               lines.append(corpus->candidate(system, line)).append("\n");
+                           }
+                           return lines;
+                       }));
+    }
     all.push_back(m_ngrams->tableExport());
     std::ranges::move(m_charts->exports(), std::back_inserter(all));
     return all;
 }
 
 std::vector<Path> TextPage::inputs() const {
-    std::vector<Path> paths;
-    for (const TextSession::OpenFile& open : m_session.files()) {
-        paths.emplace_back(open.path.toStdString());
-    }
-    return paths;
+    return pathsOf(files().all());
 }
 
 QStringList TextPage::commandLine() const {
-    return m_session.comparison() && !m_session.isTyping() && !m_session.isBusy()
+    if (m_session.comparison() && m_session.source() == TextSession::Source::Generated) {
+        return m_session.generation().commandLine(m_explorer.focus().system);
+    }
+    return m_session.comparison() && m_session.source() == TextSession::Source::Files && !m_session.isBusy()
                ? compareCommandLine(m_session)
                : QStringList();
 }

@@ -2,6 +2,7 @@
 
 #include "ui/shell/file_watcher.h"
 #include "ui/shell/page.h"
+#include "ui/text/generated_view.h"
 #include "ui/text/text_explorer.h"
 #include "ui/text/text_session.h"
 
@@ -21,9 +22,10 @@ class TextPage final : public Page {
 public:
     explicit TextPage(JobRunner& runner);
 
-    bool accepts(const FileSet& files) const override {
-        return !files.texts.isEmpty() && files.all() == files.texts;
-    }
+    /// Language models with texts.
+    static bool claims(const QStringList& sources);
+
+    bool accepts(const FileSet& files) const override;
     void open(const FileSet& files) override;
     FileSet files() const override;
     void reload() override;
@@ -45,6 +47,7 @@ private:
     NgramTables* m_ngrams;
     TextCharts* m_charts;
     SentenceList* m_list;
+    GeneratedView* m_generated;
     EmptyState* m_placeholder;
     QStackedWidget* m_centre;
 };

@@ -1,5 +1,6 @@
 #include "ui/text/text_session.h"
 
+#include "core/base/assumptions.h"
 #include "core/base/text.h"
 #include "core/text/input/columns.h"
 #include "ui/shell/file_set.h"
@@ -62,13 +63,13 @@ qsizetype linesIn(const QString& text) {
 } // namespace
 
 TextSession::TextSession(JobRunner& runner)
-    : m_reading(runner, {.failed =
-                             [this](const Error& error) {
-                                 emit filesChanged();
-                                 emit changed();
-                                 emit failed(error);
-                             },
-                         .cancelled = [this] { emit changed(); }}),
+    : m_generation(runner), m_reading(runner, {.failed =
+                                                   [this](const Error& error) {
+                                                       emit filesChanged();
+                                                       emit changed();
+                                                       emit failed(error);
+                                                   },
+                                               .cancelled = [this] { emit changed(); }}),
       m_scoring(runner, {.failed =
                              [this](const Error& error) {
                                  m_lacking = tr("These texts cannot be compared");
@@ -81,7 +82,16 @@ TextSession::TextSession(JobRunner& runner)
                                  adoptComparison(nullptr);
                              }}),
       m_testing(runner, {.failed = [this](const Error& error) { emit failed(error); },
-                         .cancelled = [this] { emit changed(); }}) {}
+                         .cancelled = [this] { emit changed(); }}) {
+    connect(&m_generation, &Generation::failed, this, &TextSession::failed);
+    connect(&m_generation, &Generation::changed, this, [this] {
+        // A fast model would otherwise restart the scoring before it ever ends.
+        if (m_source == Source::Generated &&
+            !(m_scoring.isRunning() && m_generation.isRunning() && m_generation.doneCount() > 0)) {
+            scoreAgain();
+        }
+    });
+}
 
 void TextSession::openFiles(const QStringList& paths) {
     OpenFiles added;
@@ -116,7 +126,7 @@ void TextSession::adoptFiles(OpenFiles added) {
                    {m_files[0].path, {}, m_files[0].file}}; // the candidate came first
     }
     assignRoles(m_files, m_columns);
-    m_typing = false;
+    m_source = Source::Files;
     emit filesChanged();
     scoreAgain();
 }
@@ -146,7 +156,8 @@ void TextSession::setColumns(const ColumnChoice& columns) {
 }
 
 void TextSession::reload() {
-    readAgain(m_columns);
+    m_source == Source::Generated ? m_generation.change([](const Generation::Request&) {})
+                                  : readAgain(m_columns);
 }
 
 void TextSession::readAgain(const ColumnChoice& columns) {
@@ -165,8 +176,8 @@ void TextSession::setTyped(const Typed& typed) {
     scoreAgain();
 }
 
-void TextSession::setTyping(bool typing) {
-    if (std::exchange(m_typing, typing) != typing) {
+void TextSession::setSource(Source source) {
+    if (std::exchange(m_source, source) != source) {
         emit filesChanged();
         scoreAgain();
     }
@@ -208,11 +219,21 @@ std::function<Corpus()> TextSession::corpusOfTyped() {
     return {};
 }
 
+std::function<Corpus()> TextSession::corpusOfGenerated() {
+    if (const std::shared_ptr<const Corpus> corpus = m_generation.corpus()) {
+        return [corpus] { return *corpus; };
+    }
+    m_lacking = m_generation.lacking();
+    return {};
+}
+
 void TextSession::scoreAgain() {
     m_scoring.abandon();
     m_testing.abandon();
     m_lacking.clear();
-    const std::function<Corpus()> assemble = m_typing ? corpusOfTyped() : corpusOfFiles();
+    const std::function<Corpus()> assemble = m_source == Source::Typed   ? corpusOfTyped()
+                                             : m_source == Source::Files ? corpusOfFiles()
+                                                                         : corpusOfGenerated();
     if (!assemble) {
         return adoptComparison(nullptr);
     }
@@ -228,7 +249,8 @@ void TextSession::scoreAgain() {
 void TextSession::adoptComparison(std::shared_ptr<const Comparison> comparison) {
     m_comparison = std::move(comparison);
     m_bootstrap.reset();
-    if (awaitsTest() && m_comparison->size() * m_comparison->systems.size() <= kMostSentencesTestedUnasked) {
+    if (awaitsTest() && !m_generation.isRunning() &&
+        m_comparison->size() * m_comparison->systems.size() <= kMostSentencesTestedUnasked) {
         return testSignificance();
     }
     emit changed();

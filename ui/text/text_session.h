@@ -1,8 +1,10 @@
 #pragma once
 
+#include "core/language/generator.h"
 #include "core/text/bootstrap.h"
 #include "core/text/input/column_names.h"
 #include "ui/shell/job_runner.h"
+#include "ui/text/generation.h"
 
 namespace loupe {
 
@@ -23,6 +25,8 @@ public:
         bool byLine = true; ///< otherwise each text is one segment
     };
 
+    enum class Source { Typed, Files, Generated };
+
     explicit TextSession(JobRunner& runner);
 
     /// One file joins those that are open, and several replace them. If one cannot be read, nothing changes.
@@ -32,14 +36,16 @@ public:
     void setColumns(const ColumnChoice& columns);
     void reload();
     void setTyped(const Typed& typed);
-    void setTyping(bool typing);
+    void setSource(Source source);
+    Generation& generation() { return m_generation; }
+    const Generation& generation() const { return m_generation; }
     void setOptions(const CompareOptions& options);
     void testSignificance();
 
     const std::vector<OpenFile>& files() const { return m_files; }
     const ColumnChoice& columns() const { return m_columns; }
     const CompareOptions& options() const { return m_options; }
-    bool isTyping() const { return m_typing; }
+    Source source() const { return m_source; }
     bool isBusy() const { return m_reading.isRunning() || m_scoring.isRunning(); }
     /// While scoring runs, the one before it. Null if the texts are not complete.
     const std::shared_ptr<const Comparison>& comparison() const { return m_comparison; }
@@ -59,13 +65,15 @@ private:
     void readAgain(const ColumnChoice& columns);
     std::function<Corpus()> corpusOfFiles();
     std::function<Corpus()> corpusOfTyped();
+    std::function<Corpus()> corpusOfGenerated();
     void scoreAgain();
     void adoptComparison(std::shared_ptr<const Comparison> comparison);
 
     std::vector<OpenFile> m_files;
     ColumnChoice m_columns;
     Typed m_typed;
-    bool m_typing = true;
+    Source m_source = Source::Typed;
+    Generation m_generation;
     CompareOptions m_options;
     QString m_lacking;
     std::shared_ptr<const Comparison> m_comparison;

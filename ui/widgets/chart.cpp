@@ -66,7 +66,7 @@ void Chart::addCaption(const QString& text, const QColor& colour, QPointF at, Qt
     caption->setColor(colour);
     caption->setFont(chartFont());
     caption->setPositionAlignment(alignment);
-    caption->setPadding({0, 15 * line, 0, 0});
+    caption->setPadding({0, 15 * line, 0, alignment.testFlag(Qt::AlignBottom) && at.y() == 0 ? 7 : 0});
     caption->setClipToAxisRect(false);
     caption->position->setType(QCPItemPosition::ptAxisRectRatio);
     caption->position->setCoords(at);

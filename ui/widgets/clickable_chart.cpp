@@ -43,7 +43,7 @@ void ClickableChart::replaceMarks(const QString& title) {
 }
 
 void ClickableChart::drawTitle() {
-    addCaption(m_title, theme().text, {0, -0.07}, Qt::AlignLeft | Qt::AlignBottom);
+    addCaption(m_title, theme().text, {0, 0}, Qt::AlignLeft | Qt::AlignBottom);
 }
 
 std::optional<std::size_t> ClickableChart::markNear(QPointF pixel) const {

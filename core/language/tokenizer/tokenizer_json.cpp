@@ -47,6 +47,9 @@ void readAddedToken(const Json& description, Vocabulary& vocabulary, TokenizerSt
     if (vocabulary.find(content) == kNoToken) {
         vocabulary.add(content, description.at("id"));
     }
+    if (settingOf(description, "special", false)) {
+        vocabulary.controls.insert(vocabulary.find(content));
+    }
     if (!settingOf(description, "normalized", false)) {
         return stages.rawTokens.add(content, vocabulary.find(content), description);
     }

@@ -29,4 +29,15 @@ std::vector<std::size_t> weightedNodes(const Graph& graph);
 /// on the seed, so that randomising more layers keeps the earlier draws.
 Graph withRandomWeights(Graph graph, std::size_t first, std::uint64_t seed);
 
+// These three make a graph faster to run many times. It gives the same scores and gradients, but has no
+// layers.
+
+/// Takes each batch norm into the weights of the convolution before it.
+Graph withFoldedNorms(Graph graph);
+/// Keeps a pixel's channels together, which convolutions prefer.
+Graph withChannelsLast(Graph graph);
+/// Gives float32 convolutions and linear layers on the CPU to our own kernel, with any shortcut and ReLU
+/// after them.
+Graph withPackedLayers(Graph graph);
+
 } // namespace loupe

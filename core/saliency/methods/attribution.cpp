@@ -34,7 +34,12 @@ at::Generator Attribution::randomNumbers() const {
 std::vector<at::Tensor> Attribution::forward(const Graph& variant, const at::Tensor& input,
                                              const Observer& observe) {
     std::vector<at::Tensor> outputs = m_runner.run(variant, input, observe);
-    m_logits = outputs.front().detach();
+    adoptLogits(outputs.front());
+    return outputs;
+}
+
+void Attribution::adoptLogits(const at::Tensor& logits) {
+    m_logits = logits.detach();
     if (!allFinite(m_logits)) {
         throw Error(fmt::format("the model's scores are NaN or infinite, from the layer {} on",
                                 inQuotes(m_runner.firstNonFiniteLayer())),
@@ -43,7 +48,6 @@ std::vector<at::Tensor> Attribution::forward(const Graph& variant, const at::Ten
     if (!m_target) {
         m_target = (m_logits.numel() == 1 ? m_logits.gt(0) : m_logits.argmax()).item<std::int64_t>();
     }
-    return outputs;
 }
 
 const at::Tensor& Attribution::logits() {
@@ -65,9 +69,9 @@ at::Tensor Attribution::scoresIn(const at::Tensor& logits) {
     return logits.select(1, target());
 }
 
-at::Tensor Attribution::gradientOf(const at::Tensor& logits, const at::Tensor& leaf) {
+at::Tensor Attribution::gradientOf(const at::Tensor& logits, const at::Tensor& leaf, bool keepsGraph) {
     if (logits.requires_grad()) {
-        scoresIn(logits).sum().backward();
+        scoresIn(logits).sum().backward({}, keepsGraph);
     }
     return leaf.grad().defined() ? leaf.grad() : at::zeros_like(leaf); // the model may detach its features
 }
@@ -85,10 +89,12 @@ at::Tensor Attribution::gradientsAt(const at::Tensor& inputs) {
 LayerView Attribution::viewLayer() {
     const Slot value = layer().output;
     const Grid grid = gridOf(graph(), value).value();
-    const std::vector<at::Tensor> outputs = forward(withTap(graph(), value), input());
-    const at::Tensor gradients = gradientOf(outputs.front(), outputs.back());
-    LayerView view{grid.toMaps(outputs.back().detach().to(at::kFloat)),
-                   grid.toMaps(gradients.to(at::kFloat))};
+    LayerView view;
+    m_runner.useTappedPass(value, [&](const at::Tensor& logits, const at::Tensor& tapped) {
+        adoptLogits(logits);
+        view = {grid.toMaps(tapped.detach().to(at::kFloat)),
+                grid.toMaps(gradientOf(logits, tapped, /*keepsGraph=*/true).to(at::kFloat))};
+    });
     if (grid.prefix > 0 && !view.gradients.any().item<bool>()) {
         warnings.emplace_back("After the last attention only the class token counts, so no gradient reaches "
                               "this layer's patches. Choose an earlier layer.");
@@ -100,17 +106,20 @@ void Attribution::accumulate(std::int64_t count, const std::function<at::Tensor(
                              const std::function<void(std::int64_t, const at::Tensor&)>& take,
                              const std::function<at::Tensor()>& mapSoFar) {
     logits();
-    auto nextShowing = std::chrono::steady_clock::now();
-    m_runner.inBatches(
-        fmt::format("Computing {}", findMethod(m_options.method).title), count, make,
-        [&](std::int64_t first, const at::Tensor& batch) {
-            take(first, batch);
-            if (const std::int64_t done = first + batch.size(0);
-                showPartial && done < count && std::chrono::steady_clock::now() >= nextShowing) {
-                showPartial(mapSoFar(), static_cast<double>(done) / static_cast<double>(count));
-                nextShowing = std::chrono::steady_clock::now() + kPartialInterval;
-            }
-        });
+    m_runner.inBatches(fmt::format("Computing {}", findMethod(m_options.method).title), count, make,
+                       [&](std::int64_t first, const at::Tensor& batch) {
+                           take(first, batch);
+                           reportShare(first + batch.size(0), count, mapSoFar);
+                       });
+}
+
+void Attribution::reportShare(std::int64_t done, std::int64_t count,
+                              const std::function<at::Tensor()>& mapSoFar) {
+    m_runner.progress().report(fmt::format("Computing {}", findMethod(m_options.method).title), done, count);
+    if (showPartial && done < count && std::chrono::steady_clock::now() >= m_nextShowing) {
+        showPartial(mapSoFar(), static_cast<double>(done) / static_cast<double>(count));
+        m_nextShowing = std::chrono::steady_clock::now() + kPartialInterval;
+    }
 }
 
 } // namespace loupe

@@ -5,6 +5,8 @@
 
 #include <ATen/core/Generator.h>
 
+#include <chrono>
+
 namespace loupe {
 
 /// A layer's output and the score's derivative with respect to it, each as [1, K, h, w].
@@ -30,6 +32,7 @@ public:
     /// The scores on the input itself, which choose the target if the user did not. They cost a run only if
     /// no other call has made one.
     const at::Tensor& logits();
+    void adoptLogits(const at::Tensor& logits);
     std::int64_t target();
     /// The target's logit for each of a batch.
     at::Tensor scoresIn(const at::Tensor& logits);
@@ -48,18 +51,22 @@ public:
                     const std::function<void(std::int64_t, const at::Tensor&)>& take,
                     const std::function<at::Tensor()>& mapSoFar);
 
+    /// For a method that has its own loop.
+    void reportShare(std::int64_t done, std::int64_t count, const std::function<at::Tensor()>& mapSoFar);
+
     std::function<void(const at::Tensor& map, double share)> showPartial;
     std::vector<std::string> warnings;
     /// Set by a method whose map should add up to something.
     std::optional<double> expectedSum;
 
 private:
-    at::Tensor gradientOf(const at::Tensor& logits, const at::Tensor& leaf);
+    at::Tensor gradientOf(const at::Tensor& logits, const at::Tensor& leaf, bool keepsGraph = false);
 
     Runner m_runner;
     const SaliencyOptions& m_options;
     std::optional<std::int64_t> m_target;
     at::Tensor m_logits;
+    std::chrono::steady_clock::time_point m_nextShowing;
 };
 
 } // namespace loupe

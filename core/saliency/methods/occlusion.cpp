@@ -1,3 +1,4 @@
+#include "core/model/kernels/reused_buffers.h"
 #include "core/saliency/methods/attribution.h"
 #include "core/saliency/methods/methods.h"
 
@@ -27,28 +28,49 @@ at::Tensor occlusion(Attribution& attribution) {
             "Use a smaller stride.");
     }
     const auto places = [&](int axis) { return (input.size(axis) - window + stride - 1) / stride + 1; };
+    std::vector<CellRect> squares;
+    for (std::int64_t index = 0; index < places(2) * places(3); ++index) {
+        const Cell corner{index / places(3) * stride, index % places(3) * stride};
+        squares.push_back({corner,
+                           {std::min(window, input.size(2) - corner.row),
+                            std::min(window, input.size(3) - corner.column)}});
+    }
     const auto square = [&](const at::Tensor& of, std::int64_t index) {
-        const std::int64_t top = index / places(3) * stride;
-        const std::int64_t left = index % places(3) * stride;
-        return of.slice(2, top, top + window).slice(3, left, left + window);
+        const CellRect& rect = squares[index];
+        return of.narrow(2, rect.start.row, rect.size.row).narrow(3, rect.start.column, rect.size.column);
     };
     const at::Tensor drops = at::zeros({1, 1, input.size(2), input.size(3)}, input.options());
     const at::Tensor coverings = drops.clone();
     const auto average = [&] { return drops.div(coverings.clamp_min(1)).expand_as(input); };
+    const auto addFalls = [&](std::int64_t first, const at::Tensor& before, const at::Tensor& after) {
+        const at::Tensor falls = attribution.scoresIn(before.sub(after));
+        for (std::int64_t index = 0; index < falls.size(0); ++index) {
+            square(drops, first + index).add_(falls[index]);
+            square(coverings, first + index).add_(1);
+        }
+    };
+    if (const std::unique_ptr<PatchRunner> patches = attribution.runner().patchRunner()) {
+        attribution.adoptLogits(patches->unchangedScores());
+        const ReusedBuffers buffers;
+        const std::int64_t size =
+            2 * attribution.runner().batchSize(); // patches are smaller than whole layers
+        for (std::int64_t first = 0; first < std::ssize(squares); first += size) {
+            const std::int64_t end = std::min(first + size, std::ssize(squares));
+            addFalls(first, patches->unchangedScores(),
+                     patches->scoresWithout({squares.begin() + first, squares.begin() + end}));
+            attribution.reportShare(end, std::ssize(squares), average);
+        }
+        return average();
+    }
     attribution.accumulate(
-        places(2) * places(3),
+        std::ssize(squares),
         [&](std::int64_t index) {
             at::Tensor covered = input.clone();
             square(covered, index).zero_();
             return covered;
         },
         [&](std::int64_t first, const at::Tensor& batch) {
-            const at::Tensor falls =
-                attribution.scoresIn(attribution.logits().sub(attribution.runner().logitsOf(batch)));
-            for (std::int64_t index = 0; index < batch.size(0); ++index) {
-                square(drops, first + index).add_(falls[index]);
-                square(coverings, first + index).add_(1);
-            }
+            addFalls(first, attribution.logits(), attribution.runner().logitsOf(batch));
         },
         average);
     return average();

@@ -16,8 +16,8 @@ std::vector<std::string> tagListIn(const Value& value) {
         const auto key = parseInteger(value.nameOf(index));
         if (item.kind == Value::Kind::String && key) {
             names[*key] = item.text();
-        } else if (item.kind == Value::Kind::Integer && !key) {
-            names[item.integer()] = value.nameOf(index);
+        } else if (const auto id = parseInteger(describe(item)); id && !key) {
+            names[*id] = value.nameOf(index);
         }
     }
     if (names.empty() || names.size() != value.entries.size() || names.begin()->first != 0 ||

@@ -1,5 +1,8 @@
 #include "core/tagging/taggers/tagger.h"
 
+#include "core/base/text.h"
+#include "core/language/generator.h"
+
 #include <cmath>
 
 namespace loupe {
@@ -9,15 +12,19 @@ Tagger openTagger(const Path& path, Device device, const Progress& progress) {
         if (const Path folder = lacFolderOf(path); !folder.empty()) {
             return openLac(folder, resolveDevice(device), progress);
         }
-        throw Error(isFolder(path) || isFile(path) ? "this is no tagger that can be run"
-                                                   : "there is no such folder",
-                    "Give the folder of a LAC model, with its word.dic and tag.dic. For another model, save "
-                    "its emissions and use tag decode.");
+        return openBertTagger(path, device, progress);
     });
 }
 
 bool looksLikeTagger(const Path& path) {
-    return !lacFolderOf(path).empty();
+    const auto classifiesTokens = [&] {
+        const std::string architectures =
+            lowerCase(member(readJsonFile(path / "config.json"), "architectures").dump());
+        return contains(architectures, "token") || contains(architectures, "crf") ||
+               contains(architectures, "forner");
+    };
+    return !lacFolderOf(path).empty() ||
+           (isFolder(path) && !transformersTypeOf(path).empty() && classifiesTokens());
 }
 
 TaggedText runTagger(const Tagger& tagger, std::span<const std::string_view> lines, bool isConstrained,
@@ -40,15 +47,6 @@ TaggedText runTagger(const Tagger& tagger, std::span<const std::string_view> lin
     }
     decodeAll(tagged, true, progress);
     return tagged;
-}
-
-std::vector<std::string_view> linesOf(const TextFile& file) {
-    std::vector<std::string_view> lines;
-    for (std::size_t index = 0; index < file.segments; ++index) {
-        const std::string_view line = (*file.columns[0].texts[0])[index];
-        lines.push_back(line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0)));
-    }
-    return lines;
 }
 
 } // namespace loupe

@@ -30,11 +30,10 @@ bool looksLikeTagger(const Path& path);
 TaggedText runTagger(const Tagger& tagger, std::span<const std::string_view> lines, bool isConstrained,
                      Assumptions& assumptions, const Progress& progress = {});
 
-/// Each line without its carriage return. They point into the file.
-std::vector<std::string_view> linesOf(const TextFile& file);
-
 /// The folder with word.dic and tag.dic, which may be the one above `path`. Empty if there is none.
 Path lacFolderOf(const Path& path);
 Tagger openLac(const Path& folder, Device device, const Progress& progress);
+
+Tagger openBertTagger(const Path& path, Device device, const Progress& progress);
 
 } // namespace loupe

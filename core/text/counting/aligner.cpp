@@ -20,7 +20,7 @@ void Aligner::forEachStrip(SymbolView reference, Work work) {
             m_positions[strip[bit]] |= Bits{1} << bit;
         }
         work(strip.size());
-        for (const Symbol symbol : strip) {
+        for (const SymbolId symbol : strip) {
             m_positions[symbol] = 0;
         }
     }

@@ -10,7 +10,7 @@ namespace {
 /// Of a reference's n-gram that the candidate lacks, and so of all that begin with it.
 constexpr std::uint32_t kNotInCandidate = UINT32_MAX;
 
-std::uint64_t keyOf(std::uint32_t prefix, Symbol last) {
+std::uint64_t keyOf(std::uint32_t prefix, SymbolId last) {
     return (std::uint64_t{prefix} + 1) << 32U | last;
 }
 

@@ -23,7 +23,7 @@ const SymbolTexts& Segment::symbols(Unit unit) {
     m_interner.reset(unit == Unit::Character ? 0 : m_bytes);
     made.symbols.texts.resize(m_texts.size());
     for (std::size_t index = 0; index < m_texts.size(); ++index) {
-        std::vector<Symbol>& text = made.symbols.texts[index];
+        std::vector<SymbolId>& text = made.symbols.texts[index];
         text.clear();
         for (const CodePointView word : m_splitter.split(m_texts[index], unit)) {
             if (unit == Unit::Character) {

@@ -19,12 +19,12 @@ void WordInterner::reset(std::size_t mostWords) {
     m_slots.assign(std::bit_ceil(mostWords + mostWords / 2 + 1), 0);
 }
 
-Symbol WordInterner::intern(CodePointView word) {
+SymbolId WordInterner::intern(CodePointView word) {
     const std::size_t mask = m_slots.size() - 1;
     for (std::size_t place = hashWord(word) & mask;; place = (place + 1) & mask) {
-        Symbol& slot = m_slots[place];
+        SymbolId& slot = m_slots[place];
         if (slot == 0) {
-            slot = static_cast<Symbol>(m_ends.size());
+            slot = static_cast<SymbolId>(m_ends.size());
             m_ends.push_back(m_letters.append(word).size());
         }
         if (CodePointView(m_letters).substr(m_ends[slot - 1], m_ends[slot] - m_ends[slot - 1]) == word) {

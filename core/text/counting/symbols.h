@@ -9,12 +9,12 @@
 namespace loupe {
 
 /// A word's number within one segment, or a code point.
-using Symbol = std::uint32_t;
-using SymbolView = std::span<const Symbol>;
+using SymbolId = std::uint32_t;
+using SymbolView = std::span<const SymbolId>;
 
 /// A segment's candidate, then its references, as symbols.
 struct SymbolTexts {
-    std::vector<std::vector<Symbol>> texts;
+    std::vector<std::vector<SymbolId>> texts;
     /// Words are numbered below this. It is 0 for characters, which are not numbered.
     std::size_t vocabulary = 0;
 
@@ -36,13 +36,13 @@ constexpr std::uint64_t scrambled(std::uint64_t bits) {
 class WordInterner {
 public:
     void reset(std::size_t mostWords);
-    Symbol intern(CodePointView word);
+    SymbolId intern(CodePointView word);
     std::size_t size() const { return m_ends.size() - 1; }
 
 private:
     CodePoints m_letters;
     std::vector<std::size_t> m_ends;
-    std::vector<Symbol> m_slots; ///< a symbol plus one, or 0
+    std::vector<SymbolId> m_slots; ///< a symbol plus one, or 0
 };
 
 } // namespace loupe

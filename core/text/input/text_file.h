@@ -55,6 +55,9 @@ inline constexpr std::size_t kMostColumns = 1000;
 
 TextFile readText(const TextSource& source, const Progress& progress = {});
 
+/// Of a file that was read as lines, each without its carriage return. They point into the file.
+std::vector<std::string_view> linesOf(const TextFile& file);
+
 /// Calls `take(line, number)`. Only LF ends a line, and nothing follows the last one.
 template <class Take>
 void forEachLine(std::string_view text, Take take) {

@@ -9,7 +9,7 @@ std::uint32_t unionOfCommon(std::span<const SymbolView> reference, std::span<con
                             std::size_t vocabulary, Aligner& aligner) {
     std::vector<std::vector<std::size_t>> sentencesWith(vocabulary); // one entry for each copy
     for (std::size_t sentence = 0; sentence < candidate.size(); ++sentence) {
-        for (const Symbol word : candidate[sentence]) {
+        for (const SymbolId word : candidate[sentence]) {
             sentencesWith[word].push_back(sentence);
         }
     }

@@ -25,10 +25,10 @@ public:
     }
 
     std::uint32_t total() const { return m_total; }
-    bool has(Symbol word) const { return m_latest[word] != kNoPosition; }
+    bool has(SymbolId word) const { return m_latest[word] != kNoPosition; }
 
     template <class Take>
-    void forEachAfter(Symbol first, Take take) const {
+    void forEachAfter(SymbolId first, Take take) const {
         for (std::uint32_t at = m_latest[first]; at != kNoPosition; at = m_previous[at]) {
             std::ranges::for_each(followersOf(at), take);
         }
@@ -66,17 +66,17 @@ void countSkipBigrams(Segment& segment, std::span<Overlap> out) {
 
     std::vector<std::uint32_t> unused(words.vocabulary);
     std::uint32_t matched = 0;
-    const auto offer = [&](Symbol word) { ++unused[word]; };
-    const auto take = [&](Symbol word) {
+    const auto offer = [&](SymbolId word) { ++unused[word]; };
+    const auto take = [&](SymbolId word) {
         const std::uint32_t hit = unused[word] > 0 ? 1 : 0;
         unused[word] -= hit;
         matched += hit;
     };
-    for (Symbol first = 0; first < words.vocabulary; ++first) {
+    for (SymbolId first = 0; first < words.vocabulary; ++first) {
         if (candidate.has(first) && reference.has(first)) {
             candidate.forEachAfter(first, offer);
             reference.forEachAfter(first, take);
-            candidate.forEachAfter(first, [&](Symbol word) { unused[word] = 0; });
+            candidate.forEachAfter(first, [&](SymbolId word) { unused[word] = 0; });
         }
     }
     out[0] = {candidate.total(), reference.total(), matched};

@@ -1,9 +1,11 @@
-#include "ui/checkpoint/tensor_views.h"
+#include "ui/tensor/tensor_views.h"
 
 #include "core/base/text.h"
 #include "core/tensor/read_values.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
+
+#include <QKeySequence>
 
 namespace loupe {
 

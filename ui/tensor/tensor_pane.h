@@ -1,7 +1,8 @@
 #pragma once
 
 #include "core/checkpoint/checks/checks.h"
-#include "ui/checkpoint/tensor_views.h"
+#include "core/text/analysis/tokenized_text.h"
+#include "ui/tensor/tensor_views.h"
 #include "ui/widgets/empty_state.h"
 
 #include <QLabel>

@@ -1,9 +1,11 @@
-#include "ui/checkpoint/tensor_pane.h"
+#include "ui/tensor/tensor_pane.h"
 
 #include "core/tensor/derived.h"
 #include "core/tensor/read_values.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
+
+#include <QSignalBlocker>
 
 namespace loupe {
 namespace {

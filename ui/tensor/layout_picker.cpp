@@ -1,4 +1,4 @@
-#include "ui/checkpoint/layout_picker.h"
+#include "ui/tensor/layout_picker.h"
 
 #include "ui/widgets/parts.h"
 

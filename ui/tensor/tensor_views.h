@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/io/tensor_picture.h"
-#include "ui/checkpoint/layout_picker.h"
 #include "ui/shell/job_runner.h"
+#include "ui/tensor/layout_picker.h"
 #include "ui/widgets/heat_map_view.h"
 #include "ui/widgets/histogram_chart.h"
 #include "ui/widgets/value_table.h"

@@ -1,0 +1,144 @@
+#include "core/model/kernels/packed_layer.h"
+
+#include <ATen/Parallel.h>
+#include <ATen/ops/empty.h>
+#include <ATen/ops/empty_like.h>
+
+#include <array>
+
+namespace loupe {
+namespace {
+
+/// Calls `take(first, end)` on nearly equal blocks of whole tiles.
+template <class Take>
+void forEachBlock(std::int64_t first, std::int64_t end, Take take) {
+    constexpr std::int64_t kTile = PackedMatrix::kTileRows;
+    for (std::int64_t blocks = (end - first + PackedMatrix::kMostRows - 1) / PackedMatrix::kMostRows;
+         first < end; --blocks) {
+        const std::int64_t rows =
+            std::min(end - first, (((end - first) / blocks) + kTile - 1) / kTile * kTile);
+        take(first, first + rows);
+        first += rows;
+    }
+}
+
+PackedMatrix packedByTaps(const at::Tensor& weights) {
+    const at::Tensor byTaps = weights.permute({0, 2, 3, 1}).contiguous();
+    return {byTaps.const_data_ptr<float>(),  byTaps.numel() / byTaps.size(0),  byTaps.size(0), 1,
+            byTaps.numel() / byTaps.size(0), weights.size(2) * weights.size(3)};
+}
+
+} // namespace
+
+PackedLayer::PackedLayer(const at::Tensor& weights, const at::Tensor& bias, Window window, bool rectifies)
+    : m_window(window), m_rectifies(rectifies), m_inputs(weights.size(1)),
+      m_bias(bias.defined() ? bias.contiguous() : bias), m_zeros(m_inputs), m_forward(packedByTaps(weights)) {
+}
+
+at::Tensor PackedLayer::computePixels(std::int64_t count, const Locate& locate) const {
+    const std::int64_t width = m_forward.width();
+    at::Tensor pixels = at::empty({count, width}, at::kFloat);
+    auto* out = pixels.mutable_data_ptr<float>();
+    const float* bias = m_bias.defined() ? m_bias.const_data_ptr<float>() : nullptr;
+    at::parallel_for(0, count, 4 * PackedMatrix::kTileRows, [&](std::int64_t begin, std::int64_t stop) {
+        std::vector<const float*> sources;
+        std::array<const float*, PackedMatrix::kMostRows> shortcuts{};
+        forEachBlock(begin, stop, [&](std::int64_t first, std::int64_t end) {
+            sources.clear();
+            for (std::int64_t pixel = first; pixel < end; ++pixel) {
+                shortcuts[pixel - first] = locate(pixel, sources);
+            }
+            std::ranges::replace(sources, nullptr, m_zeros.data());
+            const float* product = m_forward.multiply(sources);
+            for (std::int64_t pixel = first; pixel < end; ++pixel, product += m_forward.pitch()) {
+                finishRow(product, bias, shortcuts[pixel - first], m_rectifies, width, out + (pixel * width));
+            }
+        });
+    });
+    return pixels;
+}
+
+at::Tensor PackedLayer::forward(const at::Tensor& input, const at::Tensor& shortcut) const {
+    const Cell inputs{input.size(1), input.size(2)};
+    const Cell outputs = m_window.outputsFor(inputs);
+    const Shape shape{input.size(0), outputs.row, outputs.column, m_forward.width()};
+    TORCH_CHECK(input.size(3) == m_inputs &&
+                    (!shortcut.defined() || shortcut.sizes() == at::IntArrayRef(shape)),
+                "its input has another shape");
+    const auto* values = input.const_data_ptr<float>();
+    const float* shortcuts = shortcut.defined() ? shortcut.const_data_ptr<float>() : nullptr;
+    return computePixels(
+               shape[0] * shape[1] * shape[2],
+               [&](std::int64_t pixel, std::vector<const float*>& sources) {
+                   const std::int64_t line = pixel / outputs.column;
+                   const float* image = values + (line / outputs.row * inputs.row * inputs.column * m_inputs);
+                   m_window.forEachTap({line % outputs.row, pixel % outputs.column}, [&](Cell tap) {
+                       sources.push_back(isWithin(tap, inputs)
+                                             ? image + (((tap.row * inputs.column) + tap.column) * m_inputs)
+                                             : nullptr);
+                   });
+                   return shortcuts == nullptr ? nullptr : shortcuts + (pixel * shape[3]);
+               })
+        .view(shape);
+}
+
+const PackedMatrix& PackedLayer::transposed() const {
+    std::call_once(m_transposing, [this] { m_transposed = m_forward.transposed(); });
+    return *m_transposed;
+}
+
+/// Each output pixel's gradient times the weights gives a share for each of its taps, which is added where
+/// the tap lies.
+std::pair<at::Tensor, at::Tensor> PackedLayer::backward(const at::Tensor& gradient, const at::Tensor& output,
+                                                        Cell inputSize) const {
+    const PackedMatrix& weights = transposed();
+    const Cell outputs{gradient.size(1), gradient.size(2)};
+    const std::int64_t width = m_forward.width();
+    const std::int64_t imageSize = inputSize.row * inputSize.column * m_inputs;
+    const bool isPointwise = m_window.taps() == 1 && m_window.stride == Cell{1, 1} && outputs == inputSize;
+    const at::Tensor gated = m_rectifies ? at::empty_like(gradient) : gradient;
+    const at::Tensor result =
+        at::empty({gradient.size(0), inputSize.row, inputSize.column, m_inputs}, at::kFloat);
+    const auto* given = gradient.const_data_ptr<float>();
+    const float* made = m_rectifies ? output.const_data_ptr<float>() : nullptr;
+    auto* passed = gated.mutable_data_ptr<float>();
+    auto* sums = result.mutable_data_ptr<float>();
+    const auto scatter = [&](std::int64_t pixel, const float* shares) {
+        if (isPointwise) {
+            return void(std::copy_n(shares, m_inputs, sums + (pixel * m_inputs)));
+        }
+        const std::int64_t line = pixel / outputs.column;
+        m_window.forEachTap({line % outputs.row, pixel % outputs.column},
+                            [&, image = sums + (line / outputs.row * imageSize)](Cell tap) {
+                                if (isWithin(tap, inputSize)) {
+                                    addRow(shares, m_inputs,
+                                           image + (((tap.row * inputSize.column) + tap.column) * m_inputs));
+                                }
+                                shares += m_inputs;
+                            });
+    };
+    // Neighbours add to the same pixels, so a thread takes whole images.
+    const std::int64_t unit = isPointwise ? 1 : outputs.row * outputs.column;
+    at::parallel_for(0, gradient.numel() / width / unit, 1, [&](std::int64_t begin, std::int64_t stop) {
+        std::fill_n(sums + (isPointwise ? 0 : begin * imageSize),
+                    isPointwise ? 0 : (stop - begin) * imageSize, 0.0F);
+        std::vector<const float*> sources;
+        forEachBlock(begin * unit, stop * unit, [&](std::int64_t first, std::int64_t end) {
+            if (m_rectifies) {
+                gateRow(given + (first * width), made + (first * width), (end - first) * width,
+                        passed + (first * width));
+            }
+            sources.clear();
+            for (std::int64_t pixel = first; pixel < end; ++pixel) {
+                sources.push_back(passed + (pixel * width));
+            }
+            const float* shares = weights.multiply(sources);
+            for (std::int64_t pixel = first; pixel < end; ++pixel) {
+                scatter(pixel, shares + ((pixel - first) * weights.pitch()));
+            }
+        });
+    });
+    return {result, gated};
+}
+
+} // namespace loupe

@@ -1,0 +1,95 @@
+#include "ui/text/generation_panel.h"
+
+#include "ui/shell/file_set.h"
+#include "ui/widgets/parts.h"
+
+#include <QAbstractSpinBox>
+#include <QLineEdit>
+#include <QPushButton>
+#include <QRegularExpression>
+#include <QSpinBox>
+
+namespace loupe {
+namespace {
+
+QSpinBox* makeSearchSetting(Generation& generation, const QString& name,
+                            std::int64_t GenerationOptions::* option, int most) {
+    auto* box = new QSpinBox;
+    box->setAccessibleName(name);
+    box->setButtonSymbols(QAbstractSpinBox::NoButtons);
+    box->setKeyboardTracking(false);
+    box->setRange(1, most);
+    box->setValue(static_cast<int>(generation.request().options.*option));
+    QObject::connect(box, &QSpinBox::valueChanged, &generation, [&generation, option](int value) {
+        generation.change([&](Generation::Request& request) { request.options.*option = value; });
+    });
+    return box;
+}
+
+QLineEdit* makeCommittedField(const QString& name, const QString& placeholder,
+                              const std::function<void(const QString&)>& commit) {
+    auto* field = new QLineEdit;
+    field->setAccessibleName(name);
+    field->setPlaceholderText(placeholder);
+    field->setAcceptDrops(false);
+    QObject::connect(field, &QLineEdit::editingFinished, field, [field, commit] {
+        if (field->isModified()) {
+            field->setModified(false);
+            commit(field->text());
+        }
+    });
+    return field;
+}
+
+QLayout* withCaption(QWidget* editor) {
+    return column({makeLabel(editor->accessibleName(), "note"), editor}, 1);
+}
+
+} // namespace
+
+QWidget* makeGenerationPanel(Generation& generation) {
+    using Request = Generation::Request;
+    QLineEdit* models = makeCommittedField(
+        QObject::tr("Models, with ; between"), QObject::tr("Drop a folder, or type hf:ORG/NAME"),
+        [&generation](const QString& text) {
+            generation.change([&](Request& request) {
+                request.models = text.trimmed().split(QRegularExpression("\\s*;\\s*"), Qt::SkipEmptyParts);
+            });
+        });
+    QLineEdit* prefix = makeCommittedField(
+        QObject::tr("Put before each input"),
+        "translate English to German: ", [&generation](const QString& text) {
+            generation.change([&](Request& request) { request.options.prefix = text.toStdString(); });
+        });
+    auto* inputs = new ElidedLabel;
+    auto* references = new ElidedLabel;
+    auto* swap = new QPushButton(QObject::tr("Swap"));
+    swap->setToolTip(QObject::tr("Take the inputs as references, and the references as inputs"));
+    QObject::connect(swap, &QPushButton::clicked, &generation, [&generation] {
+        generation.change([](Request& request) { request.inputs.swap(request.references); });
+    });
+    const auto refresh = [=, &generation] {
+        const Request& request = generation.request();
+        if (!models->isModified()) {
+            models->setText(request.models.join("; "));
+        }
+        inputs->setText(
+            QObject::tr("Inputs: %1")
+                .arg(request.inputs.isEmpty() ? QObject::tr("drop a file") : shortName(request.inputs)));
+        references->setText(QObject::tr("References: %1")
+                                .arg(request.references.isEmpty() ? QObject::tr("drop a file")
+                                                                  : shortName(request.references)));
+    };
+    QObject::connect(&generation, &Generation::changed, models, refresh);
+    refresh();
+    return framed(column({withCaption(models), row({Grow{framed(column({inputs, references}, 2))}, swap}),
+                          withCaption(prefix),
+                          row({withCaption(makeSearchSetting(generation, QObject::tr("Most new tokens"),
+                                                             &GenerationOptions::maxTokens, 100'000)),
+                               withCaption(makeSearchSetting(generation, QObject::tr("Beams"),
+                                                             &GenerationOptions::beams, 256))}),
+                          Stretch{}},
+                         8, {12, 8, 12, 8}));
+}
+
+} // namespace loupe
