@@ -1,9 +1,9 @@
 #include "core/model/patch_runner.h"
 
 #include "core/model/interpreter.h"
+#include "core/model/kernels/intra_op.h"
 #include "core/model/passes/convolutions.h"
 
-#include <ATen/Parallel.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/zeros.h>
 
@@ -165,7 +165,7 @@ struct PatchRunner::Patches {
     at::Tensor gatherUnder(const Patches& outputs, const Window& window, float padding) const {
         const at::Tensor windows =
             at::empty({outputs.starts.back(), window.size.row, window.size.column, channels}, at::kFloat);
-        at::parallel_for(0, windows.size(0), 64, [&](std::int64_t first, std::int64_t end) {
+        shareIntraOp(windows.size(0), 64, [&](std::int64_t first, std::int64_t end) {
             float* next = windows.mutable_data_ptr<float>() + (first * window.taps() * channels);
             for (std::int64_t pixel = first; pixel < end; ++pixel) {
                 const auto [copy, cell] = outputs.placeOf(pixel);

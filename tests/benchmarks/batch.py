@@ -38,11 +38,18 @@ def main() -> None:
         compare("Checking 512 x 8,192", {"tensorloupe": [PROGRAM, "batch", "check", batch]}, runs=3)
         words.write_text("\n".join(["[PAD]", "[UNK]", *sorted(set(ted.read_text().split()))]))
         report: list[str | Path] = [PROGRAM, "batch", "build", "--report", "--vocab"]
-        compare("Padding of a million lines", {"tensorloupe": [*report, words, repeated(ted, 1_000_000, Path(scratch))]}, runs=3)
+        compare(
+            "Padding of a million lines",
+            {"tensorloupe": [*report, words, repeated(ted, 1_000_000, Path(scratch))]},
+            runs=3,
+        )
         lines = repeated(ted, 200_000, Path(scratch))
         for model in ("google-bert/bert-base-uncased", "openai-community/gpt2", "google-t5/t5-small"):
             file = subprocess.check_output([sys.executable, "-c", FETCH, model], text=True).strip()
-            commands = {"tensorloupe": [*report, file, lines], "tokenizers": [sys.executable, "-c", TOKENIZERS, file, lines]}
+            commands = {
+                "tensorloupe": [*report, file, lines],
+                "tokenizers": [sys.executable, "-c", TOKENIZERS, file, lines],
+            }
             compare(f"{model}, 200,000 lines", commands, runs=1)
 
 

@@ -15,7 +15,10 @@ from huggingface_hub import snapshot_download
 from measure import PROGRAM, compare
 
 NEW_TOKENS = 32
-MODELS = {"distilbert/distilgpt2": ("AutoModelForCausalLM", ""), "google-t5/t5-small": ("AutoModelForSeq2SeqLM", "translate English to German: ")}
+MODELS = {
+    "distilbert/distilgpt2": ("AutoModelForCausalLM", ""),
+    "google-t5/t5-small": ("AutoModelForSeq2SeqLM", "translate English to German: "),
+}
 
 FIRST_TOKEN = """
 import sys, transformers
@@ -31,14 +34,18 @@ def our_rate(folder: str, inputs: Path, batch_size: int) -> float:
     options = ["--max-tokens", str(NEW_TOKENS), "--batch-size", str(batch_size), "--json"]
     started = time.perf_counter()
     printed = subprocess.check_output([PROGRAM, "generate", folder, inputs, *options], text=True)
-    return sum(len(json.loads(line)["ids"]) for line in printed.split("\n") if line) / (time.perf_counter() - started)
+    return sum(len(json.loads(line)["ids"]) for line in printed.split("\n") if line) / (
+        time.perf_counter() - started
+    )
 
 
 def their_rate(kind: str, folder: str, lines: list[str], batch_size: int) -> float:
     """Over generate() alone. Tokens after a row's end are not counted."""
     model = getattr(transformers, kind).from_pretrained(folder)
     continues = not model.config.is_encoder_decoder
-    tokenizer = transformers.AutoTokenizer.from_pretrained(folder, padding_side="left" if continues else "right")
+    tokenizer = transformers.AutoTokenizer.from_pretrained(
+        folder, padding_side="left" if continues else "right"
+    )
     tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
     tokens, started = 0, time.perf_counter()
     for first in range(0, len(lines), batch_size):
@@ -54,15 +61,26 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         inputs = Path(scratch) / "inputs.txt"
         for name, (kind, prefix) in MODELS.items():
-            folder = snapshot_download(name, allow_patterns=["*config.json", "tokenizer.json", "model.safetensors"])
+            folder = snapshot_download(
+                name, allow_patterns=["*config.json", "tokenizer.json", "model.safetensors"]
+            )
             inputs.write_text(prefix + ted[0])
-            commands: dict[str, list[str | Path]] = {"tensorloupe": [PROGRAM, "generate", folder, inputs, "--max-tokens", "1"], "transformers": [sys.executable, "-c", FIRST_TOKEN, kind, folder, inputs]}
+            commands: dict[str, list[str | Path]] = {
+                "tensorloupe": [PROGRAM, "generate", folder, inputs, "--max-tokens", "1"],
+                "transformers": [sys.executable, "-c", FIRST_TOKEN, kind, folder, inputs],
+            }
             compare(f"{name}, to the first token", commands, runs=1)
             for batch_size, count in ((1, 16), (16, 64)):
                 lines = [prefix + line for line in ted[:count]]
                 inputs.write_text("\n".join(lines))
-                ours, theirs = our_rate(folder, inputs, batch_size), their_rate(kind, folder, lines, batch_size)
-                print(f"  batch of {batch_size:2}: {ours:.0f} tokens/s against {theirs:.0f}, {ours / theirs:.2f} x", flush=True)
+                ours, theirs = (
+                    our_rate(folder, inputs, batch_size),
+                    their_rate(kind, folder, lines, batch_size),
+                )
+                print(
+                    f"  batch of {batch_size:2}: {ours:.0f} tokens/s against {theirs:.0f}, {ours / theirs:.2f} x",
+                    flush=True,
+                )
 
 
 if __name__ == "__main__":

@@ -43,10 +43,21 @@ def main() -> None:
         subprocess.run([sys.executable, "-c", MAKE_SCORES, scores], check=True)
         ours: list[str | Path] = [PROGRAM, "tag", "decode", scores, "--json"]
         peer: list[str | Path] = [sys.executable, "-c", PYTORCH_CRF, scores]
-        compare("Decoding 10,000 x 50 x 17", {"paths": [*ours, "--paths-only"], "with marginals and spans": ours, "pytorch-crf": peer}, runs=3)
+        compare(
+            "Decoding 10,000 x 50 x 17",
+            {"paths": [*ours, "--paths-only"], "with marginals and spans": ours, "pytorch-crf": peer},
+            runs=3,
+        )
         subprocess.run(peer, check=True)
         tagged.write_text((conll.read_text().strip() + "\n\n") * 43)
-        compare("Scoring a million tokens", {"tensorloupe": [PROGRAM, "tag", "score", tagged], "seqeval": [sys.executable, "-c", SEQEVAL, tagged]}, runs=3)
+        compare(
+            "Scoring a million tokens",
+            {
+                "tensorloupe": [PROGRAM, "tag", "score", tagged],
+                "seqeval": [sys.executable, "-c", SEQEVAL, tagged],
+            },
+            runs=3,
+        )
 
 
 if __name__ == "__main__":

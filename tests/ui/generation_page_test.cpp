@@ -16,7 +16,10 @@ private slots:
         app.drop({scratch.write("ref.txt", "a b\nc d\n"), fixture("language/t5"),
                   scratch.write("in.txt", "The ferry left at ten\nThanks\n")});
         QCOMPARE(app.window().currentPageId(), "text");
-        app.type("Most new tokens", "14");
+        auto& most = app.find<QSpinBox>("Most new tokens");
+        most.selectAll();
+        QTest::keyClicks(&most, "14");
+        QTest::keyClick(&most, Qt::Key_Return);
         app.drop({fixture("language/t5-gated")});
         VERIFY_CONTAINS(app.visibleText(), "t5-gated");
         VERIFY_CONTAINS(app.visibleText(), "The ferry left at ten");

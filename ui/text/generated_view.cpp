@@ -62,7 +62,7 @@ void GeneratedView::showLine(std::size_t system, std::optional<std::size_t> line
         for (const ScoredToken& token : m_written.tokens[place.column].likeliest) {
             chances += token.id == kNoToken ? QStringList() : QStringList(chanceOf(vocabulary, token));
         }
-        return chances.join("  ·  ");
+        return chances.join(",   ");
     };
     m_tokens->setContent(
         {.size = {1, std::ssize(m_written.tokens)}, .cellSize = {66, 40}, .at = at, .readout = readout});

@@ -3,6 +3,8 @@
 #include "core/tensor/plane.h"
 
 #include <QColor>
+#include <QRectF>
+#include <QStringList>
 
 #include <cmath>
 

@@ -42,10 +42,6 @@ const Segments& chosenTexts(const TextFile& file, const std::string& name) {
     return *column->texts.front();
 }
 
-std::string_view withoutReturn(std::string_view line) {
-    return line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0));
-}
-
 std::shared_ptr<const SubwordTokenizer> vocabularyOfWords(const Segments& texts, const Progress& progress) {
     Vocabulary vocabulary;
     for (const char* special : {"<pad>", "<unk>", "<s>", "</s>"}) {
@@ -69,7 +65,7 @@ DataSet encodeRun(const Segments& texts, std::size_t begin, std::size_t end, Enc
         if (trimmed(texts[index]).empty()) {
             continue;
         }
-        for (const Token& token : encoder.encode(withoutReturn(texts[index]))) {
+        for (const Token& token : encoder.encode(texts.verbatim(index))) {
             run.ids.push_back(token.id);
             if (keepsSpans) {
                 run.spans.push_back(token.span);

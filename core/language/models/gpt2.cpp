@@ -26,10 +26,10 @@ public:
         };
         for (std::int64_t layer = 0; layer < model.size("n_layer"); ++layer) {
             const std::string name = fmt::format("{}h.{}.", root, layer);
-            const Dense all = dense(name + "attn.c_attn", width, 3 * width);
+            const at::Tensor weights = model.take(name + "attn.c_attn.weight", {width, 3 * width});
+            const at::Tensor bias = model.take(name + "attn.c_attn.bias", {3 * width});
             const auto third = [&](std::int64_t index) {
-                return Dense{all.weights.narrow(1, index * width, width),
-                             all.bias.narrow(0, index * width, width)};
+                return Dense{weights.narrow(1, index * width, width), bias.narrow(0, index * width, width)};
             };
             const double scale =
                 (model.number("scale_attn_weights", 1) != 0

@@ -1,5 +1,6 @@
 #include "core/language/models/transformer.h"
 
+#include "core/model/kernels/packed_layer.h"
 #include "core/tensor/numbers.h"
 
 #include <ATen/ops/cat.h>
@@ -26,8 +27,18 @@ at::Tensor byHeads(const at::Tensor& values, std::int64_t heads) {
 
 } // namespace
 
+Dense::Dense(const at::Tensor& weights, const at::Tensor& bias)
+    : m_bias(bias.defined() ? bias.contiguous() : bias) {
+    if (weights.is_cpu()) {
+        m_packed = std::make_shared<PackedMatrix>(weights.const_data_ptr<float>(), weights.size(0),
+                                                  weights.size(1), weights.stride(0), weights.stride(1), 1);
+    } else {
+        m_weights = weights;
+    }
+}
+
 at::Tensor Dense::operator()(const at::Tensor& input) const {
-    return at::linear(input, weights.t(), bias);
+    return m_packed ? packedLinear(input, *m_packed, m_bias) : at::linear(input, m_weights.t(), m_bias);
 }
 
 at::Tensor Norm::operator()(const at::Tensor& input) const {
@@ -106,8 +117,8 @@ std::pair<at::Tensor, at::Tensor> paddedRows(const TokenRows& rows, bool padsLef
 }
 
 Dense takeLinear(ModelFolder& model, const std::string& name, std::int64_t inputs, std::int64_t outputs) {
-    return {model.take(name + ".weight", {outputs, inputs}).t(),
-            model.has(name + ".bias") ? model.take(name + ".bias", {outputs}) : at::Tensor()};
+    return Dense{model.take(name + ".weight", {outputs, inputs}).t(),
+                 model.has(name + ".bias") ? model.take(name + ".bias", {outputs}) : at::Tensor()};
 }
 
 Norm takeLayerNorm(ModelFolder& model, const std::string& name, std::int64_t width, double epsilon) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/language/models/model_folder.h"
+#include "core/model/kernels/packed_matrix.h"
 
 #include <ATen/core/Tensor.h>
 
@@ -8,11 +9,18 @@ namespace loupe {
 
 // The blocks that BERT, GPT-2 and T5 are made of. Values are [batch, steps, width].
 
-struct Dense {
-    at::Tensor weights; ///< [in, out]
-    at::Tensor bias;    ///< may be undefined
+class Dense {
+public:
+    Dense() = default;
+    /// The weights are [in, out]. On the CPU it keeps them only in packed form.
+    explicit Dense(const at::Tensor& weights, const at::Tensor& bias = {});
 
     at::Tensor operator()(const at::Tensor& input) const;
+
+private:
+    at::Tensor m_weights;
+    std::shared_ptr<const PackedMatrix> m_packed;
+    at::Tensor m_bias;
 };
 
 /// Without a bias it only divides by the root mean square, as T5's does.

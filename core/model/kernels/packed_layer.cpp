@@ -1,10 +1,12 @@
 #include "core/model/kernels/packed_layer.h"
 
-#include <ATen/Parallel.h>
+#include "core/model/kernels/intra_op.h"
+
 #include <ATen/ops/empty.h>
 #include <ATen/ops/empty_like.h>
 
 #include <array>
+#include <utility>
 
 namespace loupe {
 namespace {
@@ -40,7 +42,7 @@ at::Tensor PackedLayer::computePixels(std::int64_t count, const Locate& locate) 
     at::Tensor pixels = at::empty({count, width}, at::kFloat);
     auto* out = pixels.mutable_data_ptr<float>();
     const float* bias = m_bias.defined() ? m_bias.const_data_ptr<float>() : nullptr;
-    at::parallel_for(0, count, 4 * PackedMatrix::kTileRows, [&](std::int64_t begin, std::int64_t stop) {
+    shareIntraOp(count, 4 * PackedMatrix::kTileRows, [&](std::int64_t begin, std::int64_t stop) {
         std::vector<const float*> sources;
         std::array<const float*, PackedMatrix::kMostRows> shortcuts{};
         forEachBlock(begin, stop, [&](std::int64_t first, std::int64_t end) {
@@ -119,7 +121,7 @@ std::pair<at::Tensor, at::Tensor> PackedLayer::backward(const at::Tensor& gradie
     };
     // Neighbours add to the same pixels, so a thread takes whole images.
     const std::int64_t unit = isPointwise ? 1 : outputs.row * outputs.column;
-    at::parallel_for(0, gradient.numel() / width / unit, 1, [&](std::int64_t begin, std::int64_t stop) {
+    shareIntraOp(gradient.numel() / width / unit, 1, [&](std::int64_t begin, std::int64_t stop) {
         std::fill_n(sums + (isPointwise ? 0 : begin * imageSize),
                     isPointwise ? 0 : (stop - begin) * imageSize, 0.0F);
         std::vector<const float*> sources;
@@ -139,6 +141,33 @@ std::pair<at::Tensor, at::Tensor> PackedLayer::backward(const at::Tensor& gradie
         });
     });
     return {result, gated};
+}
+
+at::Tensor packedLinear(const at::Tensor& input, const PackedMatrix& weights, const at::Tensor& bias) {
+    const at::Tensor rows = input.contiguous();
+    Shape shape = rows.sizes().vec();
+    const std::int64_t depth = std::exchange(shape.back(), weights.width());
+    at::Tensor output = at::empty(shape, at::kFloat);
+    const auto* values = rows.const_data_ptr<float>();
+    const float* biases = bias.defined() ? bias.const_data_ptr<float>() : nullptr;
+    auto* out = output.mutable_data_ptr<float>();
+    shareIntraOp(weights.panels(), 2, [&](std::int64_t firstPanel, std::int64_t endPanel) {
+        const std::int64_t column = firstPanel * weights.panelWidth();
+        const std::int64_t count = std::min(endPanel * weights.panelWidth(), weights.width()) - column;
+        std::vector<const float*> sources;
+        forEachBlock(0, rows.numel() / depth, [&](std::int64_t first, std::int64_t end) {
+            sources.clear();
+            for (std::int64_t row = first; row < end; ++row) {
+                sources.push_back(values + (row * depth));
+            }
+            const float* product = weights.multiply(sources, firstPanel, endPanel);
+            for (std::int64_t row = first; row < end; ++row, product += weights.pitch()) {
+                finishRow(product, biases == nullptr ? nullptr : biases + column, nullptr, false, count,
+                          out + (row * weights.width()) + column);
+            }
+        });
+    });
+    return output;
 }
 
 } // namespace loupe

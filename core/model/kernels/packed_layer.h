@@ -72,4 +72,8 @@ private:
     mutable std::optional<PackedMatrix> m_transposed;
 };
 
+/// input [..., in] × weights + bias, which may be undefined. The threads share the columns, so that with few
+/// rows each weight is read once.
+at::Tensor packedLinear(const at::Tensor& input, const PackedMatrix& weights, const at::Tensor& bias);
+
 } // namespace loupe

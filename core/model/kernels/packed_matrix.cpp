@@ -1,6 +1,7 @@
 #include "core/model/kernels/packed_matrix.h"
 
 #include "core/base/vectorised.h"
+#include "core/model/kernels/intra_op.h"
 
 #include <algorithm>
 #include <cstdlib>
@@ -145,16 +146,19 @@ PackedMatrix::PackedMatrix(const float* values, std::int64_t depth, std::int64_t
                            Registers registers)
     : PackedMatrix(depth, width, parts,
                    registers == Registers::Wide || (registers == Registers::Widest && hasWideRegisters())) {
-    float* next = m_values.get();
-    for (std::int64_t first = 0; first < width; first += m_panelWidth) {
-        const std::int64_t count = std::min(m_panelWidth, width - first);
-        for (std::int64_t k = 0; k < depth; ++k, next += m_panelWidth) {
-            for (std::int64_t column = 0; column < count; ++column) {
-                next[column] = values[(k * depthStride) + ((first + column) * widthStride)];
+    shareIntraOp(m_panels, 4, [&](std::int64_t firstPanel, std::int64_t endPanel) {
+        float* next = m_values.get() + (firstPanel * depth * m_panelWidth);
+        for (std::int64_t first = firstPanel * m_panelWidth; first < endPanel * m_panelWidth;
+             first += m_panelWidth) {
+            const std::int64_t count = std::min(m_panelWidth, width - first);
+            for (std::int64_t k = 0; k < depth; ++k, next += m_panelWidth) {
+                for (std::int64_t column = 0; column < count; ++column) {
+                    next[column] = values[(k * depthStride) + ((first + column) * widthStride)];
+                }
+                std::fill(next + count, next + m_panelWidth, 0.0F);
             }
-            std::fill(next + count, next + m_panelWidth, 0.0F);
         }
-    }
+    });
 }
 
 PackedMatrix PackedMatrix::transposed() const {
@@ -175,7 +179,8 @@ PackedMatrix PackedMatrix::transposed() const {
     return turned;
 }
 
-const float* PackedMatrix::multiply(std::span<const float* const> sources) const {
+const float* PackedMatrix::multiply(std::span<const float* const> sources, std::int64_t firstPanel,
+                                    std::int64_t endPanel) const {
     thread_local std::vector<const float*> wholeTiles;
     thread_local std::shared_ptr<float> product;
     thread_local std::int64_t room = 0;
@@ -186,7 +191,8 @@ const float* PackedMatrix::multiply(std::span<const float* const> sources) const
         room = rows * pitch();
         product = alignedFloats(room);
     }
-    multiplyHere({wholeTiles, m_parts, m_depth, m_panels, m_values.get(), product.get(), pitch()},
+    multiplyHere({wholeTiles, m_parts, m_depth, endPanel - firstPanel,
+                  m_values.get() + (firstPanel * m_depth * m_panelWidth), product.get(), pitch()},
                  m_panelWidth);
     return product.get();
 }

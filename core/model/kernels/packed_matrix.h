@@ -31,8 +31,17 @@ public:
     /// In one part, for the same registers.
     PackedMatrix transposed() const;
 
+    /// Columns are computed in panels of this many.
+    std::int64_t panelWidth() const { return m_panelWidth; }
+    std::int64_t panels() const { return m_panels; }
+
     /// `sources` has the parts of each row in turn. The product lasts until this thread's next call.
-    const float* multiply(std::span<const float* const> sources) const;
+    const float* multiply(std::span<const float* const> sources) const {
+        return multiply(sources, 0, m_panels);
+    }
+    /// Only these panels, which then begin each row of the product.
+    const float* multiply(std::span<const float* const> sources, std::int64_t firstPanel,
+                          std::int64_t endPanel) const;
 
 private:
     PackedMatrix(std::int64_t depth, std::int64_t width, std::int64_t parts, bool isWide);

@@ -12,14 +12,21 @@ namespace {
 /// What Flair and AllenNLP store for a forbidden move.
 constexpr double kForbiddenScore = -10000;
 
+/// By a whole word of its name.
 const NamedTensor* crfPart(const std::vector<NamedTensor>& fields, std::size_t rank,
-                           std::initializer_list<std::string_view> parts) {
+                           std::initializer_list<std::string_view> words) {
     const auto found = std::ranges::find_if(fields, [&](const NamedTensor& field) {
+        const std::string leaf = leafName(field.name);
         return field.tensor->shape.size() == rank && (isFloating(*field.tensor) || rank == 2) &&
-               std::ranges::any_of(parts, std::bind_front(contains, leafName(field.name))) &&
-               !contains(leafName(field.name), "transform");
+               std::ranges::any_of(split(leaf, "_"), [&](std::string_view word) {
+                   return std::ranges::count(words, word) > 0;
+               });
     });
     return found == fields.end() ? nullptr : &*found;
+}
+
+const NamedTensor* transitionsIn(const std::vector<NamedTensor>& fields) {
+    return crfPart(fields, 2, {"transitions", "transition", "trans", "transmat", "crfw", "chain"});
 }
 
 std::vector<double> scoresIn(const NamedTensor& field, const Shape& expected, std::size_t tags) {
@@ -139,7 +146,7 @@ Proposal likeliestLayout(const std::vector<NamedTensor>& fields, const NamedTens
     if (shape[0] == shape[1] + 2) {
         return guessed("paddle", "the transitions have two more rows than columns");
     }
-    if (crfPart(fields, 2, {"constraint_mask"}) != nullptr) {
+    if (crfPart(fields, 2, {"constraint"}) != nullptr) {
         return guessed("allennlp", "there is a _constraint_mask");
     }
     if (crfPart(fields, 1, {"start"}) != nullptr) {
@@ -159,7 +166,7 @@ Proposal likeliestLayout(const std::vector<NamedTensor>& fields, const NamedTens
 
 std::optional<StoredCrf> readCrf(const std::vector<NamedTensor>& fields, std::size_t columns,
                                  const std::vector<std::string>& names, Assumptions& assumptions) {
-    const NamedTensor* transitions = crfPart(fields, 2, {"trans", "crfw", "chain_kernel"});
+    const NamedTensor* transitions = transitionsIn(fields);
     if (transitions == nullptr) {
         return std::nullopt;
     }
@@ -175,7 +182,7 @@ std::optional<StoredCrf> readCrf(const std::vector<NamedTensor>& fields, std::si
                                         : squareCrf(fields, *transitions, columns, assumptions),
                      std::vector<TagId>(columns)};
     std::iota(stored.columns.begin(), stored.columns.end(), 0);
-    if (const NamedTensor* mask = crfPart(fields, 2, {"constraint_mask"});
+    if (const NamedTensor* mask = crfPart(fields, 2, {"constraint"});
         mask != nullptr && layout == "allennlp") {
         applyAllenNlpMask(*mask, stored.crf);
     }
@@ -183,7 +190,7 @@ std::optional<StoredCrf> readCrf(const std::vector<NamedTensor>& fields, std::si
 }
 
 bool isCrfPart(const NamedTensor& field) {
-    return crfPart({field}, 2, {"trans", "crfw", "chain_kernel", "constraint_mask"}) != nullptr ||
+    return transitionsIn({field}) != nullptr || crfPart({field}, 2, {"constraint"}) != nullptr ||
            crfPart({field}, 1, {"start", "end", "stop"}) != nullptr;
 }
 

@@ -83,9 +83,9 @@ std::vector<std::vector<std::string>> wordsFor(const Value& root, const Path& fi
     std::vector<std::vector<std::string>> sequences;
     if (!file.empty()) {
         const TextFile lines = readText({file, std::nullopt, TextFormat::Lines});
-        for (std::size_t index = 0; index < lines.segments; ++index) {
-            if (const std::string_view line = (*lines.columns[0].texts[0])[index]; !trimmed(line).empty()) {
-                sequences.push_back({std::string(line.substr(0, line.find_last_not_of('\r') + 1))});
+        for (const std::string_view line : linesOf(lines)) {
+            if (!trimmed(line).empty()) {
+                sequences.push_back({std::string(line)});
             }
         }
         return sequences;

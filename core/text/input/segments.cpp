@@ -5,7 +5,9 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cstdint>
+#include <ranges>
 
 namespace loupe {
 namespace {
@@ -25,7 +27,7 @@ void Segments::add(std::string_view text) {
         throw Error(fmt::format("it has more than the limit of {} segments", formatCount(kMostSegments)),
                     "Compare it in parts.");
     }
-    m_text += text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
+    m_text += text;
     m_ends.push_back(static_cast<std::uint32_t>(m_text.size()));
     m_present.push_back(true);
 }
@@ -33,6 +35,12 @@ void Segments::add(std::string_view text) {
 void Segments::padTo(std::size_t count) {
     m_ends.resize(count, static_cast<std::uint32_t>(m_text.size()));
     m_present.resize(count, false);
+}
+
+bool Segments::operator==(const Segments& other) const {
+    return m_present == other.m_present &&
+           std::ranges::all_of(std::views::iota(std::size_t{0}, size()),
+                               [&](std::size_t index) { return (*this)[index] == other[index]; });
 }
 
 } // namespace loupe

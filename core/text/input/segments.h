@@ -20,12 +20,19 @@ public:
     std::size_t size() const { return m_ends.size(); }
     bool has(std::size_t index) const { return m_present[index]; }
 
+    /// Without the white space at its end, which no score counts.
     std::string_view operator[](std::size_t index) const {
+        const std::string_view text = verbatim(index);
+        return text.substr(0, text.find_last_not_of(" \t\r\n") + 1);
+    }
+    /// A tokenizer does count it. Only the carriage return of a line's end is left out.
+    std::string_view verbatim(std::size_t index) const {
         const std::size_t begin = index == 0 ? 0 : m_ends[index - 1];
-        return std::string_view(m_text).substr(begin, m_ends[index] - begin);
+        const std::string_view text = std::string_view(m_text).substr(begin, m_ends[index] - begin);
+        return text.substr(0, text.size() - (text.ends_with('\r') ? 1 : 0));
     }
 
-    bool operator==(const Segments&) const = default;
+    bool operator==(const Segments& other) const;
 
 private:
     std::string m_text;

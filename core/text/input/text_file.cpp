@@ -105,8 +105,7 @@ TextFile readText(const TextSource& source, const Progress& progress) {
 std::vector<std::string_view> linesOf(const TextFile& file) {
     std::vector<std::string_view> lines;
     for (std::size_t index = 0; index < file.segments; ++index) {
-        const std::string_view line = (*file.columns[0].texts[0])[index];
-        lines.push_back(line.substr(0, line.size() - (line.ends_with('\r') ? 1 : 0)));
+        lines.push_back(file.columns[0].texts[0]->verbatim(index));
     }
     return lines;
 }

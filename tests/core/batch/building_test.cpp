@@ -183,6 +183,13 @@ private slots:
         VERIFY_FAILS(dataOf("a.jsonl", R"({"question": "a", "answer": "b"})"), "Choose with --column");
     }
 
+    void aSpaceAtTheEndOfALineIsText() {
+        const DataOptions options{openTokenizer(fixture("tokenizers/bytes.json"))};
+        const TokenId space = options.tokenizer->vocabulary.find(letterForByte(' '));
+        QCOMPARE(dataOf("a.txt", "a \r\n", options)->ids,
+                 (std::vector{options.tokenizer->vocabulary.find("a"), space}));
+    }
+
     void soundIsMuLawCoded() {
         const DataSet data = readDataSet({{fixture("batches/tone.wav")}}, {});
         QCOMPARE(data.ids,
