@@ -195,7 +195,9 @@ ExitStatus decodeTags(const TagDecodeArguments& arguments) {
             {"mode", kSpanModeNames.at(static_cast<std::size_t>(tagged->modeFor(arguments.isStrict)))},
             {"scores", scores ? spanScoresJson(*tagged, *scores) : JsonLine()},
             {"warnings", tagged->warnings}};
-        std::ranges::for_each(tagged->tags.tags, [&](const Tag& tag) { head["tags"].push_back(tag.name); });
+        for (std::size_t tag = 0; tag < tagged->tags.size(); ++tag) { // by the ids that the paths have
+            head["tags"][tagged->idsInFile.empty() ? tag : tagged->idsInFile[tag]] = tagged->tags[tag].name;
+        }
         addAssumptions(assumptions.all(), head);
         printDecodedJson(*tagged, arguments, head, progress);
         return Done;

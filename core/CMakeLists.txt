@@ -16,8 +16,8 @@ target_link_libraries(loupe_checkpoint PUBLIC loupe_tensor PRIVATE LibTorch::Lib
 
 loupe_core_library(model)
 target_link_libraries(loupe_model PUBLIC loupe_checkpoint PRIVATE LibTorch::LibTorch)
-# Unoptimised, the matrix kernel would make the tests crawl. ISO mode turns fused multiply-adds off.
-set_source_files_properties(model/kernels/packed_matrix.cpp PROPERTIES
+# Unoptimised, the kernels would make the tests crawl. ISO mode turns fused multiply-adds off.
+set_source_files_properties(model/kernels/packed_matrix.cpp model/kernels/winograd.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 loupe_embed_text(loupe_model "${PROJECT_SOURCE_DIR}/resources/labels/imagenet.txt")
 

@@ -31,7 +31,7 @@ FlatCells keptCells(const Batch& batch, const Integers& rows);
 /// `values` has `width` elements for each place, and -1 stands for `filler`.
 template <class Element>
 std::vector<Element> gathered(const std::vector<Element>& values, const Integers& places,
-                              std::int64_t width = 1, Element filler = {}) {
+                              std::int64_t width = 1, const Element& filler = {}) {
     std::vector<Element> picked(values.empty() ? 0 : places.size() * width, filler);
     for (std::size_t index = 0; index < places.size() && !values.empty(); ++index) {
         if (places[index] >= 0) {

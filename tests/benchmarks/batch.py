@@ -15,7 +15,8 @@ import sys, torch
 mask = torch.arange(8192) < torch.randint(100, 8193, (512, 1))
 ids = torch.randint(3, 50000, (512, 8192)) * mask
 labels, positions = ids.masked_fill(~mask, -100), mask.cumsum(1) - 1
-torch.save({"input_ids": ids, "attention_mask": mask.long(), "labels": labels, "position_ids": positions}, sys.argv[1])
+batch = {"input_ids": ids, "attention_mask": mask.long(), "labels": labels, "position_ids": positions}
+torch.save(batch, sys.argv[1])
 """
 
 # Its fastest call, which works out no offsets. Ours always does.
@@ -46,7 +47,7 @@ def main() -> None:
         lines = repeated(ted, 200_000, Path(scratch))
         for model in ("google-bert/bert-base-uncased", "openai-community/gpt2", "google-t5/t5-small"):
             file = subprocess.check_output([sys.executable, "-c", FETCH, model], text=True).strip()
-            commands = {
+            commands: dict[str, list[str | Path]] = {
                 "tensorloupe": [*report, file, lines],
                 "tokenizers": [sys.executable, "-c", TOKENIZERS, file, lines],
             }

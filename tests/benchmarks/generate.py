@@ -1,4 +1,4 @@
-"""Greedy generation beside transformers: tokens a second, and the time from a cold start to the first token."""
+"""Greedy generation beside transformers: tokens a second, and the time to the first token."""
 
 import json
 import os
@@ -11,7 +11,6 @@ from pathlib import Path
 import torch
 import transformers
 from huggingface_hub import snapshot_download
-
 from measure import PROGRAM, compare
 
 NEW_TOKENS = 32
@@ -78,7 +77,7 @@ def main() -> None:
                     their_rate(kind, folder, lines, batch_size),
                 )
                 print(
-                    f"  batch of {batch_size:2}: {ours:.0f} tokens/s against {theirs:.0f}, {ours / theirs:.2f} x",
+                    f"  batch of {batch_size}: {ours:.0f} tokens/s to {theirs:.0f}, {ours / theirs:.2f} x",
                     flush=True,
                 )
 

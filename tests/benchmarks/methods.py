@@ -14,7 +14,6 @@ import numpy as np
 import torch
 import torchvision
 from captum.attr import IntegratedGradients, NoiseTunnel, Occlusion, Saliency
-
 from measure import PROGRAM, run_once
 
 MASKS = 100
@@ -95,7 +94,9 @@ def benchmark(name: str, methods: list[str], folder: Path) -> None:
         error = float((torch.from_numpy(np.load(folder / "map.npy")) - expected).norm() / expected.norm())
         likeness = f"differs by {error:.0e}" if method in ("integrated-gradients", "occlusion") else "random"
         print(
-            f"{name:9} {method:21} {ours.seconds:6.2f} s {ours.megabytes:5.0f} MB, peer {seconds:6.2f} s at batch {best[goes_backward]:2}: {seconds / ours.seconds:.2f} x, {likeness}",
+            f"{name:9} {method:21} {ours.seconds:6.2f} s {ours.megabytes:5.0f} MB,",
+            f"peer {seconds:6.2f} s at batch {best[goes_backward]:2}:",
+            f"{seconds / ours.seconds:.2f} x, {likeness}",
             flush=True,
         )
 

@@ -123,7 +123,7 @@ void SpanView::paintBar(QPainter& painter, const Bar& bar) const {
     const QColor colour = bar.span.type == kNoType ? theme().muted : seriesColour(bar.span.type);
     for (std::int32_t token = bar.span.begin; token < bar.span.end;) { // a piece on each line
         QRect words = rectOf(token);
-        while (++token < bar.span.end && rectOf(token).top() == words.top()) {
+        for (++token; token < bar.span.end && rectOf(token).top() == words.top(); ++token) {
             words |= rectOf(token);
         }
         const QRectF piece = QRectF(words.left(), bar.isGold ? words.top() - kBarHeight : words.bottom(),

@@ -49,6 +49,17 @@ double scoreOfMove(const Crf& crf, std::pair<int, int> move) {
                                             : crf.move(move.first, move.second);
 }
 
+QString describeMove(const TaggingReview& review, std::pair<int, int> move) {
+    const TaggedText& tagged = *review.tagged;
+    return moveName(tagged, move) + ": " +
+           (tagged.hasMoves ? QObject::tr("score %1, ").arg(scoreOfMove(*tagged.crf, move), 0, 'f', 3)
+                            : QString()) +
+           QObject::tr("made %1").arg(shown(formatCount(countIn(review.moves, move), "time"))) +
+           (isForbidden(tagged.tags, move)
+                ? QObject::tr(", forbidden in %1").arg(shown(tagged.tags.schemeTitle()))
+                : QString());
+}
+
 GridContent transitionContent(const std::shared_ptr<const TaggingReview>& review) {
     constexpr double kHugeScore = 1000;
     const TaggedText& tagged = *review->tagged;
@@ -77,18 +88,7 @@ GridContent transitionContent(const std::shared_ptr<const TaggingReview>& review
                         .lines = withText ? QStringList(text) : QStringList()};
     };
     const auto readout = [=, &tagged](Cell place) {
-        const std::pair<int, int> move = moveAt(tagged, place);
-        return move == nowhere
-                   ? QString()
-                   : moveName(tagged, move) + ": " +
-                         (tagged.hasMoves
-                              ? QObject::tr("score %1, ").arg(scoreOfMove(*tagged.crf, move), 0, 'f', 3)
-                              : QString()) +
-                         QObject::tr("made %1").arg(
-                             shown(formatCount(countIn(review->moves, move), "time"))) +
-                         (isForbidden(tagged.tags, move)
-                              ? QObject::tr(", forbidden in %1").arg(shown(tagged.tags.schemeTitle()))
-                              : QString());
+        return moveAt(tagged, place) == nowhere ? QString() : describeMove(*review, moveAt(tagged, place));
     };
     const std::int64_t side = std::ssize(tagged.tags.tags) + 1;
     return {

@@ -86,8 +86,9 @@ TextSession::TextSession(JobRunner& runner)
     connect(&m_generation, &Generation::failed, this, &TextSession::failed);
     connect(&m_generation, &Generation::changed, this, [this] {
         // A fast model would otherwise restart the scoring before it ever ends.
-        if (m_source == Source::Generated &&
-            !(m_scoring.isRunning() && m_generation.isRunning() && m_generation.doneCount() > 0)) {
+        const bool isBehind =
+            m_scoring.isRunning() && m_generation.isRunning() && m_generation.doneCount() > 0;
+        if (m_source == Source::Generated && !isBehind) {
             scoreAgain();
         }
     });

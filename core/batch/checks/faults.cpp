@@ -121,6 +121,17 @@ std::vector<std::string> hintsFor(const Batch& batch) {
         hints.emplace_back("Left padding with no position ids shifts the text for models with absolute "
                            "positions, such as GPT-2.");
     }
+    const auto startsAgain = [&](std::int64_t row) {
+        const auto [begin, end] = batch.keptExtent(row);
+        return begin < end &&
+               std::count(batch.positions.begin() + begin, batch.positions.begin() + end, 0) > 1;
+    };
+    if (batch.form == BatchForm::Padded && !batch.positions.empty() &&
+        std::ranges::any_of(std::views::iota(std::int64_t{0}, batch.rows()), startsAgain)) {
+        hints.emplace_back(
+            "The positions start again within a row, but its mask does not part the sequences. If it is "
+            "packed, they see each other. Set the mask to none to check it as packed.");
+    }
     const bool mayBeDecoder = batch.channels == 0 && batch.decoderIds.empty() && batch.targetLabels.empty();
     if (batch.padSide == PadSide::Right && batch.labels.empty() && mayBeDecoder) {
         hints.emplace_back("If these are prompts to generate from, pad them on the left.");

@@ -102,7 +102,11 @@ Proposal likeliestPad(const Batch& batch) {
     }
     const std::int64_t endings = std::ranges::count_if(
         std::span(batch.starts).subspan(1), [&](std::int64_t end) { return batch.ids[end - 1] == 0; });
-    if (!batch.hasMask && endings > 0 && endings < batch.rows() && !occursInside(batch, 0)) {
+    const auto endsInTwo = [&](std::int64_t end) {
+        return batch.storedWidth > 1 && batch.ids[end - 1] == 0 && batch.ids[end - 2] == 0;
+    };
+    if ((!batch.hasMask || std::ranges::any_of(std::span(batch.starts).subspan(1), endsInTwo)) &&
+        endings > 0 && endings < batch.rows() && !occursInside(batch, 0)) {
         return pad(0, "it stands only at the ends of rows");
     }
     return guessed("none", "nothing looks like padding");
@@ -110,12 +114,14 @@ Proposal likeliestPad(const Batch& batch) {
 
 Proposal likeliestSide(Batch& batch) {
     std::array<std::int64_t, 3> weights{};
+    const bool isInverted = batch.hasMask && batch.channels == 0 && areAllAlike(idsThatAre(batch, true));
     for (const PadSide side : {PadSide::Left, PadSide::Right}) {
         batch.padSide = side;
         for (std::int64_t row = 0; row < batch.rows(); ++row) {
             // One pad at an edge may be BOS or EOS, unless it is dropped or is known to be neither.
             const std::int64_t run = batch.padRun(row);
-            const bool isDropped = run > 0 && batch.hasMask && batch.kept[batch.fromEdge(row, 0)] == 0;
+            const bool isDropped =
+                run > 0 && batch.hasMask && (batch.kept[batch.fromEdge(row, 0)] != 0) == isInverted;
             weights.at(static_cast<std::size_t>(side)) += run > 1 || isDropped ? run * batch.rows() : run;
         }
     }

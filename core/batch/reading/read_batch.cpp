@@ -81,6 +81,12 @@ void readLabels(const Roles& roles, const Axes& axes, Assumptions& assumptions, 
             rowAxis == 1 ? gathered(values, transposedPlaces(shape[0], shape[1])) : std::move(values);
         return;
     }
+    const bool hasLossMask = roles.lossMask != nullptr && roles.lossMask->tensor->shape == shape;
+    for (std::size_t cell = 0; const float weight : hasLossMask ? readReals<float>(*roles.lossMask->tensor)
+                                                                : std::vector<float>()) {
+        values[cell] = weight == 0 ? batch.ignoredLabel : values[cell];
+        ++cell;
+    }
     batch.labels = axes.byRow(std::move(values), *turned);
     if (roles.decoderIds != nullptr || (batch.channels == 0 && isTargetOfSameWidth(batch))) {
         batch.targetLabels = std::exchange(batch.labels, {});

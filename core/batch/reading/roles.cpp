@@ -21,7 +21,8 @@ public:
 
     const NamedTensor* pickSequences() {
         const NamedTensor* likeliest = likeliestSequences(m_fields);
-        if (m_fields.size() > kMostFields || (!mayBeFieldsOfBatch(m_fields) && !m_assumptions.isOverridden("ids"))) {
+        if (m_fields.size() > kMostFields ||
+            (!mayBeFieldsOfBatch(m_fields) && !m_assumptions.isOverridden("ids"))) {
             throw noBatch();
         }
         m_sequences = choose("ids", likeliest,
@@ -171,6 +172,7 @@ Roles assignRoles(const SavedBatch& saved, Assumptions& assumptions, std::vector
     }
     roles.labels = finder.pick(
         "labels", [](const NamedTensor& field) { return isTargetName(field.name); }, holdsIgnoredLabels);
+    roles.lossMask = finder.besideSequences("loss_mask");
     roles.positions =
         finder.pick("positions", [](const NamedTensor& field) { return isPositionsName(field.name); });
     roles.lengths = finder.pick(

@@ -12,6 +12,7 @@ struct Roles {
     const NamedTensor* mask = nullptr;
     const NamedTensor* squares = nullptr;
     const NamedTensor* labels = nullptr;
+    const NamedTensor* lossMask = nullptr;
     const NamedTensor* positions = nullptr;
     const NamedTensor* lengths = nullptr;
     const NamedTensor* offsets = nullptr;

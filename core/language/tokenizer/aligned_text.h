@@ -30,7 +30,9 @@ inline Letter letterAt(std::string_view text, std::size_t at) {
 }
 
 inline std::size_t letterBefore(std::string_view text, std::size_t at) {
-    while ((text[--at] & 0xC0) == 0x80 && at > 0) {
+    --at;
+    while (at > 0 && (text[at] & 0xC0) == 0x80) {
+        --at;
     }
     return at;
 }

@@ -53,7 +53,7 @@ bool appendAsBytes(const Vocabulary& vocabulary, std::string_view word, ByteSpan
 Error unsupportedPart(std::string_view stage, std::string_view type, std::string_view supported);
 
 template <class Setting>
-Setting settingOf(const Json& description, const char* key, Setting usual) {
+Setting settingOf(const Json& description, const char* key, const Setting& usual) {
     const Json& value = member(description, key);
     return value.is_null() ? usual : value.get<Setting>();
 }

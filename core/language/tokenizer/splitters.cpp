@@ -83,7 +83,7 @@ Splitter cutting(const Finder& find, Behaviour behaviour, bool inverts = false) 
 
 /// `rewrite(text, word, out)` appends the word's new form.
 template <class Rewrite>
-Splitter rewriting(Rewrite rewrite) {
+Splitter rewriting(const Rewrite& rewrite) {
     return [rewrite](Words& words, Words& spare) {
         spare.text.clear();
         for (ByteSpan& word : words.spans) {

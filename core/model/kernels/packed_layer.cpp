@@ -4,6 +4,7 @@
 
 #include <ATen/ops/empty.h>
 #include <ATen/ops/empty_like.h>
+#include <ATen/ops/threshold_backward.h>
 
 #include <array>
 #include <utility>
@@ -35,6 +36,11 @@ PackedMatrix packedByTaps(const at::Tensor& weights) {
 PackedLayer::PackedLayer(const at::Tensor& weights, const at::Tensor& bias, Window window, bool rectifies)
     : m_window(window), m_rectifies(rectifies), m_inputs(weights.size(1)),
       m_bias(bias.defined() ? bias.contiguous() : bias), m_zeros(m_inputs), m_forward(packedByTaps(weights)) {
+    constexpr std::int64_t kFewestChannels = 16;
+    if (window.size == Cell{3, 3} && window.stride == Cell{1, 1} && window.padding == Cell{1, 1} &&
+        window.dilation == Cell{1, 1} && std::min(weights.size(0), m_inputs) >= kFewestChannels) {
+        m_threeByThree = weights;
+    }
 }
 
 at::Tensor PackedLayer::computePixels(std::int64_t count, const Locate& locate) const {
@@ -69,6 +75,11 @@ at::Tensor PackedLayer::forward(const at::Tensor& input, const at::Tensor& short
                 "its input has another shape");
     const auto* values = input.const_data_ptr<float>();
     const float* shortcuts = shortcut.defined() ? shortcut.const_data_ptr<float>() : nullptr;
+    if (suitsWinograd(input)) {
+        return m_winograd.get([this] { return Winograd(m_threeByThree); })
+            .convolve(input, m_bias.defined() ? m_bias.const_data_ptr<float>() : nullptr, shortcuts,
+                      m_rectifies);
+    }
     return computePixels(
                shape[0] * shape[1] * shape[2],
                [&](std::int64_t pixel, std::vector<const float*>& sources) {
@@ -84,16 +95,22 @@ at::Tensor PackedLayer::forward(const at::Tensor& input, const at::Tensor& short
         .view(shape);
 }
 
-const PackedMatrix& PackedLayer::transposed() const {
-    std::call_once(m_transposing, [this] { m_transposed = m_forward.transposed(); });
-    return *m_transposed;
+std::pair<at::Tensor, at::Tensor> PackedLayer::backwardByWinograd(const at::Tensor& gradient,
+                                                                  const at::Tensor& output) const {
+    const at::Tensor gated = m_rectifies ? at::threshold_backward(gradient, output, 0) : gradient;
+    return {m_winogradBackward.get([this] { return Winograd(m_threeByThree.transpose(0, 1).flip({2, 3})); })
+                .convolve(gated, nullptr, nullptr, false),
+            gated};
 }
 
 /// Each output pixel's gradient times the weights gives a share for each of its taps, which is added where
 /// the tap lies.
 std::pair<at::Tensor, at::Tensor> PackedLayer::backward(const at::Tensor& gradient, const at::Tensor& output,
                                                         Cell inputSize) const {
-    const PackedMatrix& weights = transposed();
+    if (suitsWinograd(gradient)) {
+        return backwardByWinograd(gradient, output);
+    }
+    const PackedMatrix& weights = m_transposed.get([this] { return m_forward.transposed(); });
     const Cell outputs{gradient.size(1), gradient.size(2)};
     const std::int64_t width = m_forward.width();
     const std::int64_t imageSize = inputSize.row * inputSize.column * m_inputs;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/model/kernels/packed_matrix.h"
+#include "core/model/kernels/winograd.h"
 #include "core/tensor/plane.h"
 
 #include <ATen/core/Tensor.h>
@@ -60,7 +61,27 @@ public:
                                                Cell inputSize) const;
 
 private:
-    const PackedMatrix& transposed() const;
+    /// Made when it is first needed, as not every method goes backward.
+    template <class Weights>
+    class Lazy {
+    public:
+        template <class Make>
+        const Weights& get(Make make) const {
+            std::call_once(m_making, [&] { m_weights.emplace(make()); });
+            return *m_weights;
+        }
+
+    private:
+        mutable std::once_flag m_making;
+        mutable std::optional<Weights> m_weights;
+    };
+
+    /// For one image, transforming the weights would cost more than it saves.
+    bool suitsWinograd(const at::Tensor& batch) const {
+        return m_threeByThree.defined() && batch.size(0) > 1;
+    }
+    std::pair<at::Tensor, at::Tensor> backwardByWinograd(const at::Tensor& gradient,
+                                                         const at::Tensor& output) const;
 
     Window m_window;
     bool m_rectifies;
@@ -68,8 +89,10 @@ private:
     at::Tensor m_bias;
     std::vector<float> m_zeros;
     PackedMatrix m_forward;
-    mutable std::once_flag m_transposing;
-    mutable std::optional<PackedMatrix> m_transposed;
+    at::Tensor m_threeByThree; ///< the weights, where Winograd's method applies
+    Lazy<PackedMatrix> m_transposed;
+    Lazy<Winograd> m_winograd;
+    Lazy<Winograd> m_winogradBackward;
 };
 
 /// input [..., in] × weights + bias, which may be undefined. The threads share the columns, so that with few

@@ -33,7 +33,8 @@ bool isPredictionHeader(std::string_view name) {
 
 class ConllParser {
 public:
-    ConllParser(TaggedText& tagged, bool takesOneTag) : m_tagged(tagged), m_takesOneTag(takesOneTag) {}
+    ConllParser(TaggedText& tagged, bool takesOneTag, bool takesPlainLabels = false)
+        : m_tagged(tagged), m_takesOneTag(takesOneTag), m_takesPlainLabels(takesPlainLabels) {}
 
     void parse(const TextSource& source, const Progress& progress) {
         std::string text = source.content ? *source.content : readWholeFile(source.name, kMostTextBytes);
@@ -54,10 +55,14 @@ public:
         }
     }
 
+    bool takesPlainLabels() const { return m_takesPlainLabels; }
+
     std::vector<std::string> names;
     std::vector<std::string> places; ///< where each tag first stands
 
 private:
+    bool isTag(std::string_view name) const { return m_takesPlainLabels || looksLikeTag(trimmed(name)); }
+
     void closeSentence() {
         if (std::ssize(m_tagged.predicted) > m_tagged.starts.back()) {
             m_tagged.starts.push_back(std::ssize(m_tagged.predicted));
@@ -86,16 +91,19 @@ private:
         for (const char separator : {'\0', ';', ',', '|'}) {
             m_separator = separator;
             splitLine(line);
-            if (m_columns.size() > 1 && (looksLikeTag(trimmed(m_columns.back())) || isHeader())) {
+            if (m_columns.size() > 1 && (isTag(m_columns.back()) || isHeader())) {
                 m_width = m_columns.size();
                 m_isPredictionFirst =
                     m_isPredictionFirst || (isHeader() && isPredictionHeader(m_columns[m_width - 2]));
                 if (isHeader()) {
+                    m_numbersSentences = m_width > 3 && lowerCase(m_columns[0]).starts_with("sent");
                     m_width = 0;
                     return false;
                 }
-                m_hasGold = !m_takesOneTag && looksLikeTag(trimmed(m_columns[m_width - 2])) &&
-                            (m_width > 2 || m_columns[0].size() > 1 || m_columns[0] == "O");
+                m_hasGold =
+                    !m_takesOneTag &&
+                    (looksLikeTag(trimmed(m_columns[m_width - 2])) || (m_takesPlainLabels && m_width > 2)) &&
+                    (m_width > 2 || m_columns[0].size() > 1 || m_columns[0] == "O");
                 return true;
             }
         }
@@ -131,8 +139,7 @@ private:
             return closeSentence();
         }
         const bool opensSentence = std::ssize(m_tagged.predicted) == m_tagged.starts.back();
-        if (opensSentence && line.starts_with('#') &&
-            (!looksLikeTag(trimmed(m_columns.back())) || contains(line, " = "))) {
+        if (opensSentence && line.starts_with('#') && (!isTag(m_columns.back()) || contains(line, " = "))) {
             return; // a comment, though # is a token too
         }
         if (m_columns.size() != m_width) {
@@ -141,12 +148,16 @@ private:
                         "Give every token all its columns. A token with a space in it needs tabs between the "
                         "columns.");
         }
+        if (m_numbersSentences && !m_columns[0].empty() &&
+            std::exchange(m_sentenceName, m_columns[0]) != m_columns[0]) {
+            closeSentence();
+        }
         m_tagged.predicted.push_back(idOf(m_columns[m_width - (m_hasGold && m_isPredictionFirst ? 2 : 1)]));
         if (m_hasGold) {
             m_tagged.gold.push_back(idOf(m_columns[m_width - (m_isPredictionFirst ? 1 : 2)]));
         }
         if (m_width > (m_hasGold ? 2 : 1)) {
-            m_tagged.addToken(m_columns.front(), " ");
+            m_tagged.addToken(m_columns[m_numbersSentences ? 1 : 0], " ");
         }
     }
 
@@ -155,10 +166,9 @@ private:
         if (const auto known = m_ids.find(name); known != m_ids.end()) {
             return known->second;
         }
-        if (!looksLikeTag(name) || names.size() == kMostTags) {
-            throw Error(looksLikeTag(name)
-                            ? "it has more than the limit of " + formatCount(kMostTags, "tag")
-                            : fmt::format("line {} has {}, which is no tag", m_line, inQuotes(name)),
+        if (!isTag(name) || names.size() == kMostTags) {
+            throw Error(isTag(name) ? "it has more than the limit of " + formatCount(kMostTags, "tag")
+                                    : fmt::format("line {} has {}, which is no tag", m_line, inQuotes(name)),
                         "Tags are O, or a marker and a type, such as B-PER.");
         }
         places.push_back(fmt::format("line {}", m_line));
@@ -167,6 +177,9 @@ private:
 
     TaggedText& m_tagged;
     bool m_takesOneTag;
+    bool m_takesPlainLabels;
+    bool m_numbersSentences = false; ///< in the first column
+    std::string m_sentenceName;
     std::size_t m_line = 0;
     std::size_t m_width = 0;
     char m_separator = 0; ///< 0 for tabs and spaces
@@ -177,10 +190,15 @@ private:
     TextMap<TagId> m_ids;
 };
 
+/// Asks a copy, as the scheme is picked only once the tags are known.
+bool isSchemeNone(Assumptions assumptions) {
+    return lowerCase(assumptions.pick("scheme", {})) == "none";
+}
+
 void addGoldFrom(const TextSource& source, const Progress& progress, ConllParser& parser,
                  TaggedText& tagged) {
     TaggedText gold;
-    ConllParser goldParser(gold, true);
+    ConllParser goldParser(gold, true, parser.takesPlainLabels());
     goldParser.parse(source, progress);
     for (std::int64_t sentence = 0; sentence < std::min(gold.size(), tagged.size()); ++sentence) {
         if (gold.textOf(sentence) != tagged.textOf(sentence)) {
@@ -213,7 +231,7 @@ TaggedText readConll(const TextSource& source, const std::optional<TextSource>& 
     progress.report("Reading " + Path(source.name).filename().string());
     return blaming(source.name, [&] {
         TaggedText tagged;
-        ConllParser parser(tagged, gold.has_value());
+        ConllParser parser(tagged, gold.has_value(), isSchemeNone(assumptions));
         parser.parse(source, progress);
         if (gold) {
             blaming(gold->name, [&] { addGoldFrom(*gold, progress, parser, tagged); });

@@ -69,10 +69,20 @@ std::optional<std::size_t> forbiddenLine(const std::vector<double>& matrix, std:
     return std::nullopt;
 }
 
-StoredCrf flairCrf(const NamedTensor& transitions, std::size_t columns,
-                   const std::vector<std::string>& names) {
+StoredCrf flairCrf(const NamedTensor& transitions, std::size_t columns, const std::vector<std::string>& names,
+                   Assumptions& assumptions) {
     const std::size_t side = transitions.tensor->shape == squareOf(columns + 2) ? columns + 2 : columns;
-    const std::vector<double> matrix = scoresIn(transitions, squareOf(side), columns);
+    std::vector<double> matrix = scoresIn(transitions, squareOf(side), columns);
+    const bool isTurned =
+        forbiddenLine(matrix, side, false) == tagNamed(names, {"start", "bos"}).value_or(side - 2) &&
+        (!names.empty() || forbiddenLine(matrix, side, true) == side - 1);
+    if (assumptions.pick("direction",
+                         isTurned ? guessed("from-to", "the column of <START> is forbidden, and not its row")
+                                  : guessed("to-from", "as the layout has it"),
+                         {"from-to", "to-from"}) == "from-to") {
+        matrix = gathered(matrix,
+                          transposedPlaces(static_cast<std::int64_t>(side), static_cast<std::int64_t>(side)));
+    }
     const std::size_t start =
         tagNamed(names, {"start", "bos"}).value_or(forbiddenLine(matrix, side, true).value_or(side - 2));
     const std::size_t stop = tagNamed(names, {"stop", "end", "eos"})
@@ -176,7 +186,7 @@ std::optional<StoredCrf> readCrf(const std::vector<NamedTensor>& fields, std::si
                                                     : likeliestLayout(fields, *transitions, columns, names),
                                                 {"pytorch-crf", "allennlp", "flair", "paddle"});
     if (layout == "flair") {
-        return flairCrf(*transitions, columns, names);
+        return flairCrf(*transitions, columns, names, assumptions);
     }
     StoredCrf stored{layout == "paddle" ? paddleCrf(*transitions, columns)
                                         : squareCrf(fields, *transitions, columns, assumptions),

@@ -1,129 +1,20 @@
 #include "core/tagging/reading/score_file.h"
 
 #include "core/batch/layouts.h"
-#include "core/batch/reading/field_names.h"
 #include "core/batch/reading/roles.h"
 #include "core/checkpoint/checkpoint.h"
 #include "core/tagging/reading/crf_layouts.h"
+#include "core/tagging/reading/score_roles.h"
 #include "core/tagging/reading/sequence_cells.h"
+#include "core/tagging/reading/sequence_words.h"
 #include "core/tagging/reading/tag_list.h"
 #include "core/tensor/fields.h"
 #include "core/text/input/text_file.h"
-#include "core/text/tokens/unicode.h"
 
 #include <cmath>
 
 namespace loupe {
 namespace {
-
-bool hasAnyPart(const NamedTensor& field, std::initializer_list<std::string_view> parts) {
-    return std::ranges::any_of(parts, std::bind_front(contains, leafName(field.name)));
-}
-
-bool describesSteps(const NamedTensor& field) {
-    return isMaskName(field.name) || isLengthsName(field.name) || isOffsetsName(field.name) ||
-           isCrfPart(field);
-}
-
-const NamedTensor* firstField(const std::vector<NamedTensor>& fields,
-                              const std::function<bool(const NamedTensor&)>& suits) {
-    const auto found = std::ranges::find_if(fields, [&](const NamedTensor& field) {
-        return !describesSteps(field) && !field.tensor->shape.empty() && suits(field);
-    });
-    return found == fields.end() ? nullptr : &*found;
-}
-
-struct ScoreRoles {
-    const NamedTensor* emissions;
-    const NamedTensor* decoded;
-    const NamedTensor* gold;
-};
-
-ScoreRoles scoreRolesIn(const std::vector<NamedTensor>& fields) {
-    const auto isScores = [](const NamedTensor& field) {
-        return isFloating(*field.tensor) &&
-               (field.tensor->shape.size() == 2 || field.tensor->shape.size() == 3) &&
-               !hasAnyPart(field, {"weight", "w_0", "b_0", "emb"});
-    };
-    const auto isIds = [](const NamedTensor& field) {
-        return !isFloating(*field.tensor) &&
-               !hasAnyPart(field, {"input", "word", "token", "position", "tracked"});
-    };
-    ScoreRoles roles{firstField(fields,
-                                [&](const NamedTensor& field) {
-                                    return isScores(field) &&
-                                           hasAnyPart(field, {"emis", "emit", "logit", "unar", "potential"});
-                                }),
-                     firstField(fields, [&](const NamedTensor& field) {
-                         return isIds(field) &&
-                                hasAnyPart(field, {"pred", "path", "decod", "viterbi", "best"});
-                     })};
-    roles.emissions = roles.emissions == nullptr && roles.decoded == nullptr ? firstField(fields, isScores)
-                                                                             : roles.emissions;
-    const auto isGold = [&](const NamedTensor& field) {
-        return isIds(field) && &field != roles.decoded &&
-               (isTargetName(field.name) || hasAnyPart(field, {"gold", "true"}));
-    };
-    if (roles.emissions == nullptr && roles.decoded == nullptr) {
-        roles.decoded =
-            firstField(fields, [&](const NamedTensor& field) { return isIds(field) && !isGold(field); });
-        roles.decoded = roles.decoded == nullptr
-                            ? firstField(fields,
-                                         [&](const NamedTensor& field) {
-                                             return isIds(field) && !hasAnyPart(field, {"gold", "true"});
-                                         })
-                            : roles.decoded;
-    }
-    roles.gold = firstField(fields, isGold);
-    return roles;
-}
-
-/// The text of each sequence: from a file of lines, or lists of tokens beside the scores.
-std::vector<std::vector<std::string>> wordsFor(const Value& root, const Path& file) {
-    std::vector<std::vector<std::string>> sequences;
-    if (!file.empty()) {
-        const TextFile lines = readText({file, std::nullopt, TextFormat::Lines});
-        for (const std::string_view line : linesOf(lines)) {
-            if (!trimmed(line).empty()) {
-                sequences.push_back({std::string(line)});
-            }
-        }
-        return sequences;
-    }
-    for (const char* key : {"tokens", "words", "sentences", "texts", "text"}) {
-        const Value* list = root.find(key);
-        for (std::size_t index = 0;
-             list != nullptr && index < list->entries.size() && sequences.size() == index; ++index) {
-            const Value& item = list->at(index);
-            if (std::vector<std::string> words =
-                    item.kind == Value::Kind::String ? std::vector{item.text()} : tagListIn(item);
-                !words.empty()) {
-                sequences.push_back(std::move(words));
-            }
-        }
-    }
-    return sequences;
-}
-
-/// A whole line becomes its words, or else its characters, whichever there are `length` of.
-std::vector<std::string> tokensOfLength(const std::vector<std::string>& given, std::int64_t length,
-                                        bool& isSpaced) {
-    isSpaced = true;
-    if (given.size() != 1) {
-        return given;
-    }
-    const std::string line = checkedUtf8(given.front());
-    std::vector<std::string> words;
-    forEachSpacedWord(line, [&](std::string_view word) { words.emplace_back(word); });
-    CodePoints letters;
-    decodeUtf8(line, letters);
-    isSpaced = std::ssize(words) == length || std::ssize(letters) != length;
-    if (!isSpaced) {
-        words.clear();
-        std::ranges::transform(letters, std::back_inserter(words), utf8Of);
-    }
-    return words;
-}
 
 class ScoreFileReader {
 public:
@@ -183,7 +74,7 @@ private:
 
     /// With a value for each stored step.
     Integers storedGold() {
-        const Integers given = m_roles.gold == nullptr ? Integers() : readIntegers(*m_roles.gold->tensor);
+        Integers given = m_roles.gold == nullptr ? Integers() : readIntegers(*m_roles.gold->tensor);
         if (given.empty() ||
             (std::ssize(given) == m_cells.storedSteps &&
              (m_roles.gold->tensor->shape.size() > 1 || std::ranges::is_sorted(m_cells.cells)))) {
@@ -258,6 +149,17 @@ private:
                                {"text", "special"}) == "special") {
             m_cells = filtered(m_cells, [](std::int64_t first, std::int64_t index, std::int64_t end) {
                 return index > first && index + 1 < end;
+            });
+        }
+        if (hasCrf && hasIgnored(gold)) { // without a mask, they may show the padding
+            std::int64_t textEnd = 0;
+            m_cells = filtered(m_cells, [&](std::int64_t first, std::int64_t index, std::int64_t end) {
+                textEnd = index == first ? end : textEnd;
+                while (textEnd > first && gold[m_cells.cells[textEnd - 1]] < 0) {
+                    --textEnd;
+                }
+                return index < textEnd || std::ssize(m_cells.cells) < m_cells.storedSteps ||
+                       gold[m_cells.cells[first]] < 0;
             });
         }
         if (hasCrf && hasIgnored(gold)) {
@@ -403,25 +305,6 @@ TaggedText readScoreFile(const Path& path, const ScoreFileOptions& options, Assu
                          const Progress& progress) {
     const Checkpoint file = openCheckpoint(path, progress);
     return blaming(path, [&] { return ScoreFileReader(file, options, assumptions).read(); });
-}
-
-bool looksLikeScoreFile(const Path& path) {
-    try {
-        if (!isFile(path) || !isSmallOrMentions(path, {"emis", "transitions", "crfw"})) {
-            return false;
-        }
-        const std::vector<NamedTensor> fields = fieldsOf(*openCheckpoint(path).root, Ragged::Flattened);
-        const ScoreRoles roles = scoreRolesIn(fields);
-        const auto isWeight = [](const NamedTensor& field) { return hasAnyPart(field, {"weight", "w_0"}); };
-        const bool hasScores = roles.emissions != nullptr && (hasAnyPart(*roles.emissions, {"emis"}) ||
-                                                              std::ranges::any_of(fields, isCrfPart));
-        return std::ranges::none_of(fields, isWeight) &&
-               (hasScores ||
-                (roles.decoded != nullptr &&
-                 hasAnyPart(*roles.decoded, {"pred", "path", "crf_decode", "viterbi", "tag_ids"})));
-    } catch (const std::exception&) {
-        return false;
-    }
 }
 
 } // namespace loupe

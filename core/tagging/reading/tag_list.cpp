@@ -14,8 +14,8 @@ std::vector<std::string> tagListIn(const Value& value) {
     for (std::size_t index = 0; index < value.entries.size(); ++index) {
         const Value& item = value.at(index);
         const auto key = parseInteger(value.nameOf(index));
-        if (item.kind == Value::Kind::String && key) {
-            names[*key] = item.text();
+        if (key && (item.kind == Value::Kind::String || item.kind == Value::Kind::Bytes)) {
+            names[*key] = item.kind == Value::Kind::String ? item.text() : printable(item.bytes().head(1024));
         } else if (const auto id = parseInteger(describe(item)); id && !key) {
             names[*id] = value.nameOf(index);
         }

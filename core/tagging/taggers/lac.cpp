@@ -90,7 +90,9 @@ public:
         Integers ids;
         for (const TextRun sentence : tagged.sentences) {
             for (std::uint32_t at = sentence.begin, end = at; at < sentence.end; at = end) {
-                while (++end < sentence.end && (tagged.text[end] & 0xC0) == 0x80) {
+                ++end;
+                while (end < sentence.end && (tagged.text[end] & 0xC0) == 0x80) {
+                    ++end;
                 }
                 const TokenId id = m_letters.find(tagged.view(tagged.tokens.emplace_back(at, end)));
                 ids.push_back(id == kNoToken ? m_unknown : id);

@@ -10,6 +10,7 @@
 #include "ui/batch/tokens_view.h"
 #include "ui/pages.h"
 #include "ui/shell/main_window.h"
+#include "ui/shell/samples.h"
 #include "ui/widgets/cell_grid.h"
 #include "ui/widgets/heat_map_view.h"
 #include "ui/widgets/theme.h"
@@ -129,6 +130,26 @@ void timeScrolling(const std::string& title, QScrollBar& bar) {
     printTimes(title, times);
 }
 
+/// From a choice in the list of predictions to the painted map.
+void timeOtherClasses(MainWindow& window, const JobRunner& runner) {
+    openAndWait(window, runner, {"hf:timm/resnet50.a1_in1k", unpackSample(sampleFor("saliency")).back()});
+    const auto lists = window.currentPage().findChildren<QAbstractItemView*>();
+    QAbstractItemView* predictions = *std::ranges::find(lists, "Predictions", &QWidget::accessibleName);
+    std::vector<double> times;
+    for (int choice = 1; choice <= 40; ++choice) {
+        QElapsedTimer clock;
+        clock.start();
+        QKeyEvent key(QEvent::KeyPress, choice % 2 == 1 ? Qt::Key_Down : Qt::Key_Up, Qt::NoModifier);
+        QApplication::sendEvent(predictions, &key);
+        while (runner.isBusy()) {
+            QApplication::processEvents(QEventLoop::WaitForMoreEvents);
+        }
+        QApplication::processEvents();
+        times.push_back(static_cast<double>(clock.nsecsElapsed()) / 1e6);
+    }
+    printTimes("Grad-CAM of another class", times);
+}
+
 } // namespace
 
 int main(int count, char** words) { // NOLINT(bugprone-exception-escape): a failure should end it
@@ -139,6 +160,8 @@ int main(int count, char** words) { // NOLINT(bugprone-exception-escape): a fail
     JobRunner runner;
     MainWindow window(pageTable(), runner);
     window.show();
+
+    timeOtherClasses(window, runner);
 
     const QString tensor = scratch.filePath("large.safetensors");
     writeLargeTensor(tensor.toStdString());

@@ -184,6 +184,23 @@ private slots:
         }
         QVERIFY(read > 400);
     }
+
+    void shortRunsOfPaddingAreSeenToo() {
+        const Batch inverted =
+            batchOf({integers("input_ids", {3, 4}, {1, 11, 12, 2, 2, 1, 21, 2, 2, 2, 1, 2}),
+                     integers("attention_mask", {3, 4}, {0, 0, 0, 0, 1, 0, 0, 0, 1, 1, 0, 0})});
+        QCOMPARE(qt(faultsOf(inverted).dump()), R"({"mask-inverted":[0,1,2]})");
+        const Batch attended = batchOf({integers("input_ids", {2, 4}, {5, 9, 0, 0, 5, 6, 7, 9}),
+                                        integers("attention_mask", {2, 4}, Integers(8, 1))});
+        QCOMPARE(qt(faultsOf(attended).dump()), R"({"pad-attended":[0]})");
+    }
+
+    void aLossMaskStandsForIgnoredLabels() {
+        const Integers ids{5, 6, 0, 0, 0, 5, 6, 7, 8, 9};
+        QVERIFY(faultsOf(batchOf({integers("tokens", {2, 5}, ids), integers("labels", {2, 5}, ids),
+                                  integers("loss_mask", {2, 5}, {0, 1, 0, 0, 0, 0, 1, 1, 1, 1})}))
+                    .empty());
+    }
 };
 
 LOUPE_TEST(CheckingTest);

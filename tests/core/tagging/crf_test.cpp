@@ -2,6 +2,7 @@
 #include "core/base/json.h"
 #include "core/batch/batch.h"
 #include "core/batch/saving.h"
+#include "core/checkpoint/checkpoint.h"
 #include "core/tagging/crf.h"
 #include "core/tagging/lattice.h"
 #include "core/tagging/reading/score_file.h"
@@ -238,6 +239,23 @@ private slots:
         VERIFY_FAILS(scoresIn(fixture("tagging/pytorch-crf.pt"), {}, {{"layout", "paddle"}}),
                      "\"transitions\" is [5, 5], and [7, 5] was expected");
         VERIFY_FAILS(scoresIn(fixture("tagging/model.pt")), "neither emissions");
+    }
+
+    void aTurnedFlairMatrixIsNoticed() {
+        const Scratch scratch;
+        std::vector<NamedTensor> fields = openCheckpoint(fixture("tagging/flair.pt")).tensors;
+        fields.back().tensor = std::make_shared<StoredTensor>(fields.back().tensor->permuted({1, 0}));
+        QCOMPARE(pathsOf(scoresIn(savedScores(scratch, fields))),
+                 readJsonFile(fixture("tagging/expected.json"))["crf"]["paths"]);
+    }
+
+    void ignoredLabelsShowThePadding() {
+        const Scratch scratch;
+        const Path file = savedScores(
+            scratch, {{"emissions", tensorOf(DType::Float32, {2, 3, 5}, std::vector<float>(30))},
+                      {"labels", tensorOf(DType::Int64, {2, 3}, Integers{0, -100, -100, 1, 2, 0})},
+                      {"transitions", tensorOf(DType::Float32, {5, 5}, std::vector<float>(25))}});
+        QCOMPARE(scoresIn(file).starts, (Integers{0, 1, 4}));
     }
 };
 

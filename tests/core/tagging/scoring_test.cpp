@@ -173,6 +173,14 @@ private slots:
         VERIFY_CONTAINS(contentOf(scratch / "a.jsonl"), R"({"text":"<b>","label":"X","start":2,"end":5})");
         VERIFY_CONTAINS(contentOf(scratch / "a.html"), "&#60;b&#62;<b>X</b></mark>");
     }
+
+    void numberedSentencesAndPlainLabels() {
+        const TaggedText numbered = conllOf("sentence_id,word,true,pred\n0,a,B-X,B-X\n1,b,I-X,O\n1,c,O,O\n");
+        QCOMPARE(qt(numbered.textOf(1)), "b c");
+        const SpanCounts plain =
+            scoreSpans(conllOf("a PER PER\nb PER O\n", {{"scheme", "none"}}), false).total;
+        QCOMPARE(std::pair(plain.gold, plain.correct), (std::pair<std::int64_t, std::int64_t>(2, 1)));
+    }
 };
 
 LOUPE_TEST(ScoringTest);
