@@ -23,7 +23,7 @@ private slots:
         QCOMPARE(lines.size(), 3U);
         QCOMPARE(lines[0]["ids"], expected[0]["ids"]);
         QVERIFY(lines[1]["ids"].empty());
-        QCOMPARE(lines[2]["text"], expected[1]["text"]);
+        QCOMPARE(lines[2]["ids"], expected[1]["ids"]);
         QCOMPARE(qt(contentOf(scratch / "out.txt")).count('\n'), 3);
         VERIFY_REFUSED(runProgram({"generate", fixture("language/bert"), "-"}, "a"), "gpt2, t5");
     }
