@@ -13,7 +13,7 @@ namespace {
 
 /// Of all the values that a batch makes, which a backward pass keeps.
 constexpr std::int64_t kBatchBytesOnCpu = 480LL << 20;
-constexpr std::int64_t kBatchBytesOnThread = 100LL << 20;
+constexpr std::int64_t kBatchBytesOnThread = 24LL << 20;
 constexpr std::int64_t kBatchBytesOnCuda = 4LL << 30;
 constexpr std::int64_t kLargestBatch = 64;
 constexpr int kNodesBetweenCancellations = 16;
@@ -103,7 +103,7 @@ TunedGraph Runner::tune() const {
     std::int64_t size = m_input.is_cuda()
                             ? kBatchBytesOnCuda / bytes
                             : std::min(kBatchBytesOnCpu / bytes,
-                                       threads * std::max<std::int64_t>(1, kBatchBytesOnThread / bytes));
+                                       threads * std::max<std::int64_t>(2, kBatchBytesOnThread / bytes));
     size = std::clamp<std::int64_t>(size > threads ? size / threads * threads : size, 1, kLargestBatch);
     if (graph.isImported && !agreesInPairs(graph)) {
         return {m_source, m_type, *m_graph, 1};

@@ -161,8 +161,6 @@ int main(int count, char** words) { // NOLINT(bugprone-exception-escape): a fail
     MainWindow window(pageTable(), runner);
     window.show();
 
-    timeOtherClasses(window, runner);
-
     const QString tensor = scratch.filePath("large.safetensors");
     writeLargeTensor(tensor.toStdString());
     openAndWait(window, runner, {tensor});
@@ -178,4 +176,6 @@ int main(int count, char** words) { // NOLINT(bugprone-exception-escape): a fail
     const CellGrid& tokens = window.currentPage().findChild<TokensView*>()->grid();
     timeScrolling("Down a batch of 512 × 8,192", *tokens.verticalScrollBar());
     timeScrolling("Across it", *tokens.horizontalScrollBar());
+
+    timeOtherClasses(window, runner);
 }
