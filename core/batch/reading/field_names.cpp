@@ -128,19 +128,27 @@ bool mayBeFieldsOfBatch(const std::vector<NamedTensor>& fields) {
     if (sequences == nullptr || sequenceRank(*sequences) == 3) {
         return sequences != nullptr;
     }
-    const bool hasUsualAxes = sequences->tensor->shape.size() == (isFloating(*sequences->tensor) && !isWaveformName(sequences->name) ? 3 : 2);
-    return std::ranges::none_of(fields, isWeightName, &NamedTensor::name) && (std::ranges::any_of(fields, describesPadding, &NamedTensor::name) || (isUnnamed(sequences->name) && fields.size() > 1) ||
+    const bool hasUsualAxes = sequences->tensor->shape.size() ==
+                              (isFloating(*sequences->tensor) && !isWaveformName(sequences->name) ? 3 : 2);
+    return std::ranges::none_of(fields, isWeightName, &NamedTensor::name) &&
+           (std::ranges::any_of(fields, describesPadding, &NamedTensor::name) ||
+            (isUnnamed(sequences->name) && fields.size() > 1) ||
             (hasUsualAxes && (sequenceRank(*sequences) == 2 || fields.size() <= kMostFieldsOfOwnNaming)));
 }
 
 bool areFieldsOfBatch(const std::vector<NamedTensor>& fields) {
     const auto any = [&](auto test) { return std::ranges::any_of(fields, test, &NamedTensor::name); };
     const NamedTensor* sequences = likeliestSequences(fields);
-    if (sequences == nullptr || any(isWeightName) || any([](std::string_view name) { return leafHas(name, {"emission", "transitions", "crf", "predictions"}); })) {
+    if (sequences == nullptr || any(isWeightName) || any([](std::string_view name) {
+            return leafHas(name, {"emission", "transitions", "crf", "predictions"});
+        })) {
         return false;
     }
-    const bool isTupleWithIds = std::ranges::all_of(fields, isUnnamed, &NamedTensor::name) && fields.size() > 1 && sequences->tensor->shape.size() == 2 && !isFloating(*sequences->tensor);
-    return sequenceRank(*sequences) == 3 || isTupleWithIds || (sequenceRank(*sequences) == 2 && any(describesPadding));
+    const bool isTupleWithIds = std::ranges::all_of(fields, isUnnamed, &NamedTensor::name) &&
+                                fields.size() > 1 && sequences->tensor->shape.size() == 2 &&
+                                !isFloating(*sequences->tensor);
+    return sequenceRank(*sequences) == 3 || isTupleWithIds ||
+           (sequenceRank(*sequences) == 2 && any(describesPadding));
 }
 
 int affinity(std::string_view name, std::string_view sequences) {

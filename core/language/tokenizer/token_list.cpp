@@ -62,7 +62,8 @@ bool areIds(const std::vector<NumberedToken>& numbered) {
             return false;
         }
     }
-    return !numbered.empty() && (numbers.contains(0) || !std::ranges::is_sorted(numbered, std::greater(), &NumberedToken::number));
+    return !numbered.empty() &&
+           (numbers.contains(0) || !std::ranges::is_sorted(numbered, std::greater(), &NumberedToken::number));
 }
 
 Vocabulary tokensOfLines(const Lines& lines, const Path& path) {
