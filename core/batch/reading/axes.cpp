@@ -7,15 +7,18 @@
 namespace loupe {
 namespace {
 
+/// 0 if the block's last row or last column holds it, and else the commonest id there.
+std::int64_t borderPad(const Integers& ids, std::int64_t width) {
+    Integers border(ids.end() - width, ids.end());
+    for (std::int64_t rowEnd = width; width > 1 && rowEnd < std::ssize(ids); rowEnd += width) {
+        border.push_back(ids[rowEnd - 1]);
+    }
+    return std::ranges::count(border, 0) > 0 ? 0 : commonest(border);
+}
+
 /// For a block that is `height` by `width` as stored.
 std::vector<bool> likelyPadding(const Batch& stored, std::int64_t height, std::int64_t width) {
-    Integers border;
-    for (std::int64_t cell = 0; cell < std::ssize(stored.ids);
-         cell += cell >= (height - 1) * width || cell % width != 0 || width == 1 ? 1 : width - 1) {
-        border.insert(border.end(), cell % width == 0 && cell < (height - 1) * width ? 0 : 1,
-                      stored.ids[cell]);
-    }
-    const std::int64_t pad = border.empty() ? 0 : std::ranges::count(border, 0) > 0 ? 0 : commonest(border);
+    const std::int64_t pad = stored.channels == 0 ? borderPad(stored.ids, width) : 0;
     std::vector<bool> padding(height * width);
     for (std::int64_t cell = 0; cell < height * width; ++cell) {
         padding[cell] = stored.channels == 0 ? stored.ids[cell] == pad : stored.holdsPad(cell);
@@ -88,8 +91,7 @@ Proposal firstAxis(const Roles& roles, const Batch& stored, std::int64_t height,
     const bool isSettled = leafName(roles.sequences->name) == "input_ids" &&
                            !roles.sequences->tensor->isScattered() && roles.mask != nullptr &&
                            !std::holds_alternative<Computed>(roles.sequences->tensor->encoding);
-    return isSettled || height * width == 0 ? guessed("batch", "the usual order")
-                                            : orderByPadding(stored, height, width);
+    return isSettled ? guessed("batch", "the usual order") : orderByPadding(stored, height, width);
 }
 
 bool hasChannelsBeforeTime(const Roles& roles) {
@@ -126,9 +128,9 @@ Axes readSequences(const Roles& roles, Assumptions& assumptions, Batch& batch) {
     const StoredTensor& tensor = *roles.sequences->tensor;
     const bool isFlat = roles.batchSizes != nullptr || (roles.offsets != nullptr && tensor.shape.size() < 3);
     Shape shape = tensor.shape;
-    if (!isFloating(tensor) && shape.size() == 3) { // samples that were tokenized as batches of one
-        shape.erase(shape.begin() + (shape[1] == 1 ? 1 : 2),
-                    shape.begin() + (shape[1] == 1 || shape[2] == 1 ? (shape[1] == 1 ? 2 : 3) : 2));
+    // Samples that were tokenized as batches of one have an axis too many.
+    if (!isFloating(tensor) && shape.size() == 3 && (shape[1] == 1 || shape[2] == 1)) {
+        shape.erase(shape.begin() + (shape[1] == 1 ? 1 : 2));
     }
     if (shape.empty() || shape.size() > (isFloating(tensor) ? 3 : 2) || tensor.elementCount() == 0) {
         throw Error(fmt::format("{} is {}, and ids [B, T] or features [B, T, C] were expected",
