@@ -26,6 +26,7 @@ endif()
 
 add_subdirectory(core)
 add_subdirectory(tests/fuzz)
+add_subdirectory(tests/benchmarks/warm)
 if(TENSORLOUPE_GUI)
   add_subdirectory(ui)
   add_subdirectory(app)

@@ -36,10 +36,4 @@ if(LibTorch_FOUND AND NOT TARGET LibTorch::LibTorch)
   if(EXISTS "${_library_folder}/libstdc++.so.6")
     target_link_libraries(LibTorch::LibTorch INTERFACE "${_library_folder}/libstdc++.so.6")
   endif()
-
-  # Nothing refers to the CUDA library by name: its kernels register themselves when it loads.
-  if(EXISTS "${_library_folder}/libtorch_cuda.so")
-    target_link_libraries(LibTorch::LibTorch INTERFACE
-      "-Wl,--push-state,--no-as-needed,${_library_folder}/libtorch_cuda.so,--pop-state")
-  endif()
 endif()

@@ -6,6 +6,8 @@ set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_LIBRARY_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+set(CMAKE_BUILD_RPATH "$ORIGIN") # for the CUDA module
 
 # Most of a file's time goes into Qt's and LibTorch's headers, which a batch reads once.
 set(CMAKE_UNITY_BUILD ON CACHE BOOL "Compile each target's sources in batches")

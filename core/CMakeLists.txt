@@ -21,6 +21,18 @@ set_source_files_properties(model/kernels/packed_matrix.cpp model/kernels/winogr
   SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 loupe_embed_text(loupe_model "${PROJECT_SOURCE_DIR}/resources/labels/imagenet.txt")
 
+# CUDA graphs, loaded on demand. The headers come with the torch wheel's packages, or with the CUDA toolkit.
+find_path(CUDA_RUNTIME_INCLUDE_DIR crt/host_defines.h
+  HINTS "${LibTorch_ROOT}/../nvidia/cu13/include" ENV CUDA_HOME PATHS /usr/local/cuda PATH_SUFFIXES include)
+if(CUDA_RUNTIME_INCLUDE_DIR)
+  add_library(tensorloupe_cuda MODULE)
+  loupe_sources(tensorloupe_cuda FOLDER cuda)
+  target_include_directories(tensorloupe_cuda SYSTEM PRIVATE "${CUDA_RUNTIME_INCLUDE_DIR}")
+  target_compile_definitions(tensorloupe_cuda PRIVATE C10_CUDA_NO_CMAKE_CONFIGURE_FILE)
+  target_link_libraries(tensorloupe_cuda PRIVATE LibTorch::LibTorch)
+  add_dependencies(loupe_model tensorloupe_cuda)
+endif()
+
 loupe_core_library(saliency)
 target_link_libraries(loupe_saliency PUBLIC loupe_model PRIVATE LibTorch::LibTorch)
 loupe_embed_text(loupe_saliency "${PROJECT_SOURCE_DIR}/resources/labels/imagenet-ids.txt")

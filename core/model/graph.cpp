@@ -33,6 +33,9 @@ Slot insertAfter(Graph& graph, Slot value, const std::string& op) {
     const Node* producer = graph.producerOf(value);
     Node inserted = makeNode(graph, op, {value}, producer != nullptr ? producer->layer : "");
     const Slot result = inserted.results.front();
+    if (graph.shapes.contains(value)) {
+        graph.shapes[result] = graph.shapes.at(value);
+    }
     for (Node& node : graph.nodes) {
         forEachInput(node, [&](Slot& slot) { slot = slot == value ? result : slot; });
     }

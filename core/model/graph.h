@@ -81,7 +81,8 @@ std::optional<c10::OperatorHandle> findOperator(std::string_view name);
 /// Fills in the defaults of the arguments left out.
 Node makeNode(Graph& graph, const std::string& op, std::vector<Argument> arguments, std::string layer);
 
-/// Puts a call of `op` between a value and everything that uses it. Returns the call's result.
+/// Puts a call of `op`, which keeps the shape, between a value and everything that uses it. Returns the
+/// call's result.
 Slot insertAfter(Graph& graph, Slot value, const std::string& op);
 
 } // namespace loupe

@@ -31,6 +31,9 @@ void callNode(const Node& node, torch::jit::Stack& stack) {
             stack = stack.front().toListRef().vec();
         }
         TORCH_CHECK(stack.size() == node.results.size(), "it gives another number of tensors");
+    } catch (const c10::OutOfMemoryError&) {
+        throw Error(fmt::format("the GPU has too little free memory for the layer {}", inQuotes(node.layer)),
+                    "Stop another job on it, or use --device cpu.");
     } catch (const c10::Error&) {
         throw Error(fmt::format("the layer {} cannot run on this input: {}", inQuotes(node.layer),
                                 currentError().cause()),

@@ -14,17 +14,16 @@ std::optional<std::int64_t> chosenTarget(const SaliencyModel& model, const Salie
 }
 
 std::vector<double> probabilitiesFrom(const Runner& runner, const at::Tensor& logits) {
-    const at::Tensor probabilities = runner.probabilitiesOf(logits).cpu().contiguous();
+    const at::Tensor probabilities = runner.probabilitiesOf(logits).contiguous();
     return {probabilities.const_data_ptr<double>(),
             probabilities.const_data_ptr<double>() + probabilities.numel()};
 }
 
-std::vector<LayerOutput> spatialLayersOf(const Graph& graph, const std::string& chosen) {
+std::vector<LayerOutput> spatialLayersOf(const GraphFacts& facts, const std::string& chosen) {
     std::vector<LayerOutput> layers;
-    for (const Layer& layer : graph.layers) {
-        if (const auto grid = gridOf(graph, layer.output);
-            grid && (grid->height * grid->width > 1 || layer.name == chosen)) {
-            layers.push_back({layer.name, {1, grid->channels, grid->height, grid->width}});
+    for (const auto& [layer, grid] : facts.grids) {
+        if (grid.height * grid.width > 1 || layer->name == chosen) {
+            layers.push_back({layer->name, {1, grid.channels, grid.height, grid.width}});
         }
     }
     return layers;
@@ -40,7 +39,7 @@ Explanation describeMap(const SaliencyModel& model, Attribution& attribution, co
     result.predictions = likeliest(model.labels, probabilities, attribution.options().predictions);
     result.target = {attribution.target(), model.labels[attribution.target()],
                      probabilities[attribution.target()]};
-    result.spatialLayers = spatialLayersOf(attribution.graph(), result.layer);
+    result.spatialLayers = spatialLayersOf(attribution.runner().facts(), result.layer);
     if (attribution.expectedSum) {
         result.completeness = {map.sum(at::kDouble).item<double>(), *attribution.expectedSum};
     }

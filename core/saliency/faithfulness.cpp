@@ -5,6 +5,7 @@
 
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
 #include <ATen/ops/conv2d.h>
 #include <ATen/ops/rand.h>
 #include <ATen/ops/upsample_bilinear2d.h>
@@ -64,12 +65,17 @@ ProbabilityCurve curveBetween(Runner& runner, const char* activity, const at::Te
     ProbabilityCurve curve{std::vector<double>(kPoints), std::vector<double>(kPoints)};
     runner.inBatches(
         activity, kPoints * std::ssize(rankings),
-        [&](std::int64_t index) {
-            const at::Tensor& ranks = rankings[index / kPoints];
-            return at::where(ranks.lt(ranks.numel() * (index % kPoints) / kCurveSteps), end, start);
+        [&](std::int64_t first, std::int64_t count) {
+            std::vector<at::Tensor> isChanged;
+            for (std::int64_t index = first; index < first + count; ++index) {
+                const at::Tensor& ranks = rankings[index / kPoints];
+                isChanged.push_back(ranks.lt(ranks.numel() * (index % kPoints) / kCurveSteps));
+            }
+            return at::where(at::cat(isChanged), end, start);
         },
         [&](std::int64_t first, const at::Tensor& batch) {
-            const at::Tensor probabilities = runner.probabilitiesOf(runner.logitsOf(batch)).select(1, target);
+            const at::Tensor probabilities =
+                runner.probabilitiesOf(runner.logitsOf(batch)).select(1, target).cpu();
             for (std::int64_t index = first; index < first + batch.size(0); ++index) {
                 const auto probability = probabilities[index - first].item<double>();
                 (index < kPoints ? curve.byMap : curve.atRandom)[index % kPoints] +=

@@ -7,18 +7,22 @@ namespace loupe {
 Heat heatOf(const FloatArray& raw, HeatKind kind) {
     Heat heat{.size = {static_cast<int>(raw.shape[3]), static_cast<int>(raw.shape[2])}};
     heat.values.resize(heat.size.area());
-    for (std::size_t index = 0; index < raw.values.size(); ++index) {
-        float& cell = heat.values[index % heat.values.size()];
-        const float value = raw.values[index];
-        cell =
-            std::isfinite(value) ? std::max(cell, kind == HeatKind::Pixels ? std::abs(value) : value) : cell;
+    for (const float* plane = raw.values.data(); plane < raw.values.data() + raw.values.size();
+         plane += heat.values.size()) {
+#pragma omp simd
+        for (std::size_t index = 0; index < heat.values.size(); ++index) {
+            const float value = kind == HeatKind::Pixels ? std::abs(plane[index]) : plane[index];
+            heat.values[index] = std::max(heat.values[index], std::isfinite(value) ? value : 0);
+        }
     }
     heat.bottom = kind == HeatKind::Relative ? std::ranges::min(heat.values) : 0;
     heat.top = std::ranges::max(heat.values);
     if (kind == HeatKind::Pixels) {
         std::vector<float> ranked = heat.values;
-        const auto percentile = ranked.begin() + (std::ssize(ranked) - 1) * 99 / 100;
-        std::ranges::nth_element(ranked, percentile);
+        const std::int64_t last = std::ssize(ranked) - 1;
+        const auto percentile = ranked.begin() + (last - (last * 99 / 100));
+        // Few values are above it, so a heap of them beats partitioning all.
+        std::ranges::partial_sort(ranked, percentile + 1, std::greater());
         heat.clipped = *percentile > 0 && *percentile < heat.top;
         heat.top = heat.clipped ? *percentile : heat.top;
     }

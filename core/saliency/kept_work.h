@@ -1,33 +1,37 @@
 #pragma once
 
-#include "core/model/graph.h"
+#include "core/model/grid.h"
+#include "core/saliency/tuned_graph.h"
 
+#include <deque>
 #include <memory>
 #include <mutex>
 
 namespace loupe {
 
-/// A graph after the passes that pay when it runs many times.
-struct TunedGraph {
-    std::shared_ptr<const Graph> source;
+/// What follows from a graph alone. On a GPU, working it out would take longer than a map.
+struct GraphFacts {
+    std::shared_ptr<const Graph> source; ///< in float32
     at::ScalarType type;
-    Graph graph;
-    std::int64_t batchSize;
+    std::shared_ptr<const Graph> graph;               ///< in `type`
+    std::vector<std::pair<const Layer*, Grid>> grids; ///< of the layers that have rows and columns
+    const Layer* defaultLayer = nullptr;
 };
 
 /// A forward pass that recorded its gradients from one value on.
 struct TappedPass {
-    std::shared_ptr<const Graph> source;
-    at::ScalarType type{};
-    Slot value{};
+    std::shared_ptr<const Graph> graph;
+    Variant variant;
     at::Tensor input;
     std::vector<at::Tensor> outputs;
 };
 
 /// What a model keeps from one map for the next.
 struct KeptWork {
+    std::mutex surveying;
+    std::shared_ptr<const GraphFacts> facts;
     std::mutex tuning;
-    std::shared_ptr<const TunedGraph> tuned;
+    std::deque<std::shared_ptr<const TunedGraph>> tuned; ///< the newest first
     std::mutex tapping;
     TappedPass tapped;
 };

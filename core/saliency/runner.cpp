@@ -1,22 +1,60 @@
 #include "core/saliency/runner.h"
 
 #include "core/model/kernels/reused_buffers.h"
+#include "core/model/layers.h"
 #include "core/model/passes/passes.h"
 #include "core/tensor/read_tensor.h"
 
-#include <ATen/Parallel.h>
+#include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
+#include <ATen/ops/full.h>
+#include <ATen/ops/where.h>
 #include <ATen/ops/zeros_like.h>
+#include <c10/core/AutogradState.h>
 
 namespace loupe {
 namespace {
 
-/// Of all the values that a batch makes, which a backward pass keeps.
-constexpr std::int64_t kBatchBytesOnCpu = 480LL << 20;
-constexpr std::int64_t kBatchBytesOnThread = 24LL << 20;
-constexpr std::int64_t kBatchBytesOnCuda = 4LL << 30;
-constexpr std::int64_t kLargestBatch = 64;
 constexpr int kNodesBetweenCancellations = 16;
+constexpr std::int64_t kTopClass = -1;
+/// Each has a copy of the weights. Maps that stand side by side need one each.
+constexpr std::size_t kTunedGraphsOnCuda = 6;
+
+std::shared_ptr<const GraphFacts> factsOf(KeptWork& kept, const std::shared_ptr<const Graph>& source,
+                                          at::ScalarType type) {
+    const std::scoped_lock lock(kept.surveying);
+    if (!kept.facts || kept.facts->source != source || kept.facts->type != type) {
+        GraphFacts facts{source, type,
+                         type == at::kFloat ? source
+                                            : std::make_shared<const Graph>(withPrecision(*source, type))};
+        for (const Layer& layer : source->layers) {
+            if (const std::optional<Grid> grid = gridOf(*source, layer.output)) {
+                facts.grids.emplace_back(&layer, *grid);
+            }
+        }
+        facts.defaultLayer = findDefaultLayer(*source);
+        kept.facts = std::make_shared<const GraphFacts>(std::move(facts));
+    }
+    return kept.facts;
+}
+
+/// The class is a tensor, so that choosing the top one does not wait for the device.
+Replay::Tensors goBackward(const at::Tensor& logits, const at::Tensor& leaf, const at::Tensor& target,
+                           bool keepsGraph) {
+    const at::Tensor scores = logits.detach();
+    const bool isBinary = scores.size(1) == 1; // one logit speaks for class 1, and against class 0
+    const at::Tensor chosen =
+        at::where(target.eq(kTopClass), isBinary ? scores[0].gt(0) : scores[0].argmax(), target);
+    const at::Tensor seed =
+        isBinary ? chosen.mul(2).sub(1) : at::arange(scores.size(1), target.options()).eq(chosen);
+    leaf.mutable_grad().reset();
+    if (logits.requires_grad()) { // the model may detach its features
+        c10::AutogradState::get_tls_state().set_multithreading_enabled(false); // a capture sees one thread
+        logits.backward(seed.to(at::kFloat).expand_as(scores), keepsGraph);
+    }
+    return {scores, leaf.detach().to(at::kFloat),
+            (leaf.grad().defined() ? leaf.grad() : at::zeros_like(leaf)).to(at::kFloat)};
+}
 
 } // namespace
 
@@ -26,46 +64,97 @@ bool allFinite(const at::Tensor& tensor) {
 
 Runner::Runner(const SaliencyModel& model, const FloatArray& input, Precision precision,
                const Progress& progress)
-    : m_source(model.classifier.graphFor(input.shape, progress)), m_graph(m_source), m_kept(model.kept),
+    : m_kept(model.kept), m_facts(factsOf(*m_kept, model.classifier.graphFor(input.shape, progress),
+                                          precision == Precision::BFloat16 ? at::kBFloat16 : at::kFloat)),
       m_input(toTensor(input).to(model.classifier.device == Device::Cuda ? at::kCUDA : at::kCPU)),
-      m_type(precision == Precision::BFloat16 ? at::kBFloat16 : at::kFloat),
-      m_isMultiLabel(model.classifier.isMultiLabel), m_progress(progress),
-      m_cancellation(std::make_shared<Progress>(progress)) {
-    if (m_type != at::kFloat) {
-        m_graph = std::make_shared<const Graph>(withPrecision(*m_graph, m_type));
-    }
-}
+      m_isMultiLabel(model.classifier.isMultiLabel), m_runsOften(m_input.is_cuda()), m_progress(progress),
+      m_cancellation(std::make_shared<Progress>(progress)) {}
 
 Runner Runner::through(Graph graph) const {
     Runner changed = *this;
-    changed.m_source = changed.m_graph = std::make_shared<const Graph>(std::move(graph));
     changed.m_kept = std::make_shared<KeptWork>();
-    changed.m_tuned.reset();
+    changed.m_facts =
+        factsOf(*changed.m_kept, std::make_shared<const Graph>(std::move(graph)), m_facts->type);
+    changed.m_runsOften = m_input.is_cuda();
     return changed;
 }
 
 std::vector<at::Tensor> Runner::run(const Graph& variant, const at::Tensor& inputs,
                                     const Observer& observe) const {
     int count = 0;
-    std::vector<at::Tensor> outputs = interpret(
-        variant, inputs.to(m_type), m_progress, [&](const Node& node, Slot slot, const at::Tensor& value) {
-            if (++count % kNodesBetweenCancellations == 0 && value.requires_grad()) {
-                value.register_hook([weak = std::weak_ptr(m_cancellation)](const at::Tensor&) {
-                    if (const auto progress = weak.lock()) {
-                        progress->throwIfCancelled();
-                    }
-                });
-            }
-            if (observe) {
-                observe(node, slot, value);
-            }
-        });
+    std::vector<at::Tensor> outputs =
+        interpret(variant, inputs.to(m_facts->type), m_progress,
+                  [&](const Node& node, Slot slot, const at::Tensor& value) {
+                      if (++count % kNodesBetweenCancellations == 0 && value.requires_grad()) {
+                          value.register_hook([weak = std::weak_ptr(m_cancellation)](const at::Tensor&) {
+                              if (const auto progress = weak.lock()) {
+                                  progress->throwIfCancelled();
+                              }
+                          });
+                      }
+                      if (observe) {
+                          observe(node, slot, value);
+                      }
+                  });
     outputs.front() = outputs.front().to(at::kFloat);
     return outputs;
 }
 
+std::shared_ptr<const TunedGraph> Runner::tuned(const Variant& variant) const {
+    const std::scoped_lock lock(m_kept->tuning);
+    for (const auto& kept : m_kept->tuned) {
+        if (kept->isOf(m_facts->source, m_facts->type, variant)) {
+            return kept;
+        }
+    }
+    m_progress.report("Preparing the model for many runs");
+    const ReusedBuffers buffers;
+    m_kept->tuned.resize(m_input.is_cuda() ? std::min(m_kept->tuned.size(), kTunedGraphsOnCuda - 1) : 0);
+    return m_kept->tuned.emplace_front(
+        std::make_shared<TunedGraph>(m_facts->source, m_facts->type, variant, m_input));
+}
+
+Replay::Tensors Runner::deriveThrough(const Graph& variant, const Replay::Tensors& given) const {
+    const bool isTapped = variant.outputs.size() > graph().outputs.size();
+    const at::Tensor pixels = given.front().detach().requires_grad_(!isTapped);
+    const std::vector<at::Tensor> outputs = run(variant, pixels);
+    return goBackward(outputs.front(), isTapped ? outputs.back() : pixels, given.back(),
+                      /*keepsGraph=*/false);
+}
+
+/// With a class after the inputs, it goes backward too.
+Replay::Tensors Runner::runTuned(const Variant& variant, const Replay::Tensors& inputs) const {
+    const std::shared_ptr<const TunedGraph> fast = tuned(variant);
+    const bool goesBackward = inputs.size() > 1;
+    const auto work = [&](const Replay::Tensors& given) {
+        return goesBackward ? deriveThrough(fast->graph(), given) : run(fast->graph(), given.front());
+    };
+    Replay* replay = inputs.front().size(0) == 1 ? fast->replay(goesBackward) : nullptr;
+    return replay != nullptr ? replay->run(inputs, work) : work(inputs);
+}
+
 at::Tensor Runner::logitsOf(const at::Tensor& inputs) const {
-    return run(m_tuned ? m_tuned->graph : *m_graph, inputs).front();
+    return (m_runsOften ? runTuned({}, {inputs}) : run(graph(), inputs)).front();
+}
+
+Derivative Runner::derive(const Variant& variant, const at::Tensor& inputs,
+                          std::optional<std::int64_t> target) const {
+    const at::Tensor chosen = at::full({}, target.value_or(kTopClass), m_input.options().dtype(at::kLong));
+    Replay::Tensors results;
+    if (m_runsOften) {
+        results = runTuned(variant, {inputs, chosen});
+    } else if (!variant.tap) {
+        results = deriveThrough(variant.of(graph()), {inputs, chosen});
+    } else {
+        const std::scoped_lock lock(m_kept->tapping);
+        TappedPass& pass = m_kept->tapped;
+        if (pass.graph != m_facts->graph || pass.variant != variant || !pass.input.equal(inputs)) {
+            pass = {};
+            pass = {m_facts->graph, variant, inputs, run(variant.of(graph()), inputs)};
+        }
+        results = goBackward(pass.outputs.front(), pass.outputs.back(), chosen, /*keepsGraph=*/true);
+    }
+    return {results[0], results[1], results[2]};
 }
 
 at::Tensor Runner::probabilitiesOf(const at::Tensor& logits) const {
@@ -76,89 +165,27 @@ at::Tensor Runner::probabilitiesOf(const at::Tensor& logits) const {
     return m_isMultiLabel ? exact.sigmoid() : exact.softmax(1);
 }
 
-/// An imported graph may have baked in its batch size, or its values' layout.
-bool Runner::agreesInPairs(const Graph& variant) const {
-    const at::Tensor other = m_input.flip({2, 3}).mul(0.5);
-    const at::Tensor singly = at::cat({run(*m_graph, m_input).front(), run(*m_graph, other).front()});
-    try {
-        const at::Tensor together = run(variant, at::cat({m_input, other})).front();
-        const double tolerance =
-            (m_type == at::kFloat && !m_input.is_cuda() ? 1e-4 : 2e-2) * singly.abs().max().item<double>();
-        return together.sizes() == singly.sizes() && together.allclose(singly, 0, tolerance);
-    } catch (const Error&) {
-        return false;
-    }
-}
-
-TunedGraph Runner::tune() const {
-    m_progress.report("Preparing the model for many runs");
-    Graph graph = withFoldedNorms(*m_source);
-    graph = withChannelsLast(m_type == at::kFloat ? withPackedLayers(std::move(graph))
-                                                  : withPrecision(std::move(graph), m_type));
-    std::int64_t bytes = 1;
-    for (const Node& node : graph.nodes) {
-        bytes += elementCount(graph.shapes.at(node.results.front())) * 4;
-    }
-    const std::int64_t threads = m_input.is_cuda() ? 1 : at::get_num_threads();
-    std::int64_t size = m_input.is_cuda()
-                            ? kBatchBytesOnCuda / bytes
-                            : std::min(kBatchBytesOnCpu / bytes,
-                                       threads * std::max<std::int64_t>(2, kBatchBytesOnThread / bytes));
-    size = std::clamp<std::int64_t>(size > threads ? size / threads * threads : size, 1, kLargestBatch);
-    if (graph.isImported && !agreesInPairs(graph)) {
-        return {m_source, m_type, *m_graph, 1};
-    }
-    return {m_source, m_type, std::move(graph), size};
-}
-
-const TunedGraph& Runner::tuned() {
-    if (!m_tuned) {
-        const std::scoped_lock lock(m_kept->tuning);
-        if (!m_kept->tuned || m_kept->tuned->source != m_source || m_kept->tuned->type != m_type) {
-            m_kept->tuned.reset();
-            m_kept->tuned = std::make_shared<TunedGraph>(tune());
-        }
-        m_tuned = m_kept->tuned;
-    }
-    return *m_tuned;
-}
-
-void Runner::inBatches(const std::string& activity, std::int64_t count,
-                       const std::function<at::Tensor(std::int64_t)>& make,
-                       const std::function<void(std::int64_t, const at::Tensor&)>& take) {
-    const std::int64_t size = tuned().batchSize;
+void Runner::inBatches(const std::string& activity, std::int64_t count, const MakeBatch& make,
+                       const TakeBatch& take) {
+    expectManyRuns();
+    const std::int64_t size = batchSizeFor(count);
     const ReusedBuffers buffers;
     for (std::int64_t first = 0; first < count; first += size) {
         m_progress.report(activity, first, count);
-        std::vector<at::Tensor> batch;
-        for (std::int64_t index = first; index < std::min(first + size, count); ++index) {
-            batch.push_back(make(index));
-        }
-        take(first, at::cat(batch));
+        take(first, make(first, std::min(size, count - first)));
     }
 }
 
-std::unique_ptr<PatchRunner> Runner::patchRunner() {
-    return PatchRunner::helps(tuned().graph)
-               ? std::make_unique<PatchRunner>(tuned().graph, m_input, m_progress)
+std::unique_ptr<PatchRunner> Runner::patchRunner() const {
+    const std::shared_ptr<const TunedGraph> fast = tuned({});
+    return m_input.is_cpu() && PatchRunner::helps(fast->graph())
+               ? std::make_unique<PatchRunner>(fast->graph(), m_input, m_progress)
                : nullptr;
-}
-
-void Runner::useTappedPass(Slot value,
-                           const std::function<void(const at::Tensor&, const at::Tensor&)>& use) const {
-    const std::scoped_lock lock(m_kept->tapping);
-    TappedPass& pass = m_kept->tapped;
-    if (pass.source != m_source || pass.type != m_type || pass.value != value || !pass.input.equal(m_input)) {
-        pass = {};
-        pass = {m_source, m_type, value, m_input, run(withTap(*m_graph, value), m_input)};
-    }
-    pass.outputs.back().mutable_grad().reset();
-    use(pass.outputs.front(), pass.outputs.back());
 }
 
 std::string Runner::firstNonFiniteLayer() const {
     std::string layer;
-    run(*m_graph, m_input, [&](const Node& node, Slot, const at::Tensor& value) {
+    run(graph(), m_input, [&](const Node& node, Slot, const at::Tensor& value) {
         // A mask of minus infinity before a softmax is as it should be.
         if (layer.empty() &&
             (value.isnan().any().item<bool>() || (!node.calls("aten::masked_fill") && !allFinite(value)))) {

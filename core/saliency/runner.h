@@ -8,6 +8,17 @@
 
 namespace loupe {
 
+/// The scores, a value, and the derivative of one class's score with respect to that value. All are float32.
+struct Derivative {
+    at::Tensor logits;
+    at::Tensor value;
+    at::Tensor gradient;
+};
+
+/// Gives `count` inputs from the one at `first` on. It is called in order.
+using MakeBatch = std::function<at::Tensor(std::int64_t first, std::int64_t count)>;
+using TakeBatch = std::function<void(std::int64_t first, const at::Tensor& batch)>;
+
 /// Runs one graph on an input and on variations of it.
 class Runner {
 public:
@@ -17,7 +28,8 @@ public:
     /// The same input, through a changed graph.
     Runner through(Graph graph) const;
 
-    const Graph& graph() const { return *m_graph; }
+    const Graph& graph() const { return *m_facts->graph; }
+    const GraphFacts& facts() const { return *m_facts; }
     /// Float32, on the model's device.
     const at::Tensor& input() const { return m_input; }
     const Progress& progress() const { return m_progress; }
@@ -25,45 +37,40 @@ public:
     /// The scores come as float32, and further outputs as they are. A backward pass can be cancelled too.
     std::vector<at::Tensor> run(const Graph& variant, const at::Tensor& inputs,
                                 const Observer& observe = {}) const;
-    /// Once there have been batches, by the graph that is tuned for them.
     at::Tensor logitsOf(const at::Tensor& inputs) const;
+    /// With no target, of the first input's top class. On the CPU the model keeps its last pass with a tap,
+    /// so that another class costs only a backward one.
+    Derivative derive(const Variant& variant, const at::Tensor& inputs,
+                      std::optional<std::int64_t> target) const;
     /// [batch, classes], with two classes for one logit.
     at::Tensor probabilitiesOf(const at::Tensor& logits) const;
 
-    /// Makes `count` inputs with `make(index)`, in order, and hands them to `take(first, batch)` in batches
-    /// that fit the cache and the graph. It reports progress.
-    void inBatches(const std::string& activity, std::int64_t count,
-                   const std::function<at::Tensor(std::int64_t)>& make,
-                   const std::function<void(std::int64_t, const at::Tensor&)>& take);
-
-    std::int64_t batchSize() { return tuned().batchSize; }
+    /// From here on the tuned graph runs, as it always does on CUDA.
+    void expectManyRuns() { m_runsOften = true; }
+    /// Hands `count` inputs from `make` to `take`, and reports progress.
+    void inBatches(const std::string& activity, std::int64_t count, const MakeBatch& make,
+                   const TakeBatch& take);
+    std::int64_t batchSizeFor(std::int64_t count) const { return tuned({})->batchSizeFor(count); }
     /// Null if the graph is better run whole.
-    std::unique_ptr<PatchRunner> patchRunner();
-
-    /// The scores, and a value at which gradients stop. The model keeps the last such pass, so that another
-    /// class costs only a backward one. `use` has it to itself.
-    void
-    useTappedPass(Slot value,
-                  const std::function<void(const at::Tensor& logits, const at::Tensor& tapped)>& use) const;
+    std::unique_ptr<PatchRunner> patchRunner() const;
 
     /// The first layer whose output is not finite on the input. Empty if there is none.
     std::string firstNonFiniteLayer() const;
 
 private:
-    const TunedGraph& tuned();
-    TunedGraph tune() const;
-    bool agreesInPairs(const Graph& variant) const;
+    std::shared_ptr<const TunedGraph> tuned(const Variant& variant) const;
+    Replay::Tensors runTuned(const Variant& variant, const Replay::Tensors& inputs) const;
+    /// Its inputs, then the class.
+    Replay::Tensors deriveThrough(const Graph& variant, const Replay::Tensors& given) const;
 
-    std::shared_ptr<const Graph> m_source; ///< in float32
-    std::shared_ptr<const Graph> m_graph;
     std::shared_ptr<KeptWork> m_kept;
+    std::shared_ptr<const GraphFacts> m_facts;
     at::Tensor m_input;
-    at::ScalarType m_type;
     bool m_isMultiLabel;
+    bool m_runsOften;
     const Progress& m_progress;
     /// For hooks, which a kept pass still has after this runner is gone.
     std::shared_ptr<const Progress> m_cancellation;
-    std::shared_ptr<const TunedGraph> m_tuned;
 };
 
 bool allFinite(const at::Tensor& tensor);

@@ -44,7 +44,7 @@ FloatArray readFloats(const StoredTensor& stored) {
 }
 
 FloatArray toFloatArray(const at::Tensor& tensor) {
-    const at::Tensor floats = tensor.detach().to(at::kCPU, at::kFloat).contiguous();
+    const at::Tensor floats = tensor.detach().to(at::kFloat).contiguous().cpu();
     const auto* first = floats.const_data_ptr<float>();
     return {floats.sizes().vec(), {first, first + floats.numel()}};
 }

@@ -113,7 +113,7 @@ provide_libtorch() {
         libtorch=$conda_prefix
         ;;
     wheel)
-        provide_venv "$wheel_venv" --no-compile "torch==$torch_version"
+        provide_venv "$wheel_venv" --no-compile "torch==$torch_version" "nvidia-cuda-crt==13.0.*"
         libtorch=$(echo "$wheel_venv"/lib/python3*/site-packages/torch)
         ;;
     esac

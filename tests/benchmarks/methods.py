@@ -1,8 +1,10 @@
 """The slow saliency methods: our whole process beside Captum's call alone, at its best batch size.
 
-Usage: methods.py [MODEL[:METHOD,...]]...   (every model and method by default)
+Usage: [ROUNDS=3] methods.py [MODEL[:METHOD,...]]...   (every model and method by default)
 """
 
+import os
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -16,29 +18,28 @@ import torchvision
 from captum.attr import IntegratedGradients, NoiseTunnel, Occlusion, Saliency
 from measure import PROGRAM, run_once
 
-MASKS = 100
-OPTIONS = {
-    "integrated-gradients": ["--steps", "50"],
-    "occlusion": ["--window", "32", "--stride", "16"],
-    "smoothgrad": ["--samples", "50"],
-    "rise": ["--samples", str(MASKS)],
+# Our options, the peer's count, and its count in a trial of 16 passes for the best batch size.
+METHODS = {
+    "integrated-gradients": (["--steps", "50"], 50, 16),
+    "occlusion": (["--window", "32", "--stride", "16"], 16, 56),
+    "smoothgrad": (["--samples", "50"], 50, 16),
+    "rise": (["--samples", "100"], 100, 16),
 }
 BATCH_SIZES = (1, 2, 4, 8, 16)
+ROUNDS = int(os.environ.get("ROUNDS", "3"))
 
 
 def rise(model: torch.nn.Module, pixels: torch.Tensor, batch: int, count: int) -> torch.Tensor:
     """Captum has none, so this is the paper's loop."""
-    masks = torch.nn.functional.interpolate((torch.rand(count, 1, 7, 7) < 0.5).float(), 224, mode="bilinear")
+    grids = (torch.rand(count, 1, 7, 7, device=pixels.device) < 0.5).float()
+    masks = torch.nn.functional.interpolate(grids, 224, mode="bilinear")
     with torch.no_grad():
         weights = torch.cat([model(pixels * part).softmax(1)[:, 0] for part in masks.split(batch)])
     return (masks * weights.view(-1, 1, 1, 1)).mean(0)
 
 
-def peer(
-    method: str, model: torch.nn.Module, pixels: torch.Tensor, batch: int, is_trial: bool
-) -> torch.Tensor:
-    """A trial does 16 passes, to find the best batch size."""
-    count = 16 if is_trial else 50
+def peer(method: str, model: torch.nn.Module, pixels: torch.Tensor, batch: int, count: int) -> torch.Tensor:
+    """`count` is of steps, samples or masks, or else occlusion's stride."""
     if method == "integrated-gradients":
         return IntegratedGradients(model).attribute(
             pixels, target=0, n_steps=count, internal_batch_size=batch
@@ -48,11 +49,11 @@ def peer(
             pixels, target=0, nt_samples=count, nt_samples_batch_size=batch, abs=False
         )
     if method == "occlusion":
-        window, stride = (56, 56) if is_trial else (32, 16)
+        window = max(32, count)
         return Occlusion(model).attribute(
-            pixels, (3, window, window), (3, stride, stride), target=0, perturbations_per_eval=batch
+            pixels, (3, window, window), (3, count, count), target=0, perturbations_per_eval=batch
         )
-    return rise(model, pixels, batch, 16 if is_trial else MASKS)
+    return rise(model, pixels, batch, count)
 
 
 def timed(work: Callable[..., torch.Tensor], *arguments: object) -> tuple[float, torch.Tensor]:
@@ -61,42 +62,43 @@ def timed(work: Callable[..., torch.Tensor], *arguments: object) -> tuple[float,
     return time.perf_counter() - started, result.detach()
 
 
-def benchmark(name: str, methods: list[str], folder: Path) -> None:
+def save_model(name: str, folder: Path) -> tuple[torch.nn.Module, torch.Tensor]:
+    """As model.pt and input.npy. torchvision starts ViT's head at zero, which would give a blank map."""
     torch.manual_seed(0)
-    model, pixels = (
-        torchvision.models.get_model(name).eval().requires_grad_(False),
-        torch.randn(1, 3, 224, 224),
-    )
-    torch.nn.init.normal_(
-        [module for module in model.modules() if isinstance(module, torch.nn.Linear)][-1].weight, std=0.02
-    )
+    model = torchvision.models.get_model(name).eval().requires_grad_(False)
+    pixels = torch.randn(1, 3, 224, 224)
+    head = [module for module in model.modules() if isinstance(module, torch.nn.Linear)][-1]
+    torch.nn.init.normal_(head.weight, std=0.02)
     torch.save(model.state_dict(), folder / "model.pt")
     np.save(folder / "input.npy", pixels.numpy())
+    return model, pixels
+
+
+def best_batch(method: str, model: torch.nn.Module, pixels: torch.Tensor) -> int:
+    return min(BATCH_SIZES, key=lambda size: timed(peer, method, model, pixels, size, METHODS[method][2])[0])
+
+
+def benchmark(name: str, methods: list[str], folder: Path) -> None:
+    model, pixels = save_model(name, folder)
     best: dict[bool, int] = {}
     for method in methods:
+        options, count, _ = METHODS[method]
         goes_backward = method in ("integrated-gradients", "smoothgrad")
-        if goes_backward not in best:
-            best[goes_backward] = min(
-                BATCH_SIZES, key=lambda size: timed(peer, method, model, pixels, size, True)[0]
-            )
-        seconds, expected = timed(peer, method, model, pixels, best[goes_backward], False)
-        command: list[str | Path] = [
-            PROGRAM,
-            "saliency",
-            folder / "model.pt",
-            folder / "input.npy",
-            "--target",
-            "0",
-            "--raw",
-            folder / "map.npy",
+        batch = best[goes_backward] = best.get(goes_backward) or best_batch(method, model, pixels)
+        command: list[str | Path] = [PROGRAM, "saliency", folder / "model.pt", folder / "input.npy"]
+        command += ["--target", "0", "--raw", folder / "map.npy", "--device", "cpu", "--method", method]
+        rounds = [
+            (run_once([*command, *options]), *timed(peer, method, model, pixels, batch, count))
+            for _ in range(ROUNDS)
         ]
-        ours = run_once([*command, "--device", "cpu", "--method", method, *OPTIONS[method]])
+        ours = statistics.median(cost.seconds for cost, _, _ in rounds)
+        theirs = statistics.median(seconds for _, seconds, _ in rounds)
+        cost, _, expected = rounds[-1]
         error = float((torch.from_numpy(np.load(folder / "map.npy")) - expected).norm() / expected.norm())
         likeness = f"differs by {error:.0e}" if method in ("integrated-gradients", "occlusion") else "random"
         print(
-            f"{name:9} {method:21} {ours.seconds:6.2f} s {ours.megabytes:5.0f} MB,",
-            f"peer {seconds:6.2f} s at batch {best[goes_backward]:2}:",
-            f"{seconds / ours.seconds:.2f} x, {likeness}",
+            f"{name:9} {method:21} {ours:6.2f} s {cost.megabytes:5.0f} MB,",
+            f"peer {theirs:6.2f} s at batch {batch:2}: {theirs / ours:.2f} x, {likeness}",
             flush=True,
         )
 
@@ -106,7 +108,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         for choice in sys.argv[1:] or ["resnet50", "resnet18", "vgg16", "vit_b_16"]:
             name, _, methods = choice.partition(":")
-            benchmark(name, methods.split(",") if methods else list(OPTIONS), Path(folder))
+            benchmark(name, methods.split(",") if methods else list(METHODS), Path(folder))
 
 
 if __name__ == "__main__":

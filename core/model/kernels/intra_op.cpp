@@ -6,6 +6,8 @@
 #include <ATen/ops/arange.h>
 
 #include <algorithm>
+#include <atomic>
+#include <vector>
 
 namespace loupe {
 
@@ -27,6 +29,26 @@ void shareIntraOp(std::int64_t count, std::int64_t grain,
             }
         },
         /*grain_size=*/1);
+}
+
+void shareBlocks(std::int64_t count, std::int64_t unit, std::int64_t most,
+                 const std::function<void(std::int64_t, std::int64_t)>& work) {
+    const std::int64_t units = (count + unit - 1) / unit;
+    const std::int64_t threads = at::get_num_threads();
+    const std::int64_t round = threads * (most / unit);
+    const std::int64_t blocks = std::min(units, (units + round - 1) / round * threads);
+    // Each thread begins with its own stretch, which it wrote in the layer before, and then helps the others.
+    std::vector<std::atomic<std::int64_t>> taken(threads);
+    shareIntraOp(std::min(threads, blocks), 1, [&](std::int64_t own, std::int64_t) {
+        for (std::int64_t turn = own; turn < own + threads; ++turn) {
+            const std::int64_t stretch = turn % threads;
+            const std::int64_t first = stretch * blocks / threads;
+            for (std::int64_t block = first + taken[stretch]++; block < (stretch + 1) * blocks / threads;
+                 block = first + taken[stretch]++) {
+                work(block * units / blocks * unit, std::min(count, (block + 1) * units / blocks * unit));
+            }
+        }
+    });
 }
 
 } // namespace loupe

@@ -10,4 +10,8 @@ namespace loupe {
 void shareIntraOp(std::int64_t count, std::int64_t grain,
                   const std::function<void(std::int64_t, std::int64_t)>& work);
 
+/// The same in blocks of whole units, none longer than `most`. A thread that falls behind is helped.
+void shareBlocks(std::int64_t count, std::int64_t unit, std::int64_t most,
+                 const std::function<void(std::int64_t, std::int64_t)>& work);
+
 } // namespace loupe

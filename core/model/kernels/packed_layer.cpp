@@ -34,7 +34,7 @@ PackedMatrix packedByTaps(const at::Tensor& weights) {
 } // namespace
 
 PackedLayer::PackedLayer(const at::Tensor& weights, const at::Tensor& bias, Window window, bool rectifies)
-    : m_window(window), m_rectifies(rectifies), m_inputs(weights.size(1)),
+    : FusedLayer(window, rectifies), m_inputs(weights.size(1)),
       m_bias(bias.defined() ? bias.contiguous() : bias), m_zeros(m_inputs), m_forward(packedByTaps(weights)) {
     constexpr std::int64_t kFewestChannels = 16;
     if (window.size == Cell{3, 3} && window.stride == Cell{1, 1} && window.padding == Cell{1, 1} &&
@@ -48,10 +48,10 @@ at::Tensor PackedLayer::computePixels(std::int64_t count, const Locate& locate) 
     at::Tensor pixels = at::empty({count, width}, at::kFloat);
     auto* out = pixels.mutable_data_ptr<float>();
     const float* bias = m_bias.defined() ? m_bias.const_data_ptr<float>() : nullptr;
-    shareIntraOp(count, 4 * PackedMatrix::kTileRows, [&](std::int64_t begin, std::int64_t stop) {
-        std::vector<const float*> sources;
-        std::array<const float*, PackedMatrix::kMostRows> shortcuts{};
-        forEachBlock(begin, stop, [&](std::int64_t first, std::int64_t end) {
+    shareBlocks(
+        count, PackedMatrix::kTileRows, PackedMatrix::kMostRows, [&](std::int64_t first, std::int64_t end) {
+            thread_local std::vector<const float*> sources;
+            std::array<const float*, PackedMatrix::kMostRows> shortcuts{};
             sources.clear();
             for (std::int64_t pixel = first; pixel < end; ++pixel) {
                 shortcuts[pixel - first] = locate(pixel, sources);
@@ -62,7 +62,6 @@ at::Tensor PackedLayer::computePixels(std::int64_t count, const Locate& locate) 
                 finishRow(product, bias, shortcuts[pixel - first], m_rectifies, width, out + (pixel * width));
             }
         });
-    });
     return pixels;
 }
 
@@ -136,26 +135,28 @@ std::pair<at::Tensor, at::Tensor> PackedLayer::backward(const at::Tensor& gradie
                                 shares += m_inputs;
                             });
     };
+    const auto passBack = [&](std::int64_t first, std::int64_t end) {
+        if (m_rectifies) {
+            gateRow(given + (first * width), made + (first * width), (end - first) * width,
+                    passed + (first * width));
+        }
+        std::vector<const float*> sources(end - first);
+        for (std::int64_t pixel = first; pixel < end; ++pixel) {
+            sources[pixel - first] = passed + (pixel * width);
+        }
+        const float* shares = weights.multiply(sources);
+        for (std::int64_t pixel = first; pixel < end; ++pixel) {
+            scatter(pixel, shares + ((pixel - first) * weights.pitch()));
+        }
+    };
+    if (isPointwise) {
+        shareBlocks(gradient.numel() / width, PackedMatrix::kTileRows, PackedMatrix::kMostRows, passBack);
+        return {result, gated};
+    }
     // Neighbours add to the same pixels, so a thread takes whole images.
-    const std::int64_t unit = isPointwise ? 1 : outputs.row * outputs.column;
-    shareIntraOp(gradient.numel() / width / unit, 1, [&](std::int64_t begin, std::int64_t stop) {
-        std::fill_n(sums + (isPointwise ? 0 : begin * imageSize),
-                    isPointwise ? 0 : (stop - begin) * imageSize, 0.0F);
-        std::vector<const float*> sources;
-        forEachBlock(begin * unit, stop * unit, [&](std::int64_t first, std::int64_t end) {
-            if (m_rectifies) {
-                gateRow(given + (first * width), made + (first * width), (end - first) * width,
-                        passed + (first * width));
-            }
-            sources.clear();
-            for (std::int64_t pixel = first; pixel < end; ++pixel) {
-                sources.push_back(passed + (pixel * width));
-            }
-            const float* shares = weights.multiply(sources);
-            for (std::int64_t pixel = first; pixel < end; ++pixel) {
-                scatter(pixel, shares + ((pixel - first) * weights.pitch()));
-            }
-        });
+    shareBlocks(gradient.size(0), 1, 1, [&](std::int64_t image, std::int64_t next) {
+        std::fill_n(sums + (image * imageSize), imageSize, 0.0F);
+        forEachBlock(image * outputs.row * outputs.column, next * outputs.row * outputs.column, passBack);
     });
     return {result, gated};
 }

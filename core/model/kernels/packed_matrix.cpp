@@ -2,11 +2,11 @@
 
 #include "core/base/vectorised.h"
 #include "core/model/kernels/intra_op.h"
+#include "core/model/kernels/reused_buffers.h"
 
 #include <algorithm>
 #include <cstdlib>
 #include <limits>
-#include <new>
 #include <vector>
 
 namespace loupe {
@@ -127,9 +127,7 @@ void multiplyHere(const Product& job, std::int64_t panelWidth) {
 }
 
 std::shared_ptr<float> alignedFloats(std::int64_t count) {
-    constexpr std::align_val_t kCacheLine{64};
-    return {static_cast<float*>(operator new(count * sizeof(float), kCacheLine)),
-            [](float* values) { operator delete(values, kCacheLine); }};
+    return {static_cast<float*>(allocateAligned(count * sizeof(float))), std::free};
 }
 
 } // namespace
@@ -163,19 +161,22 @@ PackedMatrix::PackedMatrix(const float* values, std::int64_t depth, std::int64_t
 
 PackedMatrix PackedMatrix::transposed() const {
     PackedMatrix turned(m_width, m_depth, 1, m_panelWidth > 16);
-    float* next = turned.m_values.get();
-    for (std::int64_t first = 0; first < m_depth; first += turned.m_panelWidth) {
-        const std::int64_t count = std::min(turned.m_panelWidth, m_depth - first);
-        for (std::int64_t column = 0; column < m_width; ++column, next += turned.m_panelWidth) {
-            const float* values = m_values.get() +
-                                  (((column / m_panelWidth * m_depth) + first) * m_panelWidth) +
-                                  (column % m_panelWidth);
-            for (std::int64_t k = 0; k < count; ++k) {
-                next[k] = values[k * m_panelWidth];
+    shareIntraOp(turned.m_panels, 4, [&](std::int64_t firstPanel, std::int64_t endPanel) {
+        float* next = turned.m_values.get() + (firstPanel * m_width * turned.m_panelWidth);
+        for (std::int64_t first = firstPanel * turned.m_panelWidth; first < endPanel * turned.m_panelWidth;
+             first += turned.m_panelWidth) {
+            const std::int64_t count = std::min(turned.m_panelWidth, m_depth - first);
+            for (std::int64_t column = 0; column < m_width; ++column, next += turned.m_panelWidth) {
+                const float* values = m_values.get() +
+                                      (((column / m_panelWidth * m_depth) + first) * m_panelWidth) +
+                                      (column % m_panelWidth);
+                for (std::int64_t k = 0; k < count; ++k) {
+                    next[k] = values[k * m_panelWidth];
+                }
+                std::fill(next + count, next + turned.m_panelWidth, 0.0F);
             }
-            std::fill(next + count, next + turned.m_panelWidth, 0.0F);
         }
-    }
+    });
     return turned;
 }
 

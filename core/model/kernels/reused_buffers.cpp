@@ -1,9 +1,10 @@
 #include "core/model/kernels/reused_buffers.h"
 
 #include <c10/core/CPUAllocator.h>
-#include <c10/core/impl/alloc_cpu.h>
+#include <sys/mman.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <mutex>
 #include <utility>
 
@@ -32,7 +33,7 @@ public:
             bytes = (bytes + step - 1) / step * step;
         }
         void* block = bytes >= kSmallestReused ? takeIdle(bytes) : nullptr;
-        block = block != nullptr ? block : c10::alloc_cpu(bytes + kHeaderBytes);
+        block = block != nullptr ? block : allocateAligned(bytes + kHeaderBytes);
         *static_cast<std::size_t*>(block) = bytes;
         void* data = static_cast<char*>(block) + kHeaderBytes;
         return {data, data, release, c10::Device(c10::kCPU)};
@@ -48,7 +49,7 @@ public:
         m_users += count;
         if (m_users == 0) {
             std::ranges::for_each(std::exchange(m_idle, {}),
-                                  [](const auto& idle) { c10::free_cpu(idle.second); });
+                                  [](const auto& idle) { std::free(idle.second); });
             m_idleBytes = 0;
         }
     }
@@ -74,7 +75,7 @@ private:
                 return;
             }
         }
-        c10::free_cpu(block);
+        std::free(block);
     }
 
     std::mutex m_mutex;
@@ -84,6 +85,18 @@ private:
 };
 
 } // namespace
+
+void* allocateAligned(std::size_t bytes) {
+    constexpr std::size_t kHugePage = 2 << 20;
+    void* block = nullptr;
+    if (posix_memalign(&block, bytes >= kHugePage ? kHugePage : kHeaderBytes, bytes) != 0) {
+        throw std::bad_alloc();
+    }
+    if (bytes >= kHugePage) {
+        madvise(block, bytes, MADV_HUGEPAGE);
+    }
+    return block;
+}
 
 ReusedBuffers::ReusedBuffers() {
     BufferPool::instance().addUsers(1);

@@ -1,8 +1,8 @@
 #include "core/model/kernels/winograd.h"
 
 #include "core/base/vectorised.h"
+#include "core/model/kernels/fused_layer.h"
 #include "core/model/kernels/intra_op.h"
-#include "core/model/kernels/packed_layer.h"
 
 #include <ATen/ops/empty.h>
 
@@ -137,23 +137,20 @@ at::Tensor Winograd::convolve(const at::Tensor& input, const float* bias, const 
     const std::int64_t width = m_points.front().width();
     at::Tensor output = at::empty({input.size(0), input.size(1), input.size(2), width}, at::kFloat);
     auto* out = output.mutable_data_ptr<float>();
-    shareIntraOp(TileBlock::tilesIn(input), PackedMatrix::kTileRows,
-                 [&](std::int64_t begin, std::int64_t end) {
-                     TileBlock block(input, width);
-                     for (std::int64_t first = begin; first < end; first += kTilesAtOnce) {
-                         const std::int64_t count = std::min(kTilesAtOnce, end - first);
-                         const float* sums = block.compute(first, count, m_points);
-                         for (std::int64_t index = 0; index < 4 * count; ++index) {
-                             if (const std::int64_t pixel =
-                                     block.pixelOf(first + (index / 4), {index / 2 % 2, index % 2});
-                                 pixel >= 0) {
-                                 finishRow(sums + (index * width), bias,
-                                           shortcut == nullptr ? nullptr : shortcut + (pixel * width),
-                                           rectifies, width, out + (pixel * width));
-                             }
-                         }
-                     }
-                 });
+    shareBlocks(TileBlock::tilesIn(input), PackedMatrix::kTileRows, kTilesAtOnce,
+                [&](std::int64_t first, std::int64_t end) {
+                    TileBlock block(input, width);
+                    const float* sums = block.compute(first, end - first, m_points);
+                    for (std::int64_t index = 0; index < 4 * (end - first); ++index) {
+                        if (const std::int64_t pixel =
+                                block.pixelOf(first + (index / 4), {index / 2 % 2, index % 2});
+                            pixel >= 0) {
+                            finishRow(sums + (index * width), bias,
+                                      shortcut == nullptr ? nullptr : shortcut + (pixel * width), rectifies,
+                                      width, out + (pixel * width));
+                        }
+                    }
+                });
     return output;
 }
 

@@ -17,7 +17,7 @@ struct ConvolutionCall {
 };
 std::optional<ConvolutionCall> convolutionIn(const Node& node);
 
-/// Of a node that withPackedLayers() made; null for any other.
+/// Of a node that withFusedLayers() made for the CPU; null for any other.
 const PackedLayer* packedLayerIn(const Node& node);
 
 /// Null if there is no such argument, or it depends on the input.

@@ -36,8 +36,8 @@ Graph withRandomWeights(Graph graph, std::size_t first, std::uint64_t seed);
 Graph withFoldedNorms(Graph graph);
 /// Keeps a pixel's channels together, which convolutions prefer.
 Graph withChannelsLast(Graph graph);
-/// Gives float32 convolutions and linear layers on the CPU to our own kernel, with any shortcut and ReLU
-/// after them.
-Graph withPackedLayers(Graph graph);
+/// Joins each float32 convolution with any shortcut and ReLU after it, for our own kernel or for cuDNN's.
+/// Ours takes linear layers too.
+Graph withFusedLayers(Graph graph);
 
 } // namespace loupe

@@ -1,11 +1,10 @@
 #include "core/saliency/methods/attribution.h"
 
 #include "core/model/layers.h"
-#include "core/model/passes/passes.h"
 #include "core/saliency/methods/methods.h"
 
 #include <ATen/CPUGeneratorImpl.h>
-#include <ATen/ops/zeros_like.h>
+#include <ATen/detail/CUDAHooksInterface.h>
 
 #include <chrono>
 
@@ -17,8 +16,9 @@ constexpr auto kPartialInterval = std::chrono::milliseconds(200);
 } // namespace
 
 const Layer& Attribution::layer() const {
-    const Layer& layer =
-        m_options.layer.empty() ? defaultLayer(graph()) : findLayer(graph(), m_options.layer);
+    const Layer* known =
+        m_options.layer.empty() ? m_runner.facts().defaultLayer : &findLayer(graph(), m_options.layer);
+    const Layer& layer = known != nullptr ? *known : defaultLayer(graph());
     if (!gridOf(graph(), layer.output)) {
         throw Error(fmt::format("the layer {} gives {}, which has no rows and columns to map",
                                 inQuotes(layer.name), formatShape(graph().shapes.at(layer.output))),
@@ -27,19 +27,19 @@ const Layer& Attribution::layer() const {
     return layer;
 }
 
-at::Generator Attribution::randomNumbers() const {
-    return at::detail::createCPUGenerator(m_options.seed);
+at::Generator Attribution::randomNumbers(at::Device device) const {
+    at::Generator generator = device.is_cpu() ? at::detail::createCPUGenerator()
+                                              : at::detail::getCUDAHooks().getNewGenerator(device.index());
+    generator.set_current_seed(m_options.seed);
+    return generator;
 }
 
-std::vector<at::Tensor> Attribution::forward(const Graph& variant, const at::Tensor& input,
-                                             const Observer& observe) {
-    std::vector<at::Tensor> outputs = m_runner.run(variant, input, observe);
-    adoptLogits(outputs.front());
-    return outputs;
+void Attribution::observeRun(const Observer& observe) {
+    adoptLogits(m_runner.run(graph(), input(), observe).front());
 }
 
 void Attribution::adoptLogits(const at::Tensor& logits) {
-    m_logits = logits.detach();
+    m_logits = logits.detach().cpu();
     if (!allFinite(m_logits)) {
         throw Error(fmt::format("the model's scores are NaN or infinite, from the layer {} on",
                                 inQuotes(m_runner.firstNonFiniteLayer())),
@@ -52,7 +52,7 @@ void Attribution::adoptLogits(const at::Tensor& logits) {
 
 const at::Tensor& Attribution::logits() {
     if (!m_logits.defined()) {
-        forward(graph(), input());
+        adoptLogits(m_runner.logitsOf(input()));
     }
     return m_logits;
 }
@@ -69,32 +69,22 @@ at::Tensor Attribution::scoresIn(const at::Tensor& logits) {
     return logits.select(1, target());
 }
 
-at::Tensor Attribution::gradientOf(const at::Tensor& logits, const at::Tensor& leaf, bool keepsGraph) {
-    if (logits.requires_grad()) {
-        scoresIn(logits).sum().backward({}, keepsGraph);
-    }
-    return leaf.grad().defined() ? leaf.grad() : at::zeros_like(leaf); // the model may detach its features
-}
-
-at::Tensor Attribution::inputGradient(const Graph& variant) {
-    const at::Tensor pixels = input().detach().requires_grad_();
-    return gradientOf(forward(variant, pixels).front(), pixels);
+at::Tensor Attribution::inputGradient(Graph (*change)(Graph)) {
+    const Derivative derivative = m_runner.derive({change}, input(), m_target);
+    adoptLogits(derivative.logits);
+    return derivative.gradient;
 }
 
 at::Tensor Attribution::gradientsAt(const at::Tensor& inputs) {
-    const at::Tensor pixels = inputs.detach().requires_grad_();
-    return gradientOf(m_runner.logitsOf(pixels), pixels);
+    return m_runner.derive({}, inputs, target()).gradient;
 }
 
 LayerView Attribution::viewLayer() {
     const Slot value = layer().output;
     const Grid grid = gridOf(graph(), value).value();
-    LayerView view;
-    m_runner.useTappedPass(value, [&](const at::Tensor& logits, const at::Tensor& tapped) {
-        adoptLogits(logits);
-        view = {grid.toMaps(tapped.detach().to(at::kFloat)),
-                grid.toMaps(gradientOf(logits, tapped, /*keepsGraph=*/true).to(at::kFloat))};
-    });
+    const Derivative derivative = m_runner.derive({.tap = value}, input(), m_target);
+    adoptLogits(derivative.logits);
+    LayerView view{grid.toMaps(derivative.value), grid.toMaps(derivative.gradient)};
     if (grid.prefix > 0 && !view.gradients.any().item<bool>()) {
         warnings.emplace_back("After the last attention only the class token counts, so no gradient reaches "
                               "this layer's patches. Choose an earlier layer.");
@@ -102,9 +92,9 @@ LayerView Attribution::viewLayer() {
     return view;
 }
 
-void Attribution::accumulate(std::int64_t count, const std::function<at::Tensor(std::int64_t)>& make,
-                             const std::function<void(std::int64_t, const at::Tensor&)>& take,
+void Attribution::accumulate(std::int64_t count, const MakeBatch& make, const TakeBatch& take,
                              const std::function<at::Tensor()>& mapSoFar) {
+    m_runner.expectManyRuns();
     logits();
     m_runner.inBatches(fmt::format("Computing {}", findMethod(m_options.method).title), count, make,
                        [&](std::int64_t first, const at::Tensor& batch) {

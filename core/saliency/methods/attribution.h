@@ -27,28 +27,26 @@ public:
     const SaliencyOptions& options() const { return m_options; }
     /// The chosen or the default one. Throws if it has no rows and columns.
     const Layer& layer() const;
-    at::Generator randomNumbers() const;
+    at::Generator randomNumbers(at::Device device) const;
 
     /// The scores on the input itself, which choose the target if the user did not. They cost a run only if
-    /// no other call has made one.
+    /// no other call has made one. They are on the CPU.
     const at::Tensor& logits();
     void adoptLogits(const at::Tensor& logits);
     std::int64_t target();
     /// The target's logit for each of a batch.
     at::Tensor scoresIn(const at::Tensor& logits);
 
-    /// A run on the input itself.
-    std::vector<at::Tensor> forward(const Graph& variant, const at::Tensor& input,
-                                    const Observer& observe = {});
-    /// The score's derivative with respect to the input, through a variant of the graph.
-    at::Tensor inputGradient(const Graph& variant);
+    /// A run of the plain graph on the input itself.
+    void observeRun(const Observer& observe);
+    /// The score's derivative with respect to the input, through the graph as `change` leaves it.
+    at::Tensor inputGradient(Graph (*change)(Graph) = nullptr);
     /// The same at each of a batch of other inputs.
     at::Tensor gradientsAt(const at::Tensor& inputs);
     LayerView viewLayer();
 
     /// As the runner's. After each batch, whoever is watching may be shown `mapSoFar()`.
-    void accumulate(std::int64_t count, const std::function<at::Tensor(std::int64_t)>& make,
-                    const std::function<void(std::int64_t, const at::Tensor&)>& take,
+    void accumulate(std::int64_t count, const MakeBatch& make, const TakeBatch& take,
                     const std::function<at::Tensor()>& mapSoFar);
 
     /// For a method that has its own loop.
@@ -60,8 +58,6 @@ public:
     std::optional<double> expectedSum;
 
 private:
-    at::Tensor gradientOf(const at::Tensor& logits, const at::Tensor& leaf, bool keepsGraph = false);
-
     Runner m_runner;
     const SaliencyOptions& m_options;
     std::optional<std::int64_t> m_target;

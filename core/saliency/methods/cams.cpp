@@ -44,19 +44,20 @@ at::Tensor scoreCam(Attribution& attribution) {
     const Slot value = attribution.layer().output;
     const Grid grid = gridOf(attribution.graph(), value).value();
     at::Tensor activations;
-    attribution.forward(attribution.graph(), attribution.input(),
-                        [&](const Node&, Slot slot, const at::Tensor& output) {
-                            activations = slot == value ? grid.toMaps(output.to(at::kFloat)) : activations;
-                        });
+    attribution.observeRun([&](const Node&, Slot slot, const at::Tensor& output) {
+        activations = slot == value ? grid.toMaps(output.to(at::kFloat)) : activations;
+    });
     const at::Tensor& input = attribution.input();
     const at::Tensor scores = at::full({grid.channels}, -INFINITY, input.options());
     const auto map = [&] { return weighedMaps(activations, scores.softmax(0).view({1, -1, 1, 1})); };
     attribution.accumulate(
         grid.channels,
-        [&](std::int64_t channel) {
-            const at::Tensor mask = at::upsample_bilinear2d(activations.narrow(1, channel, 1),
-                                                            input.sizes().slice(2), /*align_corners=*/true);
-            return input.mul(mask.sub(mask.min()).div(mask.max().sub(mask.min()).add(1e-8)));
+        [&](std::int64_t first, std::int64_t count) {
+            const at::Tensor masks =
+                at::upsample_bilinear2d(activations.narrow(1, first, count).transpose(0, 1),
+                                        input.sizes().slice(2), /*align_corners=*/true);
+            const at::Tensor raised = masks.sub(masks.amin({2, 3}, /*keepdim=*/true));
+            return input.mul(raised.div(raised.amax({2, 3}, /*keepdim=*/true).add(1e-8)));
         },
         [&](std::int64_t first, const at::Tensor& batch) {
             scores.narrow(0, first, batch.size(0))

@@ -2,7 +2,6 @@
 #include "core/saliency/methods/attribution.h"
 #include "core/saliency/methods/methods.h"
 
-#include <ATen/ops/randn.h>
 #include <ATen/ops/zeros_like.h>
 
 namespace loupe {
@@ -15,13 +14,13 @@ at::Tensor gradientThroughRelus(Attribution& attribution, Graph (*change)(Graph)
         attribution.warnings.emplace_back(
             "The model has no ReLU to guide, so this map is the plain gradient.");
     }
-    return attribution.inputGradient(change(attribution.graph()));
+    return attribution.inputGradient(change);
 }
 
 } // namespace
 
 at::Tensor gradient(Attribution& attribution) {
-    return attribution.inputGradient(attribution.graph());
+    return attribution.inputGradient();
 }
 
 at::Tensor inputTimesGradient(Attribution& attribution) {
@@ -41,14 +40,19 @@ at::Tensor smoothGrad(Attribution& attribution) {
     const at::Tensor& input = attribution.input();
     const double spread =
         input.max().sub(input.min()).item<double>() * static_cast<double>(options.noise) / 100;
-    const at::Generator random = attribution.randomNumbers();
+    const at::Generator random = attribution.randomNumbers(input.device());
     const at::Tensor sum = at::zeros_like(input);
     std::int64_t done = 0;
     const auto mean = [&] { return sum.div(done); };
     attribution.accumulate(
         options.samples > 0 ? options.samples : kUsualNoisySamples,
-        [&](std::int64_t) {
-            return input.add(at::randn(input.sizes(), random).mul(spread).to(input.device()));
+        [&](std::int64_t, std::int64_t count) {
+            const at::Tensor noise = input.new_empty({count, input.size(1), input.size(2), input.size(3)});
+            for (const at::Tensor& sample :
+                 noise.unbind()) { // one by one, so that the batch size changes no draw
+                sample.normal_(0, 1, random);
+            }
+            return noise.mul_(spread).add_(input);
         },
         [&](std::int64_t first, const at::Tensor& batch) {
             sum.add_(attribution.gradientsAt(batch).sum(0, /*keepdim=*/true));

@@ -1,5 +1,6 @@
 #include "core/saliency/methods/attribution.h"
 #include "core/saliency/methods/methods.h"
+#include "core/tensor/read_tensor.h"
 
 #include <ATen/ops/zeros_like.h>
 
@@ -8,16 +9,12 @@
 namespace loupe {
 namespace {
 
-struct QuadraturePoint {
-    double place;
-    double weight;
-};
-
-/// Gauss-Legendre on [0, 1], as Captum: the roots of the Legendre polynomial, by Newton's method.
-std::vector<QuadraturePoint> gaussLegendre(std::int64_t count) {
+/// Gauss-Legendre's places on [0, 1] and their weights, as Captum: the roots of the Legendre polynomial, by
+/// Newton's method.
+FloatArray gaussLegendre(std::int64_t count) {
     constexpr int kNewtonSteps = 8;
     const auto degree = static_cast<double>(count);
-    std::vector<QuadraturePoint> points;
+    FloatArray points{{2, count, 1, 1, 1}, std::vector<float>(2 * count)};
     for (std::int64_t index = 0; index < count; ++index) {
         double root = std::cos(std::numbers::pi * (static_cast<double>(index) + 0.75) / (degree + 0.5));
         double slope = 0;
@@ -32,7 +29,8 @@ std::vector<QuadraturePoint> gaussLegendre(std::int64_t count) {
             slope = degree * (root * value - previous) / (root * root - 1);
             root -= value / slope;
         }
-        points.push_back({(1 + root) / 2, 1 / ((1 - root * root) * slope * slope)});
+        points.values[index] = static_cast<float>((1 + root) / 2);
+        points.values[count + index] = static_cast<float>(1 / ((1 - root * root) * slope * slope));
     }
     return points;
 }
@@ -41,20 +39,20 @@ std::vector<QuadraturePoint> gaussLegendre(std::int64_t count) {
 
 /// From a baseline of zero, which is the mean colour.
 at::Tensor integratedGradients(Attribution& attribution) {
-    const std::vector<QuadraturePoint> points = gaussLegendre(attribution.options().steps);
     const at::Tensor& input = attribution.input();
+    const at::Tensor points = toTensor(gaussLegendre(attribution.options().steps)).to(input.device());
     const at::Tensor integral = at::zeros_like(input);
     const auto shares = [&] { return integral.mul(input); };
     attribution.accumulate(
-        std::ssize(points), [&](std::int64_t step) { return input.mul(points[step].place); },
+        points.size(1),
+        [&](std::int64_t first, std::int64_t count) { return input.mul(points[0].narrow(0, first, count)); },
         [&](std::int64_t first, const at::Tensor& batch) {
-            const at::Tensor gradients = attribution.gradientsAt(batch);
-            for (std::int64_t index = 0; index < batch.size(0); ++index) {
-                integral.add_(gradients[index], points[first + index].weight);
-            }
+            integral.add_(attribution.gradientsAt(batch)
+                              .mul(points[1].narrow(0, first, batch.size(0)))
+                              .sum(0, /*keepdim=*/true));
         },
         shares);
-    const at::Tensor blank = attribution.runner().logitsOf(at::zeros_like(input));
+    const at::Tensor blank = attribution.runner().logitsOf(at::zeros_like(input)).cpu();
     attribution.expectedSum = attribution.scoresIn(attribution.logits().sub(blank)).item<double>();
     return shares();
 }

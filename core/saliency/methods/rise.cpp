@@ -14,16 +14,28 @@ constexpr std::int64_t kUsualMasks = 1000;
 constexpr std::int64_t kMaskCells = 7;
 constexpr double kShareKept = 0.5;
 
-/// A coarse random grid, enlarged to one cell more than the input and cropped at a random offset.
-at::Tensor randomMask(std::int64_t height, std::int64_t width, const at::Generator& random) {
-    const Shape cell{(height + kMaskCells - 1) / kMaskCells, (width + kMaskCells - 1) / kMaskCells};
-    const at::Tensor grid = at::rand({1, 1, kMaskCells, kMaskCells}, random).lt(kShareKept).to(at::kFloat);
-    const auto top = at::randint(cell[0], {}, random).item<std::int64_t>();
-    const auto left = at::randint(cell[1], {}, random).item<std::int64_t>();
-    return at::upsample_bilinear2d(grid, {(kMaskCells + 1) * cell[0], (kMaskCells + 1) * cell[1]},
-                                   /*align_corners=*/false)
-        .narrow(2, top, height)
-        .narrow(3, left, width);
+/// Coarse random grids, each enlarged to one cell more than the input and cropped at a random offset.
+at::Tensor randomMasks(std::int64_t count, const at::Tensor& input, const at::Generator& random) {
+    const Cell cell{(input.size(2) + kMaskCells - 1) / kMaskCells,
+                    (input.size(3) + kMaskCells - 1) / kMaskCells};
+    std::vector<at::Tensor> grids;
+    std::vector<Cell> offsets;
+    while (std::ssize(grids) < count) {
+        grids.push_back(at::rand({1, 1, kMaskCells, kMaskCells}, random));
+        offsets.push_back({at::randint(cell.row, {}, random).item<std::int64_t>(),
+                           at::randint(cell.column, {}, random).item<std::int64_t>()});
+    }
+    std::vector<at::Tensor> masks =
+        at::upsample_bilinear2d(at::cat(grids).lt(kShareKept).to(input.options()),
+                                {(kMaskCells + 1) * cell.row, (kMaskCells + 1) * cell.column},
+                                /*align_corners=*/false)
+            .split(1);
+    for (std::int64_t index = 0; index < count; ++index) {
+        masks[index] = masks[index]
+                           .narrow(2, offsets[index].row, input.size(2))
+                           .narrow(3, offsets[index].column, input.size(3));
+    }
+    return at::cat(masks);
 }
 
 } // namespace
@@ -32,25 +44,23 @@ at::Tensor randomMask(std::int64_t height, std::int64_t width, const at::Generat
 /// far less noise from the masks themselves.
 at::Tensor rise(Attribution& attribution) {
     const at::Tensor& input = attribution.input();
-    const at::Generator random = attribution.randomNumbers();
+    const at::Generator random = attribution.randomNumbers(at::kCPU);
     const at::Tensor weighted =
         at::zeros({1, 1, input.size(2), input.size(3)}, input.options().dtype(at::kDouble));
     const at::Tensor coverage = weighted.clone();
-    std::vector<at::Tensor> masks;
+    at::Tensor masks;
     const auto map = [&] { return weighted.div(coverage.clamp_min(1e-6)).expand_as(input); };
     attribution.accumulate(
         attribution.options().samples > 0 ? attribution.options().samples : kUsualMasks,
-        [&](std::int64_t) {
-            return input.mul(
-                masks.emplace_back(randomMask(input.size(2), input.size(3), random).to(input.device())));
+        [&](std::int64_t, std::int64_t count) {
+            return input.mul(masks = randomMasks(count, input, random));
         },
         [&](std::int64_t, const at::Tensor& batch) {
             const Runner& runner = attribution.runner();
             const at::Tensor probabilities =
                 runner.probabilitiesOf(runner.logitsOf(batch)).select(1, attribution.target());
-            const at::Tensor used = at::cat(std::exchange(masks, {}));
-            weighted.add_(used.mul(probabilities.view({-1, 1, 1, 1})).sum(0, /*keepdim=*/true));
-            coverage.add_(used.sum(0, /*keepdim=*/true));
+            weighted.add_(masks.mul(probabilities.view({-1, 1, 1, 1})).sum(0, /*keepdim=*/true));
+            coverage.add_(masks.sum(0, /*keepdim=*/true));
         },
         map);
     return map();

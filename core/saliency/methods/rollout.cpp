@@ -58,7 +58,7 @@ at::Tensor attentionRollout(Attribution& attribution) {
             values.try_emplace(node->results.front());
         }
     }
-    attribution.forward(graph, attribution.input(), [&](const Node&, Slot slot, const at::Tensor& value) {
+    attribution.observeRun([&](const Node&, Slot slot, const at::Tensor& value) {
         if (values.contains(slot)) {
             values[slot] = value.to(at::kFloat);
         }

@@ -1,9 +1,9 @@
-#include "tests/support/testing.h"
+#include "tests/support/tiny_models.h"
 
 #pragma push_macro("slots")
 #undef slots // LibTorch has a method of that name
-#include "core/base/json.h"
 #include "core/model/interpreter.h"
+#include "core/model/kernels/intra_op.h"
 #include "core/model/passes/convolutions.h"
 #include "core/model/passes/passes.h"
 #include "core/model/patch_runner.h"
@@ -66,7 +66,7 @@ Graph randomNetwork(std::mt19937& random, const at::Generator& numbers, const at
 /// The largest error of the passes, one after another, and of the patches.
 double errorOfPasses(const Graph& plain, const at::Tensor& input, std::mt19937& random) {
     const Graph folded = withFoldedNorms(plain);
-    const Graph packed = withChannelsLast(withPackedLayers(folded));
+    const Graph packed = withChannelsLast(withFusedLayers(folded));
     const auto [scores, gradient] = scoresAndGradient(plain, input);
     double worst = 0;
     for (const Graph& variant : {folded, withChannelsLast(folded), packed}) {
@@ -124,27 +124,18 @@ private slots:
         for (int round = 0; round < 40; ++round) {
             const at::Tensor input = at::randn({3, 1 + (round % 5), 17, 14}, numbers);
             const Graph graph = randomNetwork(random, numbers, input);
-            QVERIFY(PatchRunner::helps(withPackedLayers(graph)));
+            QVERIFY(PatchRunner::helps(withFusedLayers(graph)));
             VERIFY_BELOW(errorOfPasses(graph, input, random), 1e-4);
         }
     }
 
     void everyFamilyEqualsThePlainInterpreter() {
         std::mt19937 random(3);
-        std::map<Path, Overrides> models;
-        for (const Json& each : readJsonFile(fixture("families/cases.json"))) {
-            models[fixture("families") / each["model"]] = each["assume"];
-        }
-        for (const char* name :
-             {"net.pt2", "net-traced.pt", "net-decomposed.pt2", "swin.pt2", "vit-scripted.pt"}) {
-            models[fixture("exported") / name];
-        }
-        for (const auto& [path, overrides] : models) {
+        for (const auto& [path, overrides] : modelsOfEveryKind()) {
             const Classifier model =
                 loadSaliencyModel(path, {.device = Device::Cpu, .overrides = overrides, .mayRunScript = true})
                     .classifier;
-            const Shape shape{1, model.channels, model.fixedSize.empty() ? 32 : model.fixedSize[0],
-                              model.fixedSize.empty() ? 32 : model.fixedSize[1]};
+            const Shape shape = smallInputFor(model);
             const double error = errorOfPasses(*model.graphFor(shape),
                                                at::randn(shape, at::detail::createCPUGenerator(3)), random);
             QVERIFY2(error < 1e-4, qPrintable(qt(path) + QString(" %1").arg(error)));
@@ -153,8 +144,8 @@ private slots:
 
     void aResNetKeepsNoNormAndNoLooseRelu() {
         const Graph graph =
-            withPackedLayers(withFoldedNorms(*loadSaliencyModel(sample("shapes"), {.device = Device::Cpu})
-                                                  .classifier.graphFor({1, 3, 64, 64})));
+            withFusedLayers(withFoldedNorms(*loadSaliencyModel(sample("shapes"), {.device = Device::Cpu})
+                                                 .classifier.graphFor({1, 3, 64, 64})));
         QVERIFY(std::ranges::none_of(graph.nodes, [](const Node& node) {
             return isInferenceNorm(node) || convolutionIn(node) || node.calls("aten::relu") ||
                    node.calls("aten::add");
@@ -169,6 +160,22 @@ private slots:
                 toFloatArray(at::randn({1, 3, 64, 64}, at::detail::createCPUGenerator(round / 3)));
             const SaliencyOptions options{.target = std::to_string(round % 3)};
             QCOMPARE(explain(used, input, options).raw.values, explain(load(), input, options).raw.values);
+        }
+    }
+
+    void blocksCoverEveryIndexOnce() {
+        std::mt19937 random(4);
+        for (int round = 0; round < 200; ++round) {
+            const auto count = static_cast<std::int64_t>(random() % 700);
+            const auto unit = 1 + static_cast<std::int64_t>(random() % 7);
+            const auto most = unit * (1 + static_cast<std::int64_t>(random() % 20));
+            std::vector<int> visits(count);
+            shareBlocks(count, unit, most, [&](std::int64_t first, std::int64_t end) {
+                const bool isSound = first % unit == 0 && end - first <= most;
+                std::for_each(visits.begin() + first, visits.begin() + end,
+                              [&](int& seen) { seen += isSound ? 1 : 2; });
+            });
+            QCOMPARE(visits, std::vector(count, 1));
         }
     }
 };

@@ -1,3 +1,4 @@
+#include "core/model/kernels/cudnn_layer.h"
 #include "core/model/passes/convolutions.h"
 #include "core/model/passes/passes.h"
 
@@ -17,10 +18,10 @@ constexpr std::int64_t kMostWeightsPacked = 160'000'000;
 using torch::autograd::AutogradContext;
 
 /// On [batch, height, width, channels].
-struct PackedFunction : torch::autograd::Function<PackedFunction> {
+struct FusedFunction : torch::autograd::Function<FusedFunction> {
     static at::Tensor forward(AutogradContext* context, const at::Tensor& input,
                               const std::optional<at::Tensor>& shortcut, const c10::IValue& holder) {
-        const auto& layer = static_cast<const PackedLayer&>(*holder.toCapsule());
+        const auto& layer = static_cast<const FusedLayer&>(*holder.toCapsule());
         at::Tensor output =
             layer.forward(input.contiguous(), shortcut ? shortcut->contiguous() : at::Tensor());
         context->saved_data = {
@@ -31,7 +32,7 @@ struct PackedFunction : torch::autograd::Function<PackedFunction> {
 
     static torch::autograd::variable_list backward(AutogradContext* context,
                                                    const torch::autograd::variable_list& gradients) {
-        const auto& layer = static_cast<const PackedLayer&>(*context->saved_data["layer"].toCapsule());
+        const auto& layer = static_cast<const FusedLayer&>(*context->saved_data["layer"].toCapsule());
         const Shape input = context->saved_data["input"].toIntVector();
         const auto [ofInput, ofShortcut] = layer.backward(
             gradients[0].contiguous(), context->get_saved_variables()[0], {input[1], input[2]});
@@ -39,25 +40,28 @@ struct PackedFunction : torch::autograd::Function<PackedFunction> {
     }
 };
 
-void callPackedConvolution(const c10::OperatorHandle& /*op*/, torch::jit::Stack* stack) {
+void callFusedConvolution(const c10::OperatorHandle& /*op*/, torch::jit::Stack* stack) {
     const auto channelsLast = [](const c10::IValue& value) { return value.toTensor().permute({0, 2, 3, 1}); };
     const std::optional<at::Tensor> shortcut =
         (*stack)[1].isNone() ? std::nullopt : std::optional(channelsLast((*stack)[1]));
-    *stack = {PackedFunction::apply(channelsLast((*stack)[0]), shortcut, (*stack)[2]).permute({0, 3, 1, 2})};
+    *stack = {FusedFunction::apply(channelsLast((*stack)[0]), shortcut, (*stack)[2]).permute({0, 3, 1, 2})};
 }
 
-void callPackedLinear(const c10::OperatorHandle& /*op*/, torch::jit::Stack* stack) {
+void callFusedLinear(const c10::OperatorHandle& /*op*/, torch::jit::Stack* stack) {
     const at::Tensor& input = (*stack)[0].toTensor();
     Shape shape = input.sizes().vec();
     const at::Tensor rows = input.reshape({1, 1, -1, std::exchange(shape.back(), -1)});
-    *stack = {PackedFunction::apply(rows, std::optional<at::Tensor>(), (*stack)[1]).view(shape)};
+    *stack = {FusedFunction::apply(rows, std::optional<at::Tensor>(), (*stack)[1]).view(shape)};
 }
 
-bool isPackable(const at::Tensor& weights) {
-    return weights.is_cpu() && weights.scalar_type() == at::kFloat && weights.numel() > 0;
+bool isFusable(const at::Tensor& weights) {
+    return weights.scalar_type() == at::kFloat && weights.numel() > 0;
 }
 
 c10::IValue holderOf(const at::Tensor& weights, const at::Tensor& bias, Window window, bool rectifies) {
+    if (weights.is_cuda()) {
+        return c10::IValue::make_capsule(c10::make_intrusive<CudnnLayer>(weights, bias, window));
+    }
     return c10::IValue::make_capsule(c10::make_intrusive<PackedLayer>(weights, bias, window, rectifies));
 }
 
@@ -74,8 +78,8 @@ std::optional<Slot> shortcutIn(const Graph& graph, const Node* sum, Slot branch)
     return fits ? std::optional(*first == branch ? *second : *first) : std::nullopt;
 }
 
-/// The packed node takes the place of the last that it stands for, where its shortcut is surely ready.
-void packConvolution(Graph& graph, Node& node, const ConvolutionCall& call) {
+/// The fused node takes the place of the last that it stands for, where its shortcut is surely ready.
+bool fuseConvolution(Graph& graph, Node& node, const ConvolutionCall& call) {
     Node* last = &node;
     Node* reader = onlyReaderOf(graph, node.results.front());
     const std::optional<Slot> shortcut = shortcutIn(graph, reader, node.results.front());
@@ -84,32 +88,40 @@ void packConvolution(Graph& graph, Node& node, const ConvolutionCall& call) {
         reader = onlyReaderOf(graph, last->results.front());
     }
     const bool rectifies = reader != nullptr && reader->calls("aten::relu");
+    // cuDNN fuses nothing without a ReLU, and its ReLU would hide a NaN.
+    if (call.weights.is_cuda() &&
+        (!rectifies || !(call.bias.defined() ? call.weights.sum().add(call.bias.sum()) : call.weights.sum())
+                            .isfinite()
+                            .item<bool>())) {
+        return false;
+    }
     last = rectifies ? reader : last;
-    *last = {findOperator("loupe::packed_convolution").value(),
+    *last = {findOperator("loupe::fused_convolution").value(),
              {node.arguments.front(), shortcut ? Argument(*shortcut) : c10::IValue(),
               holderOf(call.weights, call.bias, call.window, rectifies)},
              last->results,
              node.layer};
     graph = withoutDeadNodes(std::move(graph));
+    return true;
 }
 
-/// Returns how many weights it packed.
-std::int64_t packNode(Graph& graph, Node& node) {
+/// Returns how many weights it took.
+std::int64_t fuseNode(Graph& graph, Node& node) {
     if (const std::optional<ConvolutionCall> call = convolutionIn(node);
-        call && call->groups == 1 && isPackable(call->weights) &&
+        call && call->groups == 1 && isFusable(call->weights) &&
         graph.shapes.at(node.results.front()).size() == 4) {
-        packConvolution(graph, node, *call);
-        return call->weights.numel();
+        return fuseConvolution(graph, node, *call) ? call->weights.numel() : 0;
     }
     const c10::IValue* weights = node.calls("aten::linear") ? constantNamed(node, "weight") : nullptr;
     const c10::IValue* bias = weights == nullptr ? nullptr : constantNamed(node, "bias");
-    if (bias == nullptr || weights->toTensor().dim() != 2 || !isPackable(weights->toTensor()) ||
+    if (bias == nullptr || weights->toTensor().dim() != 2 || !isFusable(weights->toTensor()) ||
+        !weights->toTensor().is_cpu() ||
         elementCount(graph.shapes.at(node.results.front())) <
             kFewestRowsToPack * weights->toTensor().size(0)) {
         return 0;
     }
     const at::Tensor kernel = weights->toTensor().unsqueeze(2).unsqueeze(3);
-    node = {findOperator("loupe::packed_linear").value(),
+    node = {findOperator("loupe::fused_linear").value(),
             {node.arguments.front(),
              holderOf(kernel, bias->isTensor() ? bias->toTensor() : at::Tensor(), {}, false)},
             node.results,
@@ -120,24 +132,24 @@ std::int64_t packNode(Graph& graph, Node& node) {
 } // namespace
 
 TORCH_LIBRARY_FRAGMENT(loupe, library) {
-    library.def("packed_convolution(Tensor input, Tensor? shortcut, Capsule layer) -> Tensor",
-                torch::CppFunction::makeFromBoxedFunction<callPackedConvolution>());
-    library.def("packed_linear(Tensor input, Capsule layer) -> Tensor",
-                torch::CppFunction::makeFromBoxedFunction<callPackedLinear>());
+    library.def("fused_convolution(Tensor input, Tensor? shortcut, Capsule layer) -> Tensor",
+                torch::CppFunction::makeFromBoxedFunction<callFusedConvolution>());
+    library.def("fused_linear(Tensor input, Capsule layer) -> Tensor",
+                torch::CppFunction::makeFromBoxedFunction<callFusedLinear>());
 }
 
 const PackedLayer* packedLayerIn(const Node& node) {
-    return node.calls("loupe::packed_convolution")
-               ? static_cast<const PackedLayer*>(std::get<c10::IValue>(node.arguments[2]).toCapsule().get())
+    return node.calls("loupe::fused_convolution")
+               ? dynamic_cast<const PackedLayer*>(std::get<c10::IValue>(node.arguments[2]).toCapsule().get())
                : nullptr;
 }
 
-Graph withPackedLayers(Graph graph) {
+Graph withFusedLayers(Graph graph) {
     graph.layers.clear();
     graph = withoutDeadNodes(std::move(graph));
     std::int64_t packed = 0;
     for (std::size_t place = 0; place < graph.nodes.size() && packed < kMostWeightsPacked;) {
-        const std::int64_t weights = packNode(graph, graph.nodes[place]);
+        const std::int64_t weights = fuseNode(graph, graph.nodes[place]);
         packed += weights;
         place += weights == 0 ? 1 : 0; // another node may have moved here
     }
