@@ -1,6 +1,6 @@
 """Warm maps on a GPU: beside Captum at its best batch size, and against the CPU's with TF32 off.
 
-Usage: cuda.py [MODEL]...   (ResNet-50 by default)
+Usage: gpu.py [MODEL]...   (ResNet-50 by default)
 """
 
 import os
