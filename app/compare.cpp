@@ -94,17 +94,6 @@ ExitStatus compare(const CompareArguments& arguments) {
     return Done;
 }
 
-/// An option that takes one of `names`, in any letter case, and passes on its place among them.
-CLI::Option* addChoice(CLI::App& app, const std::string& flag, std::span<const std::string_view> names,
-                       const std::function<void(std::size_t)>& take, const std::string& help) {
-    const std::vector<std::string> choices(names.begin(), names.end());
-    return app
-        .add_option_function<std::string>(
-            flag, [=](const std::string& name) { take(std::ranges::find(choices, name) - choices.begin()); },
-            help)
-        ->transform(CLI::IsMember(choices, CLI::ignore_case));
-}
-
 void defineTextInputs(CLI::App& app, CompareArguments& arguments) {
     app.add_option("CANDIDATE", arguments.candidates,
                    "A system's output: lines, JSONL, CSV or TSV; - for standard input")

@@ -1,3 +1,4 @@
+#include "app/choice_options.h"
 #include "app/commands.h"
 #include "app/terminal.h"
 #include "app/written_report.h"
@@ -79,15 +80,10 @@ Command defineExtract(CLI::App& app) {
         ->type_name("OUT.npy|.csv|.png")
         ->required();
     app.add_option("--slice", arguments->slice, "The heat map's plane, as in 3,:,:")->type_name("I,:,:");
-    app.add_option_function<std::string>(
-           "--scale",
-           [arguments](const std::string& name) {
-               arguments->options.scale = static_cast<ValueScale>(std::ranges::find(kValueScaleNames, name) -
-                                                                  kValueScaleNames.begin());
-           },
-           "The heat map's colour scale")
-        ->transform(CLI::IsMember(std::vector<std::string>(kValueScaleNames.begin(), kValueScaleNames.end()),
-                                  CLI::ignore_case));
+    addChoice(
+        app, "--scale", kValueScaleNames,
+        [arguments](std::size_t index) { arguments->options.scale = static_cast<ValueScale>(index); },
+        "The heat map's colour scale");
     app.add_flag("--json", arguments->json, "Print one JSON object");
     return [arguments] { return extract(*arguments); };
 }

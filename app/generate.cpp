@@ -1,5 +1,5 @@
+#include "app/choice_options.h"
 #include "app/commands.h"
-#include "app/device_option.h"
 #include "app/terminal.h"
 #include "app/text_input.h"
 #include "core/base/output_file.h"

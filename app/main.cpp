@@ -1,4 +1,5 @@
 #include "app/commands.h"
+#include "app/manuals.h"
 #include "app/terminal.h"
 #include "core/base/text.h"
 
@@ -11,6 +12,8 @@
 
 #include <algorithm>
 #include <array>
+#include <clocale>
+#include <csignal>
 #include <span>
 
 namespace loupe {
@@ -71,6 +74,7 @@ void keepFreedMemory() {
 int run(int count, char** words) {
     allowManyOpenFiles();
     keepFreedMemory();
+    std::signal(SIGXFSZ, SIG_IGN); // a quota on files' size is then an error like a full disk
     QLoggingCategory::setFilterRules(
         "qt.gui.imageio*=false"); // decoders' remarks; what matters becomes an Error
     CLI::App app("See inside checkpoints and the models in them. Given files, it opens a window.",
@@ -82,6 +86,16 @@ int run(int count, char** words) {
     for (const Subcommand& subcommand : kSubcommands) {
         CLI::App* parser = app.add_subcommand(subcommand.name, subcommand.summary);
         commands.emplace_back(parser, subcommand.define(*parser));
+    }
+    // For the installation.
+    for (const auto& [flag, write] :
+         {std::pair{"--man-page", &manPageOf}, {"--bash-completion", &bashCompletionOf}}) {
+        app.add_flag_callback(flag,
+                              [&app, textOf = write] {
+                                  printText(textOf(app));
+                                  throw CLI::Success();
+                              })
+            ->group("");
     }
     try {
         app.parse(argumentsOf(count, words));
@@ -95,6 +109,7 @@ int run(int count, char** words) {
         if (parser->parsed()) {
             int one = 1;
             const QCoreApplication application(one, words); // for downloads and picture plugins
+            std::setlocale(LC_NUMERIC, "C"); // Qt took the user's, in which libraries would misread 0.5
             return command();
         }
     }

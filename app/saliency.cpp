@@ -1,5 +1,5 @@
 #include "app/assumed.h"
-#include "app/device_option.h"
+#include "app/choice_options.h"
 #include "app/saliency_run.h"
 #include "core/base/text.h"
 #include "core/io/overlay.h"
@@ -71,12 +71,14 @@ Command defineSaliency(CLI::App& app) {
     const auto arguments = std::make_shared<SaliencyArguments>();
     std::string methods;
     for (const Method& method : methodTable()) {
-        methods.append(methods.empty() ? "" : ", ").append(method.id);
+        methods.append(methods.empty() ? "" : ",").append(method.id);
     }
     app.add_option("MODEL", arguments->model, kCheckpointHelp)->required();
     app.add_option("IMAGE", arguments->images, "Pictures, folders of them, or preprocessed inputs as .npy")
         ->required();
-    app.add_option("--method", arguments->options.method, methods)->capture_default_str();
+    app.add_option("--method", arguments->options.method, "How the map is made")
+        ->type_name("TEXT:{" + methods + "}")
+        ->capture_default_str();
     app.add_option("--target", arguments->options.target,
                    "The class to explain; by default the top prediction")
         ->type_name("INDEX|NAME");

@@ -1,4 +1,4 @@
-#include "app/device_option.h"
+#include "app/choice_options.h"
 #include "app/tag.h"
 #include "app/text_input.h"
 #include "core/base/text.h"

@@ -29,4 +29,5 @@ loupe_test(core/io)
 loupe_test(ui loupe_ui)
 loupe_test(app)
 add_dependencies(test_app tensorloupe)
-target_compile_definitions(test_app PRIVATE TENSORLOUPE_PROGRAM="$<TARGET_FILE:tensorloupe>")
+target_compile_definitions(test_app PRIVATE TENSORLOUPE_PROGRAM="$<TARGET_FILE:tensorloupe>"
+  TENSORLOUPE_BUILD_DIR="${PROJECT_BINARY_DIR}" TENSORLOUPE_LIBTORCH_DIR="${LibTorch_INCLUDE_DIR}/..")

@@ -16,6 +16,7 @@
 
 #include <algorithm>
 #include <array>
+#include <clocale>
 #include <cstdio>
 
 namespace loupe {
@@ -88,6 +89,8 @@ void runWindow(const WindowOptions& options) {
     qInstallMessageHandler(exitInsteadOfAborting);
     const QApplication application(count, arguments.data());
     QApplication::setOrganizationName("tensorloupe");
+    QApplication::setDesktopFileName("tensorloupe");
+    std::setlocale(LC_NUMERIC, "C"); // Qt took the user's, in which libraries would misread 0.5
 
     // A screenshot looks the same for everyone, and leaves the user's settings alone.
     std::optional<QTemporaryDir> blankSettings;
@@ -102,8 +105,8 @@ void runWindow(const WindowOptions& options) {
     std::ranges::transform(options.files, std::back_inserter(files), QString::fromStdString);
     window.open(files, QString::fromStdString(options.page));
     if (QApplication::platformName() == "offscreen") {
-        QCursor::setPos(-100, -100);
-    } // it starts over the first button, which would light up
+        QCursor::setPos(-100, -100); // it starts over the first button, which would light up
+    }
     window.show();
     if (options.screenshot.empty()) {
         QApplication::exec();

@@ -19,7 +19,6 @@ public:
     File(const File&) = delete;
     File& operator=(const File&) = delete;
 
-    const Path& path() const { return m_path; }
     std::uint64_t size() const override { return m_size; }
     void read(std::uint64_t offset, void* out, std::size_t count) const override;
 

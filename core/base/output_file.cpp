@@ -37,8 +37,15 @@ OutputFile::OutputFile(Path path) : m_path(std::move(path)), m_destination(m_pat
     }
     m_partial =
         m_destination.parent_path() / fmt::format(".tensorloupe-{:08x}.partial", std::random_device()());
-    m_descriptor = ::open(m_partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
-                          replaces ? existing.st_mode & 0777 : 0666);
+    // A file without a name vanishes even if the process is killed. Some file systems, such as NFS, have
+    // none.
+    const mode_t mode = replaces ? existing.st_mode & 0777 : 0666;
+    m_descriptor =
+        ::open((m_destination.parent_path() / ".").c_str(), O_WRONLY | O_TMPFILE | O_CLOEXEC, mode);
+    m_isNameless = m_descriptor >= 0;
+    if (!m_isNameless) {
+        m_descriptor = ::open(m_partial.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
+    }
     if (m_descriptor < 0) {
         failWithErrno();
     }
@@ -65,7 +72,11 @@ void OutputFile::write(std::string_view bytes) {
 }
 
 void OutputFile::commit() {
-    if (::fsync(m_descriptor) != 0 || ::rename(m_partial.c_str(), m_destination.c_str()) != 0) {
+    const std::string self = fmt::format("/proc/self/fd/{}", m_descriptor);
+    if (::fsync(m_descriptor) != 0 ||
+        (m_isNameless &&
+         ::linkat(AT_FDCWD, self.c_str(), AT_FDCWD, m_partial.c_str(), AT_SYMLINK_FOLLOW) != 0) ||
+        ::rename(m_partial.c_str(), m_destination.c_str()) != 0) {
         failWithErrno();
     }
     m_partial.clear();

@@ -28,6 +28,7 @@ private:
     Path m_destination;
     Path m_partial;
     int m_descriptor = -1;
+    bool m_isNameless = false;
     std::uint64_t m_position = 0;
 };
 

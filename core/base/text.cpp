@@ -196,4 +196,9 @@ std::string suggestNearest(std::string_view name, const std::vector<std::string>
     return names.empty() ? "" : fmt::format("Did you mean {}?", names);
 }
 
+bool isBracketed(std::string_view text) {
+    return text.size() > 2 &&
+           ((text.front() == '<' && text.back() == '>') || (text.front() == '[' && text.back() == ']'));
+}
+
 } // namespace loupe

@@ -9,6 +9,8 @@
 namespace loupe {
 
 bool contains(std::string_view text, std::string_view part);
+/// As special tokens are: <pad>, [CLS].
+bool isBracketed(std::string_view text);
 std::string_view trimmed(std::string_view text);
 /// Changes ASCII letters only.
 std::string lowerCase(std::string_view text);
@@ -22,6 +24,10 @@ bool isNaturallyBefore(const std::string& a, const std::string& b);
 std::optional<std::int64_t> parseInteger(std::string_view text);
 std::optional<double> parseReal(std::string_view text);
 
+/// Whether a byte of UTF-8 is not the first of its character.
+constexpr bool continuesCharacter(char byte) {
+    return (byte & 0xC0) == 0x80;
+}
 /// A number that is no character gives the replacement character.
 std::string utf8Of(std::uint32_t codePoint);
 /// The offset of the first byte that is not UTF-8, or npos.

@@ -65,18 +65,22 @@ public:
         m_narrowsOptimizer = m_narrowsOptimizer ||
                              (traits(*m_options.dtype).bytes < std::min(traits(tensor->dtype).bytes, 4) &&
                               isTrainingState(m_outerPrefix + name));
-        return castTo(*m_options.dtype, tensor, m_overflows);
+        TensorPart cast = castTo(*m_options.dtype, tensor, m_overflows);
+        m_expanded += cast != tensor && !tensor->parts().empty() ? 1 : 0;
+        return cast;
     }
 
     std::string stripped(const std::string& name) {
         const std::string& prefix = m_options.stripPrefix;
         const std::string_view inner =
             std::string_view(prefix).substr(prefix.starts_with(m_outerPrefix) ? m_outerPrefix.size() : 0);
-        if (prefix.empty() || !name.starts_with(inner)) {
+        // "module" means "module.", and so leaves "modules" alone.
+        const bool cutsWord = !inner.empty() && !contains("./_-", inner.substr(inner.size() - 1)) &&
+                              name.find_first_of("./", inner.size()) != inner.size();
+        if (prefix.empty() || !name.starts_with(inner) || cutsWord) {
             return name;
         }
         ++m_strippedCount;
-        // "module" means "module.".
         const bool leavesSeparator =
             !inner.empty() && name.find_first_of("./", inner.size() - 1) == inner.size();
         return name.substr(inner.size() + (leavesSeparator ? 1 : 0));
@@ -95,6 +99,10 @@ public:
             warnings.push_back(fmt::format("Only GGUF has block types, so {} dequantized.",
                                            formatCount(m_dequantized, "tensor was", "tensors were")));
         }
+        if (m_expanded > 0) {
+            warnings.push_back(fmt::format("The cast stores {} dense and dequantized.",
+                                           formatCount(m_expanded, "sparse or quantized tensor")));
+        }
         if (*m_overflows > 0) {
             warnings.push_back(fmt::format("{} too large for {}, and no longer finite.",
                                            formatCount(*m_overflows, "value was", "values were"),
@@ -109,6 +117,7 @@ private:
     bool m_narrowsOptimizer = false;
     std::int64_t m_strippedCount = 0;
     std::int64_t m_dequantized = 0;
+    std::int64_t m_expanded = 0;
     std::shared_ptr<std::atomic<std::int64_t>> m_overflows = std::make_shared<std::atomic<std::int64_t>>(0);
 };
 

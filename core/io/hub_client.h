@@ -38,7 +38,7 @@ public:
     void download(const RemoteFile& file, const ByteSink& sink);
 
 private:
-    /// Follows redirects. Without a sink it asks for headers only, and stops at the first that name a commit.
+    /// Follows redirects. Without a sink it asks for headers only, and stops at a large file's redirect.
     std::unique_ptr<QNetworkReply> request(QUrl url, const ByteSink& sink);
     void await(QNetworkReply& reply, const ByteSink& sink) const;
     void refuseFailure(const QNetworkReply& reply) const;

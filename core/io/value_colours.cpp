@@ -22,7 +22,7 @@ const ColourMap& divergingMap(bool dark) {
 } // namespace
 
 ValueColours::ValueColours(double low, double high, ValueScale scale, bool dark)
-    : m_low(low), m_high(high), m_diverges(low < 0 && high > 0), m_scale(scale) {
+    : m_diverges(low < 0 && high > 0), m_scale(scale) {
     constexpr double kLargest = std::numeric_limits<float>::max();
     const double reach = m_diverges ? std::max(-low, high) : high - low;
     m_origin = m_diverges ? 0 : static_cast<float>(std::clamp(low, -kLargest, kLargest));

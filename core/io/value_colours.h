@@ -8,7 +8,7 @@ namespace loupe {
 enum class ValueScale { Linear, Log, MuLaw };
 
 /// As --scale takes them, in the enum's order.
-inline constexpr std::array<const char*, 3> kValueScaleNames{"linear", "log", "mu-law"};
+inline constexpr std::array<std::string_view, 3> kValueScaleNames{"linear", "log", "mu-law"};
 
 /// The colours of a tensor's values: blue to orange around zero if the range has both signs, else viridis.
 class ValueColours {
@@ -20,16 +20,12 @@ public:
     /// On a dark background zero is dark, so that large values stand out in both themes.
     ValueColours(double low, double high, ValueScale scale, bool dark);
 
-    double low() const { return m_low; }
-    double high() const { return m_high; }
     const ColourMap& map() const { return *m_map; }
     QRgb at(float value) const;
 
 private:
     float compressed(float share) const;
 
-    double m_low = 0;
-    double m_high = 1;
     float m_origin = 0;
     float m_perUnit = 1;
     bool m_diverges = false;

@@ -56,9 +56,7 @@ std::string Vocabulary::spelling(std::int64_t id) const {
 }
 
 bool Vocabulary::isSpecial(std::int64_t id) const {
-    const std::string_view name = id >= 0 && id < size() ? m_tokens[id] : std::string_view();
-    return name.size() > 2 &&
-           ((name.front() == '<' && name.back() == '>') || (name.front() == '[' && name.back() == ']'));
+    return id >= 0 && id < size() && isBracketed(m_tokens[id]);
 }
 
 const std::string& letterForByte(unsigned char byte) {

@@ -5,6 +5,7 @@
 #include <ATen/core/Tensor.h>
 
 #include <functional>
+#include <memory>
 
 namespace loupe {
 
@@ -24,7 +25,8 @@ public:
 private:
     void capture(const Tensors& inputs, const Work& work);
 
-    std::int64_t m_runs = 0;
+    bool m_hasRun = false;
+    std::shared_ptr<c10::Stream> m_stream; ///< outlives the graph
     Tensors m_inputs;
     Tensors m_outputs;
     std::function<void()> m_replay;

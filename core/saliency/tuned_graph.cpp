@@ -45,7 +45,7 @@ Graph Variant::of(Graph graph) const {
 TunedGraph::TunedGraph(std::shared_ptr<const Graph> source, at::ScalarType type, Variant variant,
                        const at::Tensor& input)
     : m_source(std::move(source)), m_type(type), m_variant(variant),
-      m_graph(withFoldedNorms(variant.of(*m_source))), m_isOnCuda(input.is_cuda()) {
+      m_graph(withClassTokenAlone(withFoldedNorms(variant.of(*m_source)))), m_isOnCuda(input.is_cuda()) {
     m_graph = withChannelsLast(type == at::kFloat ? withFusedLayers(std::move(m_graph))
                                                   : withPrecision(std::move(m_graph), type));
     for (const Node& node : m_graph.nodes) {

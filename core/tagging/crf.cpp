@@ -85,8 +85,11 @@ std::optional<double> CrfDecoder::marginaliseScaled(std::span<const float> emiss
                            (step + 1 == steps ? m_crf.end[tag] : 0);
         }
         const double highest = std::ranges::max(factors);
-        step == 0  ? std::ranges::fill(alpha, 1.0),
-            void() : multiplyInto(alpha.data() - tags, m_weights.data(), tags, alpha.data());
+        if (step == 0) {
+            std::ranges::fill(alpha, 1.0);
+        } else {
+            multiplyInto(alpha.data() - tags, m_weights.data(), tags, alpha.data());
+        }
         double scale = 0;
         for (std::size_t tag = 0; tag < tags; ++tag) {
             factors[tag] = std::exp(factors[tag] - highest);

@@ -128,7 +128,7 @@ nlohmann::ordered_json segmentsJson(const TaggedText& tagged, std::int64_t sente
     const auto lettersUpTo = [&](std::uint32_t byte) {
         byte = std::max(byte, counted);
         return letters += std::ranges::count_if(tagged.view({std::exchange(counted, byte), byte}),
-                                                [](char each) { return (each & 0xC0) != 0x80; });
+                                                std::not_fn(continuesCharacter));
     };
     const std::span<const TextRun> tokens = tagged.of(tagged.tokens, sentence);
     for (const TagSpan span : spansOf(tagged.of(tags, sentence), tagged.tags, mode)) {

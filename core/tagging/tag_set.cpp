@@ -179,8 +179,7 @@ bool looksLikeTag(std::string_view name) {
 }
 
 bool isSpecialTag(std::string_view name) {
-    return name == "X" || (name.size() > 2 && ((name.front() == '<' && name.back() == '>') ||
-                                               (name.front() == '[' && name.back() == ']')));
+    return name == "X" || isBracketed(name);
 }
 
 } // namespace loupe

@@ -49,8 +49,8 @@ Shape indexAt(std::int64_t position, const Shape& shape) {
     return index;
 }
 
-void forEachRun(const Shape& shape, const Box& box,
-                const std::function<void(std::int64_t, std::int64_t)>& visit) {
+void forEachRunInBox(const Shape& shape, const Box& box,
+                     const std::function<void(std::int64_t, std::int64_t)>& visit) {
     Shape outer = box.size;
     std::int64_t length = 1;
     for (std::size_t axis = shape.size(); axis-- > 0;) {

@@ -20,8 +20,8 @@ std::int64_t positionOf(const Shape& index, const Shape& shape);
 Shape indexAt(std::int64_t position, const Shape& shape);
 
 /// The box as runs of consecutive positions, in order.
-void forEachRun(const Shape& shape, const Box& box,
-                const std::function<void(std::int64_t first, std::int64_t count)>& visit);
+void forEachRunInBox(const Shape& shape, const Box& box,
+                     const std::function<void(std::int64_t first, std::int64_t count)>& visit);
 /// A run of consecutive positions as a few boxes, in order.
 std::vector<Box> boxesOfRun(const Shape& shape, std::int64_t first, std::int64_t count);
 

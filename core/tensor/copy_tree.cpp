@@ -116,7 +116,8 @@ private:
         const Value* key = nullptr;
         if (parent.copy->kind == Value::Kind::Dict) {
             key = visit.key != nullptr ? visit.key : &m_arena.addInteger(parent.children - 1);
-            if (key->kind != Value::Kind::Integer || !parent.modulePath.empty()) {
+            if (key->kind == Value::Kind::String || key->kind >= Value::Kind::Tensor ||
+                !parent.modulePath.empty()) {
                 const std::string name = parent.modulePath + describe(*key);
                 key = &m_arena.addText(child.kind == Value::Kind::Tensor || parent.copy->attributes != nullptr
                                            ? renamed(name)

@@ -20,6 +20,7 @@ TensorPart derivedFrom(const std::vector<TensorPart>& sources, DType dtype, Comp
     for (const TensorPart& source : sources) {
         if (std::string reason = whyUnreadable(*source); !reason.empty()) {
             tensor.encoding = NoValues{std::move(reason)};
+            tensor.storedType = source->typeName(); // so that it is refused, and not saved as a placeholder
             return std::make_shared<StoredTensor>(std::move(tensor));
         }
         computed.bytes += source->byteCount();
@@ -173,7 +174,7 @@ StoredTensor reshaped(const StoredTensor& tensor, const Shape& shape) {
             fmt::format("{} elements cannot have the shape {}", tensor.elementCount(), formatShape(shape)));
     }
     const auto read = [tensor, shape](const Box& box, std::byte* out) {
-        forEachRun(shape, box, [&](std::int64_t first, std::int64_t count) {
+        forEachRunInBox(shape, box, [&](std::int64_t first, std::int64_t count) {
             for (const Box& part : boxesOfRun(tensor.shape, first, count)) {
                 readBox(tensor, part, out);
                 out += elementCount(part.size) * traits(tensor.dtype).bytes;

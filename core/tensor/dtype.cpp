@@ -36,10 +36,6 @@ static_assert(std::ranges::is_sorted(kDTypes, {}, &DTypeTraits::dtype) &&
 
 } // namespace
 
-std::span<const DTypeTraits> dtypeTable() {
-    return kDTypes;
-}
-
 const DTypeTraits& traits(DType dtype) {
     return kDTypes.at(static_cast<std::size_t>(dtype));
 }

@@ -44,7 +44,6 @@ struct DTypeTraits {
     std::string_view numpy; ///< without the byte order
 };
 
-std::span<const DTypeTraits> dtypeTable();
 const DTypeTraits& traits(DType dtype);
 
 /// Looks a type up in one column, as in `findDType(&DTypeTraits::numpy, "f4")`.

@@ -113,7 +113,7 @@ void validateSparse(const StoredTensor& tensor) {
 void readSparseBox(const StoredTensor& tensor, const Box& box, std::byte* out) {
     const Sparse::Coalesced& stored = coalescedOf(tensor);
     const std::int64_t width = traits(tensor.dtype).bytes;
-    forEachRun(tensor.shape, box, [&](std::int64_t first, std::int64_t count) {
+    forEachRunInBox(tensor.shape, box, [&](std::int64_t first, std::int64_t count) {
         std::memset(out, 0, count * width);
         for (auto at = std::ranges::lower_bound(stored.positions, first);
              at != stored.positions.end() && *at < first + count; ++at) {

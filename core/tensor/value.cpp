@@ -96,6 +96,9 @@ const Value* Value::find(std::string_view key) const {
 
 std::string Value::nameOf(std::size_t position) const {
     const Value* key = entries.at(position).key;
+    if (key != nullptr && key->kind == Kind::Bytes) {
+        return printable(key->bytes().head(200));
+    }
     return key == nullptr ? std::to_string(position) : describe(*key);
 }
 

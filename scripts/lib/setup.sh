@@ -3,11 +3,8 @@
 # Everything here prints to standard error, which leaves standard output to the program.
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
-cache=${XDG_CACHE_HOME:-$HOME/.cache}/tensorloupe
-
-torch_version=2.14.1
-conda_prefix=$cache/libtorch-$torch_version-conda
-wheel_venv=$cache/libtorch-$torch_version-wheel
+# shellcheck source=scripts/lib/libtorch.sh
+source "$root/scripts/lib/libtorch.sh"
 
 build_packages=(
     g++ cmake ninja-build mold pkg-config ca-certificates
@@ -16,15 +13,6 @@ build_packages=(
     libqcustomplot-dev libsndfile1-dev libyaml-cpp-dev robin-map-dev
     fonts-inter fonts-jetbrains-mono fonts-noto-cjk fonts-dejavu-core
 )
-
-say() { printf '%s\n' "$*" >&2; }
-
-fail() {
-    say "error: $*"
-    exit 2
-}
-
-has() { command -v "$1" >/dev/null; }
 
 as_root() {
     if [[ $EUID == 0 ]]; then
@@ -64,77 +52,12 @@ install_packages() {
     as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -q --no-install-recommends "$@" >&2
 }
 
-conda_tool() {
-    local tool
-    for tool in micromamba mamba conda; do
-        has "$tool" && echo "$tool" && return
-    done
-    return 1
-}
-
-# Prints where LibTorch comes from: named, conda or wheel. A finished download beats a new one.
-libtorch_route() {
-    if [[ -n ${TENSORLOUPE_LIBTORCH:-} ]]; then
-        echo named
-    elif [[ -e $conda_prefix/.complete ]]; then
-        echo conda
-    elif [[ ! -e $wheel_venv/.complete ]] && conda_tool >/dev/null; then
-        echo conda
-    else
-        echo wheel
-    fi
-}
-
-announce_libtorch() {
-    if [[ $1 == conda && ! -e $conda_prefix/.complete ]]; then
-        say "Will install LibTorch $torch_version from conda-forge into $conda_prefix"
-        say "  260 MB to download, 1.3 GB on disk"
-    elif [[ $1 == wheel && ! -e $wheel_venv/.complete ]]; then
-        say "Will install LibTorch $torch_version, as the torch wheel with CUDA, into $wheel_venv"
-        say "  3 GB to download, 5.5 GB on disk (with micromamba on the PATH: 260 MB, without CUDA)"
-    fi
-}
-
-# Sets $libtorch to the folder that holds include/ and lib/, fetching it first if need be.
-provide_libtorch() {
-    case $1 in
-    named)
-        [[ -e $TENSORLOUPE_LIBTORCH/lib/libtorch_cpu.so ]] ||
-            fail "TENSORLOUPE_LIBTORCH names $TENSORLOUPE_LIBTORCH, which has no lib/libtorch_cpu.so."
-        libtorch=$(cd "$TENSORLOUPE_LIBTORCH" && pwd)
-        ;;
-    conda)
-        if [[ ! -e $conda_prefix/.complete ]]; then
-            rm -rf "$conda_prefix"
-            "$(conda_tool)" create -y -q -p "$conda_prefix" --override-channels -c conda-forge \
-                "libtorch=$torch_version=cpu*" >&2
-            touch "$conda_prefix/.complete"
-        fi
-        libtorch=$conda_prefix
-        ;;
-    wheel)
-        provide_venv "$wheel_venv" --no-compile "torch==$torch_version" "nvidia-cuda-crt==13.0.*"
-        libtorch=$(echo "$wheel_venv"/lib/python3*/site-packages/torch)
-        ;;
-    esac
-}
-
-# provide_venv FOLDER PIP_ARGUMENT...
-provide_venv() {
-    local folder=$1
-    shift
-    [[ -e $folder/.complete ]] && return
-    python3 -m venv --clear "$folder"
-    "$folder/bin/pip" install --no-cache-dir --progress-bar off --disable-pip-version-check "$@" >&2
-    touch "$folder/.complete"
-}
-
 # set_up [PACKAGE...]: installs the build's packages, those named, and LibTorch.
 set_up() {
     local route packages missing
     route=$(libtorch_route)
     packages=("${build_packages[@]}" "$@")
-    [[ $route == wheel && ! -e $wheel_venv/.complete ]] && packages+=(python3-venv)
+    [[ $route == wheel ]] && needs_download wheel && packages+=(python3-venv)
 
     announce_libtorch "$route"
     if has apt-get && has dpkg-query; then
@@ -145,7 +68,6 @@ set_up() {
         say "  ${packages[*]}"
         { has cmake && has ninja && has c++; } || fail "run this again once they are installed."
     fi
-    mkdir -p "$cache"
     provide_libtorch "$route"
 }
 

@@ -15,22 +15,33 @@ std::vector<Json> Outcome::jsonLines() const {
     return lines;
 }
 
-Outcome runProgram(const std::vector<std::string>& arguments, const std::string& input) {
+Outcome runCommand(const std::vector<std::string>& command, const std::string& input) {
     QProcessEnvironment environment = QProcessEnvironment::systemEnvironment();
     for (const auto* name : {"DISPLAY", "WAYLAND_DISPLAY", "QT_QPA_PLATFORM"}) {
         environment.remove(name);
     }
     QStringList words;
-    std::ranges::transform(arguments, std::back_inserter(words), QString::fromStdString);
+    std::ranges::transform(command, std::back_inserter(words), QString::fromStdString);
     QProcess process;
     process.setProcessEnvironment(environment);
-    process.start(TENSORLOUPE_PROGRAM, words);
+    process.start(words.front(), words.mid(1));
     process.write(QByteArray::fromStdString(input));
     process.closeWriteChannel();
     // Events go on meanwhile, so that a mock hub in this process can answer.
     const bool ended = QTest::qWaitFor([&] { return process.state() == QProcess::NotRunning; }, 120'000);
     return {ended && process.exitStatus() == QProcess::NormalExit ? process.exitCode() : -1,
             process.readAllStandardOutput(), process.readAllStandardError()};
+}
+
+Outcome runProgramUnder(std::vector<std::string> starter, const std::vector<std::string>& arguments,
+                        const std::string& input) {
+    starter.emplace_back(TENSORLOUPE_PROGRAM);
+    starter.insert(starter.end(), arguments.begin(), arguments.end());
+    return runCommand(starter, input);
+}
+
+Outcome runProgram(const std::vector<std::string>& arguments, const std::string& input) {
+    return runProgramUnder({}, arguments, input);
 }
 
 } // namespace loupe::test

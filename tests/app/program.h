@@ -18,7 +18,11 @@ struct Outcome {
     Json json() const { return Json::parse(out.toStdString()); }
 };
 
-/// Runs it with no display.
+/// Any program and its arguments, with no display.
+Outcome runCommand(const std::vector<std::string>& command, const std::string& input = {});
+/// Ours, started by a command such as env.
+Outcome runProgramUnder(std::vector<std::string> starter, const std::vector<std::string>& arguments,
+                        const std::string& input = {});
 Outcome runProgram(const std::vector<std::string>& arguments, const std::string& input = {});
 
 } // namespace loupe::test

@@ -49,11 +49,9 @@ BatchPage::BatchPage(JobRunner& runner)
     m_inspect->setToolTip(tr("Open this file on the checkpoint page"));
     m_centre->addWidget(m_placeholder);
     m_centre->addWidget(makeViews());
-    setContent(makeSplitter(Qt::Horizontal, {new BatchSources(m_session), m_centre}, {285, 905}, 1));
+    setContent(makeSplitter("batch", Qt::Horizontal, {new BatchSources(m_session), m_centre}, {285, 905}, 1));
 
-    connect(m_placeholder->addButton(tr("Open files…")), &QPushButton::clicked, this, &Page::browseRequested);
-    connect(m_placeholder->addButton(tr("Try the sample")), &QPushButton::clicked, this,
-            [this] { emit openRequested(unpackOrReport(sampleFor("batch"))); });
+    offerToStart(*m_placeholder, sampleFor("batch"));
     connect(m_inspect, &QAction::triggered, this,
             [this] { emit openRequested(m_session.result().request.saved.mid(0, 1), "checkpoint"); });
     connect(&m_session, &BatchSession::changed, this, &BatchPage::refresh);
@@ -84,10 +82,11 @@ QWidget* BatchPage::makeViews() {
     connect(layouts, &LayoutsView::pointedAt, this, &Page::pointedAt);
     connect(m_attention, &AttentionView::pointedAt, this, &Page::pointedAt);
     connect(m_dataSet, &DataSetView::pointedAt, this, &Page::pointedAt);
-    QSplitter* side = makeSplitter(Qt::Vertical, {new FaultsPanel(m_focus), m_attention}, {350, 290}, 0);
+    QSplitter* side =
+        makeSplitter("batch-side", Qt::Vertical, {new FaultsPanel(m_focus), m_attention}, {350, 290}, 0);
     side->setMinimumWidth(270);
     return makeSplitter(
-        Qt::Horizontal,
+        "batch-views", Qt::Horizontal,
         {framed(column(
              {framed(row({m_tabs, Grow{m_summary}, m_index}, 8, {4, 0, 12, 0}), "top"), Grow{views}}, 0)),
          side},
@@ -119,7 +118,7 @@ bool BatchPage::accepts(const FileSet& files) const {
 
 void BatchPage::open(const FileSet& files) {
     QStringList others = files.all();
-    m_session.change([&](BatchRequest& request) {
+    m_session.reload([&](BatchRequest& request) {
         if (const auto vocabulary = std::ranges::find_if(others, isVocabularySource);
             vocabulary != others.end()) {
             request.vocabulary = *vocabulary;
@@ -140,7 +139,6 @@ void BatchPage::open(const FileSet& files) {
             request.overrides.clear();
         }
     });
-    m_session.reload(); // a file of the same name may have been written again
 }
 
 void BatchPage::refresh() {
@@ -157,15 +155,17 @@ void BatchPage::refresh() {
     m_index->setRange(1, static_cast<int>(result.batchCount()));
     m_index->setSuffix(tr(" of %1").arg(result.batchCount()));
     m_index->setValue(static_cast<int>(result.request.index) + 1);
-    if (std::exchange(m_warned, result.warnings) != result.warnings) { // dismissed ones stay dismissed
-        warnings().showWarnings(m_warned);
-    }
+    warnOf(result.warnings);
     m_watcher.watch(inputs());
-    if (const QStringList sources = files().all();
-        result.checked && !sources.isEmpty() && std::exchange(m_announced, sources) != sources) {
-        emit opened(sources);
+    if (result.checked) {
+        announce(files().all());
     }
     emit changed();
+}
+
+void BatchPage::focusSearch() {
+    m_tabs->setCurrentIndex(0);
+    m_tokens->focusSearch();
 }
 
 FileSet BatchPage::files() const {

@@ -30,6 +30,7 @@ public:
     void open(const FileSet& files) override;
     FileSet files() const override;
     void reload() override { m_session.reload(); }
+    void focusSearch() override;
     QList<QAction*> commands() const override { return {m_inspect}; }
     std::vector<Export> exports() const override;
     std::vector<Path> inputs() const override;
@@ -42,8 +43,6 @@ private:
     BatchSession m_session;
     BatchFocus m_focus;
     FileWatcher m_watcher;
-    QStringList m_announced;
-    std::vector<std::string> m_warned;
     QAction* m_inspect;
     TokensView* m_tokens;
     AttentionView* m_attention;

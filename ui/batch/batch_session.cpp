@@ -106,58 +106,22 @@ std::int64_t BatchResult::batchCount() const {
 }
 
 BatchSession::BatchSession(JobRunner& runner)
-    : m_work(runner, {.failed =
-                          [this](const Error& error) {
-                              m_request = m_result.request;
-                              emit changed();
-                              emit failed(error);
-                          },
-                      .cancelled =
-                          [this] {
-                              m_request = m_result.request;
-                              emit changed();
-                          }}),
-      m_surveying(runner,
-                  {.failed = [this](const Error& error) { emit failed(error); }, .cancelled = [] {}}) {}
+    : RequestSession(runner, resultOf),
+      m_surveying(runner, {.failed = [this](const Error& error) { emit failed(error); }}) {}
 
-void BatchSession::change(const std::function<void(BatchRequest&)>& edit) {
-    edit(m_request);
-    start(m_result);
-}
-
-void BatchSession::reload() {
-    start({});
-}
-
-void BatchSession::start(const BatchResult& earlier) {
-    m_work.start([request = m_request,
-                  earlier](const Progress& progress) { return resultOf(request, earlier, progress); },
-                 [this](BatchResult result) { adopt(std::move(result)); });
-}
-
-void BatchSession::adopt(BatchResult result) {
-    const bool isSameList = result.saved == m_result.saved && result.tokenizer == m_result.tokenizer &&
-                            result.request.overrides == m_result.request.overrides;
-    m_result = std::move(result);
-    m_request = m_result.request;
-    if (!isSameList) {
-        survey();
+void BatchSession::replaced(const BatchResult& earlier) {
+    if (earlier.saved == result().saved && earlier.tokenizer == result().tokenizer &&
+        earlier.request.overrides == result().request.overrides) {
+        return;
     }
-    emit changed();
-    if (m_result.failure) {
-        emit failed(*m_result.failure);
-    }
-}
-
-void BatchSession::survey() {
     m_verdicts.clear();
     m_surveying.abandon();
     emit surveyed();
-    if (!m_result.saved || m_result.saved->size() < 2) {
+    if (!result().saved || result().saved->size() < 2) {
         return;
     }
     m_surveying.start(
-        [result = m_result](const Progress& progress) {
+        [result = result()](const Progress& progress) {
             std::vector<std::string> verdicts;
             for (const SavedBatch& saved : *result.saved) {
                 progress.report("Checking every batch", verdicts.size(), result.saved->size());
@@ -169,9 +133,9 @@ void BatchSession::survey() {
             m_verdicts = std::move(verdicts);
             emit surveyed();
             const auto faulty = std::ranges::find_if_not(m_verdicts, &std::string::empty);
-            if (!m_request.isBuilding && m_request.index == 0 && faulty != m_verdicts.end() &&
+            if (!request().isBuilding && request().index == 0 && faulty != m_verdicts.end() &&
                 faulty != m_verdicts.begin()) {
-                change([&](BatchRequest& request) { request.index = faulty - m_verdicts.begin(); });
+                change([&](BatchRequest& wanted) { wanted.index = faulty - m_verdicts.begin(); });
             }
         });
 }

@@ -6,7 +6,7 @@
 #include "core/batch/building/padding_report.h"
 #include "core/batch/checks/faults.h"
 #include "core/batch/reading/saved_batches.h"
-#include "ui/shell/job_runner.h"
+#include "ui/shell/request_session.h"
 
 namespace loupe {
 
@@ -49,36 +49,22 @@ struct BatchResult {
     std::int64_t batchCount() const;
 };
 
-class BatchSession final : public QObject {
+class BatchSession final : public RequestSession<BatchRequest, BatchResult> {
     Q_OBJECT
 
 public:
     explicit BatchSession(JobRunner& runner);
 
-    /// If a file cannot be opened, the request is taken back.
-    void change(const std::function<void(BatchRequest&)>& edit);
-    void reload();
-
-    const BatchRequest& request() const { return m_request; }
-    const BatchResult& result() const { return m_result; }
-    bool isBusy() const { return m_work.isRunning(); }
     /// For each batch of a saved list, what is wrong with it. Empty until all are checked.
     const std::vector<std::string>& verdicts() const { return m_verdicts; }
 
 signals:
-    void changed();
     void surveyed();
-    void failed(const loupe::Error& error);
 
 private:
-    void start(const BatchResult& earlier);
-    void adopt(BatchResult result);
-    void survey();
+    void replaced(const BatchResult& earlier) override;
 
-    BatchRequest m_request;
-    BatchResult m_result;
     std::vector<std::string> m_verdicts;
-    Job m_work;
     Job m_surveying;
 };
 

@@ -36,16 +36,10 @@ BatchSources::BatchSources(BatchSession& session) : m_session(session) {
 }
 
 QLineEdit* BatchSources::makeVocabularyField() {
-    auto* field = new QLineEdit;
-    field->setAccessibleName(tr("Vocabulary"));
-    field->setPlaceholderText(tr("Drop one, or type hf:ORG/NAME"));
-    field->setAcceptDrops(false);
-    connect(field, &QLineEdit::editingFinished, this, [this, field] {
-        if (field->isModified()) {
-            field->setModified(false);
-            m_session.change([&](BatchRequest& request) { request.vocabulary = field->text().trimmed(); });
-        }
-    });
+    QLineEdit* field = makeCommittedField(
+        tr("Vocabulary"), tr("Drop one, or type hf:ORG/NAME"), [this](const QString& source) {
+            m_session.change([&](BatchRequest& request) { request.vocabulary = source.trimmed(); });
+        });
     connect(&m_session, &BatchSession::changed, this, [this, field] {
         const auto& tokenizer = m_session.result().tokenizer;
         if (!field->isModified()) {
@@ -105,7 +99,7 @@ QWidget* BatchSources::makeSavedPanel() {
     scroller->setWidgetResizable(true);
     scroller->setFocusPolicy(Qt::NoFocus);
     scroller->setWidget(framed(column({heading, form, Stretch{}}, 4, {12, 6, 12, 8})));
-    return makeSplitter(Qt::Vertical, {makeBatchList(), scroller}, {170, 380}, 1);
+    return makeSplitter("batch-list", Qt::Vertical, {makeBatchList(), scroller}, {170, 380}, 1);
 }
 
 } // namespace loupe

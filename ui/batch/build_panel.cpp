@@ -6,6 +6,7 @@
 #include <QAbstractSpinBox>
 #include <QGridLayout>
 #include <QPushButton>
+#include <QSignalBlocker>
 #include <QStackedWidget>
 
 namespace loupe {
@@ -46,12 +47,10 @@ QWidget* BuildPanel::makeSource() {
         m_session.change([&](BatchRequest& request) { request.typed = editor->toPlainText(); });
     });
     QLabel* files = makeParagraph({}, "strong");
-    auto* field = new QLineEdit;
-    field->setAccessibleName(tr("Column"));
-    field->setPlaceholderText(tr("Column or field, if not “text”"));
-    connect(field, &QLineEdit::editingFinished, this, [this, field] {
-        m_session.change([&](BatchRequest& request) { request.column = field->text().trimmed(); });
-    });
+    QLineEdit* field =
+        makeCommittedField(tr("Column"), tr("Column or field, if not “text”"), [this](const QString& text) {
+            m_session.change([&](BatchRequest& request) { request.column = text.trimmed(); });
+        });
     auto* close = new QPushButton(tr("Type instead"));
     connect(close, &QPushButton::clicked, this, [this] {
         m_session.change([](BatchRequest& request) {
@@ -66,9 +65,19 @@ QWidget* BuildPanel::makeSource() {
     connect(&m_session, &BatchSession::changed, this, [=, this] {
         source->setCurrentIndex(m_session.request().inputs.isEmpty() ? 0 : 1);
         files->setText(recentTitle(m_session.request().inputs));
-        field->setText(m_session.request().column);
+        if (!field->isModified()) {
+            field->setText(m_session.request().column);
+        }
     });
     return source;
+}
+
+void BuildPanel::follow(QWidget* editor, const std::function<void(const BuildOptions&)>& show) {
+    show(m_session.request().options);
+    connect(&m_session, &BatchSession::changed, editor, [=, this] {
+        const QSignalBlocker quiet(editor);
+        show(m_session.request().options);
+    });
 }
 
 QSpinBox* BuildPanel::makeCount(const QString& name, std::int64_t BuildOptions::* option, int least) {
@@ -78,7 +87,11 @@ QSpinBox* BuildPanel::makeCount(const QString& name, std::int64_t BuildOptions::
     box->setRange(least, kMostBatchCells);
     box->setSpecialValueText(least == 0 ? tr("none") : QString());
     box->setKeyboardTracking(false);
-    box->setValue(static_cast<int>(m_session.request().options.*option));
+    follow(box, [box, option](const BuildOptions& options) {
+        if (box->value() != options.*option) {
+            box->setValue(static_cast<int>(options.*option));
+        }
+    });
     connect(box, &QSpinBox::valueChanged, this, [this, option](int value) {
         m_session.change([&](BatchRequest& request) { request.options.*option = value; });
     });
@@ -87,19 +100,22 @@ QSpinBox* BuildPanel::makeCount(const QString& name, std::int64_t BuildOptions::
 
 QLineEdit* BuildPanel::makeTokenField(const QString& name, const QString& placeholder,
                                       std::string BuildOptions::* option) {
-    auto* field = new QLineEdit;
-    field->setAccessibleName(name);
-    field->setPlaceholderText(placeholder);
-    field->setToolTip(tr("A token or its id. For BOS and EOS, “none” leaves the tokenizer's own out."));
-    connect(field, &QLineEdit::editingFinished, this, [this, field, option] {
+    QLineEdit* field = makeCommittedField(name, placeholder, [this, option](const QString& text) {
         m_session.change(
-            [&](BatchRequest& request) { request.options.*option = field->text().trimmed().toStdString(); });
+            [&](BatchRequest& request) { request.options.*option = text.trimmed().toStdString(); });
+    });
+    field->setToolTip(tr("A token or its id. For BOS and EOS, “none” leaves the tokenizer's own out."));
+    follow(field, [field, option](const BuildOptions& options) {
+        if (!field->isModified()) {
+            field->setText(QString::fromStdString(options.*option));
+        }
     });
     return field;
 }
 
 QCheckBox* BuildPanel::makeSwitch(const QString& title, bool BuildOptions::* option) {
     auto* box = new QCheckBox(title);
+    follow(box, [box, option](const BuildOptions& options) { box->setChecked(options.*option); });
     connect(box, &QCheckBox::toggled, this, [this, option](bool isOn) {
         m_session.change([&](BatchRequest& request) { request.options.*option = isOn; });
     });
@@ -109,6 +125,9 @@ QCheckBox* BuildPanel::makeSwitch(const QString& title, bool BuildOptions::* opt
 QComboBox* BuildPanel::makeSideBox() {
     QComboBox* box = makeComboBox(tr("Pad side"));
     box->addItems({tr("right"), tr("left")});
+    follow(box, [box](const BuildOptions& options) {
+        box->setCurrentIndex(options.padSide == PadSide::Right ? 0 : 1);
+    });
     connect(box, &QComboBox::activated, this, [this](int index) {
         m_session.change([&](BatchRequest& request) {
             request.options.padSide = index == 0 ? PadSide::Right : PadSide::Left;

@@ -18,6 +18,8 @@ public:
 
 private:
     QWidget* makeSource();
+    /// Keeps an editor on the options in force, which go back when a job is cancelled.
+    void follow(QWidget* editor, const std::function<void(const BuildOptions&)>& show);
     QSpinBox* makeCount(const QString& name, std::int64_t BuildOptions::* option, int least);
     QLineEdit* makeTokenField(const QString& name, const QString& placeholder,
                               std::string BuildOptions::* option);

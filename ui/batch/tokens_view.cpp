@@ -4,6 +4,8 @@
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
+#include <unordered_map>
+
 namespace loupe {
 namespace {
 
@@ -30,6 +32,7 @@ TokensView::TokensView(BatchFocus& focus)
       m_mask(makeLayerBox(tr("Mask"), tr("Fill the cells that are kept"), true)),
       m_labels(makeLayerBox(tr("Labels"), tr("Under each token, after an arrow"), true)),
       m_positions(makeLayerBox(tr("Positions"), tr("Under each token, after an @"), true)),
+      m_search(new FilterBox(tr("Find a token or an id"))), m_found(makeLabel({}, "muted")),
       m_grid(new CellGrid(tr("Tokens"))), m_features(new CellGrid(tr("Features"))), m_scale(new ColourBar),
       m_featuresTitle(makeLabel({}, "section")) {
     m_features->setFitted(true);
@@ -41,9 +44,11 @@ TokensView::TokensView(BatchFocus& focus)
         tr("Filled: kept. Hatched: padding. Red frame: a fault. Click a row's number to select it; F fits."),
         "note");
     setLayout(
-        column({framed(row({m_ids, m_padding, m_mask, m_labels, m_positions, Stretch{}}, 14, {12, 8, 12, 2}),
+        column({framed(column({row({Grow{m_search}, m_found}),
+                               row({m_ids, m_padding, m_mask, m_labels, m_positions, Stretch{}}, 14)},
+                              8, {12, 8, 12, 2}),
                        "panel"),
-                Grow{makeSplitter(Qt::Vertical, {m_grid, m_featuresPane}, {200, 300})},
+                Grow{makeSplitter("batch-features", Qt::Vertical, {m_grid, m_featuresPane}, {200, 300})},
                 framed(row({legend}, 0, {12, 4, 12, 6}), "panel")},
                0));
     for (const QCheckBox* layer : {m_ids, m_padding, m_mask, m_labels, m_positions}) {
@@ -58,6 +63,11 @@ TokensView::TokensView(BatchFocus& focus)
         m_grid->viewport()->update();
         showFeatures();
     });
+    connect(m_search, &FilterBox::patternChanged, this, &TokensView::selectMatches);
+    connect(
+        &focus, &BatchFocus::batchChanged, this,
+        [this] { m_search->text().isEmpty() ? void() : selectMatches(); },
+        Qt::QueuedConnection); // once every view has the new batch
     connect(m_grid, &CellGrid::chosen, &focus, &BatchFocus::selectBlock);
     connect(m_grid, &CellGrid::pointedAt, this, &TokensView::pointedAt);
     connect(m_features, &CellGrid::pointedAt, this, &TokensView::pointedAt);
@@ -93,6 +103,7 @@ void TokensView::showTokens() {
     }
     const Batch& batch = m_focus.batch();
     m_ids->setVisible(batch.tokenizer && batch.channels == 0);
+    m_search->setVisible(batch.channels == 0);
     m_labels->setVisible(!batch.labels.empty());
     m_positions->setVisible(!batch.positions.empty());
     const int notes = (isLayerOn(m_labels) ? 1 : 0) + (isLayerOn(m_positions) ? 1 : 0);
@@ -122,6 +133,30 @@ void TokensView::showTokens() {
                                        ? m_focus.describeCell(batch.starts[place.row] + place.column)
                                        : QString();
                         }});
+}
+
+void TokensView::selectMatches() {
+    m_found->clear();
+    if (!m_focus.checked() || m_focus.batch().channels > 0) {
+        return;
+    }
+    const Batch& batch = m_focus.batch();
+    const QRegularExpression pattern(m_search->pattern(), QRegularExpression::CaseInsensitiveOption);
+    const std::optional<std::int64_t> typedId = parseInteger(m_search->text().trimmed().toStdString());
+    std::unordered_map<std::int64_t, bool> matches;
+    std::vector<CellRun> runs;
+    for (std::int64_t cell = 0; cell < batch.cells() && !pattern.pattern().isEmpty(); ++cell) {
+        const auto [known, isNew] = matches.try_emplace(batch.ids[cell], batch.ids[cell] == typedId);
+        if (isNew && batch.tokenizer && pattern.match(shown(batch.spell(known->first))).hasMatch()) {
+            known->second = true;
+        }
+        if (known->second) {
+            runs.push_back({cell, cell + 1});
+        }
+    }
+    m_focus.select(runs);
+    m_found->setText(pattern.pattern().isEmpty() ? QString()
+                                                 : shown(formatCount(std::ssize(runs), "match", "matches")));
 }
 
 void TokensView::showFeatures() {

@@ -3,6 +3,7 @@
 #include "ui/batch/batch_focus.h"
 #include "ui/widgets/cell_grid.h"
 #include "ui/widgets/colour_bar.h"
+#include "ui/widgets/filter_box.h"
 
 #include <QCheckBox>
 #include <QLabel>
@@ -17,6 +18,7 @@ public:
     explicit TokensView(BatchFocus& focus);
 
     CellGrid& grid() const { return *m_grid; }
+    void focusSearch() { m_search->focusAll(); }
 
 signals:
     void pointedAt(const QString& readout);
@@ -27,6 +29,7 @@ protected:
 private:
     void showTokens();
     void showFeatures();
+    void selectMatches();
     QStringList linesOf(std::int64_t cell) const;
 
     BatchFocus& m_focus;
@@ -35,6 +38,8 @@ private:
     QCheckBox* m_mask;
     QCheckBox* m_labels;
     QCheckBox* m_positions;
+    FilterBox* m_search;
+    QLabel* m_found;
     CellGrid* m_grid;
     CellGrid* m_features;
     ColourBar* m_scale;

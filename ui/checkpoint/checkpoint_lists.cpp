@@ -132,18 +132,14 @@ void CheckpointLists::applyFilter() {
         tab() == Tensors && tensorColumns()[m_filterColumn->currentIndex()].figure != nullptr;
     m_filter->setPlaceholderText(onFigures ? tr("A condition, such as > 0.1 or <= 2M") : tr("Filter"));
     m_matches->setVisible(tab() == Tensors);
-    if (tab() != Tensors) {
-        records(tab())->setFilter(m_filter->pattern());
-    } else if (!m_filter->text().isEmpty() || !m_model->filter().isEmpty()) {
-        filterTree();
+    const bool isCleared = m_filter->text().isEmpty();
+    for (const Tab each : {Findings, Changes, Settings}) {
+        if (isCleared || each == tab()) { // a hidden list must not keep a filter that was cleared
+            records(each)->setFilter(m_filter->pattern());
+        }
     }
-    if (m_filter->text().isEmpty()) { // or a hidden list would keep the filter that was cleared
-        for (const Tab each : {Findings, Changes, Settings}) {
-            records(each)->setFilter({});
-        }
-        if (!m_model->filter().isEmpty()) {
-            filterTree();
-        }
+    if (isCleared ? !m_model->filter().isEmpty() : tab() == Tensors) {
+        filterTree();
     }
     emit tabChanged();
 }
@@ -168,8 +164,7 @@ RecordTable* CheckpointLists::records(Tab tab) const {
 }
 
 void CheckpointLists::focusSearch() {
-    m_filter->setFocus();
-    m_filter->selectAll();
+    m_filter->focusAll();
 }
 
 void CheckpointLists::markTensor(int tensor) {

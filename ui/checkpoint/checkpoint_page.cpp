@@ -70,17 +70,16 @@ QWidget* CheckpointPage::makeEmptyState() {
     auto* empty = new EmptyState("checkpoint", tr("Drop a checkpoint here, or two to compare"),
                                  tr("PyTorch, safetensors, GGUF, ONNX, NumPy, Paddle or Torch7: a file or a "
                                     "folder. Nothing in it is run."));
-    connect(empty->addButton(tr("Open files…")), &QPushButton::clicked, this, &Page::browseRequested);
-    connect(empty->addButton(tr("Try the sample")), &QPushButton::clicked, this,
-            [this] { emit openRequested(unpackOrReport(sampleFor("saliency")).mid(0, 1), "checkpoint"); });
+    offerToStart(*empty, {.page = "checkpoint", .files = "shapes"});
     return empty;
 }
 
 QWidget* CheckpointPage::makeContent() {
     m_chart->setMinimumHeight(100);
-    QWidget* left =
-        framed(column({m_summary, Grow{makeSplitter(Qt::Vertical, {m_lists, m_chart}, {4400, 1400})}}, 0));
-    return makeSplitter(Qt::Horizontal, {left, m_pane}, {6420, 5500});
+    QWidget* left = framed(column(
+        {m_summary, Grow{makeSplitter("checkpoint-lists", Qt::Vertical, {m_lists, m_chart}, {4400, 1400})}},
+        0));
+    return makeSplitter("checkpoint", Qt::Horizontal, {left, m_pane}, {6420, 5500});
 }
 
 void CheckpointPage::connectSession() {
@@ -155,8 +154,7 @@ void CheckpointPage::showOpened(bool again) {
     }
     m_compare->setText(read.b ? tr("Stop comparing") : tr("Compare…"));
     m_states->setCurrentIndex(1);
-    m_warned.clear();
-    warnings().hide();
+    warnOf({});
     refreshWarnings();
     refreshChart();
     const int kept = again ? placeOf(read.a.tensors, m_tensorName) : -1;
@@ -206,9 +204,7 @@ void CheckpointPage::refreshWarnings() {
     if (m_session.diff()) {
         all.insert(all.end(), m_session.diff()->warnings.begin(), m_session.diff()->warnings.end());
     }
-    if (std::exchange(m_warned, all) != all) { // dismissed ones stay dismissed
-        warnings().showWarnings(all);
-    }
+    warnOf(all);
 }
 
 void CheckpointPage::showFailure(const Error& error) {

@@ -63,7 +63,6 @@ private:
     int m_tensor = -1;
     std::string m_tensorName;
     bool m_userHasChosen = false; ///< until then, the page leads to what it finds
-    std::vector<std::string> m_warned;
 };
 
 } // namespace loupe

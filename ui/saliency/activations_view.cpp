@@ -91,7 +91,7 @@ ActivationsView::ActivationsView(SaliencySession& session, SaliencyMaps& maps, J
                                     row({m_tiles}, 0, {7, 0, 0, 0}), row({m_scale}, 0, {12, 6, 12, 6})},
                                    0),
                             "panel");
-    setLayout(column({makeSplitter(Qt::Horizontal, {layers, tiles}, {470, 390}, 1)}));
+    setLayout(column({makeSplitter("activations", Qt::Horizontal, {layers, tiles}, {470, 390}, 1)}));
     connect(m_filter, &FilterBox::patternChanged, this, [this] { m_table->setFilter(m_filter->pattern()); });
     connect(m_table, &RecordTable::recordChosen, this, &ActivationsView::chooseLayer);
     connect(m_order, &QComboBox::activated, this, &ActivationsView::showTiles);
@@ -100,6 +100,12 @@ ActivationsView::ActivationsView(SaliencySession& session, SaliencyMaps& maps, J
 void ActivationsView::refresh() {
     if (session().subject() && std::exchange(m_subject, session().subject()) != session().subject()) {
         m_mapping.abandon();
+        m_maps.reset();
+        m_table->setRecords(0, {});
+        m_tiles->setTiles(0, {});
+        m_title->clear();
+        m_alarm->hide();
+        emit exportsChanged();
         m_surveying.start(
             [subject = m_subject](const Progress& progress) {
                 return surveyLayers(*subject->model.loaded, subject->values(), progress);

@@ -53,9 +53,7 @@ void GalleryView::refresh() {
 }
 
 void GalleryView::judgeAll() {
-    std::vector<Path> paths(m_pictures.size());
-    std::ranges::transform(m_pictures, paths.begin(), &QString::toStdString);
-    const FolderClasses classes = classesOfFolders(paths, m_model->labels);
+    const FolderClasses classes = classesOfFolders(pathsOf(m_pictures), m_model->labels);
     m_note = shown(classes.note);
     m_entries.clear();
     const auto take = [this](const std::vector<GalleryEntry>& more) {

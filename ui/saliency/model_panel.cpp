@@ -27,6 +27,7 @@ ModelPanel::ModelPanel(SaliencySession& session)
     connect(m_assumptions, &AssumptionsForm::overridden, this, &ModelPanel::assume);
     connect(m_stretch, &QCheckBox::clicked, &session, &SaliencySession::setStretch);
     connect(m_device, &QComboBox::activated, this, [this](int device) {
+        m_shown.reset(); // if it fails, the box goes back to the device in force
         emit editing();
         ModelOptions options = m_session.model().options;
         options.device = static_cast<Device>(device);

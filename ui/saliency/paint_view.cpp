@@ -39,10 +39,10 @@ PaintView::PaintView(SaliencySession& session, SaliencyMaps& maps, JobRunner& ru
     QLabel* hint = makeParagraph(tr("Drag over what you think the model relies on, and see whether its "
                                     "answer changes. With the keys: arrows move, and Space paints."));
     QWidget* picture = framed(column({Grow{m_view}, hint}, 8, {16, 16, 16, 12}));
-    setLayout(column(
-        {tools, Grow{makeSplitter(Qt::Horizontal, {picture, framed(row({m_moves}, 0, {6, 4, 6, 0}), "panel")},
-                                  {540, 320}, 0)}},
-        0));
+    setLayout(column({tools, Grow{makeSplitter("paint", Qt::Horizontal,
+                                               {picture, framed(row({m_moves}, 0, {6, 4, 6, 0}), "panel")},
+                                               {540, 320}, 0)}},
+                     0));
 
     connect(m_view, &PictureView::stroked, this, &PaintView::stroke);
     connect(m_size, &QSlider::valueChanged, this, [this] { m_view->setBrush(brushRadius()); });
@@ -64,6 +64,7 @@ void PaintView::refresh() {
     m_view->setBrush(brushRadius());
     m_job.abandon();
     m_before.clear();
+    m_moves->setRecords(0, {});
     clear();
 }
 

@@ -10,6 +10,7 @@
 #include "ui/shell/samples.h"
 #include "ui/widgets/banner.h"
 #include "ui/widgets/empty_state.h"
+#include "ui/widgets/filter_box.h"
 #include "ui/widgets/parts.h"
 
 #include <QAction>
@@ -26,10 +27,9 @@ namespace loupe {
 SaliencyPage::SaliencyPage(JobRunner& runner)
     : m_session(runner), m_maps(m_session, runner), m_pictures(new QListWidget),
       m_tabs(new SaliencyTabs(m_session, m_maps, runner)), m_placeholder(new EmptyState("saliency", {}, {})),
-      m_browse(m_placeholder->addButton(tr("Open files…"))),
-      m_trySample(m_placeholder->addButton(tr("Try the sample"))),
-      m_runScript(m_placeholder->addButton(tr("I trust it: run it"))), m_centre(new QStackedWidget),
-      m_predictions(new PredictionsPanel), m_model(new ModelPanel(m_session)) {
+      m_centre(new QStackedWidget), m_predictions(new PredictionsPanel), m_model(new ModelPanel(m_session)) {
+    std::tie(m_browse, m_trySample) = offerToStart(*m_placeholder, sampleFor("saliency"));
+    m_runScript = m_placeholder->addButton(tr("I trust it: run it"));
     layOut();
     connectControls();
     connect(&m_session, &SaliencySession::changed, this, &SaliencyPage::refresh);
@@ -60,13 +60,11 @@ void SaliencyPage::layOut() {
     m_details = framed(column({scroller}), "panel");
     m_details->setMinimumWidth(290);
 
-    setContent(makeSplitter(Qt::Horizontal, {m_pictures, m_centre, m_details}, {140, 750, 300}, 1));
+    setContent(
+        makeSplitter("saliency", Qt::Horizontal, {m_pictures, m_centre, m_details}, {140, 750, 300}, 1));
 }
 
 void SaliencyPage::connectControls() {
-    connect(m_browse, &QPushButton::clicked, this, &Page::browseRequested);
-    connect(m_trySample, &QPushButton::clicked, this,
-            [this] { emit openRequested(unpackOrReport(sampleFor("saliency"))); });
     connect(m_runScript, &QPushButton::clicked, this, [this] {
         SaliencySession::Model trusted = m_session.wantedModel();
         trusted.options.mayRunScript = true;
@@ -205,9 +203,7 @@ void SaliencyPage::refreshWarnings() {
                                           : std::vector<std::string>());
         add(m_shown->explanation.warnings);
     }
-    if (std::exchange(m_warned, all) != all) { // dismissed ones stay dismissed
-        warnings().showWarnings(all);
-    }
+    warnOf(all);
 }
 
 void SaliencyPage::showFailure(const Error& error, bool whileLoading) {
@@ -247,6 +243,12 @@ void SaliencyPage::reload() {
 }
 
 void SaliencyPage::focusSearch() {
+    if (auto* layers = m_tabs->findChild<FilterBox*>(); layers->isVisible()) {
+        return layers->focusAll();
+    }
+    if (m_tabs->current() >= SaliencyTabs::Paint) {
+        m_tabs->setCurrent(SaliencyTabs::Maps);
+    }
     m_predictions->focusSearch();
 }
 

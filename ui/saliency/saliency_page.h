@@ -53,14 +53,13 @@ private:
     std::shared_ptr<const SaliencyMaps::Result> m_shown;
     bool m_asksForTrust = false;
     QStringList m_listed;
-    std::vector<std::string> m_warned;
 
     QListWidget* m_pictures;
     SaliencyTabs* m_tabs;
     EmptyState* m_placeholder;
-    QPushButton* m_browse;
-    QPushButton* m_trySample;
-    QPushButton* m_runScript;
+    QPushButton* m_browse = nullptr;
+    QPushButton* m_trySample = nullptr;
+    QPushButton* m_runScript = nullptr;
     QStackedWidget* m_centre;
     PredictionsPanel* m_predictions;
     ModelPanel* m_model;

@@ -32,7 +32,7 @@ QToolButton* makeMenuButton(QAction* action, QMenu* menu) {
 
 /// Its bare name if the shell would find this very program by it.
 QString programName() {
-    const QString path = QApplication::applicationFilePath();
+    const QString path = qEnvironmentVariable("TENSORLOUPE_LAUNCHER", QApplication::applicationFilePath());
     return QFileInfo(QStandardPaths::findExecutable("tensorloupe")).canonicalFilePath() == path
                ? "tensorloupe"
                : path;
@@ -80,6 +80,14 @@ void HeaderBar::showPage(Page& page, const QString& title) {
     m_files->setToolTip(plainToolTip(sources.join('\n')));
     m_copyCommand->setEnabled(!page.commandLine().isEmpty());
     m_export->setEnabled(!page.exports().empty());
+}
+
+void HeaderBar::addCommandsTo(std::vector<PaletteCommand>& commands) {
+    fillOpenMenu();
+    fillExportMenu();
+    addCommands(commands, m_page->commands() << m_copyCommand);
+    addCommands(commands, m_exportMenu->actions(), tr("Export: "));
+    addCommands(commands, m_openMenu->actions(), tr("Open: "));
 }
 
 void HeaderBar::browse() {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/shell/command_palette.h"
 #include "ui/shell/page.h"
 
 #include <QAction>
@@ -21,6 +22,7 @@ public:
     void browse();
     /// Writes in the background. An error goes to the page's banner.
     void askWhereToExport(Export what);
+    void addCommandsTo(std::vector<PaletteCommand>& commands);
 
 signals:
     void openRequested(const QStringList& sources);

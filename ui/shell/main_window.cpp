@@ -58,6 +58,7 @@ MainWindow::MainWindow(std::span<const PageKind> pages, JobRunner& runner)
         applyTheme(!theme().dark);
         QSettings().setValue("theme", theme().dark ? "dark" : "light");
     });
+    connect(m_rail, &PageRail::commandsRequested, this, &MainWindow::showCommands);
     connect(m_header, &HeaderBar::openRequested, this, [this](const QStringList& sources) { open(sources); });
     connect(m_header, &HeaderBar::messaged, m_status, &StatusBar::showMessage);
 
@@ -92,9 +93,17 @@ Page& MainWindow::page(int index) {
 void MainWindow::addShortcuts() {
     addAction(tr("Find"), QKeySequence::Find, this, [this] { currentPage().focusSearch(); });
     addAction(tr("Reload"), Qt::Key_F5, this, [this] { currentPage().reload(); });
-    addAction(tr("Paste"), QKeySequence::Paste, this,
+    addAction(tr("Open a copied file, path or hf: name"), QKeySequence::Paste, this,
               [this] { open(sourcesIn(QApplication::clipboard()->mimeData())); });
     addAction(tr("Quit"), QKeySequence("Ctrl+Q"), this, &QWidget::close);
+}
+
+void MainWindow::showCommands() {
+    std::vector<PaletteCommand> commands;
+    m_header->addCommandsTo(commands);
+    m_rail->addCommandsTo(commands);
+    addCommands(commands, actions());
+    (new CommandPalette(std::move(commands), this))->open();
 }
 
 Page& MainWindow::currentPage() const {

@@ -34,6 +34,7 @@ protected:
 
 private:
     void addShortcuts();
+    void showCommands();
     /// Made when first needed, so that the window opens sooner.
     Page& page(int index);
     int pageFor(const FileSet& files, const QString& pageId);

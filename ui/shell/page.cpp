@@ -2,9 +2,12 @@
 
 #include "ui/shell/samples.h"
 #include "ui/widgets/banner.h"
+#include "ui/widgets/empty_state.h"
 #include "ui/widgets/parts.h"
 
 #include <fmt/format.h>
+
+#include <QPushButton>
 
 namespace loupe {
 
@@ -25,10 +28,34 @@ QStringList Page::unpackOrReport(const Sample& sample) {
     }
 }
 
+std::pair<QPushButton*, QPushButton*> Page::offerToStart(EmptyState& empty, const Sample& sample) {
+    QPushButton* browse = empty.addButton(tr("Open files…"));
+    QPushButton* trySample = empty.addButton(tr("Try the sample"));
+    connect(browse, &QPushButton::clicked, this, &Page::browseRequested);
+    connect(trySample, &QPushButton::clicked, this,
+            [this, sample] { emit openRequested(unpackOrReport(sample), sample.page); });
+    return {browse, trySample};
+}
+
+bool Page::warnOf(const std::vector<std::string>& warnings) {
+    const bool areNew = std::exchange(m_warned, warnings) != warnings;
+    if (areNew) {
+        m_warnings->showWarnings(warnings);
+    }
+    return areNew;
+}
+
+void Page::announce(const QStringList& sources) {
+    if (!sources.isEmpty() && std::exchange(m_announced, sources) != sources) {
+        emit opened(sources);
+    }
+}
+
 void Page::offerReload(const Path& file) {
     const bool exists = isFile(file);
-    warnings().showWarnings({fmt::format("{} has been {} since it was opened.", file.filename().string(),
-                                         exists ? "rewritten" : "removed")});
+    m_warned.clear(); // a second rewrite is news too
+    warnOf({fmt::format("{} has been {} since it was opened.", file.filename().string(),
+                        exists ? "rewritten" : "removed")});
     if (exists) {
         warnings().offer(tr("Reload"), [this] { reload(); });
     }

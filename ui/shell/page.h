@@ -8,11 +8,13 @@
 #include <QAction>
 #include <QWidget>
 
+class QPushButton;
 class QSettings;
 
 namespace loupe {
 
 class Banner;
+class EmptyState;
 struct Sample;
 
 /// One job's face in the window. Drops, shortcuts, exports and "copy as command" are the shell's work,
@@ -64,11 +66,19 @@ protected:
     void setContent(QWidget* content);
     /// The sample's files; none if they cannot be unpacked, which the banner then says.
     QStringList unpackOrReport(const Sample& sample);
+    /// Gives an empty page its two buttons. Returns them, Open first.
+    std::pair<QPushButton*, QPushButton*> offerToStart(EmptyState& empty, const Sample& sample);
+    /// Warnings that the user dismissed stay so until they change. Returns whether they changed.
+    bool warnOf(const std::vector<std::string>& warnings);
+    /// For the recent files, unless these were the last.
+    void announce(const QStringList& sources);
     void offerReload(const Path& file);
 
 private:
     Banner* m_errors;
     Banner* m_warnings;
+    std::vector<std::string> m_warned;
+    QStringList m_announced;
 };
 
 struct PageKind {

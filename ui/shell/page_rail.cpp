@@ -8,7 +8,8 @@
 
 namespace loupe {
 
-PageRail::PageRail(std::span<const PageKind> pages) {
+PageRail::PageRail(std::span<const PageKind> pages)
+    : m_theme(new QAction(themedIcon("theme"), tr("Theme"), this)) {
     setProperty("surface", "rail");
     setLayout(column({}, 4, {6, 8, 7, 8}));
     const auto addButton = [this](QAction* action) {
@@ -30,10 +31,19 @@ PageRail::PageRail(std::span<const PageKind> pages) {
     }
     static_cast<QBoxLayout*>(layout())->addStretch();
 
-    auto* toggle = new QAction(themedIcon("theme"), tr("Theme"), this);
-    toggle->setToolTip(tr("Switch between light and dark"));
-    connect(toggle, &QAction::triggered, this, &PageRail::themeToggled);
-    addButton(toggle);
+    auto* commands = new QAction(themedIcon("keys"), tr("Keys"), this);
+    commands->setShortcuts({QKeySequence("Ctrl+K"), Qt::Key_F1});
+    commands->setToolTip(tr("Every command, with its keys"));
+    connect(commands, &QAction::triggered, this, &PageRail::commandsRequested);
+    addButton(commands);
+    m_theme->setToolTip(tr("Switch between light and dark"));
+    connect(m_theme, &QAction::triggered, this, &PageRail::themeToggled);
+    addButton(m_theme);
+}
+
+void PageRail::addCommandsTo(std::vector<PaletteCommand>& commands) const {
+    addCommands(commands, m_pages, tr("Go to "));
+    commands.push_back({m_theme->toolTip(), {}, [this] { m_theme->trigger(); }});
 }
 
 void PageRail::setCurrent(int index) {

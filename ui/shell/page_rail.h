@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/shell/command_palette.h"
 #include "ui/shell/page.h"
 
 #include <QAction>
@@ -9,20 +10,23 @@
 
 namespace loupe {
 
-/// The column of pages at the window's left edge, with the theme switch at its foot.
+/// The column of pages at the window's left edge, with the commands and the theme switch at its foot.
 class PageRail final : public QFrame {
     Q_OBJECT
 public:
     explicit PageRail(std::span<const PageKind> pages);
 
     void setCurrent(int index);
+    void addCommandsTo(std::vector<PaletteCommand>& commands) const;
 
 signals:
     void pageChosen(int index);
     void themeToggled();
+    void commandsRequested();
 
 private:
     QList<QAction*> m_pages;
+    QAction* m_theme;
 };
 
 } // namespace loupe

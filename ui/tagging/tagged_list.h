@@ -19,7 +19,7 @@ class TaggedList final : public QFrame {
 public:
     explicit TaggedList(TaggingFocus& focus);
 
-    void focusSearch() { m_search->setFocus(); }
+    void focusSearch() { m_search->focusAll(); }
 
 private:
     void offerChoices();

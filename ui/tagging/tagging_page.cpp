@@ -31,10 +31,8 @@ TaggingPage::TaggingPage(JobRunner& runner)
       m_placeholder(new EmptyState("tagging", {}, {})), m_centre(new QStackedWidget) {
     m_centre->addWidget(m_placeholder);
     m_centre->addWidget(makeViews());
-    setContent(makeSplitter(Qt::Horizontal, {m_sources, m_centre}, {220, 970}, 1));
-    connect(m_placeholder->addButton(tr("Open files…")), &QPushButton::clicked, this, &Page::browseRequested);
-    connect(m_placeholder->addButton(tr("Try the sample")), &QPushButton::clicked, this,
-            [this] { emit openRequested(unpackOrReport(sampleFor("tagging"))); });
+    setContent(makeSplitter("tagging", Qt::Horizontal, {m_sources, m_centre}, {220, 970}, 1));
+    offerToStart(*m_placeholder, sampleFor("tagging"));
     connect(&m_session, &TaggingSession::changed, this, &TaggingPage::refresh);
     connect(&m_session, &TaggingSession::failed, &errors(), &Banner::showError);
     connect(&m_focus, &TaggingFocus::listChanged, this, &Page::changed);
@@ -62,12 +60,12 @@ QWidget* TaggingPage::makeViews() {
     }
     QWidget* below =
         framed(column({framed(row({m_tabs, Stretch{}}, 0, {4, 0, 0, 0}), "top"), Grow{views}}, 0));
-    return framed(
-        column({framed(row({m_headline, Grow{m_scores}}, 14, {12, 7, 12, 7}), "top"),
-                Grow{makeSplitter(Qt::Horizontal,
-                                  {m_list, makeSplitter(Qt::Vertical, {spans, below}, {170, 410}, 1)},
-                                  {400, 570}, 1)}},
-               0));
+    return framed(column({framed(row({m_headline, Grow{m_scores}}, 14, {12, 7, 12, 7}), "top"),
+                          Grow{makeSplitter("tagging-list", Qt::Horizontal,
+                                            {m_list, makeSplitter("tagging-sentence", Qt::Vertical,
+                                                                  {spans, below}, {170, 410}, 1)},
+                                            {400, 570}, 1)}},
+                         0));
 }
 
 bool TaggingPage::claims(const QStringList& sources) {
@@ -132,13 +130,10 @@ void TaggingPage::refresh() {
     if (result.review) {
         showScores(*result.review);
     }
-    if (std::exchange(m_warned, result.warnings) != result.warnings) { // dismissed ones stay dismissed
-        warnings().showWarnings(m_warned);
-    }
+    warnOf(result.warnings);
     m_watcher.watch(inputs());
-    if (const QStringList sources = files().all();
-        !result.failure && !sources.isEmpty() && std::exchange(m_announced, sources) != sources) {
-        emit opened(sources);
+    if (!result.failure) {
+        announce(files().all());
     }
     emit changed();
 }

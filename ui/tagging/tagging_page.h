@@ -44,8 +44,6 @@ private:
     TaggingSession m_session;
     TaggingFocus m_focus;
     FileWatcher m_watcher;
-    QStringList m_announced;
-    std::vector<std::string> m_warned;
     TaggingSources* m_sources;
     TaggedList* m_list;
     LatticeView* m_lattice;

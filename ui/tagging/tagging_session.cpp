@@ -149,39 +149,10 @@ TaggingRequest requestWith(TaggingRequest open, const QStringList& sources) {
     return request;
 }
 
-TaggingSession::TaggingSession(JobRunner& runner)
-    : m_work(runner, {.failed =
-                          [this](const Error& error) {
-                              m_request = m_result.request;
-                              emit changed();
-                              emit failed(error);
-                          },
-                      .cancelled =
-                          [this] {
-                              m_request = m_result.request;
-                              emit changed();
-                          }}) {}
-
-void TaggingSession::change(const std::function<void(TaggingRequest&)>& edit) {
-    edit(m_request);
-    start(m_result);
-}
+TaggingSession::TaggingSession(JobRunner& runner) : RequestSession(runner, taggingOf) {}
 
 void TaggingSession::open(const QStringList& sources) {
-    m_request = requestWith(m_request, sources);
-    reload();
-}
-
-void TaggingSession::start(const TaggingResult& earlier) {
-    m_work.start([request = m_request,
-                  earlier](const Progress& progress) { return taggingOf(request, earlier, progress); },
-                 [this](TaggingResult result) {
-                     m_result = std::move(result);
-                     emit changed();
-                     if (m_result.failure) {
-                         emit failed(*m_result.failure);
-                     }
-                 });
+    reload([&](TaggingRequest& wanted) { wanted = requestWith(wanted, sources); });
 }
 
 } // namespace loupe

@@ -3,7 +3,7 @@
 #include "core/base/assumptions.h"
 #include "core/tagging/review.h"
 #include "core/tagging/taggers/tagger.h"
-#include "ui/shell/job_runner.h"
+#include "ui/shell/request_session.h"
 
 namespace loupe {
 
@@ -40,30 +40,11 @@ struct TaggingResult {
     std::vector<std::string> warnings;
 };
 
-class TaggingSession final : public QObject {
-    Q_OBJECT
-
+class TaggingSession final : public RequestSession<TaggingRequest, TaggingResult> {
 public:
     explicit TaggingSession(JobRunner& runner);
 
-    void change(const std::function<void(TaggingRequest&)>& edit);
-    /// If the files cannot be read, what is open stays.
     void open(const QStringList& sources);
-    void reload() { start({}); }
-
-    const TaggingRequest& request() const { return m_request; }
-    const TaggingResult& result() const { return m_result; }
-
-signals:
-    void changed();
-    void failed(const loupe::Error& error);
-
-private:
-    void start(const TaggingResult& earlier);
-
-    TaggingRequest m_request;
-    TaggingResult m_result;
-    Job m_work;
 };
 
 } // namespace loupe

@@ -49,14 +49,8 @@ QWidget* TaggingSources::makeTyping() {
 }
 
 QWidget* TaggingSources::makeTagField() {
-    auto* field = new QLineEdit;
-    field->setAccessibleName(tr("Tags"));
-    field->setAcceptDrops(false);
-    connect(field, &QLineEdit::editingFinished, this, [this, field] {
-        if (field->isModified()) {
-            field->setModified(false);
-            m_session.change([&](TaggingRequest& request) { request.tags = field->text().trimmed(); });
-        }
+    QLineEdit* field = makeCommittedField(tr("Tags"), {}, [this](const QString& names) {
+        m_session.change([&](TaggingRequest& request) { request.tags = names.trimmed(); });
     });
     QWidget* tags =
         framed(column({makeLabel(tr("TAGS, IN THE ORDER OF THEIR IDS"), "section"), field}, 4, {0, 0, 0, 6}));
@@ -66,7 +60,9 @@ QWidget* TaggingSources::makeTagField() {
         field->setPlaceholderText(review && review->tagged->tags.scheme != Scheme::None
                                       ? tr("As the file names them")
                                       : "O, B-PER, I-PER");
-        field->setText(m_session.request().tags);
+        if (!field->isModified()) {
+            field->setText(m_session.request().tags);
+        }
     });
     return tags;
 }

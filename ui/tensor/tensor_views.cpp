@@ -14,8 +14,8 @@ TensorViews::TensorViews(JobRunner& runner)
       m_scale(makeComboBox(tr("Scale"))), m_range(makeComboBox(tr("Range"))), m_goTo(new QLineEdit),
       m_heatMap(new HeatMapView), m_table(new ValueTable), m_histogram(new HistogramChart),
       m_detailing(runner, {.failed = [this](const Error& error) { emit failed(error); }}) {
-    for (const auto* name : kValueScaleNames) {
-        m_scale->addItem(name);
+    for (const auto name : kValueScaleNames) {
+        m_scale->addItem(QString::fromUtf8(name));
     }
     m_range->addItems({tr("typical range"), tr("whole range"), tr("chosen range")});
     m_range->setToolTip(

@@ -34,6 +34,11 @@ public:
 
     /// Starts again, once there are a model, inputs and references.
     void change(const std::function<void(Request&)>& edit);
+    /// Reads the models again too.
+    void reload() {
+        m_ready.reset();
+        change([](const Request&) {});
+    }
     /// One more model becomes a second system. Of two texts, the one not named like a reference is the
     /// inputs.
     void open(const QStringList& sources);

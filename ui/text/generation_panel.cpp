@@ -26,21 +26,6 @@ QSpinBox* makeSearchSetting(Generation& generation, const QString& name,
     return box;
 }
 
-QLineEdit* makeCommittedField(const QString& name, const QString& placeholder,
-                              const std::function<void(const QString&)>& commit) {
-    auto* field = new QLineEdit;
-    field->setAccessibleName(name);
-    field->setPlaceholderText(placeholder);
-    field->setAcceptDrops(false);
-    QObject::connect(field, &QLineEdit::editingFinished, field, [field, commit] {
-        if (field->isModified()) {
-            field->setModified(false);
-            commit(field->text());
-        }
-    });
-    return field;
-}
-
 QLayout* withCaption(QWidget* editor) {
     return column({makeLabel(editor->accessibleName(), "note"), editor}, 1);
 }

@@ -116,8 +116,7 @@ void SentenceList::copyRows() const {
 }
 
 void SentenceList::focusSearch() {
-    m_search->setFocus();
-    m_search->selectAll();
+    m_search->focusAll();
 }
 
 } // namespace loupe

@@ -33,7 +33,7 @@ StateDialog::StateDialog(std::shared_ptr<const Generator> generator, Generator::
     auto* close = new QPushButton(tr("Close"));
     close->setAutoDefault(false);
     setLayout(column({framed(row({Grow{m_heading}, Grow{m_steps}, close}, 14, {14, 8, 10, 8}), "top"),
-                      Grow{makeSplitter(Qt::Horizontal, {m_tree, m_pane}, {360, 720}, 1)}},
+                      Grow{makeSplitter("decoder-state", Qt::Horizontal, {m_tree, m_pane}, {360, 720}, 1)}},
                      0));
     connect(close, &QPushButton::clicked, this, &QDialog::accept);
     connect(m_steps, &QSlider::valueChanged, this, &StateDialog::showStep);

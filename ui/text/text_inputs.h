@@ -6,7 +6,7 @@
 
 namespace loupe {
 
-/// Where the texts come from: two editors, or files.
+/// Where the texts come from: two editors, files, or models that generate them.
 class TextInputs final : public QFrame {
     Q_OBJECT
 

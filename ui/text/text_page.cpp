@@ -29,14 +29,12 @@ TextPage::TextPage(JobRunner& runner)
     auto* inputs = new TextInputs(m_session);
     m_centre->addWidget(m_placeholder);
     m_centre->addWidget(makeResults());
-    QSplitter* side = makeSplitter(Qt::Vertical, {inputs, m_ngrams}, {280, 360}, 1);
+    QSplitter* side = makeSplitter("text-side", Qt::Vertical, {inputs, m_ngrams}, {280, 360}, 1);
     side->setMinimumWidth(240);
-    setContent(makeSplitter(Qt::Horizontal, {side, m_centre}, {270, 920}, 1));
+    setContent(makeSplitter("text", Qt::Horizontal, {side, m_centre}, {270, 920}, 1));
 
     connect(inputs, &TextInputs::browseRequested, this, &Page::browseRequested);
-    connect(m_placeholder->addButton(tr("Open files…")), &QPushButton::clicked, this, &Page::browseRequested);
-    connect(m_placeholder->addButton(tr("Try the sample")), &QPushButton::clicked, this,
-            [this] { emit openRequested(unpackOrReport(sampleFor("text"))); });
+    offerToStart(*m_placeholder, sampleFor("text"));
     connect(&m_session, &TextSession::changed, this, &TextPage::refresh);
     connect(&m_session, &TextSession::filesChanged, this, [this] {
         errors().hide();
@@ -45,10 +43,7 @@ TextPage::TextPage(JobRunner& runner)
     });
     connect(&m_session, &TextSession::failed, this, &TextPage::showFailure);
     connect(&m_explorer, &TextExplorer::failed, this, &TextPage::showFailure);
-    connect(&m_watcher, &FileWatcher::rewritten, this, [this](const Path& file) {
-        m_warned = {file}; // so that the next scores replace the banner
-        offerReload(file);
-    });
+    connect(&m_watcher, &FileWatcher::rewritten, this, &TextPage::offerReload);
     refresh();
 }
 
@@ -63,11 +58,13 @@ QWidget* TextPage::makeResults() {
     connect(m_generated, &GeneratedView::pointedAt, this, &Page::pointedAt);
     connect(detail, &SentenceDetail::pointedAt, this, &Page::pointedAt);
     connect(m_charts, &TextCharts::pointedAt, this, &Page::pointedAt);
-    QSplitter* sentences = makeSplitter(
-        Qt::Horizontal, {m_list, framed(column({Grow{detail}, m_generated}, 0), "panel")}, {430, 490}, 1);
-    return framed(column({new TextControls(m_session, m_explorer), new ScoreBoard(m_session, m_explorer),
-                          Grow{makeSplitter(Qt::Vertical, {m_charts, sentences}, {190, 290}, 1)}},
-                         0));
+    QSplitter* sentences =
+        makeSplitter("text-sentences", Qt::Horizontal,
+                     {m_list, framed(column({Grow{detail}, m_generated}, 0), "panel")}, {430, 490}, 1);
+    return framed(
+        column({new TextControls(m_session, m_explorer), new ScoreBoard(m_session, m_explorer),
+                Grow{makeSplitter("text-charts", Qt::Vertical, {m_charts, sentences}, {190, 290}, 1)}},
+               0));
 }
 
 bool TextPage::claims(const QStringList& sources) {
@@ -119,16 +116,14 @@ void TextPage::refresh() {
     if (isNew && comparison) {
         announceScores(*comparison);
     } else if (isNew) {
-        warnings().showWarnings(m_warned = {});
+        warnOf({});
     }
     emit changed();
 }
 
 void TextPage::announceScores(const Comparison& comparison) {
     errors().hide();
-    if (std::exchange(m_warned, comparison.warnings) !=
-        comparison.warnings) { // dismissed ones stay dismissed
-        warnings().showWarnings(m_warned);
+    if (warnOf(comparison.warnings)) {
         if (const Tokenizer* better = comparison.betterTokenizer) {
             warnings().offer(tr("Use %1").arg(shown(better->id)), [this, better] {
                 CompareOptions options = m_session.options();

@@ -43,7 +43,6 @@ private:
     TextSession m_session;
     TextExplorer m_explorer;
     FileWatcher m_watcher;
-    std::vector<std::string> m_warned;
     NgramTables* m_ngrams;
     TextCharts* m_charts;
     SentenceList* m_list;

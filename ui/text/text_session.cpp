@@ -157,8 +157,7 @@ void TextSession::setColumns(const ColumnChoice& columns) {
 }
 
 void TextSession::reload() {
-    m_source == Source::Generated ? m_generation.change([](const Generation::Request&) {})
-                                  : readAgain(m_columns);
+    m_source == Source::Generated ? m_generation.reload() : readAgain(m_columns);
 }
 
 void TextSession::readAgain(const ColumnChoice& columns) {

@@ -59,14 +59,11 @@ void AssumptionsForm::showAssumptions(std::vector<Assumption> assumptions) {
 
 QWidget* AssumptionsForm::makeEditor(const Assumption& assumption) {
     if (assumption.choices.empty()) {
-        auto* field = new QLineEdit(QString::fromStdString(assumption.value));
-        field->setCursorPosition(0);
-        connect(field, &QLineEdit::editingFinished, this, [this, field, name = assumption.name] {
-            if (field->isModified()) {
-                field->setModified(false);
-                emit overridden(name, field->text().trimmed().toStdString());
-            }
+        QLineEdit* field = makeCommittedField({}, {}, [this, name = assumption.name](const QString& value) {
+            emit overridden(name, value.trimmed().toStdString());
         });
+        field->setText(QString::fromStdString(assumption.value));
+        field->setCursorPosition(0);
         return field;
     }
     QComboBox* box = makeComboBox({});

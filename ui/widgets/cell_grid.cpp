@@ -1,13 +1,15 @@
 #include "ui/widgets/cell_grid.h"
 
 #include "ui/widgets/theme.h"
+#include "ui/widgets/view_keys.h"
 
+#include <QApplication>
 #include <QBuffer>
+#include <QClipboard>
+#include <QKeySequence>
 #include <QPainter>
 #include <QPen>
 #include <QScrollBar>
-
-#include <map>
 
 namespace loupe {
 namespace {
@@ -148,6 +150,28 @@ void CellGrid::choose(Cell cell, bool extends, bool adds) {
     emit chosen(m_anchor, cell, adds);
 }
 
+QString CellGrid::chosenText() const {
+    constexpr std::int64_t kMostCellsCopied = 1'000'000;
+    const bool isRows = m_anchor.column < 0;
+    const std::int64_t left = isRows ? 0 : std::min(m_anchor.column, m_current.column);
+    const std::int64_t width =
+        isRows ? m_content.size.column : std::abs(m_anchor.column - m_current.column) + 1;
+    const std::int64_t top = std::min(m_anchor.row, m_current.row);
+    const std::int64_t height =
+        std::min(std::abs(m_anchor.row - m_current.row), kMostCellsCopied / width) + 1;
+    QStringList lines;
+    for (std::int64_t row = top; row < top + height; ++row) {
+        QStringList texts;
+        for (std::int64_t column = left; column < left + width; ++column) {
+            const GridCell cell = m_content.at({row, column}, true);
+            const bool isColourAlone = cell.lines.isEmpty() && !cell.isAbsent && m_content.readout;
+            texts << (isColourAlone ? m_content.readout({row, column}) : cell.lines.value(0));
+        }
+        lines << texts.join('\t');
+    }
+    return lines.join('\n');
+}
+
 void CellGrid::announce(std::optional<Cell> cell) {
     emit pointedAt(cell && cell->column >= 0 && m_content.readout ? m_content.readout(*cell) : QString());
 }
@@ -174,30 +198,27 @@ void CellGrid::leaveEvent(QEvent* /*event*/) {
 void CellGrid::keyPressEvent(QKeyEvent* event) {
     const int key = event->key();
     const bool shifts = event->modifiers().testFlag(Qt::ShiftModifier);
-    const std::map<int, Cell> steps{{Qt::Key_Left, {0, -1}},
-                                    {Qt::Key_Right, {0, 1}},
-                                    {Qt::Key_Up, {-1, 0}},
-                                    {Qt::Key_Down, {1, 0}},
-                                    {Qt::Key_Home, {0, -m_content.size.column}},
-                                    {Qt::Key_End, {0, m_content.size.column}}};
+    const bool jumps = key == Qt::Key_Home || key == Qt::Key_End;
+    const std::optional<Cell> step =
+        jumps ? Cell{0, (key == Qt::Key_Home ? -1 : 1) * m_content.size.column} : arrowStepOf(*event, 1);
     if (m_content.size.row == 0 || m_content.size.column == 0) {
         event->ignore();
-    } else if (const auto step = steps.find(key); step != steps.end()) {
-        m_current = {
-            std::clamp<std::int64_t>(m_current.row + step->second.row, 0, m_content.size.row - 1),
-            std::clamp<std::int64_t>(m_current.column + step->second.column, 0, m_content.size.column - 1)};
+    } else if (step) {
+        m_current = {std::clamp<std::int64_t>(m_current.row + step->row, 0, m_content.size.row - 1),
+                     std::clamp<std::int64_t>(m_current.column + step->column, 0, m_content.size.column - 1)};
         shifts ? choose(m_current, true, false) : void(m_anchor = m_current);
         reveal(m_current);
         announce(m_current);
         viewport()->update();
-    } else if (key == Qt::Key_Space || key == Qt::Key_Return) {
+    } else if (key == Qt::Key_Space || key == Qt::Key_Return || key == Qt::Key_Enter) {
         choose({m_current.row, shifts ? -1 : m_current.column}, false,
                event->modifiers().testFlag(Qt::ControlModifier));
     } else if (key == Qt::Key_F && event->modifiers() == Qt::NoModifier) {
         setFitted(m_zoom != 0);
-    } else if (key == Qt::Key_Plus || key == Qt::Key_Equal || key == Qt::Key_Minus) {
-        zoomTo(shownZoom() * (key == Qt::Key_Minus ? 1 / kGridZoomStep : kGridZoomStep),
-               frame().area.topLeft());
+    } else if (const int steps = zoomStepsOf(*event); steps != 0) {
+        zoomTo(shownZoom() * std::pow(kGridZoomStep, steps), frame().area.topLeft());
+    } else if (event->matches(QKeySequence::Copy)) {
+        QApplication::clipboard()->setText(chosenText());
     } else {
         QAbstractScrollArea::keyPressEvent(event);
     }

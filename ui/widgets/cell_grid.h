@@ -11,7 +11,7 @@
 namespace loupe {
 
 /// A grid of any size that asks only for the cells on show. Ctrl and the wheel, + and - zoom; F fits it, and
-/// again returns. The arrow keys move the current cell, and Space or Return chooses it.
+/// again returns. The arrow keys move the current cell, and Space or Return chooses it. Ctrl+C copies.
 class CellGrid final : public QAbstractScrollArea {
     Q_OBJECT
 
@@ -50,6 +50,8 @@ private:
     double shownZoom() const;
     void zoomTo(double zoom, QPointF anchor);
     void choose(Cell cell, bool extends, bool adds);
+    /// The block that was last chosen, or the current cell, separated by tabs.
+    QString chosenText() const;
     void announce(std::optional<Cell> cell);
 
     GridContent m_content;

@@ -3,6 +3,7 @@
 #include "core/io/picture_file.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
+#include "ui/widgets/view_keys.h"
 
 #include <qcustomplot.h>
 
@@ -27,6 +28,8 @@ QFont chartFont() {
 } // namespace
 
 Chart::Chart(const QString& name) : m_plot(new QCustomPlot) {
+    setAccessibleName(name);
+    setFocusPolicy(Qt::StrongFocus);
     m_plot->setAccessibleName(name);
     m_plot->setFocusPolicy(Qt::NoFocus);
     m_plot->setLocale(QLocale::c());
@@ -112,6 +115,12 @@ std::string Chart::encode(const QString& format) {
         paintOn(pdf);
     }
     return buffer.data().toStdString();
+}
+
+void Chart::keyPressEvent(QKeyEvent* event) {
+    if (!copyPictureOn(*event, *m_plot)) {
+        QWidget::keyPressEvent(event);
+    }
 }
 
 } // namespace loupe

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <QKeyEvent>
 #include <QWidget>
 
 #include <string>
@@ -32,6 +33,7 @@ protected:
     void nameSeriesInExports() { m_exportsLegend = true; }
 
     void changeEvent(QEvent* event) override;
+    void keyPressEvent(QKeyEvent* event) override;
 
 private:
     QCustomPlot* m_plot;

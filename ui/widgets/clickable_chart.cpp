@@ -15,7 +15,6 @@
 namespace loupe {
 
 ClickableChart::ClickableChart(const QString& name) : Chart(name), m_ring(framed(row({}), "ring")) {
-    setAccessibleName(name);
     setFocusPolicy(Qt::TabFocus);
     m_ring->setParent(this);
     m_ring->setAttribute(Qt::WA_TransparentForMouseEvents);

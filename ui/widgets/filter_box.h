@@ -17,6 +17,11 @@ public:
     /// What was typed as a regular expression: escaped, unless the user asked for one. Empty if it is not
     /// valid.
     QString pattern() const;
+    /// For Ctrl+F: typing then replaces the last search.
+    void focusAll() {
+        setFocus();
+        selectAll();
+    }
 
 signals:
     void patternChanged();

@@ -160,10 +160,4 @@ void paintGrid(QPainter& painter, const GridContent& content, const GridFrame& f
     paintTitles(painter, content, frame);
 }
 
-QColor blended(const QColor& from, const QColor& to, float share) {
-    const auto mix = [share](float a, float b) { return a + ((b - a) * share); };
-    return QColor::fromRgbF(mix(from.redF(), to.redF()), mix(from.greenF(), to.greenF()),
-                            mix(from.blueF(), to.blueF()));
-}
-
 } // namespace loupe

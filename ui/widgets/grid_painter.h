@@ -61,7 +61,4 @@ struct GridFrame {
 
 void paintGrid(QPainter& painter, const GridContent& content, const GridFrame& frame);
 
-/// `share` of the way from one colour to another.
-QColor blended(const QColor& from, const QColor& to, float share);
-
 } // namespace loupe

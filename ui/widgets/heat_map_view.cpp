@@ -2,6 +2,7 @@
 
 #include "ui/widgets/heat_frame.h"
 #include "ui/widgets/theme.h"
+#include "ui/widgets/view_keys.h"
 
 #include <QKeyEvent>
 #include <QMouseEvent>
@@ -122,10 +123,7 @@ void HeatMapView::paintEvent(QPaintEvent* /*event*/) {
             painter.drawRect(cell.adjusted(-1, -1, 1, 1));
         }
     }
-    if (hasFocus() && window()->testAttribute(Qt::WA_KeyboardFocusChange)) {
-        painter.setPen(theme().accent);
-        painter.drawRect(rect().adjusted(0, 0, -1, -1));
-    }
+    paintFocusFrame(painter, *this);
 }
 
 void HeatMapView::paintTileGaps(QPainter& painter) const {
@@ -214,23 +212,13 @@ void HeatMapView::stepPicked(Cell step) {
 }
 
 void HeatMapView::keyPressEvent(QKeyEvent* event) {
-    const std::int64_t stride = event->modifiers().testFlag(Qt::ShiftModifier) ? 10 : 1;
-    const QPointF anchor = m_picked ? m_camera.toView({*m_picked, {1, 1}}).center() : QRectF(rect()).center();
-    switch (event->key()) {
-    case Qt::Key_Plus:
-    case Qt::Key_Equal:
-    case Qt::Key_Minus:
-        m_camera.zoomBy(event->key() == Qt::Key_Minus ? 1 / kHeatZoomStep : kHeatZoomStep, anchor);
-        return cameraMoved();
-    case Qt::Key_Left:
-        return stepPicked({0, -stride});
-    case Qt::Key_Right:
-        return stepPicked({0, stride});
-    case Qt::Key_Up:
-        return stepPicked({-stride, 0});
-    case Qt::Key_Down:
-        return stepPicked({stride, 0});
-    default:
+    if (const int steps = zoomStepsOf(*event); steps != 0) {
+        m_camera.zoomBy(std::pow(kHeatZoomStep, steps),
+                        m_picked ? m_camera.toView({*m_picked, {1, 1}}).center() : QRectF(rect()).center());
+        cameraMoved();
+    } else if (const std::optional<Cell> step = arrowStepOf(*event)) {
+        stepPicked(*step);
+    } else if (!copyPictureOn(*event, *this)) {
         QWidget::keyPressEvent(event);
     }
 }

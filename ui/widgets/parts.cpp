@@ -4,10 +4,12 @@
 
 #include <QAction>
 #include <QPainter>
+#include <QSettings>
 #include <QSplitter>
 #include <QStyle>
 #include <QStyledItemDelegate>
 #include <QTabBar>
+#include <QTimer>
 
 namespace loupe {
 namespace {
@@ -109,7 +111,22 @@ QTabBar* makeTabBar(const QString& accessibleName, const QStringList& titles) {
     return tabs;
 }
 
-QSplitter* makeSplitter(Qt::Orientation orientation, std::initializer_list<QWidget*> panes,
+QLineEdit* makeCommittedField(const QString& name, const QString& placeholder,
+                              const std::function<void(const QString&)>& commit) {
+    auto* field = new QLineEdit;
+    field->setAccessibleName(name);
+    field->setPlaceholderText(placeholder);
+    field->setAcceptDrops(false);
+    QObject::connect(field, &QLineEdit::editingFinished, field, [field, commit] {
+        if (field->isModified()) {
+            field->setModified(false);
+            commit(field->text());
+        }
+    });
+    return field;
+}
+
+QSplitter* makeSplitter(const char* name, Qt::Orientation orientation, std::initializer_list<QWidget*> panes,
                         const QList<int>& sizes, int growing) {
     auto* splitter = new QSplitter(orientation);
     splitter->setHandleWidth(1);
@@ -119,6 +136,13 @@ QSplitter* makeSplitter(Qt::Orientation orientation, std::initializer_list<QWidg
     }
     splitter->setStretchFactor(growing, 1);
     splitter->setSizes(sizes);
+    const QString key = QString("panes/") + name;
+    splitter->restoreState(QSettings().value(key).toByteArray());
+    auto* pause = new QTimer(splitter);
+    pause->setSingleShot(true);
+    pause->setInterval(200);
+    pause->callOnTimeout(splitter, [=] { QSettings().setValue(key, splitter->saveState()); });
+    QObject::connect(splitter, &QSplitter::splitterMoved, pause, qOverload<>(&QTimer::start));
     return splitter;
 }
 

@@ -5,10 +5,13 @@
 #include <QComboBox>
 #include <QFrame>
 #include <QLabel>
+#include <QLineEdit>
 #include <QPlainTextEdit>
 #include <QTabBar>
 #include <QToolButton>
+#include <QWidget>
 
+#include <functional>
 #include <string_view>
 #include <variant>
 
@@ -30,9 +33,13 @@ QLabel* makeParagraph(const QString& text = {}, const char* role = "muted");
 QToolButton* makeToolButton(QAction* action, Qt::ToolButtonStyle style = Qt::ToolButtonTextBesideIcon);
 QComboBox* makeComboBox(const QString& accessibleName);
 QPlainTextEdit* makeTextEditor(const QString& name, const QString& placeholder);
+/// `commit` is called when the user has changed the text, and presses Return or leaves.
+QLineEdit* makeCommittedField(const QString& name, const QString& placeholder,
+                              const std::function<void(const QString&)>& commit);
 QTabBar* makeTabBar(const QString& accessibleName, const QStringList& titles);
-/// Spare room goes to the pane at `growing`, or else to all in proportion.
-QSplitter* makeSplitter(Qt::Orientation orientation, std::initializer_list<QWidget*> panes,
+/// Spare room goes to the pane at `growing`, or else to all in proportion. Where the user drags it is kept
+/// under `name`.
+QSplitter* makeSplitter(const char* name, Qt::Orientation orientation, std::initializer_list<QWidget*> panes,
                         const QList<int>& sizes, int growing = -1);
 
 /// Changes a property that the style sheet selects by.

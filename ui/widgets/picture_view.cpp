@@ -1,6 +1,8 @@
 #include "ui/widgets/picture_view.h"
 
+#include "core/tensor/plane.h"
 #include "ui/widgets/theme.h"
+#include "ui/widgets/view_keys.h"
 
 #include <QKeyEvent>
 #include <QMouseEvent>
@@ -62,10 +64,7 @@ void PictureView::paintEvent(QPaintEvent* /*event*/) {
             painter.drawEllipse(toView.map(*pointer), m_brush * toView.m11(), m_brush * toView.m11());
         }
     }
-    if (hasFocus() && window()->testAttribute(Qt::WA_KeyboardFocusChange)) {
-        painter.setPen(theme().accent);
-        painter.drawRect(rect().adjusted(0, 0, -1, -1));
-    }
+    paintFocusFrame(painter, *this);
 }
 
 QPointF PictureView::toScene(const QPointF& position) const {
@@ -113,26 +112,16 @@ void PictureView::stepPointer(const QPointF& step) {
 }
 
 void PictureView::keyPressEvent(QKeyEvent* event) {
-    const double stride = event->modifiers().testFlag(Qt::ShiftModifier) ? 10 : 1;
-    switch (event->key()) {
-    case Qt::Key_Plus:
-    case Qt::Key_Equal:
-        return m_viewport.zoomBy(kZoomStep, m_viewport.pointer());
-    case Qt::Key_Minus:
-        return m_viewport.zoomBy(1 / kZoomStep, m_viewport.pointer());
-    case Qt::Key_Left:
-        return stepPointer({-stride, 0});
-    case Qt::Key_Right:
-        return stepPointer({stride, 0});
-    case Qt::Key_Up:
-        return stepPointer({0, -stride});
-    case Qt::Key_Down:
-        return stepPointer({0, stride});
-    case Qt::Key_Space:
+    if (const int steps = zoomStepsOf(*event); steps != 0) {
+        m_viewport.zoomBy(std::pow(kZoomStep, steps), m_viewport.pointer());
+    } else if (const std::optional<Cell> step = arrowStepOf(*event)) {
+        stepPointer(QPoint(static_cast<int>(step->column), static_cast<int>(step->row)));
+    } else if (event->key() == Qt::Key_F && event->modifiers() == Qt::NoModifier) {
+        m_viewport.fit();
+    } else if (event->key() == Qt::Key_Space) {
         stepPointer({});
-        return emit stroked(m_viewport.pointer().value_or(QPointF()),
-                            m_viewport.pointer().value_or(QPointF()));
-    default:
+        emit stroked(m_viewport.pointer().value_or(QPointF()), m_viewport.pointer().value_or(QPointF()));
+    } else if (!copyPictureOn(*event, *this)) {
         QWidget::keyPressEvent(event);
     }
 }

@@ -25,18 +25,12 @@ QByteArray resource(const QString& name) {
     return file.open(QIODevice::ReadOnly) ? file.readAll() : QByteArray();
 }
 
-QColor mixed(const QColor& base, const QColor& tint, float share) {
-    return QColor::fromRgbF(std::lerp(base.redF(), tint.redF(), share),
-                            std::lerp(base.greenF(), tint.greenF(), share),
-                            std::lerp(base.blueF(), tint.blueF(), share));
-}
-
 QColor faint(const Theme& colours) {
-    return mixed(colours.panel, colours.muted, 0.5F);
+    return blended(colours.panel, colours.muted, 0.5F);
 }
 
 QColor selection(const Theme& colours) {
-    return mixed(colours.panel, colours.accent, 0.2F);
+    return blended(colours.panel, colours.accent, 0.2F);
 }
 
 QPalette paletteOf(const Theme& colours) {
@@ -59,8 +53,8 @@ QString styleSheetOf(const Theme& colours) {
     // A name comes before any that is its beginning.
     const std::initializer_list<std::pair<const char*, QColor>> tokens{
         {"@accentVeil", translucent(colours.accent, 0.12F)},
-        {"@errorVeil", mixed(colours.panel, colours.error, 0.12F)},
-        {"@warningVeil", mixed(colours.panel, colours.warning, 0.1F)},
+        {"@errorVeil", blended(colours.panel, colours.error, 0.12F)},
+        {"@warningVeil", blended(colours.panel, colours.warning, 0.1F)},
         {"@selection", selection(colours)},
         {"@faint", faint(colours)},
         {"@window", colours.window},
@@ -162,6 +156,12 @@ QIcon themedIcon(const QString& name, QColor Theme::* colour) {
 QIcon findingIcon(bool isError) {
     static const std::array kIcons{themedIcon("alert", &Theme::warning), themedIcon("error", &Theme::error)};
     return kIcons[isError ? 1 : 0];
+}
+
+QColor blended(const QColor& base, const QColor& tint, float share) {
+    return QColor::fromRgbF(std::lerp(base.redF(), tint.redF(), share),
+                            std::lerp(base.greenF(), tint.greenF(), share),
+                            std::lerp(base.blueF(), tint.blueF(), share));
 }
 
 } // namespace loupe

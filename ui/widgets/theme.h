@@ -23,6 +23,8 @@ struct Theme {
 const Theme& theme();
 void applyTheme(bool dark);
 
+/// `share` of the way from one colour to another.
+QColor blended(const QColor& base, const QColor& tint, float share);
 QColor translucent(QColor colour, float alpha);
 /// Tells systems, methods or types apart. The first is the accent.
 QColor seriesColour(std::size_t index);

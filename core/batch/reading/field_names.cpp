@@ -82,10 +82,6 @@ bool isPositionsName(std::string_view name) {
                                        : leafIs(name, {"pos_ids", "input_pos"});
 }
 
-bool isDecoderInputName(std::string_view name) {
-    return leafIs(name, {"decoder_input_ids", "prev_output_tokens"});
-}
-
 bool isWaveformName(std::string_view name) {
     return leafHas(name, {"input_values", "wav", "audio", "signal", "source"});
 }

@@ -13,7 +13,6 @@ bool isLabelsName(std::string_view name);
 /// Also those that are usually padded with the pad id, for a loss that ignores it.
 bool isTargetName(std::string_view name);
 bool isPositionsName(std::string_view name);
-bool isDecoderInputName(std::string_view name);
 bool isWaveformName(std::string_view name);
 /// Known by its place in a tuple alone.
 bool isUnnamed(std::string_view name);

@@ -108,7 +108,7 @@ StoredTensor ggufTensor(const GgufTensor& about, const ByteRange& data) {
         return StoredTensor::ofUnknownType(std::string(type->name), shape, bytes);
     }
     const auto read = [type, bytes, shape](const Box& box, std::byte* out) {
-        forEachRun(shape, box, [&](std::int64_t first, std::int64_t count) {
+        forEachRunInBox(shape, box, [&](std::int64_t first, std::int64_t count) {
             readBlocks(*type, bytes, first, count, out);
             out += count * sizeof(float);
         });

@@ -24,10 +24,13 @@ Json configIn(const Path& path) {
     return readJsonFile(folderOfModel(path) / "config.json");
 }
 
+std::string typeIn(const Json& config, const std::string& otherwise) {
+    return member(config, "model_type").is_string() ? config["model_type"].get<std::string>() : otherwise;
+}
+
 std::string supportedType(const Json& config, std::initializer_list<std::string_view> supported,
                           std::string_view job) {
-    std::string type =
-        member(config, "model_type").is_string() ? config["model_type"].get<std::string>() : "unnamed";
+    std::string type = typeIn(config, "unnamed");
     if (std::ranges::count(supported, type) == 0) {
         throw Error(fmt::format("its architecture, {}, is not supported to {}", inQuotes(type), job),
                     fmt::format("Supported for that: {}.", fmt::join(supported, ", ")));
@@ -104,8 +107,7 @@ void ModelFolder::refuseLayer(const std::string& module) const {
 
 std::string transformersTypeOf(const Path& path) {
     try {
-        const Json config = configIn(path);
-        return member(config, "model_type").is_string() ? config["model_type"].get<std::string>() : "";
+        return typeIn(configIn(path), "");
     } catch (const Error&) {
         return {};
     }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/text.h"
 #include "core/language/tokenizer.h"
 
 #include <utf8proc.h>
@@ -31,7 +32,7 @@ inline Letter letterAt(std::string_view text, std::size_t at) {
 
 inline std::size_t letterBefore(std::string_view text, std::size_t at) {
     --at;
-    while (at > 0 && (text[at] & 0xC0) == 0x80) {
+    while (at > 0 && continuesCharacter(text[at])) {
         --at;
     }
     return at;

@@ -1,3 +1,4 @@
+#include "core/base/text.h"
 #include "core/language/tokenizer/added_tokens.h"
 #include "core/language/tokenizer/stages.h"
 
@@ -15,7 +16,7 @@ public:
         m_raw.origins.resize(text.size());
         std::uint32_t letters = 0;
         for (std::size_t at = 0; at < text.size(); ++at) {
-            letters += (text[at] & 0xC0) != 0x80 ? 1 : 0;
+            letters += !continuesCharacter(text[at]) ? 1 : 0;
             m_raw.origins[at] = {letters - 1, letters};
         }
         m_stages.rawTokens.cut(m_raw, m_rawParts);

@@ -53,8 +53,7 @@ WordModel wholeWordsOver(const Vocabulary& vocabulary) {
 
 WordModel wordPieceOver(const Vocabulary& vocabulary, const std::string& prefix, std::size_t mostLetters) {
     return [&vocabulary, prefix, mostLetters](std::string_view word, std::vector<WordPart>& parts) {
-        const std::size_t letters =
-            std::ranges::count_if(word, [](char byte) { return (byte & 0xC0) != 0x80; });
+        const std::size_t letters = std::ranges::count_if(word, std::not_fn(continuesCharacter));
         std::size_t begin = 0;
         std::string piece;
         for (std::size_t end = letters > mostLetters ? 0 : word.size(); end > begin;) {

@@ -62,10 +62,10 @@ std::vector<Shape> inputsToTry(const Program& program, const Checkpoint& checkpo
         }
     }
     for (const std::int64_t side : kUsualSides) {
-        inputs.push_back(
-            {1, channels, side == 32 && channels == 1 ? 28 : side, side == 32 && channels == 1 ? 28 : side});
+        // Grey pictures are likelier to be MNIST's, so 28 and 32 change places.
+        const std::int64_t tried = channels == 1 && (side == 32 || side == 28) ? 60 - side : side;
+        inputs.push_back({1, channels, tried, tried});
     }
-    inputs.push_back({1, channels, 32, 32});
     return inputs;
 }
 

@@ -148,7 +148,7 @@ void Recorder::adaptArguments(const c10::FunctionSchema& schema, torch::jit::Sta
             const at::Tensor& constant = value.toTensor();
             value = constant.to(m_input.device(),
                                 constant.is_floating_point() ? at::kFloat : constant.scalar_type());
-        } else if (value.isDevice()) {
+        } else if (value.isDevice() || (name == "device" && value.isNone())) {
             value = m_input.device();
         } else if (name == "dtype" && value.isInt() && at::isFloatingType(value.toScalarType())) {
             value = at::kFloat;

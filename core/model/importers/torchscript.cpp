@@ -222,6 +222,9 @@ private:
         } catch (const std::exception&) {
             throw m_recorder.failure(currentError().cause());
         }
+        if (name == "aten::tensor" || name == "aten::as_tensor") {
+            stack.front() = stack.front().toTensor().to(m_recorder.input().device());
+        }
         if (readsInput && std::ranges::any_of(stack, [&](const c10::IValue& value) {
                 return value.isTensor() && !m_recorder.dependsOnInput(value);
             })) {

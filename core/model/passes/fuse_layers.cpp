@@ -2,6 +2,7 @@
 #include "core/model/passes/convolutions.h"
 #include "core/model/passes/passes.h"
 
+#include <ATen/ops/stack.h>
 #include <torch/csrc/autograd/custom_function.h>
 #include <torch/library.h>
 
@@ -88,11 +89,7 @@ bool fuseConvolution(Graph& graph, Node& node, const ConvolutionCall& call) {
         reader = onlyReaderOf(graph, last->results.front());
     }
     const bool rectifies = reader != nullptr && reader->calls("aten::relu");
-    // cuDNN fuses nothing without a ReLU, and its ReLU would hide a NaN.
-    if (call.weights.is_cuda() &&
-        (!rectifies || !(call.bias.defined() ? call.weights.sum().add(call.bias.sum()) : call.weights.sum())
-                            .isfinite()
-                            .item<bool>())) {
+    if (call.weights.is_cuda() && !rectifies) { // cuDNN fuses nothing without a ReLU
         return false;
     }
     last = rectifies ? reader : last;
@@ -103,6 +100,20 @@ bool fuseConvolution(Graph& graph, Node& node, const ConvolutionCall& call) {
              node.layer};
     graph = withoutDeadNodes(std::move(graph));
     return true;
+}
+
+bool holdsNonFiniteOnCuda(const Graph& graph) {
+    std::vector<at::Tensor> sums;
+    for (const Node& node : graph.nodes) {
+        for (const Argument& argument : node.arguments) {
+            if (const auto* value = std::get_if<c10::IValue>(&argument);
+                value != nullptr && value->isTensor() && value->toTensor().defined() &&
+                value->toTensor().is_cuda()) {
+                sums.push_back(value->toTensor().sum(at::kFloat));
+            }
+        }
+    }
+    return !sums.empty() && !at::stack(sums).isfinite().all().item<bool>();
 }
 
 /// Returns how many weights it took.
@@ -147,6 +158,9 @@ const PackedLayer* packedLayerIn(const Node& node) {
 Graph withFusedLayers(Graph graph) {
     graph.layers.clear();
     graph = withoutDeadNodes(std::move(graph));
+    if (holdsNonFiniteOnCuda(graph)) {
+        return graph; // cuDNN's ReLU would hide a NaN from any earlier layer
+    }
     std::int64_t packed = 0;
     for (std::size_t place = 0; place < graph.nodes.size() && packed < kMostWeightsPacked;) {
         const std::int64_t weights = fuseNode(graph, graph.nodes[place]);

@@ -29,11 +29,13 @@ std::vector<std::size_t> weightedNodes(const Graph& graph);
 /// on the seed, so that randomising more layers keeps the earlier draws.
 Graph withRandomWeights(Graph graph, std::size_t first, std::uint64_t seed);
 
-// These three make a graph faster to run many times. It gives the same scores and gradients, but has no
+// These make a graph faster to run many times. It gives the same scores and gradients, but has no
 // layers.
 
 /// Takes each batch norm into the weights of the convolution before it.
 Graph withFoldedNorms(Graph graph);
+/// After a transformer's last attention, computes only the token that the head reads.
+Graph withClassTokenAlone(Graph graph);
 /// Keeps a pixel's channels together, which convolutions prefer.
 Graph withChannelsLast(Graph graph);
 /// Joins each float32 convolution with any shortcut and ReLU after it, for our own kernel or for cuDNN's.

@@ -25,8 +25,9 @@ public:
         m_names = options.tags.empty() ? m_names : readTagList(options.tags);
         for (const char* key : {"tags", "tag_names", "id2label", "id2tag", "label_names", "labels", "tag2id",
                                 "label2id", "tag_to_ix"}) {
-            m_names = m_names.empty() && file.root->find(key) != nullptr ? tagListIn(*file.root->find(key))
-                                                                         : m_names;
+            m_names = m_names.empty() && file.root->find(key) != nullptr
+                          ? numberedNamesIn(*file.root->find(key))
+                          : m_names;
         }
     }
 

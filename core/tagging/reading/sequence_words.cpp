@@ -25,7 +25,7 @@ std::vector<std::vector<std::string>> wordsFor(const Value& root, const Path& fi
              list != nullptr && index < list->entries.size() && sequences.size() == index; ++index) {
             const Value& item = list->at(index);
             if (std::vector<std::string> words =
-                    item.kind == Value::Kind::String ? std::vector{item.text()} : tagListIn(item);
+                    item.kind == Value::Kind::String ? std::vector{item.text()} : numberedNamesIn(item);
                 !words.empty()) {
                 sequences.push_back(std::move(words));
             }

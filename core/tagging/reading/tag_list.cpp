@@ -9,7 +9,7 @@
 
 namespace loupe {
 
-std::vector<std::string> tagListIn(const Value& value) {
+std::vector<std::string> numberedNamesIn(const Value& value) {
     std::map<std::int64_t, std::string> names;
     for (std::size_t index = 0; index < value.entries.size(); ++index) {
         const Value& item = value.at(index);
@@ -46,7 +46,7 @@ std::vector<std::string> readTagList(const std::string& listOrFile) {
         if (lowerCase(path.extension().string()) == ".json") {
             ValueArena arena;
             const Value& root = readConfigFile(path, arena);
-            names = tagListIn(root.find("id2label") != nullptr ? *root.find("id2label") : root);
+            names = numberedNamesIn(root.find("id2label") != nullptr ? *root.find("id2label") : root);
         } else if (const std::string text = readTextFile(path);
                    trimmed(text).find_first_of("\r\n") == std::string::npos) {
             addAll(text);

@@ -9,6 +9,6 @@ namespace loupe {
 std::vector<std::string> readTagList(const std::string& listOrFile);
 
 /// A list of names, or a dict from ids to names or the other way round. Empty if the value is none of those.
-std::vector<std::string> tagListIn(const Value& value);
+std::vector<std::string> numberedNamesIn(const Value& value);
 
 } // namespace loupe

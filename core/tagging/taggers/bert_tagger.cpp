@@ -1,8 +1,8 @@
+#include "core/base/text.h"
 #include "core/language/models/bert.h"
 #include "core/tagging/reading/crf_layouts.h"
 #include "core/tagging/reading/tag_list.h"
 #include "core/tagging/taggers/tagger.h"
-
 namespace loupe {
 namespace {
 
@@ -38,7 +38,7 @@ Subwords splitIntoWords(const SubwordTokenizer& tokenizer, std::size_t room, Tag
     for (const TextRun sentence : tagged.sentences) {
         std::vector<std::uint32_t> bytes; // where each code point starts
         for (std::uint32_t at = sentence.begin; at <= sentence.end; ++at) {
-            bytes.insert(bytes.end(), at == sentence.end || (tagged.text[at] & 0xC0) != 0x80 ? 1 : 0, at);
+            bytes.insert(bytes.end(), at == sentence.end || !continuesCharacter(tagged.text[at]) ? 1 : 0, at);
         }
         const std::size_t first = subwords.ids.size();
         for (const Token& token : encoder.encode(tagged.view(sentence))) {

@@ -1,3 +1,4 @@
+#include "core/base/text.h"
 #include "core/batch/layouts.h"
 #include "core/checkpoint/checkpoint.h"
 #include "core/checkpoint/state_dict.h"
@@ -91,7 +92,7 @@ public:
         for (const TextRun sentence : tagged.sentences) {
             for (std::uint32_t at = sentence.begin, end = at; at < sentence.end; at = end) {
                 ++end;
-                while (end < sentence.end && (tagged.text[end] & 0xC0) == 0x80) {
+                while (end < sentence.end && continuesCharacter(tagged.text[end])) {
                     ++end;
                 }
                 const TokenId id = m_letters.find(tagged.view(tagged.tokens.emplace_back(at, end)));

@@ -43,7 +43,7 @@ double sentenceValue(const Comparison& comparison, const TextFocus& focus, Sente
 std::vector<std::uint32_t> selectSentences(const Comparison& comparison, const TextFocus& focus,
                                            const SentenceQuery& query, const Progress& progress = {});
 
-/// As in "that miss “of the”". Empty for no filter.
+/// As in: with "of the" missed. Empty for no filter.
 std::string describeFilter(const SentenceFilter& filter, std::size_t order);
 
 } // namespace loupe

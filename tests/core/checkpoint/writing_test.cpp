@@ -3,9 +3,12 @@
 #include "core/checkpoint/diff.h"
 #include "core/checkpoint/extract.h"
 #include "core/checkpoint/settings.h"
+#include "core/tensor/derived.h"
 #include "core/tensor/read_values.h"
 #include "tests/support/made_checkpoints.h"
 #include "tests/support/testing.h"
+
+#include <fmt/ranges.h>
 
 using namespace loupe;
 using namespace loupe::test;
@@ -173,6 +176,38 @@ private slots:
             QCOMPARE(read->dtype, traits(tensor->dtype).numpy.empty() ? DType::Float32 : tensor->dtype);
             QCOMPARE(readNumbers(*read), readNumbers(*tensor));
         }
+    }
+
+    void aPrefixIsStrippedOnlyAsAWholeWord() {
+        const Scratch scratch;
+        const Path source =
+            writeArrays(scratch, "in", {{"encoder.w", noise({2})}, {"encoder_norm.w", noise({2})}});
+        convertCheckpoint(openCheckpoint(source), scratch / "out.safetensors", {.stripPrefix = "encoder"});
+        const Arrays written = arraysIn(scratch / "out.safetensors");
+        QVERIFY(written.contains("w") && written.contains("encoder_norm.w"));
+    }
+
+    void keysOfBytesKeepTheirNamesAndTheirKind() {
+        const Scratch scratch;
+        // pickle.dumps({b"data": 1, b"name": 2}, 3), without its memo
+        const Path source = scratch.write("in.pkl", "\x80\x03}(C\004dataK\001C\004nameK\002u.");
+        convertCheckpoint(openCheckpoint(source), scratch / "out.pt", {});
+        const Checkpoint written = openCheckpoint(scratch / "out.pt");
+        QCOMPARE(qt(written.root->nameOf(0) + written.root->nameOf(1)), "dataname");
+        QCOMPARE(written.root->entries.at(1).key->kind, Value::Kind::Bytes);
+    }
+
+    void aCastSaysThatItMadeTensorsDense() {
+        const Scratch scratch;
+        const auto result = convertCheckpoint(openCheckpoint(fixture("checkpoints/encoded.pt")),
+                                              scratch / "out.pt", {.dtype = DType::Float16});
+        VERIFY_CONTAINS(fmt::format("{}", fmt::join(result.warnings, " ")), "dense and dequantized");
+    }
+
+    void whatIsMadeOfUnreadableValuesIsNoPlaceholder() {
+        const auto unreadable = std::make_shared<const StoredTensor>(StoredTensor{
+            .dtype = DType::Float32, .shape = {256}, .encoding = NoValues{"its blocks are not read"}});
+        QVERIFY(!castTo(DType::Float16, unreadable)->isPlaceholder());
     }
 };
 

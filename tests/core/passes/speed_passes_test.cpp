@@ -66,10 +66,10 @@ Graph randomNetwork(std::mt19937& random, const at::Generator& numbers, const at
 /// The largest error of the passes, one after another, and of the patches.
 double errorOfPasses(const Graph& plain, const at::Tensor& input, std::mt19937& random) {
     const Graph folded = withFoldedNorms(plain);
-    const Graph packed = withChannelsLast(withFusedLayers(folded));
+    const Graph packed = withChannelsLast(withFusedLayers(withClassTokenAlone(folded)));
     const auto [scores, gradient] = scoresAndGradient(plain, input);
     double worst = 0;
-    for (const Graph& variant : {folded, withChannelsLast(folded), packed}) {
+    for (const Graph& variant : {folded, withClassTokenAlone(plain), withChannelsLast(folded), packed}) {
         const auto [ownScores, ownGradient] = scoresAndGradient(variant, input);
         worst = std::max({worst, errorOfTensor(ownScores, scores), errorOfTensor(ownGradient, gradient)});
     }
@@ -177,6 +177,19 @@ private slots:
             });
             QCOMPARE(visits, std::vector(count, 1));
         }
+    }
+
+    void aTransformersLastBlockEndsOnOneToken() {
+        const Classifier model =
+            loadSaliencyModel(fixture("families/vit"), {Device::Cpu, {{"heads", "2"}}}).classifier;
+        const Shape shape = smallInputFor(model);
+        int onOneToken = 0;
+        interpret(withClassTokenAlone(*model.graphFor(shape)), at::randn(shape), {},
+                  [&](const Node& node, Slot, const at::Tensor& value) {
+                      onOneToken +=
+                          node.calls("aten::linear") && value.dim() == 3 && value.size(1) == 1 ? 1 : 0;
+                  });
+        QCOMPARE(onOneToken, 3); // attention's output, and the two of the MLP
     }
 };
 

@@ -46,7 +46,7 @@ private slots:
             const Shape shape = randomShape(random, 6);
             std::int64_t next = 0;
             const auto follow = [&](const Box& box) {
-                forEachRun(shape, box, [&](std::int64_t first, std::int64_t count) {
+                forEachRunInBox(shape, box, [&](std::int64_t first, std::int64_t count) {
                     QCOMPARE(std::exchange(next, first + count), first);
                 });
             };

@@ -1,0 +1,140 @@
+"""Each job at its usual size and at ten times that, and then input past each limit, under a cap on memory."""
+
+import json
+import struct
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+from measure import PROGRAM, ROOT, Command, run_once
+from PIL import Image
+from safetensors.numpy import save_file
+
+RANDOM = np.random.default_rng(0)
+SAMPLES = ROOT / "resources" / "samples"
+TAGS = ["O", *(f"{mark}-T{kind}" for kind in range(8) for mark in "BI")]
+MEMORY_CAP = 1 << 30
+
+
+def lines(path: Path, count: int) -> Path:
+    words = RANDOM.zipf(1.3, (count, 20)) % 30_000
+    path.write_text("".join(" ".join(f"w{word}" for word in row) + "\n" for row in words.tolist()))
+    return path
+
+
+def weights(folder: Path, scale: int) -> Path:
+    path = folder / "weights.safetensors"
+    if not path.exists():
+        values = RANDOM.standard_normal((2048, 2048), np.float32)
+        save_file({f"layer{index}.weight": values * (index + 1) for index in range(12 * scale)}, path)
+    return path
+
+
+def pictures(folder: Path, scale: int) -> Path:
+    (folder / "pictures").mkdir()
+    for index in range(20 * scale):
+        Image.open(SAMPLES / "cat.png").convert("RGB").rotate(index).save(folder / f"pictures/{index}.jpg")
+    return folder / "pictures"
+
+
+def batch(folder: Path, scale: int) -> Path:
+    mask = np.arange(2048) < RANDOM.integers(500, 2049, (64 * scale, 1))
+    ids = RANDOM.integers(1, 30_000, mask.shape) * mask
+    np.savez(folder / "batch.npz", input_ids=ids, attention_mask=mask, labels=np.where(mask, ids, -100))
+    return folder / "batch.npz"
+
+
+def scores(folder: Path, scale: int) -> Path:
+    emissions = RANDOM.standard_normal((3000 * scale, 50, len(TAGS)), np.float32)
+    np.savez(folder / "scores.npz", emissions=emissions, transitions=emissions[0, : len(TAGS)])
+    return folder / "scores.npz"
+
+
+def conll(folder: Path, scale: int) -> Path:
+    sentences = RANDOM.choice(TAGS, (5000 * scale, 20, 2)).tolist()
+    text = "\n".join("".join(f"word {gold} {guess}\n" for gold, guess in each) for each in sentences)
+    (folder / "tags.conll").write_text(text)
+    return folder / "tags.conll"
+
+
+JOBS: dict[str, Callable[[Path, int], Command]] = {
+    "inspect, 200 MB": lambda at, by: ["inspect", weights(at, by), "--stats", "--check"],
+    "diff, 200 MB": lambda at, by: ["diff", weights(at, by), weights(at, by)],
+    "convert, 200 MB": lambda at, by: ["convert", weights(at, by), "--dtype", "bfloat16", "-o", at / "o.pt"],
+    "saliency, 20 photos": lambda at, by: ["saliency", "hf:timm/resnet18.a1_in1k", pictures(at, by)],
+    "batch check, 64 x 2,048": lambda at, by: ["batch", "check", batch(at, by)],
+    "batch build, 50,000 lines": lambda at, by: ["batch", "build", lines(at / "a", 50_000 * by), "--report"],
+    "tag decode, 3,000 x 50": lambda at, by: ["tag", "decode", scores(at, by), "--tags", ",".join(TAGS)],
+    "tag score, 100,000 tokens": lambda at, by: ["tag", "score", conll(at, by)],
+    "compare, 30,000 segments": lambda at, by: [
+        *("compare", lines(at / "a", 30_000 * by)),
+        *("--ref", lines(at / "b", 30_000 * by)),
+    ],
+    "generate, 8 prompts": lambda at, by: [
+        *("generate", "hf:distilbert/distilgpt2", lines(at / "a", 8 * by)),
+        *("--max-tokens", "16"),
+    ],
+}
+
+
+def sparse(path: Path, head: bytes, size: int) -> Path:
+    with path.open("wb") as file:
+        file.write(head)
+        file.truncate(len(head) + size)
+    return path
+
+
+def sparse_tensor(path: Path, name: str, dtype: str, shape: list[int]) -> Path:
+    size = 4 * int(np.prod(shape))
+    header = json.dumps({name: {"dtype": dtype, "shape": shape, "data_offsets": [0, size]}}).encode()
+    return sparse(path.with_suffix(".safetensors"), struct.pack("<Q", len(header)) + header, size)
+
+
+def past_limits(folder: Path) -> dict[str, Command]:
+    def written(name: str, content: bytes) -> Path:
+        return sparse(folder / name, content, 0)
+
+    Image.new("1", (20_000, 20_000)).save(folder / "huge.png")
+    huge_text = sparse(folder / "huge.txt", b"a b c\n" * 20_000, 3 << 30)
+    long_line = written("long.txt", b"word " * (1 << 20))
+    many_lines = written("many.txt", b"a\n" * 21_000_000)
+    deep = written("deep.jsonl", b'{"candidate":' + b"[" * 100_000 + b"]" * 100_000 + b"}")
+    model, photo = SAMPLES / "shapes", SAMPLES / "shapes.png"
+    return {
+        "nested pickle": ["inspect", written("deep.pkl", b"\x80\x02" + b"]" * 5000 + b"a" * 4999 + b".")],
+        "many values": ["inspect", written("wide.pkl", b"\x80\x02](" + b"K\x01" * 11_000_000 + b"e.")],
+        "header": ["inspect", sparse(folder / "h.safetensors", struct.pack("<Q", 2 << 30) + b"{", 3 << 30)],
+        "picture": ["saliency", model, folder / "huge.png"],
+        "input": ["saliency", model, photo, "--resize", "16000", "--crop", "none"],
+        "labels": ["saliency", model, photo, "--labels", huge_text],
+        "text": ["compare", huge_text, "--ref", huge_text],
+        "segment": ["compare", long_line, "--ref", long_line],
+        "segments": ["compare", many_lines, "--ref", many_lines],
+        "nested JSON": ["compare", deep],
+        "batch": ["batch", "check", sparse_tensor(folder / "b", "input_ids", "I32", [20_000, 10_000])],
+        "vocabulary": ["batch", "build", SAMPLES / "text/fluent.txt", "--vocab", many_lines],
+        "CoNLL": ["tag", "score", huge_text],
+        "tags": ["tag", "decode", sparse_tensor(folder / "t", "emissions", "F32", [2, 9, 5000])],
+        "emissions": ["tag", "decode", sparse_tensor(folder / "e", "emissions", "F32", [200_000, 500, 17])],
+    }
+
+
+def main() -> None:
+    with tempfile.TemporaryDirectory() as usual, tempfile.TemporaryDirectory() as large:
+        for title, make in JOBS.items():
+            commands = [[PROGRAM, *make(Path(usual), 1)], [PROGRAM, *make(Path(large), 10)]]
+            costs = [run_once(command) for command in [commands[0], *commands]][1:]
+            print(f"{title:27}", *(f"{cost.seconds:6.2f} s {cost.megabytes:5.0f} MB" for cost in costs))
+        for title, arguments in past_limits(Path(usual)).items():
+            started = time.perf_counter()
+            capped = ["prlimit", f"--data={MEMORY_CAP}", *map(str, [PROGRAM, *arguments])]
+            done = subprocess.run(capped, capture_output=True, text=True, check=False)
+            said = done.stderr.strip().replace(usual, "")
+            print(f"{title:14} status {done.returncode} in {time.perf_counter() - started:5.2f} s  {said}")
+
+
+if __name__ == "__main__":
+    main()
