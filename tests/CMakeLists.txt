@@ -13,6 +13,7 @@ function(loupe_test folder)
   loupe_sources(test_${name} FOLDER ${folder})
   target_link_libraries(test_${name} PRIVATE test_support ${ARGN})
   add_test(NAME ${name} COMMAND test_${name})
+  set_tests_properties(${name} PROPERTIES FAIL_REGULAR_EXPRESSION "Totals: 0 passed")
 endfunction()
 
 loupe_test(core/base)

@@ -54,7 +54,9 @@ TunedGraph::TunedGraph(std::shared_ptr<const Graph> source, at::ScalarType type,
     if (m_graph.isImported) {
         Graph plain = withPrecision(variant.of(*m_source), type);
         m_takesBatches = agreeInPairs(plain, m_graph, input.to(type));
-        m_graph = m_takesBatches ? std::move(m_graph) : std::move(plain);
+        if (!m_takesBatches) {
+            m_graph = std::move(plain);
+        }
     }
     m_canReplay = m_isOnCuda && Replay::suits(m_graph);
 }

@@ -22,7 +22,7 @@ private slots:
         using Words = std::vector<std::string>;
         QTest::newRow("safetensors") << "out.safetensors" << Words{"convert", model, "-o"};
         QTest::newRow("torch") << "out.pt" << Words{"average", model, model, "-o"};
-        QTest::newRow("tensor") << "out.csv" << Words{"extract", model, "conv1.weight", "-o"};
+        QTest::newRow("tensor") << "out.csv" << Words{"extract", model, "layer2.0.conv1.weight", "-o"};
         QTest::newRow("picture") << "out.png" << Words{"saliency", model, sample("shapes.png"), "-o"};
         QTest::newRow("batch") << "out.pt" << Words{"batch", "build", text, "-o"};
         QTest::newRow("tags") << "out.html" << Words{"tag", "decode", sample("names.pt"), "-o"};
@@ -84,7 +84,7 @@ private slots:
         for (const char* command :
              {"inspect @shapes --stats --check --json", "diff @shapes @shapes --tolerance 0.5 --json",
               "average @shapes @shapes --weights 0.25,0.75 -o @out.safetensors",
-              "extract @shapes conv1.weight -o @out.csv",
+              "extract @shapes layer2.0.conv1.weight -o @out.csv",
               "saliency @shapes @shapes.png --mean 0.5 --std 0.25 --opacity 0.5 --raw @out.npy",
               "saliency @net-traced.pt @shapes.png --raw @out.npy",
               "saliency @net.pt2 @shapes.png --raw @out.npy",

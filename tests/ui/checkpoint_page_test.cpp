@@ -80,7 +80,7 @@ private slots:
         app.drop({writeArrays(
             scratch, "a", {{"first", noise({4, 4})}, {"second", {{2}, {100, 200}}}, {"third", noise({9})}})});
         QTest::qWait(20); // the chart lays itself out as it draws
-        QTest::mouseClick(&app.find<QWidget>("Layers"), Qt::LeftButton, {},
+        QTest::mouseClick(app.find<QWidget>("Layers").findChild<QWidget*>(), Qt::LeftButton, {},
                           *app.window().findChild<LayerChart*>()->dotOf(1));
         app.settle();
         QCOMPARE(app.find<QTreeView>("Tensors").currentIndex().data(), "second");

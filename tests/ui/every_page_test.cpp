@@ -33,7 +33,9 @@ private slots:
         const QString command = app.copiedCommand();
         QVERIFY(!command.isEmpty());
         // What a screen of 1920 × 1080 has at 200%, less its panel.
-        QCOMPARE(app.window().minimumSizeHint().boundedTo({960, 500}), app.window().minimumSizeHint());
+        app.window().resize(960, 500);
+        app.settle();
+        QCOMPARE(app.window().minimumSizeHint().expandedTo({960, 500}), QSize(960, 500));
 
         app.press(QKeySequence::Find);
         QVERIFY(qobject_cast<QLineEdit*>(QApplication::focusWidget()) != nullptr);
@@ -83,11 +85,11 @@ private slots:
         int dragged = 0;
         {
             WindowDriver app;
-            app.window().resize(780, 560); // the offscreen platform's screen is 800 × 600
+            app.window().resize(1280, 560);
             QSplitter* splitter = outerSplitter(app);
             const int usual = splitter->sizes().front();
             QTest::mousePress(splitter->handle(1), Qt::LeftButton, {}, {0, 50});
-            QTest::mouseMove(splitter->handle(1), {-20, 50});
+            QTest::mouseMove(splitter->handle(1), {30, 50});
             QTest::mouseRelease(splitter->handle(1), Qt::LeftButton, {}, {0, 50});
             dragged = splitter->sizes().front();
             QVERIFY(dragged != usual);
@@ -96,6 +98,7 @@ private slots:
         }
         WindowDriver app(true);
         QCOMPARE(app.window().height(), 560);
+        app.window().resize(1280, 560); // Qt fits a restored window to the offscreen platform's 800 × 600
         QCOMPARE(outerSplitter(app)->sizes().front(), dragged);
     }
 

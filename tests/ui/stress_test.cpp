@@ -35,8 +35,8 @@ std::vector<Scene> scenesIn(const Scratch& scratch) {
     };
     return {{"checkpoint",
              {qt(writeArrays(scratch, "a.safetensors", {{"large", noise({900, 900})}}))},
-             "900 × 900"},
-            {"checkpoint", {qt(writeArrays(scratch, "b.safetensors", {{"small", noise({7, 9})}}))}, "7 × 9"},
+             "[900, 900]"},
+            {"checkpoint", {qt(writeArrays(scratch, "b.safetensors", {{"small", noise({7, 9})}}))}, "[7, 9]"},
             {"saliency", {qt(sample("shapes")), qt(sample("cat.png"))}, "ResNet"},
             {"saliency", {qt(fixture("families/densenet")), qt(sample("shapes.png"))}, "DenseNet"},
             {"batch", {ids("tall.safetensors", 400)}, "400 × 50"},
@@ -106,6 +106,9 @@ private slots:
         }
         const std::size_t last = ((seed % 5) * 2) + (random() % 2);
         const Scene& overtaken = scenes[last ^ 1U];
+        QTest::keyClick(&app.window(), '5', Qt::ControlModifier);
+        app.find<QTabBar>("Source of the texts")
+            .setCurrentIndex(1); // Generate would take the files as its inputs
         app.window().open(overtaken.files, overtaken.page);
         QTest::qWait(static_cast<int>(random() % 10));
         app.window().open(scenes[last].files, scenes[last].page);

@@ -52,7 +52,7 @@ private slots:
         QVERIFY(linear > muLaw && muLaw > smallValue());
 
         app.choose("Scale", "linear");
-        auto& histogram = app.find<QWidget>("Histogram");
+        auto& histogram = *app.find<QWidget>("Histogram").findChild<QWidget*>();
         QTest::qWait(20);
         const QPoint middle = histogram.rect().center();
         QTest::mousePress(&histogram, Qt::LeftButton, {}, middle - QPoint(20, 0));

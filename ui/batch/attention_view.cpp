@@ -10,7 +10,7 @@ AttentionView::AttentionView(BatchFocus& focus)
     : m_focus(focus), m_title(makeLabel({}, "section")), m_kinds(makeComboBox(tr("Kind of attention"))),
       m_grid(new CellGrid(tr("Attention"))) {
     m_grid->setFitted(true);
-    m_grid->setMinimumHeight(120);
+    m_grid->setMinimumHeight(100);
     m_kinds->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     setLayout(column(
         {framed(column({row({m_title, Stretch{}, m_kinds}, 8, {12, 6, 8, 0}), Grow{m_grid}}, 0), "panel")}));

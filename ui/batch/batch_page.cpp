@@ -84,7 +84,7 @@ QWidget* BatchPage::makeViews() {
     connect(m_dataSet, &DataSetView::pointedAt, this, &Page::pointedAt);
     QSplitter* side =
         makeSplitter("batch-side", Qt::Vertical, {new FaultsPanel(m_focus), m_attention}, {350, 290}, 0);
-    side->setMinimumWidth(270);
+    side->setMinimumWidth(250);
     return makeSplitter(
         "batch-views", Qt::Horizontal,
         {framed(column(

@@ -37,7 +37,7 @@ BuildPanel::BuildPanel(BatchSession& session) : m_session(session) {
     }
     form->setColumnStretch(0, 1);
     form->setColumnStretch(1, 1);
-    setLayout(column({Grow{makeSource()}, form}, 8, {12, 4, 12, 10}));
+    setLayout(column({Grow{makeSource()}, form}, 6, {12, 4, 12, 8}));
 }
 
 QWidget* BuildPanel::makeSource() {

@@ -58,7 +58,7 @@ void SaliencyPage::layOut() {
     scroller->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     scroller->setWidget(framed(column({m_predictions, m_model, Stretch{}}, 18, {6, 14, 6, 14})));
     m_details = framed(column({scroller}), "panel");
-    m_details->setMinimumWidth(290);
+    m_details->setMinimumWidth(270);
 
     setContent(
         makeSplitter("saliency", Qt::Horizontal, {m_pictures, m_centre, m_details}, {140, 750, 300}, 1));

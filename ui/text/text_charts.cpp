@@ -13,7 +13,7 @@ TextCharts::TextCharts(TextExplorer& explorer)
     : m_explorer(explorer), m_orders(new BarChart(tr("Precision and recall by n"))),
       m_sentences(new SentenceChart), m_lengths(new BarChart(tr("Score by sentence length"))) {
     setProperty("surface", "panel");
-    setMinimumHeight(170);
+    setMinimumHeight(130);
     setLayout(row({Grow{m_orders}, Grow{m_sentences}, Grow{m_lengths}}, 0, {4, 0, 0, 0}));
     for (const ClickableChart* chart : findChildren<ClickableChart*>()) {
         connect(chart, &ClickableChart::pointedAt, this, &TextCharts::pointedAt);

@@ -1,5 +1,6 @@
 #include "ui/text/text_controls.h"
 
+#include "ui/widgets/folding_row.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
@@ -34,10 +35,11 @@ TextControls::TextControls(TextSession& session, TextExplorer& explorer)
     auto* options = new QPushButton(tr("Options"));
     options->setMenu(new QMenu(options));
     connect(options->menu(), &QMenu::aboutToShow, this, [this, options] { fillOptions(*options->menu()); });
-    setLayout(
-        row({m_systems, makeLabel(tr("Score"), "muted"), m_measure, 8, makeLabel(tr("n-grams"), "muted"),
-             m_order, Stretch{}, makeLabel(tr("Tokenizer"), "muted"), m_tokenizer, options},
-            6, {14, 0, 8, 0}));
+    setLayout(column({new FoldingRow(
+        row({m_systems, makeLabel(tr("Score"), "muted"), m_measure, Stretch{}}, 6, {14, 4, 0, 4}),
+        row({makeLabel(tr("n-grams"), "muted"), m_order, Stretch{}, makeLabel(tr("Tokenizer"), "muted"),
+             m_tokenizer, options},
+            6, {14, 0, 8, 0}))}));
 
     connect(m_system, &QComboBox::activated, &explorer, &TextExplorer::focusOnSystem);
     connect(m_rival, &QComboBox::activated, &explorer, &TextExplorer::focusOnRival);

@@ -30,7 +30,6 @@ QFont chartFont() {
 Chart::Chart(const QString& name) : m_plot(new QCustomPlot) {
     setAccessibleName(name);
     setFocusPolicy(Qt::StrongFocus);
-    m_plot->setAccessibleName(name);
     m_plot->setFocusPolicy(Qt::NoFocus);
     m_plot->setLocale(QLocale::c());
     m_plot->axisRect()->setMinimumMargins({14, 8, 14, 4});
@@ -106,7 +105,7 @@ std::string Chart::encode(const QString& format) {
         svg.setOutputDevice(&buffer);
         svg.setSize(kSize);
         svg.setViewBox(QRect({}, kSize));
-        svg.setTitle(m_plot->accessibleName());
+        svg.setTitle(accessibleName());
         paintOn(svg);
     } else {
         QPdfWriter pdf(&buffer);

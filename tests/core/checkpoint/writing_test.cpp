@@ -189,8 +189,15 @@ private slots:
 
     void keysOfBytesKeepTheirNamesAndTheirKind() {
         const Scratch scratch;
-        // pickle.dumps({b"data": 1, b"name": 2}, 3), without its memo
-        const Path source = scratch.write("in.pkl", "\x80\x03}(C\004dataK\001C\004nameK\002u.");
+        // pickle.dumps({b"data": numpy.ones(1, "u1"), b"name": 2}, 3), without its memo
+        const Path source = scratch.write(
+            "in.pkl",
+            QByteArray::fromHex(
+                "80037d28430464617461636e756d70792e5f636f72652e6d756c746961727261790a5f7265636f6e7374727563"
+                "740a636e756d70790a6e6461727261790a4b00854301628752284b014b0185636e756d70790a64747970650a58"
+                "02000000753189888752284b0358010000007c4e4e4e4affffffff4affffffff4b00746289430101746243046e"
+                "616d654b02752e")
+                .toStdString());
         convertCheckpoint(openCheckpoint(source), scratch / "out.pt", {});
         const Checkpoint written = openCheckpoint(scratch / "out.pt");
         QCOMPARE(qt(written.root->nameOf(0) + written.root->nameOf(1)), "dataname");

@@ -44,7 +44,8 @@ class CudaTest : public QObject {
     Q_OBJECT
 
 private slots:
-    void initTestCase() {
+    /// Skipping in initTestCase() would make Qt skip every later class too.
+    void init() {
         qputenv("NVIDIA_TF32_OVERRIDE", "0");
         if (!cudaAvailable()) {
             QSKIP("there is no GPU");
