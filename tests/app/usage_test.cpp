@@ -38,6 +38,15 @@ private slots:
         }
     }
 
+    void theReferenceIsFoundInAnyOrder() {
+        const Scratch scratch;
+        const Path reference = sample("text/reference.txt");
+        const Path candidate = sample("text/fluent.txt");
+        QCOMPARE(runProgram({reference, candidate, "--screenshot", scratch / "a.png"}).status, 0);
+        QCOMPARE(runProgram({candidate, reference, "--screenshot", scratch / "b.png"}).status, 0);
+        QVERIFY(contentOf(scratch / "a.png") == contentOf(scratch / "b.png"));
+    }
+
     void aScreenshotOfBadInputIsStillTaken() {
         const Scratch scratch;
         VERIFY_REFUSED(runProgram({scratch.write("a.pt", ""), "--screenshot", scratch / "shot.png"}),

@@ -42,8 +42,11 @@ private slots:
         app.choose("Show", "Any error");
         app.choose("Type", "Y");
         QCOMPARE(taggedRows(app), "3 4 5");
+        VERIFY_CONTAINS(
+            app.visibleText(),
+            "The worst is Y: 1 of another type taken for it, 1 spurious, 1 with a wrong boundary.");
         auto& chart = app.find<ClickableChart>("Precision and recall by type");
-        const QPoint recallOfX = chart.boundsOf(1).center().toPoint();
+        const QPoint recallOfX = chart.boundsOf(3).center().toPoint();
         QTest::mouseClick(chart.childAt(recallOfX), Qt::LeftButton, {}, recallOfX);
         QTRY_COMPARE(taggedRows(app), "2 4");
         app.chooseTab("View", "Confusion");

@@ -25,7 +25,7 @@ FileSet sortFiles(const QStringList& sources, bool hasModel);
 
 bool looksLikeText(const QString& source);
 
-/// The order of dropped or picked files is chance, so those named like a reference are put first.
+/// The order of dropped, picked or globbed files is chance, so those named like a reference are put first.
 QStringList referencesFirst(QStringList sources);
 
 /// The last part of a path, or a whole hf: name.

@@ -9,6 +9,7 @@ namespace loupe {
 namespace {
 
 constexpr int kMatrixTitleRoom = 92;
+constexpr int kMostFittedColumns = 12;
 
 template <class Key>
 std::int64_t countIn(const std::map<Key, std::int64_t>& counts, const Key& key) {
@@ -166,29 +167,6 @@ GridContent confusionContent(const std::shared_ptr<const TaggingReview>& review)
             .rowTitleWidth = kMatrixTitleRoom};
 }
 
-void showTypes(const TaggingReview& review, BarChart& chart) {
-    QStringList names;
-    std::vector<BarChart::Series> series{{QObject::tr("Precision"), 0}, {QObject::tr("Recall"), 0, true}};
-    for (const auto& [type, counts] : review.scores->types) {
-        const SpanMeasures measures = counts.measures();
-        names << shown(review.tagged->typeName(type)) + QString("\nF1 %1").arg(100 * measures.f, 0, 'f', 1);
-        series[0].values.push_back(100 * measures.precision);
-        series[1].values.push_back(100 * measures.recall);
-        const QString name = shown(review.tagged->typeName(type));
-        series[0].readouts << QObject::tr("%1: precision %2%, %3 of %4 predicted")
-                                  .arg(name)
-                                  .arg(100 * measures.precision, 0, 'f', 1)
-                                  .arg(counts.correct)
-                                  .arg(counts.predicted);
-        series[1].readouts << QObject::tr("%1: recall %2%, %3 of %4 gold")
-                                  .arg(name)
-                                  .arg(100 * measures.recall, 0, 'f', 1)
-                                  .arg(counts.correct)
-                                  .arg(counts.gold);
-    }
-    chart.showBars(QObject::tr("Precision (filled) and recall (hollow), in %"), {}, names, series);
-}
-
 } // namespace
 
 CellGrid* makeTransitionGrid(TaggingFocus& focus) {
@@ -210,6 +188,7 @@ CellGrid* makeConfusionGrid(TaggingFocus& focus) {
     QObject::connect(&focus, &TaggingFocus::reviewChanged, grid, [&focus, grid] {
         grid->setContent(focus.review() && focus.review()->scores ? confusionContent(focus.review())
                                                                   : GridContent());
+        grid->setFitted(grid->content().size.column <= kMostFittedColumns); // or the missed are out of sight
     });
     QObject::connect(grid, &CellGrid::chosen, &focus, [&focus](Cell, Cell place) {
         if (place.column >= 0) {
@@ -224,25 +203,6 @@ CellGrid* makeConfusionGrid(TaggingFocus& focus) {
         }
     });
     return grid;
-}
-
-BarChart* makeTypeChart(TaggingFocus& focus) {
-    auto* chart = new BarChart(QObject::tr("Precision and recall by type"));
-    QObject::connect(&focus, &TaggingFocus::reviewChanged, chart, [&focus, chart] {
-        if (focus.review() && focus.review()->scores) {
-            showTypes(*focus.review(), *chart);
-        }
-    });
-    QObject::connect(chart, &BarChart::chosen, &focus, [&focus](std::size_t mark) {
-        const int type =
-            std::next(focus.review()->scores->types.begin(), static_cast<std::ptrdiff_t>(mark / 2))->first;
-        TaggingFilter filter{TaggingFilter::AnyError};
-        (mark % 2 == 0 ? filter.predictedType : filter.goldType) = type;
-        focus.setFilter(filter, (mark % 2 == 0 ? QObject::tr("wrongly taken for %1")
-                                               : QObject::tr("%1 that was not found"))
-                                    .arg(shown(focus.tagged().typeName(type))));
-    });
-    return chart;
 }
 
 } // namespace loupe

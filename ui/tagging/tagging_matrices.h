@@ -1,7 +1,6 @@
 #pragma once
 
 #include "ui/tagging/tagging_focus.h"
-#include "ui/widgets/bar_chart.h"
 #include "ui/widgets/cell_grid.h"
 
 namespace loupe {
@@ -11,8 +10,5 @@ CellGrid* makeTransitionGrid(TaggingFocus& focus);
 
 /// Gold types by predicted ones. A click lists the sentences behind a count.
 CellGrid* makeConfusionGrid(TaggingFocus& focus);
-
-/// Precision and recall for each type. A click lists the sentences that lower one.
-BarChart* makeTypeChart(TaggingFocus& focus);
 
 } // namespace loupe

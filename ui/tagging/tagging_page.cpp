@@ -8,6 +8,7 @@
 #include "ui/shell/samples.h"
 #include "ui/tagging/span_view.h"
 #include "ui/tagging/tagging_matrices.h"
+#include "ui/tagging/type_chart.h"
 #include "ui/widgets/banner.h"
 #include "ui/widgets/parts.h"
 
@@ -44,7 +45,15 @@ QWidget* TaggingPage::makeViews() {
     auto* spans = new SpanView(m_focus);
     auto* views = new QStackedWidget;
     views->addWidget(m_lattice);
-    views->addWidget(captioned(m_types, tr("Click a bar to list the sentences that lower it.")));
+    QLabel* worst = makeParagraph({}, "strong");
+    worst->setContentsMargins(12, 6, 12, 0);
+    connect(&m_focus, &TaggingFocus::reviewChanged, worst, [this, worst] {
+        worst->setText(m_focus.review() ? describeWorstType(*m_focus.review()) : QString());
+        worst->setVisible(!worst->text().isEmpty());
+    });
+    views->addWidget(framed(
+        column({worst, Grow{captioned(m_types, tr("Click a bar to list the sentences that lower it."))}}, 0),
+        "panel"));
     views->addWidget(captioned(
         m_confusion,
         tr("Gold spans down, and what became of them across. Click a count to list its sentences.")));
@@ -63,7 +72,7 @@ QWidget* TaggingPage::makeViews() {
     return framed(column({framed(row({m_headline, Grow{m_scores}}, 14, {12, 7, 12, 7}), "top"),
                           Grow{makeSplitter("tagging-list", Qt::Horizontal,
                                             {m_list, makeSplitter("tagging-sentence", Qt::Vertical,
-                                                                  {spans, below}, {170, 410}, 1)},
+                                                                  {spans, below}, {220, 360}, 1)},
                                             {400, 570}, 1)}},
                          0));
 }
