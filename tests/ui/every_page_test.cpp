@@ -46,6 +46,14 @@ private slots:
         VERIFY_CONTAINS(app.error(), "empty.pt");
     }
 
+    void namesStayReadableInASmallWindow() {
+        WindowDriver app;
+        app.drop({sample("shapes"), fixture("families/densenet")});
+        app.window().resize(960, 500);
+        app.settle();
+        QVERIFY(app.find<QTreeView>("Changes").columnWidth(0) > 140);
+    }
+
     void theListOfCommandsRunsOne() {
         WindowDriver app;
         app.press(QKeySequence("Ctrl+K"));

@@ -83,7 +83,7 @@ QWidget* BatchPage::makeViews() {
     connect(m_attention, &AttentionView::pointedAt, this, &Page::pointedAt);
     connect(m_dataSet, &DataSetView::pointedAt, this, &Page::pointedAt);
     QSplitter* side =
-        makeSplitter("batch-side", Qt::Vertical, {new FaultsPanel(m_focus), m_attention}, {350, 290}, 0);
+        makeSplitter("batch-side", Qt::Vertical, {new FaultsPanel(m_focus), m_attention}, {3500, 2900});
     side->setMinimumWidth(250);
     return makeSplitter(
         "batch-views", Qt::Horizontal,

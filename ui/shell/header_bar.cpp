@@ -46,7 +46,6 @@ HeaderBar::HeaderBar(JobRunner& runner)
       m_copyCommand(new QAction(themedIcon("command"), tr("Copy as command"), this)),
       m_export(new QAction(themedIcon("export"), tr("Export"), this)), m_runner(runner) {
     setProperty("surface", "top");
-    m_commands->setToolButtonStyle(Qt::ToolButtonTextBesideIcon);
     m_commands->setIconSize({18, 18});
     m_browse->setShortcut(QKeySequence::Open);
     addAction(m_browse);
@@ -64,6 +63,12 @@ HeaderBar::HeaderBar(JobRunner& runner)
                    makeMenuButton(new QAction(themedIcon("open"), tr("Open"), this), m_openMenu),
                    makeToolButton(m_copyCommand), makeMenuButton(m_export, m_exportMenu)},
                   6, {14, 7, 8, 7}));
+}
+
+void HeaderBar::resizeEvent(QResizeEvent* /*event*/) {
+    constexpr int kLeastWidthForTitles = 1100;
+    m_commands->setToolButtonStyle(width() < kLeastWidthForTitles ? Qt::ToolButtonIconOnly
+                                                                  : Qt::ToolButtonTextBesideIcon);
 }
 
 void HeaderBar::showPage(Page& page, const QString& title) {

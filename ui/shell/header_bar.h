@@ -28,6 +28,9 @@ signals:
     void openRequested(const QStringList& sources);
     void messaged(const QString& text);
 
+protected:
+    void resizeEvent(QResizeEvent* event) override;
+
 private:
     void fillOpenMenu();
     void fillExportMenu();

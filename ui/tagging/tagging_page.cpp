@@ -72,8 +72,8 @@ QWidget* TaggingPage::makeViews() {
     return framed(column({framed(row({m_headline, Grow{m_scores}}, 14, {12, 7, 12, 7}), "top"),
                           Grow{makeSplitter("tagging-list", Qt::Horizontal,
                                             {m_list, makeSplitter("tagging-sentence", Qt::Vertical,
-                                                                  {spans, below}, {220, 360}, 1)},
-                                            {400, 570}, 1)}},
+                                                                  {spans, below}, {2000, 3800})},
+                                            {4000, 5700})}},
                          0));
 }
 

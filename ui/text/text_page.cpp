@@ -60,10 +60,10 @@ QWidget* TextPage::makeResults() {
     connect(m_charts, &TextCharts::pointedAt, this, &Page::pointedAt);
     QSplitter* sentences =
         makeSplitter("text-sentences", Qt::Horizontal,
-                     {m_list, framed(column({Grow{detail}, m_generated}, 0), "panel")}, {430, 490}, 1);
+                     {m_list, framed(column({Grow{detail}, m_generated}, 0), "panel")}, {4300, 4900});
     return framed(
         column({new TextControls(m_session, m_explorer), new ScoreBoard(m_session, m_explorer),
-                Grow{makeSplitter("text-charts", Qt::Vertical, {m_charts, sentences}, {190, 290}, 1)}},
+                Grow{makeSplitter("text-charts", Qt::Vertical, {m_charts, sentences}, {1900, 2900})}},
                0));
 }
 

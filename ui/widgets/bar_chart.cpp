@@ -33,6 +33,33 @@ double BarChart::centreOf(std::size_t group, std::size_t series) const {
            (static_cast<double>(series) - static_cast<double>(m_series.size() - 1) / 2) * slotWidth();
 }
 
+/// Labels that lack room are shortened, or where that would leave too little of them, slanted.
+void BarChart::labelGroups() {
+    constexpr int kAxisRoom = 50;
+    constexpr int kLeastRoom = 44;
+    constexpr int kSlantedRoom = 64;
+    constexpr int kSlant = -40;
+    const QFontMetrics metrics(plot().xAxis->tickLabelFont());
+    const int room = (width() - kAxisRoom) / std::max(1, static_cast<int>(m_groups.size()));
+    const bool slants =
+        room < kLeastRoom &&
+        std::ranges::any_of(
+            m_groups, [&](const QString& group) { return metrics.size(0, group).width() > room; });
+    const auto labels = QSharedPointer<QCPAxisTickerText>::create();
+    for (double place = 0; const QString& group : m_groups) {
+        QStringList lines = group.split('\n').mid(0, slants ? 1 : -1);
+        lines[0] = metrics.elidedText(lines[0], Qt::ElideRight, slants ? kSlantedRoom : room);
+        labels->addTick(place++, lines.join('\n'));
+    }
+    plot().xAxis->setTicker(labels);
+    plot().xAxis->setTickLabelRotation(slants ? kSlant : 0);
+}
+
+void BarChart::resizeEvent(QResizeEvent* /*event*/) {
+    labelGroups();
+    plot().replot(QCustomPlot::rpQueuedReplot);
+}
+
 void BarChart::draw() {
     double highest = 0;
     for (std::size_t index = 0; index < m_series.size(); ++index) {
@@ -47,11 +74,7 @@ void BarChart::draw() {
             highest = std::max(highest, series.values[group]);
         }
     }
-    const auto labels = QSharedPointer<QCPAxisTickerText>::create();
-    for (double place = 0; const QString& group : m_groups) {
-        labels->addTick(place++, group);
-    }
-    plot().xAxis->setTicker(labels);
+    labelGroups();
     plot().xAxis->setRange(-0.55, static_cast<double>(m_groups.size()) - 0.45);
     plot().yAxis->ticker()->setTickCount(4);
     plot().yAxis->setRange(0, highest > 0 ? 1.06 * highest : 1);

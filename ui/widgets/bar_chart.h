@@ -26,11 +26,13 @@ public:
     QRectF boundsOf(std::size_t mark) const override;
 
 protected:
+    void resizeEvent(QResizeEvent* event) override;
     void draw() override;
     std::size_t markCount() const override { return m_groups.size() * m_series.size(); }
     QString readoutOf(std::size_t mark) const override;
 
 private:
+    void labelGroups();
     double slotWidth() const;
     double centreOf(std::size_t group, std::size_t series) const;
 

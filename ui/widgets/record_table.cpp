@@ -165,7 +165,7 @@ RecordTable::RecordTable(const QString& name, const std::vector<RecordColumn>& c
     header()->setStretchLastSection(false);
     setSortingEnabled(true);
     for (int column = 0; column < std::ssize(columns); ++column) {
-        columns[column].width == 0 ? header()->setSectionResizeMode(column, QHeaderView::Stretch)
+        columns[column].width == 0 ? m_stretched.append(column)
                                    : setColumnWidth(column, columns[column].width);
         if (columns[column].kind == RecordColumn::Bar) {
             setItemDelegateForColumn(column, new BarDelegate(this));
@@ -216,6 +216,19 @@ void RecordTable::keyPressEvent(QKeyEvent* event) {
         text += csvLine(m_model->cellsOf(row.row()), '\t');
     }
     QApplication::clipboard()->setText(QString::fromStdString(text));
+}
+
+void RecordTable::resizeEvent(QResizeEvent* event) {
+    constexpr double kLeastShare = 0.35; // QHeaderView::Stretch would squeeze a name to nothing
+    int room = viewport()->width() - header()->length();
+    for (const int column : m_stretched) {
+        room += columnWidth(column);
+    }
+    for (const int column : m_stretched) {
+        setColumnWidth(column, std::max(room / static_cast<int>(m_stretched.size()),
+                                        qRound(kLeastShare * viewport()->width())));
+    }
+    QTreeView::resizeEvent(event);
 }
 
 void RecordTable::paintEvent(QPaintEvent* event) {

@@ -47,10 +47,12 @@ signals:
 
 protected:
     void keyPressEvent(QKeyEvent* event) override;
+    void resizeEvent(QResizeEvent* event) override;
     void paintEvent(QPaintEvent* event) override;
 
 private:
     RecordModel* m_model;
+    QList<int> m_stretched;
     QString m_emptyText;
     bool m_selecting = false;
 };
