@@ -14,6 +14,8 @@
 #include <array>
 #include <clocale>
 #include <csignal>
+#include <cstdio>
+#include <cstdlib>
 #include <span>
 
 namespace loupe {
@@ -131,5 +133,6 @@ int main(int count,
         loupe::printError(loupe::currentError());
         status = loupe::BadInput;
     }
-    return status;
+    std::fflush(nullptr);
+    std::_Exit(status); // LibTorch would take a tenth of a second to unregister its operators
 }

@@ -78,6 +78,11 @@ def best_batch(method: str, model: torch.nn.Module, pixels: torch.Tensor) -> int
     return min(BATCH_SIZES, key=lambda size: timed(peer, method, model, pixels, size, METHODS[method][2])[0])
 
 
+def likeness_to(expected: torch.Tensor, folder: Path) -> str:
+    error = (torch.from_numpy(np.load(folder / "map.npy")) - expected).norm() / expected.norm()
+    return f"differs by {float(error):.0e}"
+
+
 def benchmark(name: str, methods: list[str], folder: Path) -> None:
     model, pixels = save_model(name, folder)
     best: dict[bool, int] = {}
@@ -94,13 +99,16 @@ def benchmark(name: str, methods: list[str], folder: Path) -> None:
         ours = statistics.median(cost.seconds for cost, _, _ in rounds)
         theirs = statistics.median(seconds for _, seconds, _ in rounds)
         cost, _, expected = rounds[-1]
-        error = float((torch.from_numpy(np.load(folder / "map.npy")) - expected).norm() / expected.norm())
-        likeness = f"differs by {error:.0e}" if method in ("integrated-gradients", "occlusion") else "random"
+        is_exact = method in ("integrated-gradients", "occlusion")
+        likeness = likeness_to(expected, folder) if is_exact else "random"
         print(
             f"{name:9} {method:21} {ours:6.2f} s {cost.megabytes:5.0f} MB,",
             f"peer {theirs:6.2f} s at batch {batch:2}: {theirs / ours:.2f} x, {likeness}",
             flush=True,
         )
+        if is_exact and name == "resnet50" and "bf16" in Path("/proc/cpuinfo").read_text():
+            cost = run_once([*command, *options, "--precision", "bfloat16"])
+            print(f"{'in bfloat16':>31} {cost.seconds:6.2f} s, {likeness_to(expected, folder)}", flush=True)
 
 
 def main() -> None:

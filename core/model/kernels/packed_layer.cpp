@@ -2,6 +2,7 @@
 
 #include "core/model/kernels/intra_op.h"
 
+#include <ATen/ops/constant_pad_nd.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/empty_like.h>
 #include <ATen/ops/threshold_backward.h>
@@ -11,6 +12,8 @@
 
 namespace loupe {
 namespace {
+
+constexpr std::int64_t kFewestChannels = 16;
 
 /// Calls `take(first, end)` on nearly equal blocks of whole tiles.
 template <class Take>
@@ -36,14 +39,14 @@ PackedMatrix packedByTaps(const at::Tensor& weights) {
 PackedLayer::PackedLayer(const at::Tensor& weights, const at::Tensor& bias, Window window, bool rectifies)
     : FusedLayer(window, rectifies), m_inputs(weights.size(1)),
       m_bias(bias.defined() ? bias.contiguous() : bias), m_zeros(m_inputs), m_forward(packedByTaps(weights)) {
-    constexpr std::int64_t kFewestChannels = 16;
     if (window.size == Cell{3, 3} && window.stride == Cell{1, 1} && window.padding == Cell{1, 1} &&
         window.dilation == Cell{1, 1} && std::min(weights.size(0), m_inputs) >= kFewestChannels) {
         m_threeByThree = weights;
     }
 }
 
-at::Tensor PackedLayer::computePixels(std::int64_t count, const Locate& locate) const {
+at::Tensor PackedLayer::multiplyPixels(const PackedMatrix& weights, std::int64_t count,
+                                       const Locate& locate) const {
     const std::int64_t width = m_forward.width();
     at::Tensor pixels = at::empty({count, width}, at::kFloat);
     auto* out = pixels.mutable_data_ptr<float>();
@@ -57,12 +60,32 @@ at::Tensor PackedLayer::computePixels(std::int64_t count, const Locate& locate) 
                 shortcuts[pixel - first] = locate(pixel, sources);
             }
             std::ranges::replace(sources, nullptr, m_zeros.data());
-            const float* product = m_forward.multiply(sources);
+            const float* product = weights.multiply(sources);
             for (std::int64_t pixel = first; pixel < end; ++pixel, product += m_forward.pitch()) {
                 finishRow(product, bias, shortcuts[pixel - first], m_rectifies, width, out + (pixel * width));
             }
         });
     return pixels;
+}
+
+at::Tensor PackedLayer::forwardByLines(const at::Tensor& input, Cell outputs, const float* shortcuts) const {
+    const auto [down, across] = m_window.padding;
+    const at::Tensor padded = at::constant_pad_nd(input, {0, 0, across, across, down, down}).contiguous();
+    const auto* values = padded.const_data_ptr<float>();
+    const std::int64_t lineSize = padded.size(2) * m_inputs;
+    const std::int64_t imageSize = padded.size(1) * lineSize;
+    return multiplyPixels(m_forward.inParts(m_window.size.row), input.size(0) * outputs.row * outputs.column,
+                          [&](std::int64_t pixel, std::vector<const float*>& sources) {
+                              const std::int64_t line = pixel / outputs.column;
+                              const float* corner =
+                                  values + (line / outputs.row * imageSize) +
+                                  (line % outputs.row * m_window.stride.row * lineSize) +
+                                  (pixel % outputs.column * m_window.stride.column * m_inputs);
+                              for (std::int64_t row = 0; row < m_window.size.row; ++row) {
+                                  sources.push_back(corner + (row * m_window.dilation.row * lineSize));
+                              }
+                              return shortcuts == nullptr ? nullptr : shortcuts + (pixel * m_forward.width());
+                          });
 }
 
 at::Tensor PackedLayer::forward(const at::Tensor& input, const at::Tensor& shortcut) const {
@@ -75,9 +98,12 @@ at::Tensor PackedLayer::forward(const at::Tensor& input, const at::Tensor& short
     const auto* values = input.const_data_ptr<float>();
     const float* shortcuts = shortcut.defined() ? shortcut.const_data_ptr<float>() : nullptr;
     if (suitsWinograd(input)) {
-        return m_winograd.get([this] { return Winograd(m_threeByThree); })
+        return m_winograd.get([&] { return Winograd(m_threeByThree, inputs.row * inputs.column); })
             .convolve(input, m_bias.defined() ? m_bias.const_data_ptr<float>() : nullptr, shortcuts,
                       m_rectifies);
+    }
+    if (m_inputs < kFewestChannels && m_window.dilation.column == 1) {
+        return forwardByLines(input, outputs, shortcuts).view(shape);
     }
     return computePixels(
                shape[0] * shape[1] * shape[2],
@@ -97,9 +123,29 @@ at::Tensor PackedLayer::forward(const at::Tensor& input, const at::Tensor& short
 std::pair<at::Tensor, at::Tensor> PackedLayer::backwardByWinograd(const at::Tensor& gradient,
                                                                   const at::Tensor& output) const {
     const at::Tensor gated = m_rectifies ? at::threshold_backward(gradient, output, 0) : gradient;
-    return {m_winogradBackward.get([this] { return Winograd(m_threeByThree.transpose(0, 1).flip({2, 3})); })
+    return {m_winogradBackward
+                .get([&] {
+                    return Winograd(m_threeByThree.transpose(0, 1).flip({2, 3}),
+                                    gradient.size(1) * gradient.size(2));
+                })
                 .convolve(gated, nullptr, nullptr, false),
             gated};
+}
+
+void PackedLayer::addShares(const float* shares, Cell output, float* image, Cell size) const {
+    // Taps that lie side by side are added as one run.
+    const std::int64_t run = m_window.dilation.column == 1 ? m_window.size.column : 1;
+    Window runs = m_window;
+    runs.size.column /= run;
+    runs.forEachTap(output, [&](Cell start) {
+        const std::int64_t first = std::max<std::int64_t>(start.column, 0);
+        const std::int64_t end = std::min(start.column + run, size.column);
+        if (start.row >= 0 && start.row < size.row && first < end) {
+            addRow(shares + ((first - start.column) * m_inputs), (end - first) * m_inputs,
+                   image + (((start.row * size.column) + first) * m_inputs));
+        }
+        shares += run * m_inputs;
+    });
 }
 
 /// Each output pixel's gradient times the weights gives a share for each of its taps, which is added where
@@ -126,14 +172,8 @@ std::pair<at::Tensor, at::Tensor> PackedLayer::backward(const at::Tensor& gradie
             return void(std::copy_n(shares, m_inputs, sums + (pixel * m_inputs)));
         }
         const std::int64_t line = pixel / outputs.column;
-        m_window.forEachTap({line % outputs.row, pixel % outputs.column},
-                            [&, image = sums + (line / outputs.row * imageSize)](Cell tap) {
-                                if (isWithin(tap, inputSize)) {
-                                    addRow(shares, m_inputs,
-                                           image + (((tap.row * inputSize.column) + tap.column) * m_inputs));
-                                }
-                                shares += m_inputs;
-                            });
+        addShares(shares, {line % outputs.row, pixel % outputs.column},
+                  sums + (line / outputs.row * imageSize), inputSize);
     };
     const auto passBack = [&](std::int64_t first, std::int64_t end) {
         if (m_rectifies) {

@@ -17,7 +17,9 @@ public:
     PackedLayer(const at::Tensor& weights, const at::Tensor& bias, Window window, bool rectifies);
 
     /// [count, out], for any pixels.
-    at::Tensor computePixels(std::int64_t count, const Locate& locate) const;
+    at::Tensor computePixels(std::int64_t count, const Locate& locate) const {
+        return multiplyPixels(m_forward, count, locate);
+    }
     at::Tensor forward(const at::Tensor& input, const at::Tensor& shortcut) const override;
     std::pair<at::Tensor, at::Tensor> backward(const at::Tensor& gradient, const at::Tensor& output,
                                                Cell inputSize) const override;
@@ -38,6 +40,11 @@ private:
         mutable std::optional<Weights> m_weights;
     };
 
+    at::Tensor multiplyPixels(const PackedMatrix& weights, std::int64_t count, const Locate& locate) const;
+    /// With few channels, one pointer serves a whole line of the kernel.
+    at::Tensor forwardByLines(const at::Tensor& input, Cell outputs, const float* shortcuts) const;
+    /// Adds an output's shares, one for each tap, to the image's pixels under them.
+    void addShares(const float* shares, Cell output, float* image, Cell size) const;
     /// For one image, transforming the weights would cost more than it saves.
     bool suitsWinograd(const at::Tensor& batch) const {
         return m_threeByThree.defined() && batch.size(0) > 1;

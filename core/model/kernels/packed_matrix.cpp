@@ -180,21 +180,31 @@ PackedMatrix PackedMatrix::transposed() const {
     return turned;
 }
 
+PackedMatrix PackedMatrix::inParts(std::int64_t parts) const {
+    PackedMatrix regrouped = *this;
+    regrouped.m_parts = parts;
+    return regrouped;
+}
+
+void PackedMatrix::multiplyInto(float* product, std::span<const float* const> sources,
+                                std::int64_t firstPanel, std::int64_t endPanel) const {
+    thread_local std::vector<const float*> wholeTiles;
+    wholeTiles.assign(sources.begin(), sources.end());
+    wholeTiles.resize(rowsInWholeTiles(sources) * m_parts, sources.front());
+    multiplyHere({wholeTiles, m_parts, m_depth, endPanel - firstPanel,
+                  m_values.get() + (firstPanel * m_depth * m_panelWidth), product, pitch()},
+                 m_panelWidth);
+}
+
 const float* PackedMatrix::multiply(std::span<const float* const> sources, std::int64_t firstPanel,
                                     std::int64_t endPanel) const {
-    thread_local std::vector<const float*> wholeTiles;
     thread_local std::shared_ptr<float> product;
     thread_local std::int64_t room = 0;
-    wholeTiles.assign(sources.begin(), sources.end());
-    const std::int64_t rows = ((std::ssize(sources) / m_parts) + kRows - 1) / kRows * kRows;
-    wholeTiles.resize(rows * m_parts, sources.front());
-    if (room < rows * pitch()) {
-        room = rows * pitch();
-        product = alignedFloats(room);
+    if (const std::int64_t needed = rowsInWholeTiles(sources) * pitch(); room < needed) {
+        product = alignedFloats(needed);
+        room = needed;
     }
-    multiplyHere({wholeTiles, m_parts, m_depth, endPanel - firstPanel,
-                  m_values.get() + (firstPanel * m_depth * m_panelWidth), product.get(), pitch()},
-                 m_panelWidth);
+    multiplyInto(product.get(), sources, firstPanel, endPanel);
     return product.get();
 }
 

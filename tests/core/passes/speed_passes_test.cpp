@@ -4,6 +4,7 @@
 #undef slots // LibTorch has a method of that name
 #include "core/model/interpreter.h"
 #include "core/model/kernels/intra_op.h"
+#include "core/model/kernels/winograd.h"
 #include "core/model/passes/convolutions.h"
 #include "core/model/passes/passes.h"
 #include "core/model/patch_runner.h"
@@ -11,6 +12,7 @@
 #include "core/tensor/read_tensor.h"
 
 #include <ATen/CPUGeneratorImpl.h>
+#include <ATen/ops/conv2d.h>
 #include <ATen/ops/randn.h>
 
 #include <QObject>
@@ -126,6 +128,21 @@ private slots:
             const Graph graph = randomNetwork(random, numbers, input);
             QVERIFY(PatchRunner::helps(withFusedLayers(graph)));
             VERIFY_BELOW(errorOfPasses(graph, input, random), 1e-4);
+        }
+    }
+
+    void winogradsTilesOfEitherSizeEqualAPlainConvolution() {
+        std::mt19937 random(5);
+        const at::Generator numbers = at::detail::createCPUGenerator(5);
+        const auto upTo = [&](std::int64_t most) { return 1 + static_cast<std::int64_t>(random() % most); };
+        for (int round = 0; round < 30; ++round) {
+            const at::Tensor input = at::randn({upTo(3), upTo(70), upTo(30), upTo(30)}, numbers);
+            const at::Tensor weights = at::randn({upTo(70), input.size(1), 3, 3}, numbers);
+            const at::Tensor actual =
+                Winograd(weights, round % 2 == 0 ? 1 : 10'000)
+                    .convolve(input.permute({0, 2, 3, 1}).contiguous(), nullptr, nullptr, false);
+            VERIFY_BELOW(errorOfTensor(actual.permute({0, 3, 1, 2}), at::conv2d(input, weights, {}, 1, 1)),
+                         2e-5);
         }
     }
 
