@@ -12,7 +12,7 @@
 namespace loupe {
 namespace {
 
-/// A block of a panel stays in the first cache while every row passes over it.
+/// A block of a panel stays in cache while every row passes over it.
 constexpr std::int64_t kBlockDepth = 256;
 constexpr std::int64_t kRows = PackedMatrix::kTileRows;
 
