@@ -104,7 +104,7 @@ private slots:
         for (int step = 0; step < 120; ++step) {
             actAtRandom(app, scenes, random);
         }
-        const std::size_t last = ((seed % 5) * 2) + (random() % 2);
+        const std::size_t last = ((seed % 5) * 2UL) + (random() % 2);
         const Scene& overtaken = scenes[last ^ 1U];
         QTest::keyClick(&app.window(), '5', Qt::ControlModifier);
         app.find<QTabBar>("Source of the texts")

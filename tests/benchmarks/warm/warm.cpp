@@ -23,12 +23,13 @@ void timeMethod(const SaliencyModel& model, const FloatArray& input, std::string
                                   .stride = parts.size() > 1 ? std::stoi(std::string(parts[1])) : 0};
     std::vector<double> seconds;
     Explanation last;
-    // The second run is the capture. A slow CPU map is made once.
-    for (double spent = 0; spent < kSecondsForMethod;
-         spent += seconds.size() > 2 || model.classifier.device == Device::Cpu ? seconds.back() : 0) {
+    double spent = 0;
+    while (spent < kSecondsForMethod) {
         const auto started = std::chrono::steady_clock::now();
         last = explain(model, input, options);
         seconds.push_back(std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count());
+        // The second run is the capture. A slow CPU map is made once.
+        spent += seconds.size() > 2 || model.classifier.device == Device::Cpu ? seconds.back() : 0;
     }
     std::sort(seconds.begin() + 1, seconds.end());
     fmt::print("{} {:.3f} {:.3f}\n", options.method, seconds.front() * 1000,
