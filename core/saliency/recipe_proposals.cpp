@@ -1,5 +1,6 @@
 #include "core/saliency/recipe_proposals.h"
 
+#include "core/base/error.h"
 #include "core/base/text.h"
 #include "core/saliency/resample.h"
 
@@ -20,6 +21,14 @@ constexpr std::array kTorchvisionHashesFor232{"11ad3fa6", "cd907fc2", "f82ba261"
                                               "7ebf99e0", "5c1a4163", "6075fbad", "ea097f82"};
 
 double numberOr(const Json& value, double fallback) {
+    if (value.is_string()) {
+        if (const auto number = parseReal(plainText(value))) {
+            return *number;
+        }
+        throw Error(
+            fmt::format("its config has {} where a size or a scale belongs", inQuotes(plainText(value))),
+            "Write a number there, or remove the entry.");
+    }
     return value.is_number() ? value.get<double>() : fallback;
 }
 

@@ -10,6 +10,7 @@
 #include <cmath>
 #include <functional>
 #include <set>
+#include <utility>
 
 namespace loupe {
 namespace {
@@ -105,8 +106,12 @@ Vocabulary readTokenList(const Path& path) {
         return tokensOfJson(parseJson(text, "it"));
     }
     const std::size_t feeds = std::ranges::count(text, '\n');
-    const bool hasReturns =
-        2 * static_cast<std::size_t>(std::ranges::count(text, '\r')) > feeds; // else one may be a token
+    const std::size_t returns = std::ranges::count(text, '\r');
+    if (std::cmp_greater(std::max(feeds, returns), kMostTokens)) {
+        throw Error("it has more than the limit of " + formatCount(kMostTokens, "token"),
+                    "Check that it is the right file.");
+    }
+    const bool hasReturns = 2 * returns > feeds; // else one may be a token
     Lines lines = split(text, feeds == 0 ? "\r" : "\n");
     for (std::string_view& line : lines) {
         line.remove_suffix(hasReturns && line.ends_with('\r') ? 1 : 0);

@@ -75,9 +75,10 @@ private:
     void splitLine(std::string_view line) {
         if (m_separator != 0) {
             m_cells = parseCsvLine(line, m_separator);
-            m_columns.assign(m_cells.begin(), std::ranges::all_of(m_cells, &std::string::empty)
-                                                  ? m_cells.begin()
-                                                  : m_cells.end());
+            while (!m_cells.empty() && trimmed(m_cells.back()).empty()) {
+                m_cells.pop_back();
+            }
+            m_columns.assign(m_cells.begin(), m_cells.end());
             return;
         }
         splitAt(line, true, m_columns);
@@ -91,7 +92,7 @@ private:
         for (const char separator : {'\0', ';', ',', '|'}) {
             m_separator = separator;
             splitLine(line);
-            if (m_columns.size() > 1 && (isTag(m_columns.back()) || isHeader())) {
+            if (m_columns.size() > 1 && !isSplitAfterCommas() && (isTag(m_columns.back()) || isHeader())) {
                 m_width = m_columns.size();
                 m_isPredictionFirst =
                     m_isPredictionFirst || (isHeader() && isPredictionHeader(m_columns[m_width - 2]));
@@ -116,6 +117,13 @@ private:
                         "and B-PER, and no title.");
         }
         return false;
+    }
+
+    /// As "Ann, B-PER, O" is at its spaces, which would give the type "PER,".
+    bool isSplitAfterCommas() const {
+        const std::string_view gold = m_columns[m_columns.size() - 2];
+        return m_columns.size() > 2 && (gold.ends_with(',') || gold.ends_with(';')) &&
+               looksLikeTag(gold.substr(0, gold.size() - 1));
     }
 
     bool isHeader() const {

@@ -76,6 +76,8 @@ private slots:
         QCOMPARE(idsIn(scratch.write("dict.en.txt", "cat 90\nsat 12\n"), "sat cat dog"), "5 4 3");
         VERIFY_FAILS(openTokenizer(scratch.write("vocab.txt", "[UNK]\n\ncat\n")), "line 2 is empty");
         VERIFY_FAILS(openTokenizer(scratch.write("vocab.txt", "My words\ncat\n")), "line 1 is not one token");
+        VERIFY_FAILS(openTokenizer(scratch.write("vocab.txt", "cat" + std::string(kMostTokens + 1, '\n'))),
+                     "limit of 10,000,000 tokens");
         VERIFY_FAILS(idsIn(scratch.write("vocab.txt", "cat\n"), "dog"), "no token for unknown words");
     }
 

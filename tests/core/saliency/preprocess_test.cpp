@@ -36,6 +36,18 @@ private slots:
         }
     }
 
+    void quotedNumbersInAConfigAreNotPassedOver() {
+        const Picture photo = readPicture(fixture("pictures/plain.png")).picture;
+        const auto seenWith = [&](const Json& share) {
+            const Json data{{"input_size", {3, 16, 16}}, {"crop_pct", share}};
+            return preprocess(photo, recipeOf({}, makeModelConfig({{"pretrained_cfg", data}}, {})))
+                .seen.samples;
+        };
+        QVERIFY(seenWith("0.5") == seenWith(0.5));
+        QVERIFY(seenWith("0.5") != seenWith(nullptr));
+        VERIFY_FAILS(seenWith("n/a"), "has \"n/a\" where a size or a scale belongs");
+    }
+
     void realPhotosMatchPillowBitForBit() {
         REQUIRE_CORPUS();
         const Picture photo = readPicture(corpus("saliency/photos/cat.png")).picture;

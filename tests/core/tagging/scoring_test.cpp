@@ -131,7 +131,9 @@ private slots:
               "\xEF\xBB\xBF-DOCSTART- -X- O O\r\n\r\n#\tB-X\tB-X\r\nb\tI-X\tO \r\n \r\n\r\nc\tB-Y\tB-Y\r\n",
               "# id = 1\n#  NN B-X B-X\n b VB I-X O\n\n# id = 2\nc NN B-Y B-Y\n",
               "token,pred,gold\n#,B-X,B-X\nb,O,I-X\n,,\nc,B-Y,B-Y\n", "# b-X b-X\rb i-X o\r\rc b-Y b-Y\r",
-              "#;B_X;B_X\nb;I_X;O\n\nc;B_Y;B_Y"}) {
+              "#;B_X;B_X\nb;I_X;O\n\nc;B_Y;B_Y", "#, B-X, B-X\nb, I-X, O\n\nc, B-Y, B-Y\n",
+              "token; gold; pred\n#; B-X; B-X\nb; I-X; O\n\nc; B-Y; B-Y\n",
+              "token,gold,pred,\n#,B-X,B-X,\nb,I-X,O,\n,,,\nc,B-Y,B-Y,\n"}) {
             const TaggedText tagged = conllOf(text);
             const SpanCounts total = scoreSpans(tagged, false).total;
             QCOMPARE(qt(fmt::format("{}|{}|{} {} {}", tagged.textOf(0), tagged.textOf(1),
@@ -140,6 +142,7 @@ private slots:
                      "# b|c|true true 1");
         }
         VERIFY_FAILS(conllOf("a O O\nb O\n"), "line 2 has 2 columns, and the lines before it have 3");
+        VERIFY_FAILS(conllOf("a,O,O\nb,O,\n"), "line 2 has 2 columns, and the lines before it have 3");
         VERIFY_FAILS(conllOf("a O O\nb PER O\n"), "line 2 has \"PER\", which is no tag");
         VERIFY_FAILS(conllOf("a O O\nb S-X O\n", {{"scheme", "iob2"}}), "\"S-X\" is no tag of IOB2 (line 2)");
         VERIFY_FAILS(conllOf("My results\na O O\n"), "line 1 does not end in a tag");
