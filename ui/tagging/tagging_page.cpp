@@ -32,7 +32,7 @@ TaggingPage::TaggingPage(JobRunner& runner)
       m_placeholder(new EmptyState("tagging", {}, {})), m_centre(new QStackedWidget) {
     m_centre->addWidget(m_placeholder);
     m_centre->addWidget(makeViews());
-    setContent(makeSplitter("tagging", Qt::Horizontal, {m_sources, m_centre}, {220, 970}, 1));
+    setContent(makeSplitter("tagging", Qt::Horizontal, {m_sources, m_centre}, {245, 945}, 1));
     offerToStart(*m_placeholder, sampleFor("tagging"));
     connect(&m_session, &TaggingSession::changed, this, &TaggingPage::refresh);
     connect(&m_session, &TaggingSession::failed, &errors(), &Banner::showError);
