@@ -195,8 +195,8 @@ bool PatchRunner::helps(const Graph& graph) {
     });
 }
 
-PatchRunner::PatchRunner(const Graph& graph, const at::Tensor& input, const Progress& progress)
-    : m_progress(progress), m_rest{.outputs = graph.outputs, .slotCount = graph.slotCount} {
+PatchRunner::PatchRunner(const Graph& graph, const at::Tensor& input, Progress progress)
+    : m_progress(std::move(progress)), m_rest{.outputs = graph.outputs, .slotCount = graph.slotCount} {
     const std::vector<bool> isLocal = localNodesOf(graph);
     for (const Node& node : graph.nodes) {
         (isLocal[&node - graph.nodes.data()] ? m_local : m_rest.nodes).push_back(node);
@@ -216,7 +216,7 @@ PatchRunner::PatchRunner(const Graph& graph, const at::Tensor& input, const Prog
     const auto channelsLast = [](const at::Tensor& value) {
         return value[0].permute({1, 2, 0}).contiguous();
     };
-    m_scores = interpret(graph, input, progress, [&](const Node&, Slot slot, const at::Tensor& value) {
+    m_scores = interpret(graph, input, m_progress, [&](const Node&, Slot slot, const at::Tensor& value) {
                    if (m_unchanged.contains(slot)) {
                        m_unchanged[slot] = channelsLast(value);
                    }

@@ -14,7 +14,7 @@ namespace loupe {
 class PatchRunner {
 public:
     /// The graph should have its layers packed.
-    PatchRunner(const Graph& graph, const at::Tensor& input, const Progress& progress);
+    PatchRunner(const Graph& graph, const at::Tensor& input, Progress progress);
 
     /// Whether any convolution is among the local operators.
     static bool helps(const Graph& graph);
@@ -29,7 +29,7 @@ private:
 
     Patches runLocally(const Node& node, const Values& values) const;
 
-    const Progress& m_progress;
+    Progress m_progress;
     std::vector<Node> m_local;
     std::vector<std::vector<Slot>> m_doneAfter; ///< for each local node, the values that nothing later reads
     Graph m_rest;
