@@ -75,7 +75,10 @@ private:
     void splitLine(std::string_view line) {
         if (m_separator != 0) {
             m_cells = parseCsvLine(line, m_separator);
-            while (!m_cells.empty() && trimmed(m_cells.back()).empty()) {
+            const auto isEmpty = [](std::string_view cell) { return trimmed(cell).empty(); };
+            // An empty cell under a header is a missing tag, and not a trailing separator.
+            const std::size_t kept = std::ranges::all_of(m_cells, isEmpty) ? 0 : m_headedColumns;
+            while (m_cells.size() > kept && isEmpty(m_cells.back())) {
                 m_cells.pop_back();
             }
             m_columns.assign(m_cells.begin(), m_cells.end());
@@ -98,7 +101,7 @@ private:
                     m_isPredictionFirst || (isHeader() && isPredictionHeader(m_columns[m_width - 2]));
                 if (isHeader()) {
                     m_numbersSentences = m_width > 3 && lowerCase(m_columns[0]).starts_with("sent");
-                    m_width = 0;
+                    m_headedColumns = std::exchange(m_width, 0);
                     return false;
                 }
                 m_hasGold =
@@ -190,6 +193,7 @@ private:
     std::string m_sentenceName;
     std::size_t m_line = 0;
     std::size_t m_width = 0;
+    std::size_t m_headedColumns = 0;
     char m_separator = 0; ///< 0 for tabs and spaces
     bool m_hasGold = false;
     bool m_isPredictionFirst = false;

@@ -143,6 +143,7 @@ private slots:
         }
         VERIFY_FAILS(conllOf("a O O\nb O\n"), "line 2 has 2 columns, and the lines before it have 3");
         VERIFY_FAILS(conllOf("a,O,O\nb,O,\n"), "line 2 has 2 columns, and the lines before it have 3");
+        VERIFY_FAILS(conllOf("token,gold,pred\na,B-X,\nb,O,\n"), "line 2 does not end in a tag");
         VERIFY_FAILS(conllOf("a O O\nb PER O\n"), "line 2 has \"PER\", which is no tag");
         VERIFY_FAILS(conllOf("a O O\nb S-X O\n", {{"scheme", "iob2"}}), "\"S-X\" is no tag of IOB2 (line 2)");
         VERIFY_FAILS(conllOf("My results\na O O\n"), "line 1 does not end in a tag");
