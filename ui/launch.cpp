@@ -18,6 +18,7 @@
 #include <array>
 #include <clocale>
 #include <cstdio>
+#include <utility>
 
 namespace loupe {
 namespace {
@@ -47,10 +48,15 @@ bool prefersDark(const std::string& asked) {
 }
 
 void saveScreenshot(MainWindow& window, const JobRunner& runner, const WindowOptions& options) {
-    QTimer poll; // two quiet ticks in a row, so that layouts have settled too
+    // Wrapped text takes several turns of the event loop to find its height, so the picture must hold still.
+    QApplication::setCursorFlashTime(0);
+    QTimer poll;
+    QImage picture;
     int quietTicks = 0;
     QObject::connect(&poll, &QTimer::timeout, [&] {
-        quietTicks = runner.isBusy() ? 0 : quietTicks + 1;
+        const QImage before = std::exchange(picture, runner.isBusy() ? QImage() : window.grab().toImage());
+        quietTicks = !picture.isNull() && picture == before ? quietTicks + 1 : 0;
+        poll.start(); // a whole pause, however long the drawing took
         if (quietTicks == 2) {
             QApplication::exit();
         }
