@@ -41,15 +41,18 @@ void printDiffAsJson(const Diff& diff) {
                                          {"max_abs", distance.maxAbs()},
                                          {"relative_l2", distance.relativeL2()},
                                          {"cosine", distance.cosine()},
-                                         {"non_finite_changes", distance.nonFiniteChanges}});
+                                         {"non_finite_changes", distance.nonFiniteChanges},
+                                         {"role", nameOf(change.role)}});
         } else if (change.kind != Change::Kind::Same) {
             object[kLists.at(static_cast<std::size_t>(change.kind))].push_back(change.name());
         }
     }
     JsonLine& settings = object["settings"] = JsonLine::array();
-    for (const auto& [name, a, b] : diff.settings) {
-        settings.push_back(
-            {{"name", name}, {"a", a ? JsonLine(*a) : JsonLine()}, {"b", b ? JsonLine(*b) : JsonLine()}});
+    for (const auto& [name, a, b, source] : diff.settings) {
+        settings.push_back({{"name", name},
+                            {"a", a ? JsonLine(*a) : JsonLine()},
+                            {"b", b ? JsonLine(*b) : JsonLine()},
+                            {"source", source}});
     }
     object["warnings"] = diff.warnings;
     printJson(object);
@@ -76,10 +79,14 @@ void printDiff(const Diff& diff) {
                               remarkOn(change)});
         }
     }
-    for (const auto& [name, a, b] : diff.settings) {
-        if (a && b) {
-            settings.push_back({name, *a, *b});
+    for (int oneSided = 0; const auto& [name, a, b, source] : diff.settings) {
+        if ((!a || !b) && ++oneSided > kListedOfAKind) {
+            settings.push_back({fmt::format("… and {} more, which --json lists",
+                                            diff.settings.size() + 1 - settings.size())});
+            break;
         }
+        settings.push_back({source.empty() ? name : fmt::format("{}: {}", source, name),
+                            a.value_or("(absent)"), b.value_or("(absent)")});
     }
     for (const auto& [rows, alignment] :
          {std::pair(&changed, "lrrrl"), std::pair(&others, "ll"), std::pair(&settings, "lll")}) {
@@ -93,7 +100,8 @@ void printDiff(const Diff& diff) {
 
 ExitStatus diff(const DiffArguments& arguments) {
     if (!std::isfinite(arguments.options.tolerance) || arguments.options.tolerance < 0) {
-        throw Error("it must be zero or a positive number", "The usual one is 1e-5.", "--tolerance");
+        throw Error("it must be zero or a positive number", "Without it, only equal values count as equal.",
+                    "--tolerance");
     }
     const Progress progress = terminalProgress();
     const Checkpoint a = openSource(arguments.a, progress);

@@ -59,6 +59,11 @@ void printInspectionAsJson(const Inspection& inspection, const InspectArguments&
                     {"element_count", totals.elements},
                     {"byte_count", totals.bytes},
                     {"warnings", checkpoint.warnings}};
+    const auto quantised = std::ranges::find_if(
+        checkpoint.tensors, [](const NamedTensor& named) { return !named.tensor->quantisation.empty(); });
+    if (quantised != checkpoint.tensors.end()) {
+        object["quantisation"] = quantised->tensor->quantisation;
+    }
     if (arguments.check) {
         JsonLine& findings = object["findings"] = JsonLine::array();
         for (const Finding& finding : inspection.findings) {
@@ -66,7 +71,8 @@ void printInspectionAsJson(const Inspection& inspection, const InspectArguments&
                                 {"severity", finding.isError ? "error" : "warning"},
                                 {"tensor", finding.tensor},
                                 {"message", finding.message},
-                                {"index", finding.index ? JsonLine(*finding.index) : JsonLine()}});
+                                {"index", finding.index ? JsonLine(*finding.index) : JsonLine()},
+                                {"file", finding.file}});
         }
     }
     JsonLine& settings = object["settings"] = JsonLine::array();
@@ -76,6 +82,13 @@ void printInspectionAsJson(const Inspection& inspection, const InspectArguments&
     JsonLine& tensors = object["tensors"] = JsonLine::array();
     for (const auto& [name, tensor] : checkpoint.tensors) {
         tensors.push_back({{"name", name}, {"dtype", tensor->typeName()}, {"shape", tensor->shape}});
+        if (!tensor->quantisation.empty()) {
+            tensors.back()["quantisation"] = tensor->quantisation;
+            tensors.back()["codes"] = tensor->holdsCodes;
+        }
+        if (tensor->wholeShape) {
+            tensors.back()["whole_shape"] = *tensor->wholeShape;
+        }
         if (arguments.stats) {
             addStatistics(tensors.back(), *tensor, inspection.surveys[tensors.size() - 1].statistics);
         }
@@ -89,9 +102,9 @@ void printTensorTable(const Inspection& inspection, bool stats) {
         rows[0].insert(rows[0].end(), {"min", "max", "mean", "std", "zeros", "nan", "inf"});
     }
     for (const auto& [name, tensor] : inspection.checkpoint.tensors) {
-        auto& cells = rows.emplace_back(std::vector{
-            name.empty() ? "(unnamed)" : name, std::string(tensor->typeName()), formatShape(tensor->shape),
-            formatCount(tensor->elementCount()), formatBytes(tensor->byteCount())});
+        auto& cells = rows.emplace_back(
+            std::vector{name.empty() ? "(unnamed)" : name, describeType(*tensor), formatShape(tensor->shape),
+                        formatCount(tensor->elementCount()), formatBytes(tensor->byteCount())});
         if (const auto found = stats ? inspection.surveys[rows.size() - 2].statistics : std::nullopt) {
             for (const double number : {found->min, found->max, found->mean(), found->deviation()}) {
                 cells.push_back(std::isfinite(number) ? formatNumber(number) : "-");
@@ -133,7 +146,7 @@ void printInspection(const Inspection& inspection, const InspectArguments& argum
     }
     for (const Finding& finding : inspection.findings) {
         printLine(printable(
-            fmt::format("{} [{}] {}", finding.isError ? "error" : "warning", finding.id, finding.tensor)));
+            fmt::format("{} [{}] {}", finding.isError ? "error" : "warning", finding.id, finding.subject())));
         printLine("  " + printable(finding.message) + (&finding == &inspection.findings.back() ? "\n" : ""));
     }
     const TensorTotals totals = totalsOf(checkpoint.tensors);
@@ -157,7 +170,8 @@ ExitStatus inspect(const InspectArguments& arguments) {
         }
     }
     if (arguments.check) {
-        inspection.findings = allFindings(checkpoint, inspection.surveys);
+        inspection.findings =
+            allFindings(checkpoint, inspection.surveys, checkRestOf(checkpoint, progress, arguments.filter));
     } else {
         std::ranges::transform(findUnsafeCalls(checkpoint), std::back_inserter(checkpoint.warnings),
                                &Finding::message);

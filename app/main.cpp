@@ -74,6 +74,7 @@ void keepFreedMemory() {
 }
 
 int run(int count, char** words) {
+    occupyClosedStreams();
     allowManyOpenFiles();
     keepFreedMemory();
     std::signal(SIGXFSZ, SIG_IGN); // a quota on files' size is then an error like a full disk

@@ -2,10 +2,12 @@
 
 #include "core/base/text.h"
 
+#include <fcntl.h>
 #include <fmt/format.h>
 #include <unistd.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <chrono>
 #include <csignal>
 #include <cstdio>
@@ -23,16 +25,23 @@ bool progressLineShows = false;
 std::stop_source interruption;
 volatile std::sig_atomic_t interruptingSignal = SIGINT;
 
+/// A remark that cannot be written is dropped: the work does not depend on who reads standard error.
+void writeRemark(std::string_view text) {
+    const auto earlier = std::signal(SIGPIPE, SIG_IGN);
+    std::fwrite(text.data(), 1, text.size(), stderr);
+    std::signal(SIGPIPE, earlier);
+}
+
 void clearProgressLine() {
     if (std::exchange(progressLineShows, false)) {
-        std::fputs("\r\033[K", stderr);
+        writeRemark("\r\033[K");
     }
 }
 
 void printNote(std::string_view prefix, std::string_view text) {
     clearProgressLine();
     std::fflush(stdout);
-    fmt::print(stderr, "{}{}\n", prefix, printable(text));
+    writeRemark(fmt::format("{}{}\n", prefix, printable(text)));
 }
 
 // Requesting a stop is one atomic operation here, as no callbacks are registered.
@@ -42,6 +51,14 @@ void cancelOnSignal(int signal) {
 }
 
 } // namespace
+
+void occupyClosedStreams() {
+    for (const int descriptor : {STDIN_FILENO, STDOUT_FILENO, STDERR_FILENO}) {
+        if (::fcntl(descriptor, F_GETFD) < 0 && errno == EBADF) {
+            ::open("/dev/null", O_RDONLY); // it takes the lowest free number, and writing to it still fails
+        }
+    }
+}
 
 void printText(std::string_view text) {
     clearProgressLine();
@@ -120,7 +137,7 @@ Progress terminalProgress() {
                     next = Clock::now() + kProgressInterval;
                     const std::string share =
                         step.total > 0 ? fmt::format(" {:.0f}%", 100.0 * step.done / step.total) : "";
-                    fmt::print(stderr, "\r\033[K{}{}", printable(step.activity.substr(0, 70)), share);
+                    writeRemark(fmt::format("\r\033[K{}{}", printable(step.activity.substr(0, 70)), share));
                     progressLineShows = true;
                 }
             }};

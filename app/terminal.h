@@ -12,6 +12,9 @@ namespace loupe {
 
 using JsonLine = nlohmann::ordered_json;
 
+/// Otherwise the next file that is opened takes a closed stream's number, and warnings land in an output.
+void occupyClosedStreams();
+
 /// Results go to standard output.
 void printLine(std::string_view line = "");
 void printText(std::string_view text);

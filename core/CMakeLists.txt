@@ -12,7 +12,7 @@ target_link_libraries(loupe_tensor PUBLIC loupe_base PRIVATE LibTorch::LibTorch)
 
 # zlib by name: given its path, CMake warns that LibTorch's folder has a copy, and either will do.
 loupe_core_library(checkpoint)
-target_link_libraries(loupe_checkpoint PUBLIC loupe_tensor PRIVATE LibTorch::LibTorch PkgConfig::yaml minizip z)
+target_link_libraries(loupe_checkpoint PUBLIC loupe_tensor PRIVATE LibTorch::LibTorch PkgConfig::yaml minizip z deflate)
 
 loupe_core_library(model)
 target_link_libraries(loupe_model PUBLIC loupe_checkpoint PRIVATE LibTorch::LibTorch)

@@ -31,6 +31,11 @@ private:
     std::string m_snippet;
 };
 
+/// Bytes that were read whole and do not match their checksum. A check reports it and goes on.
+struct ChecksumError : Error {
+    using Error::Error;
+};
+
 /// Unwinds a job that the user cancelled. It is not an Error, so nothing reports it.
 struct Cancelled : std::exception {};
 

@@ -30,8 +30,10 @@ Json parseJson(std::string_view text, std::string_view what) {
         json = Json::parse(text);
     } catch (const Json::exception& exception) {
         const std::string_view message = exception.what();
+        // The library goes on to quote the text, which may be a password.
+        const std::string_view cause = message.substr(0, message.find("; last read"));
         throw Error(fmt::format("{} is not valid JSON ({})", what,
-                                printable(message.substr(message.find("] ") + 2, 160))),
+                                printable(cause.substr(cause.find("] ") + 2, 160))),
                     "Correct it, or download it again.");
     }
     if (nestsDeeperThan(json, kMaxJsonDepth)) {

@@ -36,4 +36,21 @@ bool NameFilter::matches(std::string_view name) const {
     return result != PCRE2_ERROR_NOMATCH;
 }
 
+std::string NameFilter::replaced(std::string_view text, std::string_view replacement) const {
+    constexpr std::uint32_t kOptions =
+        PCRE2_SUBSTITUTE_GLOBAL | PCRE2_SUBSTITUTE_LITERAL | PCRE2_SUBSTITUTE_OVERFLOW_LENGTH;
+    std::string result;
+    int status = PCRE2_ERROR_NOMEMORY;
+    for (PCRE2_SIZE size = text.size() + 1;
+         status == PCRE2_ERROR_NOMEMORY;) { // it then gives the size that it needs
+        result.resize(size);
+        status =
+            pcre2_substitute(m_code.get(), reinterpret_cast<PCRE2_SPTR>(text.data()), text.size(), 0,
+                             kOptions, nullptr, nullptr, reinterpret_cast<PCRE2_SPTR>(replacement.data()),
+                             replacement.size(), reinterpret_cast<PCRE2_UCHAR*>(result.data()), &size);
+        result.resize(status >= 0 ? size : 0);
+    }
+    return status >= 0 ? result : std::string(replacement);
+}
+
 } // namespace loupe

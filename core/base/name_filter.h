@@ -13,6 +13,8 @@ class NameFilter {
 public:
     explicit NameFilter(const std::string& pattern);
     bool matches(std::string_view name) const;
+    /// With plain text in place of every match; or that text alone, if searching takes too long.
+    std::string replaced(std::string_view text, std::string_view replacement) const;
 
 private:
     std::shared_ptr<pcre2_real_code_8> m_code;

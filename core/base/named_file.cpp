@@ -28,6 +28,20 @@ bool isBlobOf(const Path& path, Path folder) {
 
 } // namespace
 
+bool isHubBlob(const Path& canonical) {
+    constexpr std::size_t kShortestHash = 40;
+    const std::string name = canonical.filename();
+    const bool isHash =
+        name.size() >= kShortestHash && name.find_first_not_of("0123456789abcdef") == std::string::npos;
+    for (Path folder = canonical.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
+        if (folder.filename() == "blobs" &&
+            (isHash || contains(folder.parent_path().filename().string(), "--"))) {
+            return true;
+        }
+    }
+    return false;
+}
+
 Path fileNamedIn(const Path& folder, const std::string& name) {
     const Path relative = name;
     Path path = folder / relative;

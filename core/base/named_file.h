@@ -9,4 +9,7 @@ namespace loupe {
 /// cache.
 Path fileNamedIn(const Path& folder, const std::string& name);
 
+/// Whether a path without links is where the Hugging Face cache keeps a file's content.
+bool isHubBlob(const Path& canonical);
+
 } // namespace loupe

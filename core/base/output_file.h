@@ -8,6 +8,8 @@
 namespace loupe {
 
 /// An output that takes its name only once it is complete. Without commit() it leaves nothing behind.
+/// It never replaces a read-only file or one in the Hugging Face cache. To a stream that the process has
+/// open, such as /dev/stdout, it is appended.
 class OutputFile {
 public:
     explicit OutputFile(Path path);
@@ -22,12 +24,14 @@ public:
     void commit();
 
 private:
+    void appendToStream() const;
     [[noreturn]] void failWithErrno() const;
 
     Path m_path;
     Path m_destination;
     Path m_partial;
     int m_descriptor = -1;
+    int m_stream = -1;
     bool m_isNameless = false;
     std::uint64_t m_position = 0;
 };

@@ -136,6 +136,13 @@ std::size_t displayWidth(std::string_view text) {
     return width;
 }
 
+std::string asSentence(std::string clause) {
+    if (!clause.empty() && clause.front() >= 'a' && clause.front() <= 'z') {
+        clause.front() += 'A' - 'a';
+    }
+    return clause + '.';
+}
+
 std::string inQuotes(std::string_view text) {
     constexpr std::size_t kLongest = 120;
     return fmt::format("\"{}{}\"", printable(text.substr(0, kLongest)), text.size() > kLongest ? "…" : "");

@@ -39,6 +39,9 @@ std::size_t displayWidth(std::string_view text);
 /// Printable, shortened and in quotation marks, for messages.
 std::string inQuotes(std::string_view text);
 
+/// An error's cause with a capital and a full stop.
+std::string asSentence(std::string clause);
+
 /// 25,557,032
 std::string formatCount(std::int64_t count);
 /// 1 tensor; 1,024 tensors

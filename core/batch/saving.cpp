@@ -96,7 +96,7 @@ void saveBatches(const std::vector<std::vector<NamedTensor>>& batches, const Pat
     }
     OutputFile file(output);
     std::vector<std::string> warnings;
-    writer.write({batches.size() == 1 ? list.at(0) : list, nullptr, file, warnings, progress});
+    writer.write({batches.size() == 1 ? list.at(0) : list, {}, file, warnings, progress});
     file.commit();
 }
 

@@ -55,6 +55,52 @@ void addPartners(const std::vector<NamedTensor>& first, const std::vector<NamedT
     }
 }
 
+/// Throws where a mean of the stored numbers would not be the mean of what they stand for.
+TensorPart meanOf(const std::string& name, const std::vector<TensorPart>& tensors,
+                  const std::vector<double>& weights,
+                  const std::shared_ptr<std::atomic<std::int64_t>>& nans) {
+    for (const TensorPart& tensor : tensors) {
+        if (tensor->holdsCodes) {
+            throw Error(fmt::format("{} holds quantised codes ({}), whose mean is not the mean weight",
+                                    inQuotes(name), tensor->quantisation),
+                        "Average the checkpoints from before they were quantised.");
+        }
+    }
+    const TensorRole role = roleOf({name, tensors.front()});
+    if (role == TensorRole::AdapterFactor) {
+        return commonValuesOf(
+            tensors,
+            Error(fmt::format("{} is a LoRA factor, and the product of mean factors is not the mean update",
+                              inQuotes(name)),
+                  "Merge each adapter into its base with PEFT's merge_and_unload, and average those."));
+    }
+    if (role == TensorRole::Table) {
+        return commonValuesOf(
+            tensors,
+            Error(fmt::format(
+                      "{} holds indices or a mask that differ between the checkpoints, and have no mean",
+                      inQuotes(name)),
+                  "Leave it out of each with convert --select, or average checkpoints that share it."));
+    }
+    return weightedMeanOf(tensors, weights, nans);
+}
+
+CarriedSettings sharedSettings(const std::vector<Checkpoint>& checkpoints) {
+    std::optional<CarriedSettings> shared;
+    for (const Checkpoint& checkpoint : checkpoints) {
+        ValueArena arena;
+        CarriedSettings own;
+        own.addMetadataOf(checkpoint);
+        own.addTree(plainTreeOf(checkpoint, arena), CarriedSettings::Scope::Model);
+        if (shared) {
+            shared->keepSharedWith(own);
+        } else {
+            shared = std::move(own);
+        }
+    }
+    return shared.value();
+}
+
 } // namespace
 
 Written averageCheckpoints(const std::vector<Checkpoint>& checkpoints, std::vector<double> weights,
@@ -79,14 +125,22 @@ Written averageCheckpoints(const std::vector<Checkpoint>& checkpoints, std::vect
     std::unordered_map<std::string, TensorPart> means;
     for (std::size_t index = 0; const auto& [name, tensor] : model.tensors) {
         expanded += !tensor->storedType.empty() || !tensor->parts().empty() ? 1 : 0;
-        means[name] = tensor->isPlaceholder() ? tensor : weightedMeanOf(lists[index], weights, nans);
+        means[name] = tensor->isPlaceholder() ? tensor : blaming(first.path, [&, &key = name] {
+            return meanOf(key, lists[index], weights, nans);
+        });
         ++index;
     }
     ValueArena arena;
-    const CopyRules rules{.tensor = [&](const NamedTensor& named) { return means[named.name]; },
+    Ledger ledger = ledgerOfWeights(first.tensors, model);
+    const CopyRules rules{.tensor =
+                              [&](const NamedTensor& named) {
+                                  ledger.use(model.prefix + named.name);
+                                  return means[named.name];
+                              },
                           .savedOnly = true};
     saveTree(plainCopy(model.whole != nullptr ? *model.whole : dictOf(model.tensors, arena), arena, rules),
-             checkpoints, output, progress, written);
+             sharedSettings(checkpoints), checkpoints, output, progress, written);
+    warnOfUnwritten(ledger, written.warnings);
     if (expanded > 0) {
         written.warnings.push_back(fmt::format("The mean of {} is stored dense and dequantized.",
                                                formatCount(expanded, "sparse or quantized tensor")));

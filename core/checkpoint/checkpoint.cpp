@@ -4,6 +4,8 @@
 #include "core/base/text.h"
 #include "core/checkpoint/folder.h"
 #include "core/checkpoint/formats/formats.h"
+#include "core/checkpoint/formats/other_formats.h"
+#include "core/checkpoint/quantisation.h"
 
 #include <fmt/ranges.h>
 
@@ -14,13 +16,6 @@ namespace {
 
 Error unknownFormat(const ByteRange& file) {
     const std::string head = file.head(kSniffedBytes);
-    if (head.starts_with("\x1f\x8b")) {
-        return Error("this file is compressed with gzip", "Unpack it with gunzip first.");
-    }
-    if (head.starts_with("\x89HDF")) {
-        return Error("this is an HDF5 file, as Keras writes, which cannot be read",
-                     "Save its weights with numpy.savez.");
-    }
     if (head.find_first_not_of('\0') == std::string::npos) {
         return damagedFile("it begins with nothing but zeros, as after a crash or an unfinished download");
     }
@@ -37,24 +32,66 @@ Error unknownFormat(const ByteRange& file) {
                  fmt::format("Tensorloupe reads {}.", fmt::join(names, ", ")));
 }
 
-Contents readContents(Checkpoint& checkpoint, ValueArena& arena, const Progress& progress) {
-    const Reading reading{checkpoint.path, {}, arena, checkpoint.warnings, checkpoint.files, progress};
-    if (isFolder(checkpoint.path)) {
+Contents readContents(const Reading& reading) {
+    if (isFolder(reading.path)) {
         return readPaddleRecords(reading);
     }
-    const ByteRange file = openFile(checkpoint.files.emplace_back(checkpoint.path));
+    const ByteRange file = openFile(reading.files.emplace_back(reading.path));
     const Format* format = formatOf(file);
     if (format == nullptr) {
         refuseFailedDownload(file);
+        refuseOtherFormat(reading.path, file);
         throw unknownFormat(file);
     }
-    return format->read(reading.of(file));
+    try {
+        return format->read(reading.of(file));
+    } catch (const Error&) {
+        refuseOtherFormat(reading.path, file);
+        throw;
+    }
 }
 
-Checkpoint openCheckpointFile(const Path& path, const Progress& progress) {
+std::string describePart(const NamedTensor& part) {
+    return fmt::format("{} is one rank's part, of shape {}, of a distributed tensor of shape {}",
+                       inQuotes(part.name), formatShape(part.tensor->shape),
+                       formatShape(part.tensor->wholeShape.value()));
+}
+
+const NamedTensor* firstPartIn(const std::vector<NamedTensor>& tensors) {
+    const auto found = std::ranges::find_if(
+        tensors, [](const NamedTensor& named) { return named.tensor->wholeShape.has_value(); });
+    return found == tensors.end() ? nullptr : &*found;
+}
+
+void addOpeningWarnings(Checkpoint& checkpoint) {
+    if (const NamedTensor* part = firstPartIn(checkpoint.tensors)) {
+        checkpoint.warnings.push_back(
+            fmt::format("This file holds a part of the model: {}.", describePart(*part)));
+    }
+    for (const auto& member : checkpoint.checksums) {
+        if (const std::string fault = member->fault(); !fault.empty()) {
+            checkpoint.warnings.push_back(asSentence(fault));
+        }
+    }
+}
+
+/// `adapter`, unless it is empty, is a second file whose tensors are loaded with the first's.
+Checkpoint openCheckpointFile(const Path& path, const Path& adapter, const Progress& progress) {
     const auto arena = std::make_shared<ValueArena>();
     Checkpoint checkpoint{.path = path, .arena = arena};
-    const Contents contents = readContents(checkpoint, *arena, progress);
+    const auto read = [&](const Path& file) {
+        return blaming(file, [&] {
+            return readContents(
+                {file, {}, *arena, checkpoint.warnings, checkpoint.files, checkpoint.checksums, progress});
+        });
+    };
+    Contents contents = read(path);
+    if (!adapter.empty()) {
+        Value& both = arena->add(Value::Kind::Dict) = *contents.root;
+        std::ranges::copy(read(adapter).root->entries, std::back_inserter(both.entries));
+        contents.root = &both;
+    }
+    recogniseQuantisedWeights(*arena);
     checkpoint.format = contents.format;
     checkpoint.root = contents.root;
     checkpoint.metadata = contents.metadata;
@@ -63,6 +100,7 @@ Checkpoint openCheckpointFile(const Path& path, const Progress& progress) {
         inTensor(named.name, [&] { named.tensor->validate(); });
     }
     totalsOf(checkpoint.tensors); // so that no later sum can overflow
+    addOpeningWarnings(checkpoint);
     return checkpoint;
 }
 
@@ -71,7 +109,18 @@ Checkpoint openCheckpointFile(const Path& path, const Progress& progress) {
 Checkpoint openCheckpoint(const Path& path, const Progress& progress) {
     const Path file = isFolder(path) ? blaming(path, [&] { return weightsIn(path); }) : path;
     progress.report("Opening " + file.filename().string());
-    return blaming(file, [&] { return openCheckpointFile(file, progress); });
+    Checkpoint checkpoint = blaming(file, [&] {
+        return openCheckpointFile(file, file != path ? adapterBeside(file) : Path(), progress);
+    });
+    checkpoint.folder = file != path ? path : Path();
+    return checkpoint;
+}
+
+void refuseParts(const std::vector<NamedTensor>& tensors) {
+    if (const NamedTensor* part = firstPartIn(tensors)) {
+        throw Error(describePart(*part), "Save the whole model, with get_model_state_dict and "
+                                         "full_state_dict=True, or with torch.distributed.checkpoint.");
+    }
 }
 
 bool looksLikeCheckpoint(const Path& path) {

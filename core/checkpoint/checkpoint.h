@@ -2,6 +2,7 @@
 
 #include "core/base/file.h"
 #include "core/base/progress.h"
+#include "core/checkpoint/zip_checksum.h"
 #include "core/tensor/walk.h"
 
 #include <string>
@@ -19,6 +20,8 @@ struct Checkpoint {
     std::vector<Path> files;         ///< `path`, with its shards or external data
     std::vector<NamedTensor> tensors;
     std::vector<std::string> warnings;
+    Path folder; ///< set if a folder was named, whose other files then belong to it
+    CheckedMembers checksums;
 };
 
 /// Opens a file, by its content, or the weights in a model's folder.
@@ -29,6 +32,9 @@ bool looksLikeCheckpoint(const Path& path);
 
 /// Throws if the tensors view the same bytes so often that reading them all would never end.
 void refuseEndlessReading(const Checkpoint& checkpoint);
+
+/// Throws if a tensor is only one rank's part of a distributed one: no model can be made of that.
+void refuseParts(const std::vector<NamedTensor>& tensors);
 
 struct TensorTotals {
     std::int64_t elements = 0;

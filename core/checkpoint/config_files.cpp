@@ -1,6 +1,7 @@
 #include "core/checkpoint/config_files.h"
 
 #include "core/base/json.h"
+#include "core/base/name_filter.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
@@ -11,16 +12,18 @@
 namespace loupe {
 namespace {
 
-constexpr std::size_t kMostConfigFiles = 8;
 constexpr std::uint64_t kLargestYaml = 2 << 20;
 
 bool isConfigFor(const Path& checkpoint, const Path& file) {
-    const std::string name = lowerCase(file.filename().string());
-    const bool isJson =
-        name.ends_with(".json") && (file.stem() == checkpoint.stem() ||
-                                    (name.ends_with("config.json") && !name.starts_with("tokenizer")));
-    return (isJson || name.ends_with(".yaml") || name.ends_with(".yml")) && !name.starts_with('.') &&
-           file.filename() != checkpoint.filename();
+    // A folder may hold anything, such as a deployment's secrets, so an unknown name is not shown.
+    static const NameFilter kUsualName(
+        R"((?ix)^( ((adapter|generation|preprocessor|processor|tokenizer|quant|quantize|quantization|hf_quant|open_clip|
+                sentence_bert|model|train|training|run|experiment|ds|deepspeed)[_-])? (config|cfg|args)
+              | hparams | hyperparams | hyperparameters | hyp | params | opt | config_sentence_transformers )$)");
+    const std::string extension = lowerCase(file.extension().string());
+    return (extension == ".json" || extension == ".yaml" || extension == ".yml") &&
+           file.filename() != checkpoint.filename() &&
+           (file.stem() == checkpoint.stem() || kUsualName.matches(file.stem().string()));
 }
 
 const Value& valueOfJson(const Json& json, ValueArena& arena) {
@@ -71,10 +74,10 @@ std::vector<Path> configFilesBeside(const Path& checkpoint) {
     std::ranges::sort(files, {}, [&](const Path& file) {
         return std::pair(file.stem() != "config" && file.stem() != checkpoint.stem(), file);
     });
-    files.resize(std::min(files.size(), kMostConfigFiles));
-    if (const Path lightning = folder.parent_path() / "hparams.yaml";
-        folder.filename() == "checkpoints" && isFile(lightning)) {
-        files.push_back(lightning);
+    for (const auto& [inner, name] : {std::pair("checkpoints", "hparams.yaml"), {"weights", "args.yaml"}}) {
+        if (const Path above = folder.parent_path() / name; folder.filename() == inner && isFile(above)) {
+            files.push_back(above);
+        }
     }
     return files;
 }

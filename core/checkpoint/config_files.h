@@ -5,7 +5,8 @@
 
 namespace loupe {
 
-/// The configs in a checkpoint's folder. Lightning's hparams.yaml, one folder up, counts too.
+/// The configs that belong to a checkpoint: those beside it that have its name, or one that training
+/// libraries use. Lightning and Ultralytics keep theirs one folder up.
 std::vector<Path> configFilesBeside(const Path& checkpoint);
 
 /// JSON or YAML. YAML's scalars stay text, as they were typed.

@@ -2,6 +2,7 @@
 
 #include "core/base/name_filter.h"
 #include "core/base/text.h"
+#include "core/checkpoint/quantisation.h"
 #include "core/checkpoint/saving.h"
 #include "core/tensor/copy_tree.h"
 #include "core/tensor/derived.h"
@@ -30,19 +31,26 @@ std::vector<NamedTensor> selectedTensors(const Checkpoint& checkpoint, const std
     return selected;
 }
 
-/// Names the first object that a .pt file cannot keep as it is.
+/// Names the first object, and the first module, that no output can keep as it is.
 void noteObjects(const Value& source, std::vector<std::string>& warnings) {
-    std::string example;
+    std::map<Value::Kind, std::string> examples;
     walk(source, [&](const Visit& visit) {
-        if (example.empty() && visit.value.kind == Value::Kind::Object) {
-            example = fmt::format("{} ({})", inQuotes(visit.path), printable(visit.value.text()));
+        const Value& value = visit.value;
+        if (value.kind == Value::Kind::Object || value.kind == Value::Kind::Module) {
+            examples.try_emplace(value.kind, visit.path.empty() ? printable(value.text())
+                                                                : fmt::format("{} ({})", inQuotes(visit.path),
+                                                                              printable(value.text())));
         }
-        return example.empty() && visit.value.kind != Value::Kind::Module;
+        return value.kind != Value::Kind::Module;
     });
-    if (!example.empty()) {
-        warnings.push_back(fmt::format("Objects such as {} are written as plain dicts or tuples, so that the "
-                                       "file loads without their classes.",
-                                       example));
+    for (const auto& [kind, example] : examples) {
+        warnings.push_back(kind == Value::Kind::Module
+                               ? fmt::format("Modules such as {} are written as their state dicts, without "
+                                             "their classes and attributes.",
+                                             example)
+                               : fmt::format("Objects such as {} are written as plain dicts or tuples, so "
+                                             "that the file loads without their classes.",
+                                             example));
     }
 }
 
@@ -58,7 +66,14 @@ public:
         }
         m_dequantized +=
             std::holds_alternative<Computed>(tensor->encoding) && !tensor->storedType.empty() ? 1 : 0;
-        if (!m_options.dtype || traits(tensor->dtype).kind != DTypeKind::Float ||
+        if (m_options.dtype && tensor->holdsCodes) {
+            throw Error(
+                fmt::format("{} holds quantised codes ({}), which cannot be cast as if they were weights",
+                            inQuotes(name), tensor->quantisation),
+                "Leave out --dtype, or dequantise the model with the library that wrote it.");
+        }
+        if (!m_options.dtype || tensor->storedType == traits(*m_options.dtype).name ||
+            traits(tensor->dtype).kind != DTypeKind::Float ||
             std::holds_alternative<NoValues>(tensor->encoding)) {
             return tensor;
         }
@@ -138,15 +153,31 @@ Written convertCheckpoint(const Checkpoint& checkpoint, const Path& output, cons
         source = &dictOf(checkpoint.tensors, arena);
     }
     Converter converter(options, weights.prefix);
-    const CopyRules rules{.tensor = [&](const NamedTensor& named) { return converter.converted(named); },
+    Ledger ledger = ledgerOfWeights(selected, weights);
+    const CopyRules rules{.tensor =
+                              [&](const NamedTensor& named) {
+                                  ledger.use(weights.prefix + named.name);
+                                  return converter.converted(named);
+                              },
                           .key = [&](const std::string& key) { return converter.stripped(key); },
                           .tensorsOnly = !options.select.empty(),
                           .savedOnly = options.weightsOnly};
-    saveTree(*blaming(checkpoint.path, [&] { return &plainCopy(*source, arena, rules); }), {&checkpoint, 1},
-             output, progress, written);
-    if (written.format == "torch-zip" && !rules.tensorsOnly) {
+    const Value& plain = *blaming(checkpoint.path, [&] { return &plainCopy(*source, arena, rules); });
+    separateScales(arena);
+
+    CarriedSettings settings;
+    settings.addMetadataOf(checkpoint);
+    const bool isFlat = writerFor(output).write == writeSafetensors;
+    if (isFlat && source == checkpoint.root) {
+        settings.addTree(plain);
+    } else if (!options.weightsOnly && source != checkpoint.root && !rules.tensorsOnly) {
+        settings.addTree(plainTreeOf(checkpoint, arena));
+    }
+    saveTree(plain, settings, {&checkpoint, 1}, output, progress, written);
+    if (!rules.tensorsOnly && !options.weightsOnly) {
         noteObjects(*source, written.warnings);
     }
+    warnOfUnwritten(ledger, written.warnings);
     converter.addWarnings(written.warnings);
     return written;
 }

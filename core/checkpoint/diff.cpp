@@ -38,22 +38,28 @@ bool areStoredAlike(const StoredTensor& a, const StoredTensor& b, const Progress
     return a.isPlaceholder() || a.byteCount() > 0;
 }
 
-std::vector<SettingChange> changedSettings(const Checkpoint& a, const Checkpoint& b) {
-    std::vector<SettingChange> changes;
-    std::unordered_map<std::string, std::size_t> places;
-    for (const auto& [checkpoint, side] :
-         {std::pair(&a, &SettingChange::a), std::pair(&b, &SettingChange::b)}) {
-        for (const Setting& setting : ownSettings(*checkpoint)) {
-            const auto [place, isNew] = places.try_emplace(setting.name, changes.size());
-            if (isNew) {
-                changes.push_back({setting.name});
-            }
-            changes[place->second].*side = setting.value;
+std::string whyNotCompared(const Change& change) {
+    for (const TensorPart& tensor : {change.a.tensor, change.b.tensor}) {
+        if (std::string why = whyUnreadable(*tensor); !why.empty()) {
+            return why;
         }
     }
-    std::erase_if(changes, [](const SettingChange& change) { return change.a == change.b; });
-    std::ranges::stable_partition(changes, [](const SettingChange& change) { return change.a && change.b; });
-    return changes;
+    return "its quantised codes differ, and a distance between codes says nothing of the weights";
+}
+
+Change::Kind kindOfMeasured(const Change& change, double tolerance) {
+    if (change.a.tensor->holdsCodes || change.b.tensor->holdsCodes) {
+        return change.distance.maxAbs() > 0 ? Change::Kind::NotCompared : Change::Kind::Same;
+    }
+    return change.distance.maxAbs() > tolerance ? Change::Kind::Changed : Change::Kind::Same;
+}
+
+auto rankOf(const Change& change) {
+    const bool isChanged = change.kind == Change::Kind::Changed;
+    const double size = isChanged ? change.distance.relativeL2() : 0;
+    const bool hasBroken = change.distance.nonFiniteChanges > 0 && change.role != TensorRole::Bookkeeping;
+    return std::tuple(change.kind, !(isChanged && hasBroken), isChanged ? change.role : TensorRole::Weight,
+                      std::isnan(size) ? -HUGE_VAL : -size);
 }
 
 void addDiffWarnings(Diff& diff) {
@@ -67,11 +73,10 @@ void addDiffWarnings(Diff& diff) {
     }
     if (const auto skipped = std::ranges::find(diff.changes, Change::Kind::NotCompared, &Change::kind);
         skipped != diff.changes.end()) {
-        const std::string why = whyUnreadable(*skipped->a.tensor);
+
         diff.warnings.push_back(fmt::format("{} could not be compared, such as {}: {}.",
                                             formatCount(diff.count(Change::Kind::NotCompared), "tensor"),
-                                            inQuotes(skipped->name()),
-                                            why.empty() ? whyUnreadable(*skipped->b.tensor) : why));
+                                            inQuotes(skipped->name()), whyNotCompared(*skipped)));
     }
 }
 
@@ -89,6 +94,11 @@ std::string remarkOn(const Change& change) {
     if (count > 0) {
         return fmt::format("{} NaN or infinite", formatCount(count));
     }
+    if (change.role != TensorRole::Weight) {
+        std::string role(nameOf(change.role));
+        std::ranges::replace(role, '-', ' ');
+        return role;
+    }
     return change.distance.squaresA == 0 ? "was all zero" : "";
 }
 
@@ -101,6 +111,10 @@ std::string summaryOf(const Diff& diff) {
     }
     std::string summary =
         parts.empty() ? "Neither has a tensor." : fmt::format("{}.", fmt::join(parts, ", "));
+    if (!diff.settings.empty()) {
+        summary +=
+            fmt::format(" {}.", formatCount(std::ssize(diff.settings), "setting differs", "settings differ"));
+    }
     if (diff.prefixes) {
         summary += fmt::format(" Names are matched after {} in A and {} in B.",
                                inQuotes(diff.prefixes->first), inQuotes(diff.prefixes->second));
@@ -114,7 +128,8 @@ Diff diffCheckpoints(const Checkpoint& a, const Checkpoint& b, const DiffOptions
     refuseEndlessReading(a);
     refuseEndlessReading(b);
     const NameMatching matching = matchNames(a.tensors, b.tensors);
-    Diff diff{.settings = changedSettings(a, b), .prefixes = matching.prefixes};
+    Diff diff{.prefixes = matching.prefixes};
+    diff.settings = changedSettings(a, b, diff.warnings);
     if (matching.isAmbiguous && matching.prefixes) {
         diff.warnings.push_back(
             fmt::format("More than one network fits. {} in A is compared with {} in B; to compare another, "
@@ -123,7 +138,8 @@ Diff diffCheckpoints(const Checkpoint& a, const Checkpoint& b, const DiffOptions
     }
     std::vector<TensorPair> compared;
     for (const auto& [inA, inB] : matching.pairs) {
-        Change& change = diff.changes.emplace_back(Change{Changed, a.tensors[inA], b.tensors[inB], {}, inA});
+        Change& change = diff.changes.emplace_back(
+            Change{Changed, a.tensors[inA], b.tensors[inB], {}, inA, roleOf(a.tensors[inA])});
         const TensorPair pair{change.a.name, change.a.tensor, change.b.tensor};
         if (pair.a->shape != pair.b->shape) {
             change.kind = Mismatched;
@@ -139,7 +155,8 @@ Diff diffCheckpoints(const Checkpoint& a, const Checkpoint& b, const DiffOptions
     for (Change& change : diff.changes) {
         if (change.kind == Changed) {
             change.distance = *distance++;
-            change.kind = change.distance.maxAbs() > options.tolerance ? Changed : Same;
+            change.kind = kindOfMeasured(change, options.tolerance);
+            change.distance = change.kind == NotCompared ? Distance() : change.distance;
         }
     }
     for (const std::size_t inA : matching.onlyInA) {
@@ -149,11 +166,7 @@ Diff diffCheckpoints(const Checkpoint& a, const Checkpoint& b, const DiffOptions
     for (const std::size_t inB : matching.onlyInB) {
         diff.changes.push_back({.kind = OnlyInB, .b = b.tensors[inB], .place = place++});
     }
-    std::ranges::stable_sort(diff.changes, {}, [](const Change& change) {
-        const double size = change.kind == Changed ? change.distance.relativeL2() : 0;
-        return std::tuple(change.kind, change.distance.nonFiniteChanges == 0,
-                          std::isnan(size) ? -HUGE_VAL : -size);
-    });
+    std::ranges::stable_sort(diff.changes, {}, rankOf);
     addDiffWarnings(diff);
     return diff;
 }

@@ -1,6 +1,8 @@
 #pragma once
 
 #include "core/checkpoint/checkpoint.h"
+#include "core/checkpoint/roles.h"
+#include "core/checkpoint/settings.h"
 #include "core/tensor/distance.h"
 
 #include <algorithm>
@@ -8,9 +10,7 @@
 namespace loupe {
 
 struct DiffOptions {
-    static constexpr double kUsualTolerance = 1e-5;
-
-    double tolerance = kUsualTolerance; ///< on the largest absolute difference
+    double tolerance = 0; ///< on the largest absolute difference
 };
 
 /// What became of one tensor.
@@ -23,19 +23,14 @@ struct Change {
     NamedTensor b;
     Distance distance;
     std::size_t place = 0; ///< in A's list; those that only B has follow
+    TensorRole role = TensorRole::Weight;
 
     const std::string& name() const { return a.tensor ? a.name : b.name; }
 };
 
-struct SettingChange {
-    std::string name;
-    std::optional<std::string> a;
-    std::optional<std::string> b;
-};
-
 struct Diff {
-    std::vector<Change>
-        changes; ///< every tensor: by kind, and the changed ones by relative L2, largest first
+    /// Every tensor, by kind. Of the changed ones, new NaNs come first, then each role by relative L2.
+    std::vector<Change> changes;
     std::vector<SettingChange> settings;
     std::optional<std::pair<std::string, std::string>>
         prefixes; ///< taken off A's and B's names to match them

@@ -1,5 +1,6 @@
 #include "core/checkpoint/folder.h"
 
+#include "core/base/name_filter.h"
 #include "core/base/text.h"
 #include "core/checkpoint/formats/formats.h"
 
@@ -19,12 +20,53 @@ const Format* formatOfFile(const Path& path) {
     }
 }
 
+/// What trainers save beside the weights.
+bool isTrainingFile(const std::string& name) {
+    static const NameFilter kName("^(optimizer|scheduler|scaler|rng_state|random_states|training_args)");
+    return kName.matches(name);
+}
+
+bool isLaterGgufShard(const std::string& name) {
+    const std::vector<std::string> shards = ggufShardNames(name);
+    return !shards.empty() && shards.front() != name;
+}
+
 } // namespace
 
+Path adapterBeside(const Path& weights) {
+    for (const auto* name : {"adapter_model.safetensors", "adapter_model.bin"}) {
+        if (Path adapter = weights.parent_path() / name;
+            isFile(adapter) && weights.stem() != adapter.stem()) {
+            return adapter;
+        }
+    }
+    return {};
+}
+
+std::vector<Path> checkpointFilesIn(const Path& folder) {
+    static const NameFilter kNamedSo(R"(\.(pt|pth|ckpt|safetensors)$)");
+    std::vector<Path> files;
+    for (const auto& entry : std::filesystem::directory_iterator(folder)) {
+        const std::string name = entry.path().filename();
+        if (!isFile(entry.path()) || name.starts_with('.') || isLaterGgufShard(name)) {
+            continue;
+        }
+        // Other programs' protocol buffers and archives begin like ours.
+        const Format* format = formatOfFile(entry.path());
+        const bool isKnown = format != nullptr && (format->read != readOnnx || name.ends_with(".onnx")) &&
+                             !name.ends_with(".zip");
+        if (isKnown || kNamedSo.matches(name)) {
+            files.push_back(entry.path());
+        }
+    }
+    std::ranges::sort(files);
+    return files;
+}
+
 std::span<const char* const> usualWeightFiles() {
-    static constexpr std::array kNames{"model.safetensors", "model.safetensors.index.json",
-                                       "pytorch_model.bin", "pytorch_model.bin.index.json",
-                                       "adapter_model.safetensors"};
+    static constexpr std::array kNames{"model.safetensors",         "model.safetensors.index.json",
+                                       "pytorch_model.bin",         "pytorch_model.bin.index.json",
+                                       "adapter_model.safetensors", "adapter_model.bin"};
     return kNames;
 }
 
@@ -50,6 +92,11 @@ Path weightsIn(const Path& folder) {
         found = indexes;
     } else if (paddleRecords > 1) {
         return folder;
+    }
+    for (const auto isMinor : {isTrainingFile, isLaterGgufShard}) {
+        if (!std::ranges::all_of(found, isMinor)) {
+            std::erase_if(found, isMinor);
+        }
     }
     if (found.empty()) {
         throw Error("this folder holds no checkpoint", "Name the file, or the folder that it is in.");

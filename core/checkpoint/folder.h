@@ -3,11 +3,19 @@
 #include "core/base/file.h"
 
 #include <span>
+#include <vector>
 
 namespace loupe {
 
 /// The file to open for a model's folder, or the folder itself if it has a file for each Paddle variable.
 Path weightsIn(const Path& folder);
+
+/// A PEFT adapter that lies beside a whole model's weights, and that transformers would load with them. Empty
+/// if there is none.
+Path adapterBeside(const Path& weights);
+
+/// The files in a folder that are checkpoints, or are named like them, such as optimizer.pt. Sorted.
+std::vector<Path> checkpointFilesIn(const Path& folder);
 
 /// The names under which libraries save a model, best first.
 std::span<const char* const> usualWeightFiles();

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/checkpoint/writers/writers.h"
+#include "core/tensor/copy_tree.h"
 #include "core/tensor/read_values.h"
 
 #include <fmt/format.h>
@@ -45,8 +46,32 @@ const Value& dictOf(const std::vector<NamedTensor>& tensors, ValueArena& arena) 
     return dict;
 }
 
-void saveTree(const Value& root, std::span<const Checkpoint> sources, const Path& output,
-              const Progress& progress, Written& written) {
+const Value& plainTreeOf(const Checkpoint& checkpoint, ValueArena& arena) {
+    return plainCopy(*checkpoint.root, arena,
+                     {.tensor = [](const NamedTensor& named) { return named.tensor; }});
+}
+
+Ledger ledgerOfWeights(const std::vector<NamedTensor>& tensors, const StateDict& weights) {
+    Ledger ledger;
+    for (const NamedTensor& named : tensors) {
+        const bool isNamed = std::ranges::any_of(weights.leftOut, [&](const std::string& container) {
+            return container.empty() ? containerOf(named.name).empty() : named.name.starts_with(container);
+        });
+        if (!isNamed && roleOf(named) < TensorRole::Counter) {
+            ledger.give(named.name);
+        }
+    }
+    return ledger;
+}
+
+void warnOfUnwritten(const Ledger& ledger, std::vector<std::string>& warnings) {
+    if (const std::vector<std::string> left = ledger.unused(); !left.empty()) {
+        warnings.push_back(fmt::format("Left out, as no part of the state dict: {}.", listNames(left)));
+    }
+}
+
+void saveTree(const Value& root, const CarriedSettings& settings, std::span<const Checkpoint> sources,
+              const Path& output, const Progress& progress, Written& written) {
     const Writer& writer = writerFor(output);
     for (const Checkpoint& source : sources) {
         refuseToOverwrite(source.files, {output});
@@ -54,7 +79,9 @@ void saveTree(const Value& root, std::span<const Checkpoint> sources, const Path
     }
     blaming(sources.front().path, [&] {
         std::unordered_set<std::string> names;
-        for (const auto& [name, tensor] : listTensors(root)) {
+        const std::vector<NamedTensor> tensors = listTensors(root);
+        refuseParts(tensors);
+        for (const auto& [name, tensor] : tensors) {
             if (!names.insert(name).second) {
                 throw Error(fmt::format("two tensors would be named {}", inQuotes(name)),
                             "Leave one out with --select.");
@@ -68,11 +95,10 @@ void saveTree(const Value& root, std::span<const Checkpoint> sources, const Path
             written.tensorCount += tensor->isPlaceholder() && writer.write == writeSafetensors ? 0 : 1;
         }
         OutputFile file(output);
-        writer.write({root,
-                      sources.front().format.starts_with("safetensors") ? sources.front().metadata : nullptr,
-                      file, written.warnings, progress});
+        writer.write({root, settings.metadata(), file, written.warnings, progress});
         file.commit();
     });
+    settings.addWarnings(written.warnings);
     written.format = writer.format;
     written.bytes = stampOf(output).size;
 }

@@ -2,6 +2,8 @@
 
 #include "core/checkpoint/checkpoint.h"
 
+#include <optional>
+
 namespace loupe {
 
 /// Something that is not a tensor: an epoch, a learning rate, an entry of a config.
@@ -11,6 +13,19 @@ struct Setting {
     std::string value;
     std::string meaning; ///< where the file explains it
 };
+
+struct SettingChange {
+    std::string name;
+    std::optional<std::string> a;
+    std::optional<std::string> b;
+    std::string source; ///< as for a Setting
+};
+
+/// Whole values are compared, the configs' too. Those that both have come first.
+std::vector<SettingChange> changedSettings(const Checkpoint& a, const Checkpoint& b,
+                                           std::vector<std::string>& warnings);
+
+// A value is given as text, shortened and without credentials.
 
 /// From the checkpoint's tree and its format's metadata.
 std::vector<Setting> ownSettings(const Checkpoint& checkpoint);

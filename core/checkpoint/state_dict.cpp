@@ -6,20 +6,10 @@
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace loupe {
 namespace {
-
-bool hasWord(std::string_view path, std::string_view separators,
-             std::initializer_list<std::string_view> words) {
-    const std::string lower = lowerCase(path);
-    return std::ranges::any_of(split(lower, separators),
-                               [&](std::string_view word) { return std::ranges::count(words, word) > 0; });
-}
-
-std::string_view containerOf(std::string_view name) {
-    return name.substr(0, name.rfind('/') + 1);
-}
 
 enum class Likelihood { Helper, SecondCopy, Unnamed, Named };
 
@@ -42,15 +32,19 @@ using WholeDicts = std::map<std::string, const Value*, std::less<>>;
 
 WholeDicts wholeDictsIn(const Value& root) {
     WholeDicts dicts;
-    walk(root, [&](const Visit& visit) {
-        const Value& value = visit.value;
-        const bool isWhole = value.kind == Value::Kind::Module ||
-                             (value.attributes != nullptr && value.attributes->find("_metadata") != nullptr);
-        if (isWhole) {
-            dicts.emplace(visit.depth == 0 ? "" : visit.path + '/', &value);
-        }
-        return !isWhole;
-    });
+    walk(
+        root,
+        [&](const Visit& visit) {
+            const Value& value = visit.value;
+            const bool isWhole =
+                value.kind == Value::Kind::Module ||
+                (value.attributes != nullptr && value.attributes->find("_metadata") != nullptr);
+            if (isWhole) {
+                dicts.emplace(visit.depth == 0 ? "" : visit.path + '/', &value);
+            }
+            return !isWhole;
+        },
+        Repeats::Entered);
     return dicts;
 }
 
@@ -87,21 +81,31 @@ ContainerSizes likeliestContainers(const ContainerSizes& sizes) {
     return best;
 }
 
+/// Adds the containers with layers that the chosen ones lack. A copy of the model under another name has
+/// none.
+void addOtherNetworks(const std::vector<NamedTensor>& tensors, const WholeDicts& dicts,
+                      const ContainerSizes& sizes, ContainerSizes& chosen) {
+    const auto layerOf = [&](const NamedTensor& named) {
+        const std::string_view key = std::string_view(named.name).substr(ownerOf(named.name, dicts).size());
+        return std::pair(key.substr(key.starts_with("module.") ? key.find('.') + 1 : 0), named.tensor->shape);
+    };
+    std::set<std::pair<std::string_view, Shape>> layers;
+    for (const NamedTensor& named : tensors) {
+        if (chosen.contains(ownerOf(named.name, dicts))) {
+            layers.insert(layerOf(named));
+        }
+    }
+    for (const NamedTensor& named : tensors) {
+        const std::string_view owner = ownerOf(named.name, dicts);
+        if (sizes.contains(owner) && !chosen.contains(owner) && named.name.ends_with("weight") &&
+            named.tensor->shape.size() > 1 && likelihoodOf(owner) >= Likelihood::Unnamed &&
+            !hasWord(owner, "/_", {"criterion", "loss"}) && !layers.contains(layerOf(named))) {
+            chosen[owner] = sizes.at(owner);
+        }
+    }
+}
+
 } // namespace
-
-bool isSecondCopy(std::string_view path) {
-    return hasWord(path, "./_-", {"ema", "swa", "teacher", "optimizer", "momentum"});
-}
-
-bool isTrainingState(std::string_view name) {
-    const std::string_view key = name.substr(name.find_last_of("./") + 1);
-    return hasWord(containerOf(name), "/_",
-                   {"optimizer", "optimizers", "optim", "opt", "scheduler", "schedulers", "rng"}) ||
-           hasWord(name.substr(0, name.find('.')), "/",
-                   {"optimizer", "rng_state", "torch_rng_state", "cuda_rng_state"}) ||
-           key == "exp_avg" || key == "exp_avg_sq" || key == "momentum_buffer" ||
-           (key == "step" && contains(name, "state/"));
-}
 
 StateDict findStateDict(const std::vector<NamedTensor>& tensors, const Value* root) {
     const WholeDicts dicts = root != nullptr ? wholeDictsIn(*root) : WholeDicts();
@@ -111,7 +115,8 @@ StateDict findStateDict(const std::vector<NamedTensor>& tensors, const Value* ro
             sizes[ownerOf(name, dicts)] += tensor->elementCount();
         }
     }
-    const ContainerSizes chosen = likeliestContainers(sizes);
+    ContainerSizes chosen = likeliestContainers(sizes);
+    addOtherNetworks(tensors, dicts, sizes, chosen);
     StateDict found;
     if (chosen.empty()) {
         return found;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/checkpoint/roles.h"
 #include "core/tensor/walk.h"
 
 namespace loupe {
@@ -14,15 +15,10 @@ struct StateDict {
     const Value* whole = nullptr;     ///< the container, if it is a module or came from state_dict()
 };
 
-/// By the usual names ("state_dict", "model"), or else by size. An EMA copy is the last choice.
-/// `root`, the tree that the tensors are from, tells where a state dict has containers inside it.
+/// By the usual names ("state_dict", "model"), or else by size, with any other network that stands beside it,
+/// such as a head. An EMA copy is the last choice. `root`, the tree that the tensors are from, tells where a
+/// state dict has containers inside it.
 StateDict findStateDict(const std::vector<NamedTensor>& tensors, const Value* root = nullptr);
-
-/// Whether a tensor belongs to an optimizer, a scheduler or a random generator.
-bool isTrainingState(std::string_view name);
-
-/// Whether a path names weights that are kept beside the trained ones, such as their moving average.
-bool isSecondCopy(std::string_view path);
 
 /// By its name, or by the end of its name where only one ends so. Throws, with the nearest names, if there is
 /// none.

@@ -1,22 +1,36 @@
 #include "core/checkpoint/survey.h"
 
+#include "core/base/name_filter.h"
 #include "core/base/text.h"
+#include "core/checkpoint/folder.h"
 #include "core/checkpoint/state_dict.h"
 #include "core/tensor/read_values.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 namespace loupe {
 namespace {
 
-std::vector<Finding> findingsIn(const Examined& examined) {
+/// A graph's constants are masks and bounds too, and a best score starts at infinity.
+bool mayBeInfinite(const Checkpoint& checkpoint, const Examined& examined, TensorRole role) {
+    return role == TensorRole::Bookkeeping ||
+           (checkpoint.format == "onnx" && examined.statistics.count() == 1);
+}
+
+std::vector<Finding> findingsIn(const Checkpoint& checkpoint, const Examined& examined, TensorRole role) {
     std::vector<Finding> findings;
-    const bool trainingState = isTrainingState(examined.name);
+    const bool isInfinityFine = mayBeInfinite(checkpoint, examined, role);
+    const bool isOfModel =
+        role <= TensorRole::RunningStatistic && role != TensorRole::Codes && !isInfinityFine;
     for (const Check& check : checkTable()) {
-        if (auto symptom =
-                check.appliesToTrainingState || !trainingState ? check.look(examined) : std::nullopt) {
+        // Codes may be stored as floats, whatever their bits then spell.
+        const bool applies = (isOfModel || check.appliesToTrainingState) &&
+                             !(isInfinityFine && check.id == "inf") &&
+                             !(role == TensorRole::Codes && traits(examined.tensor.dtype).bytes > 1);
+        if (auto symptom = applies ? check.look(examined) : std::nullopt) {
             findings.push_back({check.id, check.isError, examined.name, std::move(symptom->message)});
             if (symptom->position >= 0) {
                 findings.back().index = indexAt(symptom->position, examined.tensor.shape);
@@ -24,6 +38,27 @@ std::vector<Finding> findingsIn(const Examined& examined) {
         }
     }
     return findings;
+}
+
+Finding checksumFinding(const std::string& tensor, const std::string& fault) {
+    return {"checksum", true, tensor, asSentence(fault)};
+}
+
+std::vector<Finding> errorsInFile(const Path& file, const std::string& filter, const Progress& progress,
+                                  std::set<Path>& covered) {
+    try {
+        Checkpoint other = openCheckpoint(file, progress);
+        covered.insert(other.files.begin(), other.files.end());
+        std::erase_if(other.tensors, [passes = NameFilter(filter)](const NamedTensor& named) {
+            return !passes.matches(named.name);
+        });
+        const std::vector<TensorSurvey> surveys = surveyCheckpoint(other, true, progress);
+        std::vector<Finding> findings = allFindings(other, surveys, checkRestOf(other, progress, filter));
+        std::erase_if(findings, [](const Finding& finding) { return !finding.isError; });
+        return findings;
+    } catch (const Error& error) {
+        return {{"unreadable", true, "", asSentence(error.cause())}};
+    }
 }
 
 } // namespace
@@ -38,10 +73,13 @@ surveyCheckpoint(const Checkpoint& checkpoint, bool check, const Progress& progr
             checkpoint.tensors, check, progress, [&](std::size_t index, const Measurement& measurement) {
                 TensorSurvey& survey = surveys[index];
                 survey.statistics = measurement.statistics;
+                const NamedTensor& named = checkpoint.tensors[index];
                 if (check && survey.statistics) {
-                    survey.findings =
-                        findingsIn({checkpoint.tensors[index].name, *checkpoint.tensors[index].tensor,
-                                    *survey.statistics, measurement.peaks});
+                    survey.findings = findingsIn(
+                        checkpoint, {named.name, *named.tensor, *survey.statistics, measurement.peaks},
+                        roleOf(named));
+                } else if (!measurement.wrongChecksum.empty()) {
+                    survey.findings = {checksumFinding(named.name, measurement.wrongChecksum)};
                 }
                 if (surveyed) {
                     surveyed(index, survey);
@@ -51,18 +89,48 @@ surveyCheckpoint(const Checkpoint& checkpoint, bool check, const Progress& progr
     return surveys;
 }
 
-std::vector<Finding> allFindings(const Checkpoint& checkpoint, const std::vector<TensorSurvey>& surveys) {
+std::vector<Finding> checkRestOf(const Checkpoint& checkpoint, const Progress& progress,
+                                 const std::string& filter) {
+    std::vector<Finding> findings;
+    for (const auto& member : checkpoint.checksums) {
+        const std::string fault = blaming(
+            checkpoint.path, [&] { return filter.empty() ? member->verify(progress) : member->fault(); });
+        if (!fault.empty()) {
+            findings.push_back(checksumFinding("", fault));
+        }
+    }
+    std::set<Path> covered(checkpoint.files.begin(), checkpoint.files.end());
+    for (const Path& file :
+         checkpoint.folder.empty() ? std::vector<Path>() : checkpointFilesIn(checkpoint.folder)) {
+        for (Finding& finding : covered.contains(file) ? std::vector<Finding>()
+                                                       : errorsInFile(file, filter, progress, covered)) {
+            finding.file = file.filename();
+            findings.push_back(std::move(finding));
+        }
+    }
+    return findings;
+}
+
+std::vector<Finding> allFindings(const Checkpoint& checkpoint, const std::vector<TensorSurvey>& surveys,
+                                 const std::vector<Finding>& ofTheRest) {
     std::vector<Finding> findings = findUnsafeCalls(checkpoint);
     for (const TensorSurvey& survey : surveys) {
         findings.insert(findings.end(), survey.findings.begin(), survey.findings.end());
     }
+    findings.insert(findings.end(), ofTheRest.begin(), ofTheRest.end());
+    std::set<std::pair<std::string, std::string>> damaged; // many tensors may view one member
+    std::erase_if(findings, [&](const Finding& finding) {
+        return finding.id == "checksum" && !damaged.emplace(finding.file, finding.message).second;
+    });
     std::ranges::stable_partition(findings, &Finding::isError);
     return findings;
 }
 
 std::optional<std::string> unreadWarning(const Checkpoint& checkpoint,
                                          const std::vector<TensorSurvey>& surveys) {
-    const auto isUnread = [](const TensorSurvey& survey) { return !survey.statistics; };
+    const auto isUnread = [](const TensorSurvey& survey) {
+        return !survey.statistics && survey.findings.empty();
+    };
     const auto first = std::ranges::find_if(surveys, isUnread);
     if (first == surveys.end()) {
         return std::nullopt;

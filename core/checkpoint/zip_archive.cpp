@@ -72,6 +72,7 @@ struct ZipEntry {
     std::uint64_t size = 0;
     std::uint64_t storedSize = 0;
     std::uint64_t headerAt = 0;
+    std::uint32_t checksum = 0;
 };
 
 ZipEntry readZipEntry(ByteReader& directory) {
@@ -83,8 +84,11 @@ ZipEntry readZipEntry(ByteReader& directory) {
         throw Error("the zip archive is encrypted", "Unpack it with its password first.");
     }
     ZipEntry entry{directory.readString(numberAt<std::uint16_t>(record, 28)),
-                   numberAt<std::uint16_t>(record, 10), numberAt<std::uint32_t>(record, 24),
-                   numberAt<std::uint32_t>(record, 20), numberAt<std::uint32_t>(record, 42)};
+                   numberAt<std::uint16_t>(record, 10),
+                   numberAt<std::uint32_t>(record, 24),
+                   numberAt<std::uint32_t>(record, 20),
+                   numberAt<std::uint32_t>(record, 42),
+                   numberAt<std::uint32_t>(record, 16)};
     for (ByteReader extras(directory.take(numberAt<std::uint16_t>(record, 30))); extras.remaining() >= 4;) {
         const bool isZip64 = extras.read<std::uint16_t>() == 1; // it holds those numbers that overflowed
         ByteReader extra(extras.take(extras.read<std::uint16_t>()));
@@ -132,11 +136,34 @@ ZipArchive::ZipArchive(const ByteRange& file, const Progress& progress) : m_file
         progress.throwIfCancelled();
         ZipEntry entry = readZipEntry(directory);
         if (!entry.name.ends_with('/')) {
-            inflatedSize += (m_members[entry.name] = contentOf(file, entry)).size();
+            ByteRange& content = m_members[entry.name] = contentOf(file, entry);
+            if (entry.checksum != 0) {
+                content = ByteRange(m_checked[entry.name] = std::make_shared<CheckedMember>(
+                                        entry.name, content, entry.checksum, m_state));
+            }
+            inflatedSize += content.size();
             refuseBomb(inflatedSize, 2ULL << 30, m_fileSize);
             m_names.push_back(std::move(entry.name));
         }
     }
+}
+
+ZipArchive::~ZipArchive() {
+    for (const std::string& name : m_descriptions) {
+        if (const auto member = m_checked.find(name);
+            member != m_checked.end() && m_state->wrongDescription.empty()) {
+            m_state->wrongDescription = member->second->fault();
+        }
+    }
+    m_state->isOpen = true;
+}
+
+CheckedMembers ZipArchive::checkedMembers() const {
+    CheckedMembers members;
+    for (const auto& [name, member] : m_checked) {
+        members.push_back(member);
+    }
+    return members;
 }
 
 std::optional<ByteRange> ZipArchive::find(const std::string& name) const {
@@ -147,6 +174,7 @@ std::optional<ByteRange> ZipArchive::find(const std::string& name) const {
 ByteRange ZipArchive::description(const std::string& name) const {
     ByteRange content = at(name);
     refuseBomb(content.size(), 32 << 20, m_fileSize);
+    m_descriptions.push_back(name);
     return content;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/base/bytes.h"
 #include "core/base/progress.h"
+#include "core/checkpoint/zip_checksum.h"
 
 #include <optional>
 #include <string>
@@ -14,6 +15,13 @@ namespace loupe {
 class ZipArchive {
 public:
     ZipArchive(const ByteRange& file, const Progress& progress);
+    /// The archive lives while its file is being opened. After that, reading a damaged member throws.
+    ~ZipArchive();
+    ZipArchive(const ZipArchive&) = delete;
+    ZipArchive& operator=(const ZipArchive&) = delete;
+
+    /// Those that have a checksum: torch.save may be told to write none.
+    CheckedMembers checkedMembers() const;
 
     /// In the archive's order, without folders.
     const std::vector<std::string>& names() const { return m_names; }
@@ -26,6 +34,9 @@ private:
     std::vector<std::string> m_names;
     std::unordered_map<std::string, ByteRange> m_members;
     std::uint64_t m_fileSize;
+    std::shared_ptr<ArchiveState> m_state = std::make_shared<ArchiveState>();
+    std::map<std::string, std::shared_ptr<const CheckedMember>> m_checked;
+    mutable std::vector<std::string> m_descriptions;
 };
 
 } // namespace loupe

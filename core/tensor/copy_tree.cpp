@@ -12,7 +12,7 @@ public:
 
     const Value& copy(const Value& root) {
         m_open = {{nullptr, &m_holder}};
-        walk(root, [this](const Visit& visit) { return add(visit); });
+        walk(root, [this](const Visit& visit) { return add(visit); }, Repeats::Entered);
         closeDownTo(1);
         return m_holder.entries.empty() ? m_arena.add(Value::Kind::Dict) : m_holder.at(0);
     }
@@ -23,7 +23,7 @@ private:
         Value* copy;
         std::string modulePath; ///< of a submodule, whose tensors go into its outermost module's dict
         bool tensorsOnly = false;
-        std::size_t firstEntry = 0; ///< of a submodule, in that dict
+
         std::int64_t children = 0;
     };
 
@@ -39,7 +39,12 @@ private:
             return false;
         }
         if (value.kind == Module && inModule) {
-            return addSubmodule(visit, parent.modulePath + parent.source->nameOf(parent.children - 1) + '.');
+            if (!visit.again) {
+                m_open.push_back({&value, parent.copy,
+                                  parent.modulePath + parent.source->nameOf(parent.children - 1) + '.',
+                                  true});
+            }
+            return true;
         }
         if (value.kind == Tensor) {
             if (const TensorPart tensor = m_rules.tensor({visit.path, value.tensor()})) {
@@ -63,20 +68,6 @@ private:
         append(visit, container);
         m_open.push_back({&value, &container, {}, tensorsOnly || value.kind == Module});
         return true;
-    }
-
-    /// A module that is used twice has both names in a state dict.
-    bool addSubmodule(const Visit& visit, const std::string& modulePath) {
-        Value& dict = *m_open.back().copy;
-        if (!visit.again) {
-            m_open.push_back({&visit.value, &dict, modulePath, true, dict.entries.size()});
-            return true;
-        }
-        for (const auto& [key, tensor] : m_submodules[&visit.value]) {
-            m_arena.insert(dict, renamed(modulePath + key), *tensor);
-            m_sourceKeys[dict.entries.back().key] = modulePath + key;
-        }
-        return false;
     }
 
     std::string renamed(const std::string& key) const { return m_rules.key ? m_rules.key(key) : key; }
@@ -122,7 +113,6 @@ private:
                 key = &m_arena.addText(child.kind == Value::Kind::Tensor || parent.copy->attributes != nullptr
                                            ? renamed(name)
                                            : name);
-                m_sourceKeys[key] = name;
             }
         }
         parent.copy->entries.push_back({key, &child});
@@ -132,11 +122,7 @@ private:
         for (; m_open.size() > count; m_open.pop_back()) {
             const Open& closing = m_open.back();
             const Open& above = m_open[m_open.size() - 2];
-            if (closing.copy == above.copy) {
-                for (const Entry& entry : std::span(closing.copy->entries).subspan(closing.firstEntry)) {
-                    m_submodules[closing.source].emplace_back(
-                        m_sourceKeys.at(entry.key).substr(closing.modulePath.size()), entry.value);
-                }
+            if (closing.copy == above.copy) { // a submodule
                 continue;
             }
             m_finished[closing.source] = closing.copy;
@@ -150,8 +136,7 @@ private:
     const CopyRules& m_rules;
     Value& m_holder;
     std::vector<Open> m_open;
-    std::unordered_map<const Value*, std::string> m_sourceKeys; ///< before they were renamed
-    std::unordered_map<const Value*, std::vector<std::pair<std::string, const Value*>>> m_submodules;
+
     std::unordered_map<const Value*, const Value*> m_finished;
 };
 

@@ -16,7 +16,8 @@ namespace {
 
 TensorPart derivedFrom(const std::vector<TensorPart>& sources, DType dtype, Computed::Read read) {
     Computed computed{.read = std::move(read)};
-    StoredTensor tensor{.dtype = dtype, .shape = sources.front()->shape};
+    StoredTensor tensor{
+        .dtype = dtype, .shape = sources.front()->shape, .wholeShape = sources.front()->wholeShape};
     for (const TensorPart& source : sources) {
         if (std::string reason = whyUnreadable(*source); !reason.empty()) {
             tensor.encoding = NoValues{std::move(reason)};
@@ -93,6 +94,20 @@ void readPieces(DType dtype, const std::vector<Piece>& pieces, const Box& box, s
 }
 
 } // namespace
+
+TensorPart commonValuesOf(const std::vector<TensorPart>& tensors, const Error& ifTheyDiffer) {
+    const DType dtype = tensors.front()->dtype;
+    return derivedFrom(tensors, dtype, [=](const Box& box, std::byte* out) {
+        readBox(*tensors.front(), box, out);
+        std::vector<std::byte> other(elementCount(box.size) * traits(dtype).bytes);
+        for (const TensorPart& tensor : std::span(tensors).subspan(1)) {
+            readBox(*castTo(dtype, tensor), box, other.data());
+            if (!std::ranges::equal(other, std::span(out, other.size()))) {
+                throw Error(ifTheyDiffer);
+            }
+        }
+    });
+}
 
 TensorPart castTo(DType dtype, const TensorPart& tensor,
                   const std::shared_ptr<std::atomic<std::int64_t>>& overflows) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/base/error.h"
 #include "core/tensor/stored_tensor.h"
 
 #include <atomic>
@@ -19,6 +20,9 @@ TensorPart differenceOf(const TensorPart& before, const TensorPart& after);
 /// Of tensors of one shape, in the first one's type. Integers round down. NaNs are counted as they are read.
 TensorPart weightedMeanOf(const std::vector<TensorPart>& tensors, const std::vector<double>& weights,
                           const std::shared_ptr<std::atomic<std::int64_t>>& nans);
+
+/// The values that tensors of one shape all have. Reading throws where they do not.
+TensorPart commonValuesOf(const std::vector<TensorPart>& tensors, const Error& ifTheyDiffer);
 
 /// A box of a tensor that is stored on its own.
 struct Piece {

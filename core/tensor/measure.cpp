@@ -79,8 +79,10 @@ LOUPE_VECTORISED void raisePeaks(const float* values, std::span<float> rows, std
 struct PartMeasurement {
     Statistics statistics;
     ChannelPeaks peaks;
+    std::string wrongChecksum;
 
     void merge(const PartMeasurement& later) {
+        wrongChecksum = wrongChecksum.empty() ? later.wrongChecksum : wrongChecksum;
         statistics.merge(later.statistics);
         for (std::size_t axis = 0; axis < peaks.size(); ++axis) {
             std::ranges::transform(peaks[axis], later.peaks[axis], peaks[axis].begin(), std::ranges::max);
@@ -90,8 +92,8 @@ struct PartMeasurement {
 
 class Measurer {
 public:
-    Measurer(const NamedTensor& named, const StoredTensor& tensor, bool withPeaks)
-        : m_name(named.name), m_tensor(tensor) {
+    Measurer(const NamedTensor& named, const StoredTensor& tensor, bool withPeaks, bool forChecks)
+        : m_name(named.name), m_tensor(tensor), m_forChecks(forChecks) {
         const Shape& shape = tensor.shape;
         if (withPeaks && traits(tensor.dtype).kind == DTypeKind::Float && shape.size() > 1 &&
             std::max(shape[0], shape[1]) <= kMostChannels) {
@@ -100,17 +102,31 @@ public:
     }
 
     void add(const Box& box) {
-        const std::int64_t first = positionOf(box.start, m_tensor.shape);
-        std::span<const float> floats;
         inTensor(m_name, [&] {
-            if (fitsFloat(m_tensor.dtype)) {
-                m_part.statistics.add(floats = m_floats.read(m_tensor, box), first);
-            } else if (numbersPerElement(m_tensor.dtype) == 1) {
-                m_part.statistics.add(m_doubles.read(m_tensor, box), first);
-            } else {
-                m_part.statistics.addComplex(m_doubles.read(m_tensor, box), first);
+            try {
+                measure(box);
+            } catch (const ChecksumError& error) {
+                if (!m_forChecks) {
+                    throw;
+                }
+                m_part.wrongChecksum = error.cause();
             }
         });
+    }
+
+    PartMeasurement result() && { return std::move(m_part); }
+
+private:
+    void measure(const Box& box) {
+        const std::int64_t first = positionOf(box.start, m_tensor.shape);
+        std::span<const float> floats;
+        if (fitsFloat(m_tensor.dtype)) {
+            m_part.statistics.add(floats = m_floats.read(m_tensor, box), first);
+        } else if (numbersPerElement(m_tensor.dtype) == 1) {
+            m_part.statistics.add(m_doubles.read(m_tensor, box), first);
+        } else {
+            m_part.statistics.addComplex(m_doubles.read(m_tensor, box), first);
+        }
         if (auto& [rows, columns] = m_part.peaks; !rows.empty()) {
             floats = floats.empty() ? m_floats.read(m_tensor, box) : floats;
             raisePeaks(floats.data(), std::span(rows).subspan(box.start[0], box.size[0]),
@@ -119,11 +135,9 @@ public:
         }
     }
 
-    PartMeasurement result() && { return std::move(m_part); }
-
-private:
     const std::string& m_name;
     const StoredTensor& m_tensor;
+    bool m_forChecks;
     PartMeasurement m_part;
     NumberReader<float> m_floats;
     NumberReader<double> m_doubles;
@@ -131,7 +145,7 @@ private:
 
 } // namespace
 
-void measureTensors(const std::vector<NamedTensor>& tensors, bool withPeaks, const Progress& progress,
+void measureTensors(const std::vector<NamedTensor>& tensors, bool forChecks, const Progress& progress,
                     const std::function<void(std::size_t, const Measurement&)>& measured) {
     std::vector<Essence> essences;
     std::vector<Chunks> chunks;
@@ -146,11 +160,11 @@ void measureTensors(const std::vector<NamedTensor>& tensors, bool withPeaks, con
         chunks, progress, "Reading the values",
         [&](std::size_t index) {
             return Measurer(tensors[index], *essences[index].values,
-                            withPeaks && isWhole(index) && chunks[index].count() > 0);
+                            forChecks && isWhole(index) && chunks[index].count() > 0, forChecks);
         },
         [&](std::size_t index, PartMeasurement whole) {
-            if (!whyUnreadable(*essences[index].values).empty()) {
-                return measured(index, {});
+            if (!whyUnreadable(*essences[index].values).empty() || !whole.wrongChecksum.empty()) {
+                return measured(index, {.wrongChecksum = whole.wrongChecksum});
             }
             measured(index, {isWhole(index) ? whole.statistics : scaledUp(whole.statistics, essences[index]),
                              std::move(whole.peaks)});

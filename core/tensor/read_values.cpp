@@ -8,6 +8,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cstring>
 
 namespace loupe {
 namespace {
@@ -106,6 +107,40 @@ void decodeBox(const StoredTensor& tensor, const Quantized& quantized, const Box
         numbers[index] = (numbers[index] - zeroPoints[channel]) * scales[channel];
     }
     narrow(tensor.dtype, numbers, out);
+}
+
+void decodeBox(const StoredTensor& /*tensor*/, const Scaled& scaled, const Box& box, std::byte* out) {
+    Box blocks = box;
+    for (std::size_t axis = 0; axis < box.size.size(); ++axis) {
+        blocks.start[axis] = box.start[axis] / scaled.block[axis];
+        blocks.size[axis] =
+            (box.start[axis] + box.size[axis] - 1) / scaled.block[axis] + 1 - blocks.start[axis];
+    }
+    // The scales may lack the last axes, along which there is then one block.
+    Box stored = blocks;
+    stored.start.resize(scaled.scales->shape.size(), 0);
+    stored.size.resize(scaled.scales->shape.size(), 1);
+    NumberReader<float> scaleReader;
+    NumberReader<float> codeReader;
+    const std::span<float> scales = scaleReader.read(*scaled.scales, stored);
+    const std::span<float> values = codeReader.read(*scaled.codes, box);
+
+    const std::size_t last = box.size.size() - 1;
+    for (std::int64_t at = 0; at < std::ssize(values);) {
+        Shape place = indexAt(at, box.size);
+        const std::int64_t leftInBlock =
+            scaled.block[last] - (box.start[last] + place[last]) % scaled.block[last];
+        const std::int64_t run = std::min(leftInBlock, box.size[last] - place[last]);
+        for (std::size_t axis = 0; axis <= last; ++axis) {
+            place[axis] = (box.start[axis] + place[axis]) / scaled.block[axis] - blocks.start[axis];
+        }
+        const float scale = scales[positionOf(place, blocks.size)];
+        for (float& value : values.subspan(at, run)) {
+            value *= scale;
+        }
+        at += run;
+    }
+    std::memcpy(out, values.data(), values.size_bytes());
 }
 
 void decodeBox(const StoredTensor& tensor, const Sparse& /*sparse*/, const Box& box, std::byte* out) {

@@ -45,6 +45,8 @@ std::vector<TensorPart> StoredTensor::parts() const {
     std::vector<TensorPart> found;
     if (const auto* quantized = std::get_if<Quantized>(&encoding)) {
         found = {quantized->integers, quantized->scales, quantized->zeroPoints};
+    } else if (const auto* scaled = std::get_if<Scaled>(&encoding)) {
+        found = {scaled->codes, scaled->scales};
     } else if (const auto* sparse = std::get_if<Sparse>(&encoding)) {
         found = {sparse->compressedIndices, sparse->indices, sparse->values};
     }
@@ -136,6 +138,14 @@ void StoredTensor::validate() const {
         throw damagedFile(fmt::format("a tensor of shape {} needs {} bytes, and its storage has {}",
                                       formatShape(shape), needed, strided->storage->bytes.size()));
     }
+}
+
+std::string describeType(const StoredTensor& tensor) {
+    std::string text(tensor.typeName());
+    if (!tensor.quantisation.empty()) {
+        text += tensor.holdsCodes ? " codes" : " scaled";
+    }
+    return tensor.wholeShape ? text + " part" : text;
 }
 
 std::int64_t stridedExtent(const Shape& shape, const Shape& strides) {

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <string>
 #include <variant>
 
@@ -41,6 +42,15 @@ struct Quantized {
     TensorPart scales;
     TensorPart zeroPoints;
     std::int64_t axis = 0;
+};
+
+/// Narrow floats, each times the scale of its block. A file keeps the two as tensors of their own.
+struct Scaled {
+    TensorPart codes;
+    TensorPart scales;
+    Shape block; ///< a size for each of the codes' axes
+    /// The scales' key is the codes', with the second in place of the first at its end.
+    std::pair<std::string_view, std::string_view> keyEndings;
 };
 
 /// The elements that are not zero, and where they stand.
@@ -80,8 +90,11 @@ struct NoValues {
 struct StoredTensor {
     DType dtype = DType::Float32; ///< of the values, once decoded
     Shape shape;
-    std::variant<Strided, Quantized, Sparse, Computed, NoValues> encoding;
-    std::string storedType; ///< set where it differs from `dtype`, as for "qint8"
+    std::variant<Strided, Quantized, Scaled, Sparse, Computed, NoValues> encoding;
+    std::string storedType;          ///< set where it differs from `dtype`, as for "qint8"
+    std::string_view quantisation;   ///< a library's scheme, where the tensor belongs to one
+    bool holdsCodes = false;         ///< that scheme is not decoded, so these are not the weight's values
+    std::optional<Shape> wholeShape; ///< where this is one rank's part of a distributed tensor
 
     /// Row-major elements that fill `bytes` from its start.
     static StoredTensor dense(DType dtype, Shape shape, ByteRange bytes, bool bigEndian = false);
@@ -106,6 +119,9 @@ struct StoredTensor {
     /// Throws unless every element lies inside its storage.
     void validate() const;
 };
+
+/// For people: the type's name, and whether it is scaled, holds codes or is a part.
+std::string describeType(const StoredTensor& tensor);
 
 /// Reads as many sizes or strides as a file says that a tensor has axes.
 template <class Number>

@@ -94,6 +94,7 @@ public:
 
     /// Also those that no path reaches, such as a pickle's discarded results.
     const std::deque<Value>& all() const { return m_values; }
+    std::deque<Value>& all() { return m_values; }
 
 private:
     std::deque<Value> m_values;

@@ -25,9 +25,12 @@ struct Visit {
 /// Returns whether to enter a container.
 using ValueVisitor = std::function<bool(const Visit&)>;
 
-/// Visits every node, depth first and in file order. A container is entered once, however many paths
-/// reach it. Keys are joined with "/", or with "." between a module and its parts; the root's path is "".
-void walk(const Value& root, const ValueVisitor& visit);
+/// What to do with a container that holds tensors, when a second path reaches it.
+enum class Repeats { Skipped, Entered };
+
+/// Visits every node, depth first and in file order. A cycle is cut where it closes. Keys are joined with
+/// "/", or with "." between a module and its parts; the root's path is "".
+void walk(const Value& root, const ValueVisitor& visit, Repeats repeats = Repeats::Skipped);
 
 struct NamedTensor {
     std::string name;

@@ -64,7 +64,7 @@ CheckpointLists::CheckpointLists(CheckpointSession& session)
 }
 
 QWidget* CheckpointLists::makeChangesPane() {
-    auto* tolerance = new QLineEdit(QString::number(DiffOptions::kUsualTolerance));
+    auto* tolerance = new QLineEdit(QString::number(DiffOptions().tolerance));
     tolerance->setAccessibleName(tr("Tolerance"));
     tolerance->setToolTip(tr("The largest absolute difference that counts as equal"));
     tolerance->setFixedWidth(72);

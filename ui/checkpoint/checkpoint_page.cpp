@@ -238,11 +238,20 @@ void CheckpointPage::showTensor(int tensor, std::optional<TensorPane::Side> side
 
 void CheckpointPage::showFinding(std::size_t finding, bool zoom) {
     const Finding& chosen = m_session.findings()[finding];
-    const int tensor = placeOf(m_session.current()->a.tensors, chosen.tensor);
-    if (tensor < 0 || std::ranges::count(m_session.surveys()[tensor].findings, chosen.id, &Finding::id) ==
-                          0) { // about the file itself
+    const bool isAboutValues = chosen.file.empty() && chosen.id != "unsafe-pickle" && chosen.id != "checksum";
+    const int tensor = isAboutValues ? placeOf(m_session.current()->a.tensors, chosen.tensor) : -1;
+    if (tensor < 0) {
         showTensor(-1);
-        return m_pane->showMessage(tr("Do not load this file in Python"), shown(chosen.message));
+        if (chosen.id == "unsafe-pickle") {
+            return m_pane->showMessage(tr("Do not load %1 in Python")
+                                           .arg(chosen.file.empty() ? tr("this file") : shown(chosen.file)),
+                                       shown(chosen.message));
+        }
+        const bool hasValues = !chosen.file.empty() && chosen.index;
+        return m_pane->showMessage(
+            chosen.subject().empty() ? tr("This file is damaged") : shown(chosen.subject()),
+            shown(chosen.message) +
+                (hasValues ? tr(" Open %1 to see its values.").arg(shown(chosen.file)) : QString()));
     }
     showTensor(tensor, TensorPane::A, chosen.index, zoom);
 }

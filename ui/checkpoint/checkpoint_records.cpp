@@ -4,7 +4,7 @@
 #include "ui/widgets/theme.h"
 
 #include <cmath>
-#include <unordered_set>
+#include <set>
 
 namespace loupe {
 namespace {
@@ -26,8 +26,9 @@ void showFindings(RecordTable& table, const CheckpointSession& session) {
     if (session.isSurveying()) {
         nothing = QObject::tr("Checking the values…");
     } else if (session.isSurveyComplete()) {
-        nothing = QObject::tr("Nothing found: no NaN or infinity, no constant tensor, no dead or outlier "
-                              "channel, no float16 overflow, no negative variance and no unsafe call.");
+        nothing = QObject::tr(
+            "Nothing found: no NaN or infinity, no constant tensor, no dead or outlier "
+            "channel, no float16 overflow, no negative variance, no wrong checksum and no unsafe call.");
     }
     table.setRecords(
         session.findings().size(),
@@ -36,7 +37,7 @@ void showFindings(RecordTable& table, const CheckpointSession& session) {
             if (column == 0) {
                 return {.text = shown(finding.id), .icon = findingIcon(finding.isError)};
             }
-            return {shown(column == 1 ? finding.tensor : finding.message)};
+            return {shown(column == 1 ? finding.subject() : finding.message)};
         },
         nothing);
 }
@@ -59,7 +60,7 @@ void showChanges(RecordTable& table, const CheckpointSession& session) {
     }
     double largest = 0;
     for (const Change& change : diff->changes) {
-        largest = std::isfinite(change.distance.relativeL2())
+        largest = std::isfinite(change.distance.relativeL2()) && change.role == diff->changes.front().role
                       ? std::max(largest, change.distance.relativeL2())
                       : largest;
     }
@@ -88,7 +89,8 @@ void showChanges(RecordTable& table, const CheckpointSession& session) {
                 return {shown(remarkOn(change))};
             }
         },
-        QObject::tr("Every tensor is equal, within the tolerance."));
+        session.diffOptions().tolerance > 0 ? QObject::tr("Every tensor is equal, within the tolerance.")
+                                            : QObject::tr("Every tensor is exactly equal."));
 }
 
 RecordTable* makeSettingTable() {
@@ -102,16 +104,16 @@ RecordTable* makeSettingTable() {
 void showSettings(RecordTable& table, const CheckpointSession& session) {
     using Row = std::array<QString, 5>;
     std::vector<Row> rows;
-    std::unordered_set<std::string_view> changed;
-    for (const auto& [name, a, b] :
+    std::set<std::pair<std::string_view, std::string_view>> changed;
+    for (const auto& [name, a, b, source] :
          session.diff() ? std::span(session.diff()->settings) : std::span<const SettingChange>()) {
-        changed.insert(name);
-        rows.push_back({shown(name), shown(a.value_or("(absent)")), shown(b.value_or("(absent)"))});
+        changed.emplace(source, name);
+        rows.push_back(
+            {shown(name), shown(a.value_or("(absent)")), shown(b.value_or("(absent)")), {}, shown(source)});
     }
     for (const auto& [source, name, value, meaning] : session.current()->settings) {
-        if (!source.empty() || !changed.contains(name)) {
-            rows.push_back({shown(name), shown(value),
-                            session.diff() && source.empty() ? QObject::tr("the same") : QString(),
+        if (!changed.contains({source, name})) {
+            rows.push_back({shown(name), shown(value), session.diff() ? QObject::tr("the same") : QString(),
                             shown(meaning), shown(source)});
         }
     }

@@ -104,10 +104,13 @@ void CheckpointSession::adopt(std::shared_ptr<const Opened> read) {
 }
 
 void CheckpointSession::startSurvey() {
-    using Surveyed = std::vector<std::pair<std::size_t, TensorSurvey>>;
+    struct Surveyed {
+        std::vector<std::pair<std::size_t, TensorSurvey>> tensors;
+        std::vector<Finding> ofTheRest;
+    };
     const auto take = [this](const Surveyed& batch) {
         std::vector<std::size_t> tensors;
-        for (const auto& [tensor, survey] : batch) {
+        for (const auto& [tensor, survey] : batch.tensors) {
             m_surveys[tensors.emplace_back(tensor)] = survey;
         }
         emit tensorsSurveyed(tensors);
@@ -117,24 +120,25 @@ void CheckpointSession::startSurvey() {
             Surveyed batch;
             QDeadlineTimer due(kSurveyBatchMs);
             surveyCheckpoint(opened->a, true, progress, [&](std::size_t tensor, const TensorSurvey& survey) {
-                batch.emplace_back(tensor, survey);
+                batch.tensors.emplace_back(tensor, survey);
                 if (due.hasExpired()) {
                     deliver(std::exchange(batch, {}));
                     due.setRemainingTime(kSurveyBatchMs);
                 }
             });
+            deliver(std::exchange(batch, {}));
+            batch.ofTheRest = checkRestOf(opened->a, progress);
             return batch;
         },
         take,
-        [this, take](const Surveyed& last) {
-            take(last);
+        [this](const Surveyed& last) {
             m_surveyComplete = true;
-            endSurvey();
+            endSurvey(last.ofTheRest);
         });
 }
 
-void CheckpointSession::endSurvey() {
-    m_findings = allFindings(m_opened->a, m_surveys);
+void CheckpointSession::endSurvey(const std::vector<Finding>& ofTheRest) {
+    m_findings = allFindings(m_opened->a, m_surveys, ofTheRest);
     emit surveyEnded();
     emit changed();
 }

@@ -61,7 +61,7 @@ signals:
 private:
     void adopt(std::shared_ptr<const Opened> read);
     void startSurvey();
-    void endSurvey();
+    void endSurvey(const std::vector<Finding>& ofTheRest = {});
     void startComparison();
 
     QStringList m_wanted;

@@ -39,7 +39,7 @@ std::span<const TensorColumn> tensorColumns() {
     static constexpr auto kColumns = std::to_array<TensorColumn>({
         {"Name", "name", 178, nullptr, [](Row row, double) { return row.node.path.toStdString(); }},
         {"Type", "dtype", 70, nullptr,
-         [](Row row, double) { return std::string(row.tensor != nullptr ? row.tensor->typeName() : ""); }},
+         [](Row row, double) { return row.tensor != nullptr ? describeType(*row.tensor) : ""; }},
         {"Shape", "shape", 128, nullptr,
          [](Row row, double) { return row.tensor != nullptr ? formatShape(row.tensor->shape) : ""; }},
         {"Elements", "elements", 94, [](Row row) -> double { return row.node.totals.elements; }, asCount},

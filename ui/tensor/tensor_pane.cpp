@@ -166,7 +166,7 @@ void TensorPane::showHeading(const StoredTensor& tensor, const Statistics* stati
     m_title->setText(m_subject.name.empty() ? tr("(unnamed)") : shown(m_subject.name));
     m_title->setToolTip(plainToolTip(m_title->text()));
     m_type->setText(
-        shown(fmt::format("{} {}{}", tensor.typeName(), formatShape(tensor.shape),
+        shown(fmt::format("{} {}{}", describeType(tensor), formatShape(tensor.shape),
                           traits(tensor.dtype).kind == DTypeKind::Complex ? ", real parts drawn" : "")));
     m_figures->setText(statistics != nullptr ? figuresOf(*statistics) : QString());
     m_heading->show();

@@ -11,6 +11,12 @@ struct Finding {
     std::string tensor;   ///< or the path of whatever else it is about
     std::string message;
     std::optional<Shape> index; ///< the element to look at
+    std::string file;           ///< the name of another file in the checkpoint's folder, if it is about that
+
+    /// The tensor, after that file's name.
+    std::string subject() const {
+        return file.empty() || tensor.empty() ? file + tensor : file + ": " + tensor;
+    }
 };
 
 /// What a check is given: a tensor whose values were read.
@@ -32,7 +38,7 @@ struct Symptom {
 struct Check {
     std::string_view id;
     bool isError;
-    bool appliesToTrainingState;
+    bool appliesToTrainingState; ///< and to whatever else is no weight
     std::optional<Symptom> (*look)(const Examined&);
 };
 

@@ -30,6 +30,10 @@ std::optional<std::string> folderWith(const ZipArchive& archive, std::string_vie
     return std::nullopt;
 }
 
+void noteChecksums(const Reading& reading, const ZipArchive& archive) {
+    std::ranges::copy(archive.checkedMembers(), std::back_inserter(reading.checksums));
+}
+
 } // namespace
 
 bool looksLikeZip(std::string_view head) {
@@ -41,6 +45,7 @@ Contents readZip(const Reading& reading) {
         throw Error("this is one rank's part of a distributed checkpoint", "Open the folder that it is in.");
     }
     const ZipArchive archive(reading.file, reading.progress);
+    noteChecksums(reading, archive);
     for (const ArchiveKind& kind : kArchiveKinds) {
         if (const auto top = folderWith(archive, kind.marker)) {
             return kind.read(reading, archive, *top);
@@ -50,6 +55,14 @@ Contents readZip(const Reading& reading) {
             return name.ends_with(".npy");
         })) {
         return readNpz(reading, archive);
+    }
+    if (archive.find("model.weights.h5")) {
+        throw Error("this is a Keras model (.keras), which cannot be read",
+                    "Save its weights with numpy.savez.");
+    }
+    if (folderWith(archive, ".data/extern_modules")) {
+        throw Error("this is a torch.package archive, which cannot be read",
+                    "Load it with PackageImporter, and save the state dict.");
     }
     throw Error("this is a zip archive, but not one that PyTorch or NumPy wrote",
                 "Unpack it, and open the checkpoint inside.");
@@ -65,6 +78,7 @@ const Value& readNestedTorchSave(const Reading& reading, const ByteRange& bytes)
         return *readTorchLegacy(reading.of(bytes)).root;
     }
     const ZipArchive archive(bytes, reading.progress);
+    noteChecksums(reading, archive);
     return *readTorchZip(reading.of(bytes), archive, folderWith(archive, "data.pkl").value_or("")).root;
 }
 

@@ -22,8 +22,9 @@ public:
             ValueArena arena;
             std::vector<std::string> warnings;
             std::vector<Path> files;
+            CheckedMembers checksums;
             const TensorPart read =
-                readNestedTorchSave({{}, m_bytes, arena, warnings, files, {}}, m_bytes).tensor();
+                readNestedTorchSave({{}, m_bytes, arena, warnings, files, checksums, {}}, m_bytes).tensor();
             read->validate();
             m_tensor = read;
         }

@@ -2,6 +2,7 @@
 
 #include "core/base/file.h"
 #include "core/base/progress.h"
+#include "core/checkpoint/zip_checksum.h"
 #include "core/tensor/value.h"
 
 namespace loupe {
@@ -13,12 +14,15 @@ struct Reading {
     ValueArena& arena;
     std::vector<std::string>& warnings;
     std::vector<Path>& files; ///< all that have been opened
+    CheckedMembers& checksums;
     const Progress& progress;
 
     /// A file that this one names, which must lie in its folder.
     ByteRange openBeside(const std::string& name) const;
     /// For a file inside or beside this one.
-    Reading of(ByteRange other) const { return {path, std::move(other), arena, warnings, files, progress}; }
+    Reading of(ByteRange other) const {
+        return {path, std::move(other), arena, warnings, files, checksums, progress};
+    }
 };
 
 struct Contents {
@@ -52,6 +56,8 @@ bool looksLikeNpy(std::string_view head);
 Contents readNpy(const Reading& reading);
 bool looksLikeGguf(std::string_view head);
 Contents readGguf(const Reading& reading);
+/// For NAME-00002-of-00003.gguf, the names of all three. Empty for any other name.
+std::vector<std::string> ggufShardNames(const std::string& name);
 bool looksLikeSafetensors(std::string_view head);
 Contents readSafetensors(const Reading& reading);
 bool looksLikeShardIndex(std::string_view head);

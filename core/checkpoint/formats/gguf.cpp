@@ -1,3 +1,5 @@
+#include "core/base/failed_download.h"
+#include "core/base/name_filter.h"
 #include "core/checkpoint/formats/formats.h"
 #include "core/checkpoint/formats/gguf_blocks.h"
 #include "core/tensor/walk.h"
@@ -117,13 +119,7 @@ StoredTensor ggufTensor(const GgufTensor& about, const ByteRange& data) {
             std::string(type->name)};
 }
 
-} // namespace
-
-bool looksLikeGguf(std::string_view head) {
-    return head.starts_with("GGUF");
-}
-
-Contents readGguf(const Reading& reading) {
+Contents readGgufFile(const Reading& reading) {
     ByteReader reader(reading.file);
     reader.take(4);
     if (const auto version = reader.read<std::uint32_t>(); version != 2 && version != 3) {
@@ -163,12 +159,71 @@ Contents readGguf(const Reading& reading) {
             return ggufTensor(about, data);
         })));
     }
-    if (const Value* parts = metadata.find("split.count"); parts != nullptr && parts->integer() > 1) {
-        reading.warnings.push_back(
-            fmt::format("This file is one of {} parts of a model, and only its own tensors are listed.",
-                        parts->integer()));
-    }
     return {"gguf", &root, &metadata};
+}
+
+std::int64_t splitSetting(const Contents& contents, const char* key, std::int64_t usual) {
+    const Value* stated = contents.metadata->find(key);
+    return stated != nullptr ? stated->integer() : usual;
+}
+
+Contents readGgufShards(const Reading& reading, const Contents& opened, std::int64_t count) {
+    const std::vector<std::string> names = ggufShardNames(reading.path.filename());
+    if (std::ssize(names) != count) {
+        throw Error(
+            fmt::format("this is one of {} shards of a GGUF model, and its name does not lead to the others",
+                        count),
+            fmt::format("Name them as llama.cpp does, from NAME-00001-of-{:05}.gguf on.", count));
+    }
+    Value& root = reading.arena.add(Value::Kind::Dict);
+    Contents whole{"gguf", &root};
+    for (std::int64_t number = 0; const std::string& name : names) {
+        const Contents shard =
+            name == reading.path.filename() ? opened : blaming(reading.path.parent_path() / name, [&] {
+                const ByteRange file = reading.openBeside(name);
+                refuseFailedDownload(file);
+                return readGgufFile(reading.of(file));
+            });
+        if (splitSetting(shard, "split.no", number) != number) {
+            throw Error(fmt::format("{} is not the shard that its name says", inQuotes(name)),
+                        "Download the shards again.");
+        }
+        root.entries.insert(root.entries.end(), shard.root->entries.begin(), shard.root->entries.end());
+        whole.metadata =
+            number++ == 0 ? shard.metadata : whole.metadata; // the others only say which they are
+    }
+    if (const std::int64_t stated = splitSetting(whole, "split.tensors.count", std::ssize(root.entries));
+        stated != std::ssize(root.entries)) {
+        throw Error(
+            fmt::format("its shards hold {} tensors, and should hold {}", root.entries.size(), stated),
+            "They are of different saves. Download them again.");
+    }
+    return whole;
+}
+
+} // namespace
+
+bool looksLikeGguf(std::string_view head) {
+    return head.starts_with("GGUF");
+}
+
+std::vector<std::string> ggufShardNames(const std::string& name) {
+    static const NameFilter kShard(R"(-\d{5}-of-\d{5}\.gguf\z)");
+    std::vector<std::string> names;
+    if (kShard.matches(name)) {
+        const std::size_t numberAt = name.size() - std::string_view("00001-of-00003.gguf").size();
+        const std::int64_t count = parseInteger(name.substr(name.rfind('-') + 1, 5)).value_or(0);
+        for (std::int64_t number = 1; number <= count; ++number) {
+            names.push_back(std::string(name).replace(numberAt, 5, fmt::format("{:05}", number)));
+        }
+    }
+    return names;
+}
+
+Contents readGguf(const Reading& reading) {
+    const Contents opened = readGgufFile(reading);
+    const std::int64_t count = splitSetting(opened, "split.count", 1);
+    return count > 1 ? readGgufShards(reading, opened, count) : opened;
 }
 
 } // namespace loupe

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/checkpoint/formats/archives.h"
+#include "core/checkpoint/formats/numpy_types.h"
 #include "core/checkpoint/pickle/unpickle.h"
 #include "core/tensor/walk.h"
 
@@ -36,21 +37,6 @@ Shape parseNpyShape(std::string_view tuple) {
 
 } // namespace
 
-std::optional<StoredTensor> numpyTensor(std::string_view type, Shape shape, bool fortranOrder,
-                                        ByteRange bytes) {
-    const auto dtype = findDType(&DTypeTraits::numpy, type.substr(type.find_first_of("<>|=") == 0 ? 1 : 0));
-    if (!dtype) {
-        return std::nullopt;
-    }
-    bytes.require(0, checkedProduct(elementCount(shape), traits(*dtype).bytes));
-    StoredTensor tensor =
-        StoredTensor::dense(*dtype, std::move(shape), std::move(bytes), type.starts_with('>'));
-    if (fortranOrder) {
-        std::get<Strided>(tensor.encoding).strides = columnMajorStrides(tensor.shape);
-    }
-    return tensor;
-}
-
 bool looksLikeNpy(std::string_view head) {
     return head.starts_with(kNpyMagic);
 }
@@ -65,27 +51,29 @@ Contents readNpy(const Reading& reading) {
         throw damagedFile(fmt::format("its header claims {}", formatBytes(headerBytes)));
     }
     const std::string header = reader.readString(headerBytes);
-    const auto typeParts = split(afterKey(header, "descr"), "'\"");
-    const std::string_view type = typeParts.size() > 1 && typeParts[0].empty() ? typeParts[1] : "records";
-
-    const Shape shape = parseNpyShape(afterKey(header, "shape"));
-    if (type == "|O") { // what np.save makes of a dict
+    const std::string_view descr = afterKey(header, "descr");
+    // A record's field may be named like one of the header's keys, which come after.
+    const std::string_view rest = descr.substr(descr.starts_with('[') ? descr.rfind(']') : 0);
+    const std::string_view keys = contains(rest, "fortran_order") && contains(rest, "shape") ? rest : header;
+    const Shape shape = parseNpyShape(afterKey(keys, "shape"));
+    if (contains(descr, "|O")) { // what np.save makes of a dict
         const Value& items = unpickle(reader, reading.arena, reading.progress).at(0);
         return {"npy", shape.empty() ? &items.at(0) : &items};
     }
-    auto tensor = numpyTensor(type, shape, afterKey(header, "fortran_order").starts_with("True"),
-                              reading.file.from(reader.position()));
-    if (!tensor) {
-        return {"npy", &reading.arena.addText(fmt::format("an array of {}, {}", type, formatShape(shape)),
-                                              Value::Kind::Symbol)};
-    }
-    return {"npy", &reading.arena.addTensor(std::move(*tensor))};
+    return {"npy",
+            &numpyArray(parseNumpyType(descr), shape, afterKey(keys, "fortran_order").starts_with("True"),
+                        reading.file.from(reader.position()), reading.arena)};
 }
 
 Contents readNpz(const Reading& reading, const ZipArchive& archive) {
     Value& root = reading.arena.add(Value::Kind::Dict);
     for (const std::string& name : archive.names()) {
-        if (name.ends_with(".npy") && !name.starts_with("__MACOSX/")) {
+        if (name.starts_with("__MACOSX/")) {
+            continue;
+        }
+        if (!name.ends_with(".npy")) { // np.load gives such a member as bytes
+            reading.arena.insert(root, name, reading.arena.addBytes(archive.at(name)));
+        } else {
             const bool holdsObjects = contains(archive.at(name).head(64), "|O");
             const ByteRange array = holdsObjects ? archive.description(name) : archive.at(name);
             reading.arena.insert(root, name.substr(0, name.size() - 4),
@@ -107,6 +95,10 @@ std::string npyHeader(DType dtype, const Shape& shape) {
     dict.append(kAlignment - 1 - (before + dict.size()) % kAlignment, ' ').push_back('\n');
     return std::string(kNpyMagic) + '\x01' + '\x00' + static_cast<char>(dict.size() & 0xFFU) +
            static_cast<char>(dict.size() >> 8U) + dict;
+}
+
+bool isOwnNpy(std::string_view head) {
+    return looksLikeNpy(head) && contains(head.substr(0, head.find('\n', kNpyMagic.size() + 4)), ", ), }");
 }
 
 std::string encodeNpy(const FloatArray& array) {

@@ -1,6 +1,8 @@
 #include "core/base/text.h"
 #include "core/checkpoint/formats/formats.h"
 #include "core/checkpoint/formats/protobuf.h"
+#include "core/tensor/derived.h"
+#include "core/tensor/fields.h"
 #include "core/tensor/walk.h"
 
 #include <fmt/format.h>
@@ -54,10 +56,11 @@ struct TensorProto {
     std::vector<std::int64_t> integers; ///< also the bit patterns of narrow floats
     bool isExternal = false;
     std::map<std::string, std::string> external;
+    ByteRange message;
 };
 
 TensorProto parseTensorProto(const ByteRange& message) {
-    TensorProto tensor;
+    TensorProto tensor{.message = message};
     std::string joined; // floats that were not packed into one run
     for (ProtoReader reader(message); reader.next();) {
         using enum TensorProto::Field;
@@ -97,38 +100,172 @@ TensorProto parseTensorProto(const ByteRange& message) {
     return tensor;
 }
 
+struct NodeProto {
+    std::string name; ///< its first output, which unlike its own name is unique
+    std::string type;
+    std::string domain;
+    std::vector<ByteRange> attributes;
+};
+
+NodeProto parseNodeProto(const ByteRange& message) {
+    enum Field { Output = 2, Type = 4, Attribute = 5, Domain = 7 };
+    NodeProto node;
+    for (ProtoReader reader(message); reader.next();) {
+        if (reader.field() == Attribute) {
+            node.attributes.push_back(reader.bytes());
+        } else if (reader.field() == Output && node.name.empty()) {
+            node.name = reader.text();
+        } else if (reader.field() == Type) {
+            node.type = reader.text();
+        } else if (reader.field() == Domain) {
+            node.domain = reader.text();
+        }
+    }
+    return node;
+}
+
+std::string firstText(const ByteRange& message, std::uint64_t field) {
+    const std::vector<ByteRange> found = protoMessages(message, field);
+    return found.empty() ? "" : found.front().readAll();
+}
+
+/// Finds the tensors wherever a model may keep them: in initializers, in nodes, and in the graphs of nodes.
 class OnnxReader {
 public:
-    explicit OnnxReader(const Reading& reading)
-        : m_reading(reading), m_root(reading.arena.add(Value::Kind::Dict)) {}
+    explicit OnnxReader(const Reading& reading) : m_reading(reading), m_arena(reading.arena) {}
 
-    const Value& readGraph(const ByteRange& graph) {
-        enum Field { Node = 1, Initializer = 5 };
-        for (const ByteRange& message : protoMessages(graph, Initializer)) {
+    Value& readGraph(const ByteRange& graph, int depth = 0) {
+        enum Field { Node = 1, Initializer = 5, SparseInitializer = 15 };
+        constexpr int kDeepest = 100; // as protobuf's own reader allows
+        if (depth > kDeepest) {
+            throw Error(fmt::format("its graphs nest deeper than the limit of {} levels", kDeepest),
+                        "Check that it is the right file.");
+        }
+        Value& dict = m_arena.add(Value::Kind::Dict);
+        std::vector<ByteRange> nodes;
+        for (ProtoReader reader(graph); reader.next();) {
             m_reading.progress.throwIfCancelled();
-            const TensorProto proto = parseTensorProto(message);
-            m_reading.arena.insert(m_root, proto.name, m_reading.arena.addTensor(inTensor(proto.name, [&] {
-                return tensorOf(proto);
-            })));
+            if (reader.field() == Node) {
+                nodes.push_back(reader.bytes());
+            } else if (reader.field() == Initializer || reader.field() == SparseInitializer) {
+                const auto [name, tensor] =
+                    reader.field() == Initializer ? readDense(reader.bytes()) : readSparse(reader.bytes());
+                m_arena.insert(dict, name, m_arena.addTensor(*tensor));
+            }
         }
-        std::uint64_t inNodes = 0;
-        for (const ByteRange& node : protoMessages(graph, Node)) {
-            inNodes += node.size() > (16 << 10) ? node.size() : 0;
-        }
-        if (inNodes > 0) {
-            m_reading.warnings.push_back(fmt::format(
-                "Only the graph's initializers are listed; {} more lie in its Constant nodes or subgraphs.",
-                formatBytes(inNodes)));
-        }
-        return m_root;
+        addNodes(nodes, dict, depth);
+        return dict;
+    }
+
+    void addFunction(const ByteRange& function, Value& root) {
+        enum Field { Name = 1, Node = 7 };
+        Value& dict = m_arena.add(Value::Kind::Dict);
+        addNodes(protoMessages(function, Node), dict, 0);
+        m_arena.insert(root, firstText(function, Name), dict);
     }
 
 private:
+    void addNodes(const std::vector<ByteRange>& nodes, Value& dict, int depth) {
+        for (const ByteRange& message : nodes) {
+            m_reading.progress.throwIfCancelled();
+            const NodeProto node = parseNodeProto(message);
+            for (const ByteRange& attribute : node.attributes) {
+                const std::vector<const Value*> values = valuesIn(attribute, node, depth);
+                for (std::size_t index = 0; index < values.size(); ++index) {
+                    const std::string name =
+                        node.type == "Constant" ? node.name : node.name + '.' + firstText(attribute, 1);
+                    m_arena.insert(dict, values.size() == 1 ? name : fmt::format("{}.{}", name, index),
+                                   *values[index]);
+                }
+            }
+        }
+    }
+
+    std::vector<const Value*> valuesIn(const ByteRange& attribute, const NodeProto& node, int depth) {
+        enum Field {
+            Float = 2,
+            Int = 3,
+            Tensor = 5,
+            Graph = 6,
+            Floats = 7,
+            Ints = 8,
+            Tensors = 10,
+            Graphs = 11,
+            SparseTensor = 22,
+            SparseTensors = 23
+        };
+        // Other operators' numbers are strides and the like. Linear models and trees keep their weights so.
+        const bool holdsNumbers = node.type == "Constant" || node.domain == "ai.onnx.ml";
+        std::vector<const Value*> values;
+        std::string floats;
+        std::vector<std::int64_t> integers;
+        bool isScalar = false;
+        for (ProtoReader reader(attribute); reader.next();) {
+            const std::uint64_t field = reader.field();
+            isScalar = isScalar || field == Float || field == Int;
+            if (field == Tensor || field == Tensors) {
+                values.push_back(&m_arena.addTensor(*readDense(reader.bytes()).tensor));
+            } else if (field == SparseTensor || field == SparseTensors) {
+                values.push_back(&m_arena.addTensor(*readSparse(reader.bytes()).tensor));
+            } else if (field == Graph || field == Graphs) {
+                values.push_back(&readGraph(reader.bytes(), depth + 1));
+            } else if (holdsNumbers && (field == Float || field == Floats)) {
+                floats += reader.text();
+            } else if (holdsNumbers && (field == Int || field == Ints)) {
+                reader.appendIntegers(integers);
+            }
+        }
+        const auto shapeFor = [&](std::int64_t count) { return isScalar ? Shape() : Shape{count}; };
+        if (!floats.empty()) {
+            values.push_back(&m_arena.addTensor(StoredTensor::dense(
+                DType::Float32, shapeFor(std::ssize(floats) / 4), ByteRange::inMemory(floats))));
+        } else if (!integers.empty()) {
+            values.push_back(
+                &m_arena.addTensor(*loupe::tensorOf(DType::Int64, shapeFor(std::ssize(integers)), integers)));
+        }
+        return values;
+    }
+
+    NamedTensor readDense(const ByteRange& message) {
+        const TensorProto proto = parseTensorProto(message);
+        return {proto.name,
+                std::make_shared<StoredTensor>(inTensor(proto.name, [&] { return tensorOf(proto); }))};
+    }
+
+    NamedTensor readSparse(const ByteRange& message) {
+        enum Field { Values = 1, Indices = 2, Dims = 3 };
+        NamedTensor values;
+        TensorPart indices;
+        Shape shape;
+        for (ProtoReader reader(message); reader.next();) {
+            if (reader.field() == Values) {
+                values = readDense(reader.bytes());
+            } else if (reader.field() == Indices) {
+                indices = readDense(reader.bytes()).tensor;
+            } else if (reader.field() == Dims) {
+                reader.appendIntegers(shape);
+            }
+        }
+        if (!values.tensor || !indices || indices->dtype != DType::Int64) {
+            throw damagedFile("a sparse tensor lacks its values or its indices");
+        }
+        indices->validate();
+        // An element has either one index for each axis, or its position in row-major order.
+        const bool isFlat = indices->shape.size() == 1;
+        const auto byAxis = std::make_shared<StoredTensor>(isFlat ? reshaped(*indices, {1, indices->shape[0]})
+                                                                  : indices->permuted({1, 0}));
+        const StoredTensor sparse{values.tensor->dtype, isFlat ? Shape{elementCount(shape)} : shape,
+                                  Sparse{.indices = byAxis, .values = values.tensor}};
+        inTensor(values.name, [&] { sparse.validate(); });
+        return {values.name, std::make_shared<StoredTensor>(isFlat ? reshaped(sparse, shape) : sparse)};
+    }
+
     StoredTensor tensorOf(const TensorProto& proto) {
         ByteRange bytes = proto.isExternal ? externalBytes(proto.external) : proto.bytes;
         const auto dtype = findDType(kOnnxTypes, proto.type);
         if (!dtype) {
-            return StoredTensor::ofUnknownType(otherOnnxType(proto.type), proto.shape, bytes);
+            return StoredTensor::ofUnknownType(otherOnnxType(proto.type), proto.shape,
+                                               bytes.size() > 0 ? bytes : proto.message);
         }
         const int width = traits(*dtype).bytes;
         if (!proto.integers.empty() && width <= 8) {
@@ -155,7 +292,7 @@ private:
     }
 
     const Reading& m_reading;
-    Value& m_root;
+    ValueArena& m_arena;
     std::map<std::string, ByteRange> m_files;
 };
 
@@ -168,7 +305,15 @@ bool looksLikeOnnx(std::string_view head) {
 }
 
 Contents readOnnx(const Reading& reading) {
-    enum Field { Version = 1, Producer = 2, ProducerVersion = 3, Graph = 7, Property = 14 };
+    enum Field {
+        Version = 1,
+        Producer = 2,
+        ProducerVersion = 3,
+        Graph = 7,
+        Property = 14,
+        Training = 20,
+        Function = 25
+    };
     ValueArena& arena = reading.arena;
     Value& metadata = arena.add(Value::Kind::Dict);
     std::optional<ByteRange> graph;
@@ -188,7 +333,21 @@ Contents readOnnx(const Reading& reading) {
     if (!graph) {
         throw truncatedFile("it begins like an ONNX model, but has no graph");
     }
-    return {"onnx", &OnnxReader(reading).readGraph(*graph), &metadata};
+    OnnxReader tensors(reading);
+    Value& root = tensors.readGraph(*graph);
+    for (ProtoReader reader(reading.file); reader.next();) {
+        if (reader.field() == Function) {
+            tensors.addFunction(reader.bytes(), root);
+        } else if (reader.field() == Training) {
+            for (const auto& [field, name] :
+                 {std::pair(1, "training.initialization"), {2, "training.algorithm"}}) {
+                for (const ByteRange& part : protoMessages(reader.bytes(), field)) {
+                    arena.insert(root, name, tensors.readGraph(part));
+                }
+            }
+        }
+    }
+    return {"onnx", &root, &metadata};
 }
 
 } // namespace loupe

@@ -1,6 +1,7 @@
 #include "core/checkpoint/formats/archives.h"
 #include "core/checkpoint/pickle/torch_storages.h"
 #include "core/checkpoint/pickle/unpickle.h"
+#include "core/checkpoint/writers/writers.h"
 
 namespace loupe {
 namespace {
@@ -19,7 +20,9 @@ const Value& unpickleMember(const Reading& reading, const ZipArchive& archive, c
 } // namespace
 
 Contents readTorchZip(const Reading& reading, const ZipArchive& archive, const std::string& top) {
-    return {"torch-zip", &unpickleMember(reading, archive, top, "data")};
+    const Value& root = unpickleMember(reading, archive, top, "data");
+    const bool mayHaveMetadata = root.kind == Value::Kind::Dict && root.attributes != nullptr;
+    return {"torch-zip", &root, mayHaveMetadata ? root.attributes->find(kMetadataKey) : nullptr};
 }
 
 // The archive's code is never looked at.

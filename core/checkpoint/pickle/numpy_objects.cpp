@@ -1,7 +1,7 @@
 #include "core/checkpoint/pickle/numpy_objects.h"
 
 #include "core/base/text.h"
-#include "core/checkpoint/formats/npy.h"
+#include "core/checkpoint/formats/numpy_types.h"
 
 #include <algorithm>
 #include <cstring>
@@ -12,17 +12,43 @@ namespace {
 /// "<f4", from numpy.dtype("f4", ...) with the state (version, "<", ...).
 std::string typeCodeOf(const Value& dtype) {
     const Value* state = dtype.find("state");
-    return (state != nullptr ? state->at(1).text().substr(0, 1) : "") + dtype.at(0).text().substr(0, 8);
+    return (state != nullptr ? state->at(1).text().substr(0, 1) : "") + describe(dtype.at(0)).substr(0, 32);
 }
 
-std::optional<StoredTensor> arrayOf(const Value& dtype, Shape shape, bool fortranOrder, const Value& data) {
+/// The state goes on with (..., (element's type, shape) or None, names, {name: (type, offset)}).
+NumpyType typeOf(const Value& dtype, std::int64_t& budget) {
+    if (--budget < 0) {
+        throw Error("the type of a NumPy array has more than the limit of 2,000 fields",
+                    "Save its fields as arrays of their own.");
+    }
+    NumpyType type{typeCodeOf(dtype)};
+    const Value* state = dtype.find("state");
+    if (state == nullptr || state->entries.size() < 5) {
+        return type;
+    }
+    if (const Value& array = state->at(2); array.isContainer()) {
+        type = typeOf(array.at(0), budget);
+        type.shape = array.at(1).integers();
+    }
+    for (const Entry& name : state->at(3).entries) {
+        const Value& about = state->at(4).at(name.value->text());
+        NumpyType& field = type.fields.emplace_back(typeOf(about.at(0), budget));
+        field.name = name.value->text();
+        field.offset = about.at(1).integer();
+    }
+    return type;
+}
+
+Value* arrayOf(const Value& dtype, const Shape& shape, bool fortranOrder, const Value& data,
+               ValueArena& arena) {
     constexpr std::size_t kLongestCopied = 4096; // Python 2 keeps short contents as strings
     const bool isString = data.kind == Value::Kind::String && data.text().size() <= kLongestCopied;
     if (data.kind != Value::Kind::Bytes && !isString) {
-        return std::nullopt;
+        return nullptr;
     }
-    return numpyTensor(typeCodeOf(dtype), std::move(shape), fortranOrder,
-                       isString ? ByteRange::inMemory(data.text()) : data.bytes());
+    std::int64_t budget = 2000;
+    return &numpyArray(typeOf(dtype, budget), shape, fortranOrder,
+                       isString ? ByteRange::inMemory(data.text()) : data.bytes(), arena);
 }
 
 template <class Number>
@@ -36,7 +62,17 @@ Number firstElement(const Storage& storage) {
     return number;
 }
 
-Value* scalarOf(const StoredTensor& tensor, ValueArena& arena) {
+/// A number or a text where the array of one element has a plain type, and otherwise the array.
+Value* scalarOf(Value* array, ValueArena& arena) {
+    if (array == nullptr || array->kind != Value::Kind::Tensor) {
+        return array != nullptr && array->kind == Value::Kind::List
+                   ? &arena.addText(array->entries.empty() ? "" : array->at(0).text())
+                   : array;
+    }
+    const StoredTensor& tensor = *array->tensor();
+    if (!std::holds_alternative<Strided>(tensor.encoding)) {
+        return nullptr;
+    }
     const Storage& storage = *std::get<Strided>(tensor.encoding).storage;
     switch (tensor.dtype) {
     case DType::Float64:
@@ -50,25 +86,8 @@ Value* scalarOf(const StoredTensor& tensor, ValueArena& arena) {
     case DType::Bool:
         return &arena.addBool(firstElement<std::uint8_t>(storage) != 0);
     default:
-        return nullptr;
+        return array;
     }
-}
-
-/// The items of an array of type "<U…", which pads each to one width in UTF-32. Nothing for other types.
-std::optional<std::vector<std::string>> textsOf(const Value& dtype, const Value& data) {
-    constexpr std::uint64_t kLargestDecoded = 1 << 20;
-    const std::string type = typeCodeOf(dtype);
-    const std::int64_t width = type.starts_with("<U") ? parseInteger(type.substr(2)).value_or(0) : 0;
-    if (width <= 0 || data.kind != Value::Kind::Bytes || data.bytes().size() > kLargestDecoded) {
-        return std::nullopt;
-    }
-    std::vector<std::string> texts;
-    for (ByteReader reader(data.bytes()); reader.remaining() >= 4;) {
-        texts.resize(reader.position() / 4 / width + 1);
-        const auto codePoint = reader.read<std::uint32_t>();
-        texts.back() += codePoint == 0 ? "" : utf8Of(codePoint);
-    }
-    return texts;
 }
 
 } // namespace
@@ -80,44 +99,36 @@ Value* callNumpy(std::string_view function, const Value& arguments, ValueArena& 
     if (function == "numpy._core.numeric._frombuffer") {
         // NumPy 2.3 added the order "K", with a permutation of the axes as a fifth argument.
         const std::string& order = arguments.at(3).text();
-        auto tensor = arrayOf(arguments.at(1), arguments.at(2).integers(), order == "F", arguments.at(0));
-        if (tensor && order == "K" && arguments.entries.size() > 4) {
-            tensor = tensor->permuted(arguments.at(4).integers());
+        Value* array =
+            arrayOf(arguments.at(1), arguments.at(2).integers(), order == "F", arguments.at(0), arena);
+        if (array == nullptr || order != "K" || arguments.entries.size() <= 4) {
+            return array;
         }
-        return tensor ? &arena.addTensor(std::move(*tensor)) : nullptr;
+        const bool isPlain =
+            array->kind == Value::Kind::Tensor && std::holds_alternative<Strided>(array->tensor()->encoding);
+        return isPlain ? &arena.addTensor(array->tensor()->permuted(arguments.at(4).integers())) : nullptr;
     }
     if (function == "numpy._core.multiarray.scalar" && arguments.entries.size() == 2) {
-        if (const auto texts = textsOf(arguments.at(0), arguments.at(1)); texts && texts->size() == 1) {
-            return &arena.addText(texts->front());
-        }
-        const auto tensor = arrayOf(arguments.at(0), {}, false, arguments.at(1));
-        return tensor ? scalarOf(*tensor, arena) : nullptr;
+        return scalarOf(arrayOf(arguments.at(0), {}, false, arguments.at(1), arena), arena);
     }
     return nullptr;
 }
 
 bool buildNumpyArray(Value& object, const Value& state, ValueArena& arena) {
     // (version, shape, dtype, is Fortran order, contents)
-    if (object.text() != "numpy.ndarray" || state.entries.size() != 5) {
+    if (object.text() != "numpy.ndarray" || state.entries.size() != 5 || state.kind != Value::Kind::Tuple) {
         return false;
     }
     if (state.at(4).kind == Value::Kind::List) { // an array of objects
         object.entries = {{nullptr, &state.at(4)}};
         return true;
     }
-    if (const auto texts = textsOf(state.at(2), state.at(4))) {
-        object = {.kind = Value::Kind::List};
-        for (const std::string& text : *texts) {
-            object.entries.push_back({nullptr, &arena.addText(text)});
-        }
-        return true;
+    const Value* array =
+        arrayOf(state.at(2), state.at(1).integers(), state.at(3).integer() != 0, state.at(4), arena);
+    if (array != nullptr) {
+        object = *array;
     }
-    auto tensor = arrayOf(state.at(2), state.at(1).integers(), state.at(3).integer() != 0, state.at(4));
-    if (tensor) {
-        object = {.kind = Value::Kind::Tensor,
-                  .payload = std::make_shared<const StoredTensor>(std::move(*tensor))};
-    }
-    return tensor.has_value();
+    return array != nullptr;
 }
 
 } // namespace loupe

@@ -7,8 +7,8 @@ namespace loupe {
 /// What one of NumPy's constructors would make. Null for any other function, and for arrays of objects.
 Value* callNumpy(std::string_view function, const Value& arguments, ValueArena& arena);
 
-/// A pickled array is made empty and then given its state. If these are such a pair, `object` becomes a
-/// tensor, a list of strings, or for an array of objects gets their list as its one child.
+/// A pickled array is made empty and then given its state. If these are such a pair, `object` becomes
+/// what numpyArray() gives, or for an array of objects gets their list as its one child.
 bool buildNumpyArray(Value& object, const Value& state, ValueArena& arena);
 
 } // namespace loupe

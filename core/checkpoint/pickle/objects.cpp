@@ -57,6 +57,9 @@ Value& PickleObjects::call(const Value& callable, const Value& arguments) {
         if (Value* tensor = callTorch(describe(arguments.at(0)), arguments.at(2), m_arena)) {
             return *tensor;
         }
+        if (Value* local = localPartOfDTensor(arguments, m_arena)) {
+            return *local;
+        }
     }
     Value* known = callTorch(name, arguments, m_arena);
     known = known != nullptr ? known : callNumpy(name, arguments, m_arena);

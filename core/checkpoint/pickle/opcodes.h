@@ -69,6 +69,7 @@ enum class Opcode : std::uint8_t {
     Memoize = 0x94,
     Frame = 0x95,
     ByteArray8 = 0x96,
+    NextBuffer = 0x97,
     ReadOnlyBuffer = 0x98,
 };
 

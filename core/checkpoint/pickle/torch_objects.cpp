@@ -50,6 +50,14 @@ StoredTensor rebuildTyped(const Value& arguments) {
     return withDType(viewFrom(arguments, 7), arguments.at(6));
 }
 
+/// Whether the ranks hold terms of a sum, each of the whole shape.
+bool awaitsReduction(const Value& spec) {
+    const Value* placements = spec.find("placements");
+    return placements != nullptr && std::ranges::any_of(placements->entries, [](const Entry& entry) {
+               return contains(describe(*entry.value), "Partial");
+           });
+}
+
 StoredTensor rebuildWrapped(const Value& arguments) {
     return *arguments.at(0).tensor();
 }
@@ -129,6 +137,23 @@ StoredTensor viewOfStorage(const StoredTensor& storage, std::int64_t offset, Sha
             .shape = std::move(shape),
             .encoding = Strided{whole->storage, checkedSum(whole->offset, offset), std::move(strides)},
             .storedType = storage.storedType};
+}
+
+Value* localPartOfDTensor(const Value& arguments, ValueArena& arena) {
+    const Value* local = arguments.entries.size() == 4 ? arguments.at(3).find("_local_tensor") : nullptr;
+    if (arguments.entries.size() == 4 && local == nullptr && arguments.at(3).entries.size() == 2) {
+        local = arguments.at(3).at(1).find("_local_tensor"); // the state is (__dict__, __slots__)
+    }
+    if (local == nullptr || local->kind != Value::Kind::Tensor) {
+        return nullptr;
+    }
+    const Value& state = arguments.at(3).find("_spec") != nullptr ? arguments.at(3) : arguments.at(3).at(1);
+    StoredTensor tensor = *local->tensor();
+    const Shape whole = arguments.at(2).at(2).integers(); // (class, type, shape, ...)
+    if (whole != tensor.shape || awaitsReduction(state.at("_spec"))) {
+        tensor.wholeShape = whole;
+    }
+    return &arena.addTensor(std::move(tensor));
 }
 
 Value* callTorch(std::string_view function, const Value& arguments, ValueArena& arena) {

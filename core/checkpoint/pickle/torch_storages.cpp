@@ -37,7 +37,8 @@ StoredTensor storageTensor(const Value& storageClass, std::int64_t elements) {
     }
     const auto* other = std::ranges::find(kOtherStorages, name, &OtherStorage::className);
     if (other == kOtherStorages.end()) {
-        throw damagedFile(fmt::format("it has a storage of the unknown class {}", inQuotes(name)));
+        throw Error(fmt::format("it has a storage of the class {}, which cannot be read", inQuotes(name)),
+                    "Save its tensors in a plain type.");
     }
     tensor.dtype = other->dtype;
     tensor.storedType = other->storedType;

@@ -141,7 +141,7 @@ private:
         case PersId:
         case BinPersId:
             if (!m_hooks.loadPersistent) {
-                throw damagedFile("its pickle refers to data that is kept elsewhere");
+                throw keptElsewhere();
             }
             return push(
                 m_hooks.loadPersistent(opcode == PersId ? m_arena.addText(readPickleLine(m_reader)) : pop()));
@@ -168,9 +168,17 @@ private:
         case Frame:
             m_reader.take(opcode == Proto ? 1 : 8);
             return true;
+        case NextBuffer:
+            throw keptElsewhere();
         default:
             return opcode == ReadOnlyBuffer;
         }
+    }
+
+    static Error keptElsewhere() {
+        return Error("this pickle refers to data that is kept outside it, as the data.pkl of an unpacked .pt "
+                     "file does",
+                     "Open the whole archive, or save it again with torch.save.");
     }
 
     static Error unbalanced() { return damagedFile("its pickle uses a value that it has not made"); }

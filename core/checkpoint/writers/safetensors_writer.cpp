@@ -15,11 +15,9 @@ std::string jsonText(const Json& json) {
 }
 
 /// `transformers` refuses a file whose metadata lacks "format".
-Json safetensorsMetadata(const Value* metadata) {
-    Json object{{"format", "pt"}};
-    for (std::size_t position = 0; metadata != nullptr && position < metadata->entries.size(); ++position) {
-        object[metadata->nameOf(position)] = describe(metadata->at(position));
-    }
+Json safetensorsMetadata(const Metadata& metadata) {
+    Json object = metadata;
+    object.emplace("format", "pt");
     return object;
 }
 
@@ -50,7 +48,7 @@ void writeSafetensors(const Writing& writing) {
     std::ranges::stable_sort(tensors, std::greater(),
                              [](const NamedTensor& named) { return traits(named.tensor->dtype).bytes; });
 
-    Json header{{"__metadata__", safetensorsMetadata(writing.metadata)}};
+    Json header{{kMetadataKey, safetensorsMetadata(writing.metadata)}};
     std::int64_t end = 0;
     for (const auto& [name, tensor] : tensors) {
         const DTypeTraits& type = traits(tensor->dtype);

@@ -1,3 +1,4 @@
+#include "core/base/ledger.h"
 #include "core/checkpoint/writers/pickler.h"
 #include "core/checkpoint/writers/writers.h"
 #include "core/checkpoint/writers/zip_writer.h"
@@ -132,12 +133,36 @@ private:
     std::map<std::tuple<const Storage*, std::int64_t, DType, Shape, Shape>, std::size_t> m_views;
 };
 
+/// As an attribute: load_state_dict would refuse one more key.
+const Value& rootWithMetadata(const Writing& writing, ValueArena& arena) {
+    Value& table = arena.add(Value::Kind::Dict);
+    std::vector<std::string> names;
+    for (const auto& [name, text] : writing.metadata) {
+        if (name != "format") { // it names the library, for safetensors' readers
+            arena.insert(table, names.emplace_back(name), arena.addText(text));
+        }
+    }
+    if (names.empty()) {
+        return writing.root;
+    }
+    Value& root = arena.add(Value::Kind::Dict) = writing.root;
+    Value& attributes = arena.add(Value::Kind::Dict);
+    attributes.entries = root.attributes != nullptr ? root.attributes->entries : std::vector<Entry>();
+    arena.insert(attributes, kMetadataKey, table);
+    root.attributes = &attributes;
+    writing.warnings.push_back(
+        fmt::format("A state dict has no keys for settings, so its attribute {} holds {}.", kMetadataKey,
+                    listNames(names, kMostSettingsNamed)));
+    return root;
+}
+
 } // namespace
 
 void writeTorchZip(const Writing& writing) {
     TorchPickler pickler;
+    ValueArena arena;
     ZipWriter zip(writing.file);
-    zip.add("archive/data.pkl", pickler.pickle(writing.root));
+    zip.add("archive/data.pkl", pickler.pickle(rootWithMetadata(writing, arena)));
     zip.add("archive/byteorder", "little");
     std::uint64_t elements = 0;
     for (const TensorPart& storage : pickler.storages()) {

@@ -4,12 +4,22 @@
 #include "core/base/parallel.h"
 #include "core/tensor/walk.h"
 
+#include <map>
+
 namespace loupe {
+
+/// Settings as text, by name.
+using Metadata = std::map<std::string, std::string>;
+
+/// Where it is kept: an entry of a safetensors header, and an attribute of a .pt file's outermost dict.
+inline constexpr const char* kMetadataKey = "__metadata__";
+
+inline constexpr std::size_t kMostSettingsNamed = 30;
 
 /// What a writer is given. `root` is a plain tree, as plainCopy() makes.
 struct Writing {
     const Value& root;
-    const Value* metadata; ///< text by name, or null
+    const Metadata& metadata;
     OutputFile& file;
     std::vector<std::string>& warnings;
     const Progress& progress;

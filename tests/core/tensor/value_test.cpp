@@ -25,7 +25,7 @@ private slots:
         for (const NamedTensor& named : listTensors(root)) {
             names << qt(named.name);
         }
-        QCOMPARE(names, QStringList({"list/1", "tied"}));
+        QCOMPARE(names, QStringList({"list/1", "again/1", "tied"}));
     }
 
     void deepNestingIsRefused() {

@@ -1,0 +1,214 @@
+#include "core/checkpoint/quantisation.h"
+
+#include "core/base/text.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
+
+namespace loupe {
+namespace {
+
+/// How the key of the codes ends, and what stands in that place in the key of a tensor beside them.
+using KeyEndings = std::pair<std::string_view, std::string_view>;
+
+/// Each is a factor. DeepSeek's is called inverse because the weight was divided by it.
+constexpr auto kScaleKeys = std::to_array<KeyEndings>({{"", "_scale"},
+                                                       {"", "_scale_inv"},
+                                                       {"weight", "scale_weight"},
+                                                       {"weight", "qscale_weight"},
+                                                       {"weight", "scale"}});
+/// With one of these, the scale alone does not give the values.
+constexpr auto kFurtherScaleKeys =
+    std::to_array<KeyEndings>({{"", "_zero_point"}, {"", "_scale_2"}, {"", "_global_scale"}, {"", "_g_idx"}});
+
+struct CodeScheme {
+    std::string_view name;
+    KeyEndings keys;
+    bool mayBeFloats = false; ///< the codes' bytes may be stored as a wide float
+};
+
+constexpr auto kCodeSchemes = std::to_array<CodeScheme>({
+    {"gptq", {"qweight", "g_idx"}},
+    {"gptq or awq", {"qweight", "scales"}},
+    {"gptq or awq", {"qzeros", "scales"}},
+    {"bitsandbytes", {"", ".absmax"}, true},
+    {"bitsandbytes", {"absmax", "nested_absmax"}},
+    {"bitsandbytes", {"weight", "SCB"}},
+    {"compressed-tensors", {"_packed", "_scale"}},
+    {"mxfp4", {"_blocks", "_scales"}},
+    {"mxfp4", {"_scales", "_blocks"}},
+    {"mlx", {"weight", "scales"}},
+    {"hqq", {"W_q", "scale"}, true},
+    {"quanto", {"_data", "_scale"}},
+    {"torchao", {"_qdata", "_scale"}},
+    {"onnx", {"_quantized", "_scale"}},
+    {"scaled codes", {"", "_scale"}},
+    {"scaled codes", {"", "_scale_inv"}},
+    {"scaled codes", {"weight", "scale"}},
+    {"scaled codes", {"weight", "scale_weight"}},
+});
+
+bool isNarrowFloat(const StoredTensor& tensor) {
+    return traits(tensor.dtype).kind == DTypeKind::Float && traits(tensor.dtype).bytes == 1;
+}
+
+bool isWholeNumbers(const StoredTensor& tensor) {
+    return traits(tensor.dtype).kind == DTypeKind::Integer;
+}
+
+bool isKeyedTensor(const Entry& entry) {
+    return entry.key != nullptr && entry.key->kind == Value::Kind::String &&
+           entry.value->kind == Value::Kind::Tensor;
+}
+
+std::string keyBeside(const std::string& key, const KeyEndings& endings) {
+    return key.substr(0, key.size() - endings.first.size()).append(endings.second);
+}
+
+/// The size of a block along one axis, from how many there are; 0 if none fits. The last block may be short,
+/// and then only one power of two gives the count.
+std::int64_t blockSize(std::int64_t length, std::int64_t blocks) {
+    if (blocks < 1 || blocks > length) {
+        return 0;
+    }
+    const auto power = static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>((length - 1) / blocks + 1));
+    if ((length - 1) / power + 1 == blocks) {
+        return power;
+    }
+    return length % blocks == 0 ? length / blocks : 0;
+}
+
+std::optional<StoredTensor> scaledTensor(const TensorPart& codes, const TensorPart& scales,
+                                         const KeyEndings& endings) {
+    const bool isPlain =
+        std::holds_alternative<Strided>(codes->encoding) && std::holds_alternative<Strided>(scales->encoding);
+    if (!isPlain || traits(scales->dtype).kind != DTypeKind::Float || codes->shape.empty() ||
+        codes->wholeShape || (scales->shape.size() > codes->shape.size() && scales->elementCount() != 1)) {
+        return std::nullopt;
+    }
+    Shape block;
+    for (std::size_t axis = 0; axis < codes->shape.size(); ++axis) {
+        block.push_back(blockSize(codes->shape[axis], axis < scales->shape.size() ? scales->shape[axis] : 1));
+    }
+    // A vector of scales is one for each row. Any other length would be a guess.
+    const bool isOddVector = scales->shape.size() == 1 && scales->shape[0] != 1 && block[0] != 1;
+    if (std::ranges::count(block, 0) > 0 || isOddVector) {
+        return std::nullopt;
+    }
+    return StoredTensor{DType::Float32, codes->shape, Scaled{codes, scales, block, endings},
+                        std::string(codes->typeName()), "fp8"};
+}
+
+class QuantisedDict {
+public:
+    QuantisedDict(Value& dict, ValueArena& arena) : m_dict(dict), m_arena(arena) {
+        for (const Entry& entry : dict.entries) {
+            if (isKeyedTensor(entry)) {
+                m_tensors.emplace(entry.key->text(), entry.value->tensor());
+            }
+        }
+    }
+
+    void recognise() {
+        for (Entry& entry : m_dict.entries) {
+            if (!isKeyedTensor(entry)) {
+                continue;
+            }
+            const std::string& key = entry.key->text();
+            if (auto real = withRealValues(key, entry.value->tensor())) {
+                entry.value = &m_arena.addTensor(std::move(*real));
+            } else if (const std::string_view scheme = schemeOfCodes(key, *entry.value->tensor());
+                       !scheme.empty()) {
+                entry.value = &asCodes(*entry.value->tensor(), scheme);
+            }
+        }
+        std::erase_if(m_dict.entries, [&](const Entry& entry) {
+            return isKeyedTensor(entry) && m_joined.contains(entry.key->text());
+        });
+    }
+
+private:
+    TensorPart beside(const std::string& key, const KeyEndings& endings) const {
+        const auto found =
+            key.ends_with(endings.first) ? m_tensors.find(keyBeside(key, endings)) : m_tensors.end();
+        return found == m_tensors.end() ? nullptr : found->second;
+    }
+
+    std::optional<StoredTensor> withRealValues(const std::string& key, const TensorPart& codes) {
+        const auto isBeside = [&](const KeyEndings& endings) { return beside(key, endings) != nullptr; };
+        if (!isNarrowFloat(*codes) || std::ranges::count_if(kScaleKeys, isBeside) != 1 ||
+            std::ranges::any_of(kFurtherScaleKeys, isBeside)) {
+            return std::nullopt;
+        }
+        const KeyEndings& endings = *std::ranges::find_if(kScaleKeys, isBeside);
+        auto real = scaledTensor(codes, beside(key, endings), endings);
+        if (real) {
+            m_joined.insert(keyBeside(key, endings));
+        }
+        return real;
+    }
+
+    std::string_view schemeOfCodes(const std::string& key, const StoredTensor& tensor) const {
+        const bool isNarrow = isWholeNumbers(tensor) || isNarrowFloat(tensor);
+        for (const CodeScheme& scheme : kCodeSchemes) {
+            if ((isNarrow || scheme.mayBeFloats) && !tensor.shape.empty() && beside(key, scheme.keys)) {
+                return scheme.name;
+            }
+        }
+        // No layer has integers for weights, whatever the scheme. torchao keeps them inside a tensor's
+        // subclass.
+        const bool isWeight = isWholeNumbers(tensor) && tensor.dtype != DType::Int64 &&
+                              key.ends_with("weight") && tensor.shape.size() > 1;
+        const bool isInSubclass = isNarrow && (key == "qdata" || key == "int_data" || key == "float8_data" ||
+                                               key == "quantized_data" || key.ends_with("packed_weight"));
+        return isWeight || isInSubclass ? "unknown" : "";
+    }
+
+    const Value& asCodes(StoredTensor tensor, std::string_view scheme) {
+        tensor.quantisation = scheme;
+        tensor.holdsCodes = true;
+        return m_arena.addTensor(std::move(tensor));
+    }
+
+    Value& m_dict;
+    ValueArena& m_arena;
+    std::unordered_map<std::string_view, TensorPart> m_tensors;
+    std::unordered_set<std::string> m_joined;
+};
+
+} // namespace
+
+void recogniseQuantisedWeights(ValueArena& arena) {
+    const auto mayBeCodes = [](const Entry& entry) {
+        return isKeyedTensor(entry) &&
+               (isWholeNumbers(*entry.value->tensor()) || isNarrowFloat(*entry.value->tensor()));
+    };
+    // By index, as the arena grows on the way.
+    for (std::size_t index = 0, count = arena.all().size(); index < count; ++index) {
+        if (Value& value = arena.all()[index]; std::ranges::any_of(value.entries, mayBeCodes)) {
+            QuantisedDict(value, arena).recognise();
+        }
+    }
+}
+
+void separateScales(ValueArena& arena) {
+    for (std::size_t index = 0, count = arena.all().size(); index < count; ++index) {
+        Value& value = arena.all()[index];
+        for (const Entry& entry : std::exchange(value.entries, {})) {
+            const auto* scaled =
+                isKeyedTensor(entry) ? std::get_if<Scaled>(&entry.value->tensor()->encoding) : nullptr;
+            value.entries.push_back(
+                {entry.key, scaled != nullptr ? &arena.addTensor(*scaled->codes) : entry.value});
+            if (scaled != nullptr) {
+                arena.insert(value, keyBeside(entry.key->text(), scaled->keyEndings),
+                             arena.addTensor(*scaled->scales));
+            }
+        }
+    }
+}
+
+} // namespace loupe
