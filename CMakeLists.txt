@@ -23,6 +23,7 @@ if(TENSORLOUPE_GUI)
   find_package(Qt6 6.4 REQUIRED COMPONENTS Gui Network PrintSupport Svg Widgets)
   find_package(QCustomPlotQt6 REQUIRED)
   find_package(CLI11 REQUIRED)
+  pkg_check_modules(pictures REQUIRED IMPORTED_TARGET exiv2 libtiff-4)
 endif()
 
 add_subdirectory(core)

@@ -87,10 +87,11 @@ Command defineGenerate(CLI::App& app) {
     app.add_option("INPUT", arguments->input, "A prompt on each line; - for standard input")->required();
     app.add_option("-o,--output", arguments->output, "The new texts, a line for each prompt")
         ->type_name("OUT.txt");
-    app.add_option("--max-tokens", options.maxTokens, "New tokens for each prompt")
-        ->check(CLI::Range(1, 100'000))
-        ->capture_default_str();
-    app.add_option("--beams", options.beams, "1 is greedy")->check(CLI::Range(1, 256))->capture_default_str();
+    app.add_option("--max-tokens", options.maxTokens,
+                   "New tokens for each prompt; by default the model's setting, or else 64")
+        ->check(CLI::Range(1, 100'000));
+    app.add_option("--beams", options.beams, "1 is greedy; by default the model's setting")
+        ->check(CLI::Range(1, 256));
     app.add_option("--batch-size", options.batchSize, "Prompts that run together")
         ->check(CLI::Range(1, 4096))
         ->capture_default_str();

@@ -19,6 +19,8 @@ void defineAssumptions(CLI::App& app, Overrides& overrides) {
     shorthand("crop", "N|HxW|none", "The centre crop");
     shorthand("mean", "R,G,B", "Subtracted from samples that run from 0 to 1");
     shorthand("std", "R,G,B", "What they are then divided by");
+    shorthand("task", "classes|multi-label|regression",
+              "A softmax, a sigmoid for each output, or the values as they are");
     shorthand("labels", "FILE", "Class names: one to a line, or JSON");
 
     const auto assume = [&overrides](const std::vector<std::string>& settings) {
@@ -86,7 +88,7 @@ Command defineSaliency(CLI::App& app) {
                    "A CAM's layer; by default the last with rows and columns");
     addDeviceOption(app, arguments->modelOptions.device);
     app.add_flag("--stretch", arguments->stretch,
-                 "Map a 16-bit picture's own range to 8 bits, as 12-bit data needs");
+                 "Map a 16- or 32-bit picture's own range to 8 bits, as 12-bit data needs");
     app.add_option_function<std::string>(
            "--precision",
            [arguments](const std::string& name) {

@@ -2,7 +2,10 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/checkpoint/formats/formats.h"
+#include "core/checkpoint/formats/npy.h"
 #include "core/io/picture_file.h"
+#include "core/io/picture_folder.h"
 
 #include <fmt/format.h>
 
@@ -29,15 +32,22 @@ bool namesOneFile(const Path& output, std::string_view extension, std::size_t im
     return true;
 }
 
+void refuseToReplaceUnnamed(const Path& output) {
+    if (isFile(output) && !isOwnPng(output) && !isOwnNpy(openFile(output).head(kSniffedBytes))) {
+        throw Error("a result would replace this file, which tensorloupe did not write",
+                    "Name another folder for the outputs, or remove the file.", output);
+    }
+}
+
 } // namespace
 
 std::vector<SaliencyFiles> planSaliencyFiles(const std::vector<std::string>& images, const Path& picture,
-                                             const Path& raw) {
+                                             const Path& raw, std::vector<std::string>& warnings) {
     std::vector<SaliencyFiles> plan;
     std::vector<std::string> stems;
     std::set<std::string> taken;
     for (const Path given : images) {
-        for (const Path& image : isFolder(given) ? picturesIn(given) : std::vector{given}) {
+        for (const Path& image : isFolder(given) ? picturesIn(given, warnings) : std::vector{given}) {
             const std::string wanted =
                 (image == given ? image.filename() : image.lexically_relative(given)).replace_extension();
             std::string stem = wanted;
@@ -53,6 +63,7 @@ std::vector<SaliencyFiles> planSaliencyFiles(const std::vector<std::string>& ima
         for (std::size_t index = 0; index < plan.size(); ++index) {
             plan[index].*result = oneFile ? output : output / (stems[index] + extension);
             if (!oneFile) {
+                refuseToReplaceUnnamed(plan[index].*result);
                 plan[index].folders.push_back((plan[index].*result).parent_path());
             }
         }

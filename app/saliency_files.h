@@ -16,8 +16,9 @@ struct SaliencyFiles {
 };
 
 /// Lists folders of images, and gives each image outputs that no other shares. An output is a folder unless
-/// it has its format's extension; sub-folders of an input are kept below it.
+/// it has its format's extension; sub-folders of an input are kept below it. It throws if a name that it
+/// makes up is taken by a file that tensorloupe did not write.
 std::vector<SaliencyFiles> planSaliencyFiles(const std::vector<std::string>& images, const Path& picture,
-                                             const Path& raw);
+                                             const Path& raw, std::vector<std::string>& warnings);
 
 } // namespace loupe

@@ -19,7 +19,8 @@ JsonLine explanationAsJson(const SaliencyModel& model, const SaliencyFiles& file
                            const Explanation& explanation) {
     JsonLine predictions = JsonLine::array();
     for (const auto& [index, label, probability] : explanation.predictions) {
-        predictions.push_back({{"index", index}, {"label", label}, {"probability", probability}});
+        predictions.push_back({{"index", index}, {"label", label}, {"probability", nullptr}});
+        predictions.back()[explanation.task == Task::Regression ? "value" : "probability"] = probability;
     }
     std::vector<Assumption> assumptions = model.assumptions;
     std::erase_if(assumptions, [&](const Assumption& each) { return !input.photo && isAboutPictures(each); });
@@ -27,6 +28,8 @@ JsonLine explanationAsJson(const SaliencyModel& model, const SaliencyFiles& file
                     {"architecture", model.classifier.architecture},
                     {"device", deviceName(model.classifier.device)},
                     {"method", explanation.method->id},
+                    {"task", kTaskNames.at(static_cast<std::size_t>(explanation.task))},
+                    {"score", explanation.score},
                     {"target", explanation.target.index},
                     {"target_label", explanation.target.label},
                     {"layer", explanation.layer.empty() ? JsonLine() : JsonLine(explanation.layer)},
@@ -75,7 +78,7 @@ void printExplanation(const ImageResult& result) {
     printLine(printable(files.image.string()));
     std::vector<std::vector<std::string>> rows;
     for (const auto& [index, label, probability] : explanation.predictions) {
-        rows.push_back({fmt::format("{:.1f}%", 100 * probability), std::to_string(index), label});
+        rows.push_back({formatOutput(explanation.task, probability), std::to_string(index), label});
     }
     printTable(rows, "rrl", "  ");
     printLine(printable(fmt::format(
@@ -157,8 +160,7 @@ void reportLayers(const Path& image, const LayerSurvey& survey, bool asJson) {
 void reportModel(const SaliencyModel& model, bool nothingWritten) {
     const Classifier& classifier = model.classifier;
     printLine(fmt::format("{}: {}, {}, on {}. Change any of these with --assume NAME=VALUE:",
-                          printable(classifier.architecture),
-                          formatCount(classifier.classCount(), "class", "classes"),
+                          printable(classifier.architecture), classifier.describeOutputs(),
                           formatCount(classifier.parameters, "parameter"), deviceName(classifier.device)));
     printAssumptions(model.assumptions, "  ");
     if (nothingWritten) {

@@ -46,9 +46,9 @@ SaliencyModel loadModelFor(const SaliencyArguments& arguments, const std::vector
         loadSaliencyModel(locateModel(arguments.model, progress, warnings), options, progress);
     model.warnings.insert(model.warnings.end(), warnings.begin(), warnings.end());
     if (model.classifier.isScript) {
-        model.warnings.insert(
-            model.warnings.begin(),
-            "This is TorchScript, so its author's code has been run. Use only files that you trust.");
+        model.warnings.insert(model.warnings.begin(),
+                              "This is TorchScript, so its author's code has been run, on its tensors alone. "
+                              "Use only files that you trust.");
     }
     blaming(arguments.model, [&] { checkOptions(model, arguments.options); });
 
@@ -96,7 +96,8 @@ void explainImage(const SaliencyModel& model, ImageResult& result, const Salienc
 
 std::size_t rankOfTruth(const ImageResult& result) {
     std::vector<double> scores(result.explanation.logits.begin(), result.explanation.logits.end());
-    scores.insert(scores.begin(), scores.size() == 1 ? 1 : 0, 0.0);
+    scores.insert(scores.begin(), scores.size() == 1 && result.explanation.task == Task::Classes ? 1 : 0,
+                  0.0);
     return rankOfClass(scores, result.trueClass.value());
 }
 
@@ -104,20 +105,24 @@ std::size_t rankOfTruth(const ImageResult& result) {
 
 ExitStatus runSaliency(const SaliencyArguments& arguments) {
     findMethod(arguments.options.method); // before a download
+    std::vector<std::string> warnings;
     const std::vector<SaliencyFiles> plan =
-        planSaliencyFiles(arguments.images, arguments.output, arguments.raw);
+        planSaliencyFiles(arguments.images, arguments.output, arguments.raw, warnings);
     const std::vector<std::size_t> shard = imagesOfShard(arguments.shard, plan.size());
     const Progress progress = terminalProgress();
-    const SaliencyModel model = loadModelFor(arguments, plan, progress);
-    printWarnings(model.warnings);
+    SaliencyModel model = loadModelFor(arguments, plan, progress);
 
     std::vector<Path> images(plan.size());
     std::ranges::transform(plan, images.begin(), &SaliencyFiles::image);
-    const FolderClasses classes = std::ranges::any_of(arguments.images, isFolder)
-                                      ? classesOfFolders(images, model.labels)
-                                      : FolderClasses{decltype(FolderClasses::byPicture)(plan.size())};
+    const FolderClasses classes =
+        std::ranges::any_of(arguments.images, isFolder) && model.classifier.task != Task::Regression
+            ? classesOfFolders(images, model.labels)
+            : FolderClasses{decltype(FolderClasses::byPicture)(plan.size())};
+    warnings.insert(warnings.end(), classes.note.empty() ? 0 : 1, classes.note);
+    model.warnings.insert(model.warnings.end(), warnings.begin(), warnings.end());
+    printWarnings(model.warnings);
     Accuracy accuracy;
-    std::size_t failures = 0;
+
     ManyItems counter("Image", shard.size(), progress);
     for (const std::size_t index : shard) {
         try {
@@ -125,22 +130,21 @@ ExitStatus runSaliency(const SaliencyArguments& arguments) {
             explainImage(model, result, arguments, counter.next());
             if (result.trueClass && !arguments.listsLayers) {
                 accuracy.add(rankOfTruth(result));
+            } else {
+                ++accuracy.withoutClass;
             }
         } catch (const Error& error) {
             printError(error); // one bad picture does not stop the rest
-            ++failures;
+            ++accuracy.unread;
         }
     }
-    if (!classes.note.empty()) {
-        printWarnings({classes.note});
-    }
-    if (failures < shard.size() && !arguments.json) {
+    if (accuracy.unread < shard.size() && !arguments.json) {
         if (accuracy.judged > 0) {
-            printLine(accuracy.summary() + ", by the names of their folders.\n");
+            printLine("By the names of their folders: " + accuracy.summary() + ".\n");
         }
         reportModel(model, arguments.output.empty() && arguments.raw.empty() && !arguments.listsLayers);
     }
-    return failures > 0 ? BadInput : Done;
+    return accuracy.unread > 0 ? BadInput : Done;
 }
 
 } // namespace loupe

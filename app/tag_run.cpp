@@ -1,3 +1,4 @@
+#include "app/assumed.h"
 #include "app/choice_options.h"
 #include "app/tag.h"
 #include "app/text_input.h"
@@ -34,18 +35,30 @@ TextSource sourceOrSentence(const std::string& argument, std::vector<std::string
     return source;
 }
 
-void printTagged(const TaggedText& tagged, const TagRunArguments& arguments,
+void printTagged(const TaggedText& tagged, const TagRunArguments& arguments, const Assumptions& assumptions,
                  const std::vector<std::string>& warnings) {
     const SpanMode mode = tagged.modeFor(arguments.isStrict);
     for (std::int64_t sentence = 0; sentence < tagged.size(); ++sentence) {
         if (arguments.json) {
-            printJson({{"text", tagged.textOf(sentence)},
-                       {"segments", segmentsJson(tagged, sentence, tagged.predicted, mode)},
-                       {"scheme", kSchemeNames.at(static_cast<std::size_t>(tagged.tags.scheme))},
-                       {"mode", kSpanModeNames.at(static_cast<std::size_t>(mode))},
-                       {"warnings", warnings}});
+            JsonLine line{{"text", tagged.textOf(sentence)},
+                          {"segments", segmentsJson(tagged, sentence, tagged.predicted, mode)},
+                          {"scheme", kSchemeNames.at(static_cast<std::size_t>(tagged.tags.scheme))},
+                          {"mode", kSpanModeNames.at(static_cast<std::size_t>(mode))},
+                          {"warnings", warnings}};
+            addAssumptions(assumptions.all(), line);
+            printJson(line);
         } else {
             printLine(sentenceWithSpans(tagged, sentence, mode));
+        }
+    }
+}
+
+/// On standard error, since standard output has a line for each text.
+void printCrfGuesses(const Assumptions& assumptions) {
+    for (const Assumption& each : assumptions.all()) {
+        if (each.source == Source::Guess && (each.name == "layout" || each.name == "direction")) {
+            printWarnings({fmt::format("The CRF's {0} is guessed to be {1}: {2}. --{0} sets it.", each.name,
+                                       each.value, each.reason)});
         }
     }
 }
@@ -58,8 +71,7 @@ ExitStatus runTagModel(const TagRunArguments& arguments) {
         openTagger(locateLanguageModel(arguments.model, progress, warnings), arguments.device, progress);
     refuseBadOutput(arguments, tagger.files);
     refuseBadOutput(arguments, {arguments.text});
-    warnings.insert(warnings.end(), tagger.warnings.begin(), tagger.warnings.end());
-    printWarnings(warnings);
+
     const std::vector<std::string_view> lines = linesOf(file);
     for (auto first = lines.begin(), last = first; first != lines.end(); first = last) {
         for (std::size_t bytes = 0;
@@ -69,11 +81,17 @@ ExitStatus runTagModel(const TagRunArguments& arguments) {
         Assumptions assumptions(arguments.overrides);
         const auto tagged = std::make_shared<const TaggedText>(
             runTagger(tagger, {first, last}, arguments.isConstrained, assumptions, progress));
+        if (first == lines.begin()) {
+            blaming(arguments.model, [&] { assumptions.refuseUnusedOverrides(); });
+            warnings.insert(warnings.end(), tagged->warnings.begin(), tagged->warnings.end());
+            printWarnings(warnings);
+            printCrfGuesses(assumptions);
+        }
         if (!arguments.output.empty()) {
             exportTagging(reviewTagging(tagged, arguments.isStrict, progress), {}, arguments.output,
                           progress);
         }
-        printTagged(*tagged, arguments, warnings);
+        printTagged(*tagged, arguments, assumptions, warnings);
     }
     return Done;
 }
@@ -88,6 +106,9 @@ Command defineTagRun(CLI::App& app) {
     app.add_option("TEXT", arguments->text, "A file with a text on each line; - for standard input")
         ->required();
     app.add_flag("--constrain", arguments->isConstrained, "Allow only the scheme's moves");
+    addOverride(app, arguments->overrides, "layout", "pytorch-crf|allennlp|flair|paddle",
+                "How a BERT's CRF stores its transitions");
+    addOverride(app, arguments->overrides, "direction", "from-to|to-from", "The axes of a square matrix");
     addDeviceOption(app, arguments->device);
     defineTagArguments(app, *arguments, "Print one JSON object for each line");
     return [arguments] { return runTagModel(*arguments); };

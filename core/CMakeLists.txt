@@ -20,6 +20,7 @@ target_link_libraries(loupe_model PUBLIC loupe_checkpoint PRIVATE LibTorch::LibT
 set_source_files_properties(model/kernels/packed_matrix.cpp model/kernels/winograd.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 loupe_embed_text(loupe_model "${PROJECT_SOURCE_DIR}/resources/labels/imagenet.txt")
+loupe_embed_text(loupe_model "${PROJECT_SOURCE_DIR}/resources/timm.txt")
 
 # CUDA graphs, loaded on demand. The headers come with the torch wheel's packages, or with the CUDA toolkit.
 find_path(CUDA_RUNTIME_INCLUDE_DIR crt/host_defines.h
@@ -42,7 +43,7 @@ target_link_libraries(loupe_text PUBLIC loupe_base PRIVATE PkgConfig::utf8proc)
 target_compile_definitions(loupe_text PRIVATE TENSORLOUPE_VERSION="${PROJECT_VERSION}")
 
 loupe_core_library(language)
-target_link_libraries(loupe_language PUBLIC loupe_model tsl::robin_map PRIVATE LibTorch::LibTorch PkgConfig::pcre2 PkgConfig::utf8proc)
+target_link_libraries(loupe_language PUBLIC loupe_model tsl::robin_map PRIVATE LibTorch::LibTorch PkgConfig::oniguruma PkgConfig::pcre2 PkgConfig::utf8proc)
 
 loupe_core_library(batch)
 target_link_libraries(loupe_batch PUBLIC loupe_language loupe_text PRIVATE PkgConfig::sndfile)
@@ -52,5 +53,5 @@ target_link_libraries(loupe_tagging PUBLIC loupe_batch PRIVATE LibTorch::LibTorc
 
 if(TENSORLOUPE_GUI)
   loupe_core_library(io)
-  target_link_libraries(loupe_io PUBLIC loupe_saliency Qt6::Gui PRIVATE Qt6::Network)
+  target_link_libraries(loupe_io PUBLIC loupe_saliency Qt6::Gui PRIVATE Qt6::Network PkgConfig::pictures)
 endif()

@@ -20,6 +20,8 @@ Proposal statedIn(std::string file, std::string value) {
 std::string Assumptions::pick(const std::string& name, Proposal proposal, std::vector<std::string> choices) {
     if (const auto chosen = m_overrides.find(name); chosen != m_overrides.end()) {
         proposal = {std::string(trimmed(chosen->second)), Source::User, "chosen by you"};
+    } else if (m_stated.contains(name)) {
+        proposal = m_stated.at(name);
     }
     Assumption& picked = m_picked.emplace_back(Assumption{name, std::move(proposal.value), proposal.source,
                                                           std::move(proposal.reason), std::move(choices)});
@@ -40,6 +42,15 @@ std::int64_t Assumptions::pickInteger(const std::string& name, Proposal proposal
         throw invalid(name, fmt::format("Give a whole number from {} to {}.", least, most));
     }
     return *number;
+}
+
+void Assumptions::withdrawGuess(const std::string& name) {
+    std::erase_if(m_picked,
+                  [&](const Assumption& each) { return each.name == name && each.source != Source::User; });
+}
+
+std::string Assumptions::overrideOf(const std::string& name) const {
+    return isOverridden(name) ? std::string(trimmed(m_overrides.at(name))) : "";
 }
 
 Error Assumptions::invalid(const std::string& name, const std::string& advice) const {

@@ -43,6 +43,13 @@ public:
     std::int64_t pickInteger(const std::string& name, Proposal proposal, std::int64_t least,
                              std::int64_t most);
 
+    /// What a file says of something that will be picked, in place of what the picker proposes.
+    void state(const std::string& name, Proposal stated) { m_stated[name] = std::move(stated); }
+    /// Takes a guess off the list once something else has settled it.
+    void withdrawGuess(const std::string& name);
+
+    /// Empty if the user has chosen nothing.
+    std::string overrideOf(const std::string& name) const;
     bool isOverridden(const std::string& name) const { return m_overrides.contains(name); }
     /// The error for a value that was picked and makes no sense.
     Error invalid(const std::string& name, const std::string& advice) const;
@@ -53,6 +60,7 @@ public:
 
 private:
     Overrides m_overrides;
+    std::map<std::string, Proposal> m_stated;
     std::vector<Assumption> m_picked;
 };
 

@@ -2,13 +2,13 @@
 
 #include "core/base/text.h"
 #include "core/checkpoint/folder.h"
+#include "core/checkpoint/formats/formats.h"
 #include "core/checkpoint/formats/shards.h"
 #include "core/io/hub_cache.h"
 #include "core/io/hub_client.h"
+#include "core/io/hub_environment.h"
 
 #include <fmt/format.h>
-
-#include <QRegularExpression>
 
 #include <algorithm>
 #include <array>
@@ -25,44 +25,34 @@ struct Wanted {
     const char* noun;
 };
 
-struct HubName {
-    std::string repository;
-    std::string revision;
-    std::vector<std::string> candidates; ///< the file that was named, or the usual ones
-    const Wanted& wanted;
+/// A file to look for, and what the name stands for if it is there.
+struct Candidate {
+    Path file;
+    Path location;
 };
 
-HubName parseHubName(const std::string& source, const Wanted& wanted) {
-    // These become parts of paths, so no part may begin with a dot.
-    static const QRegularExpression kName(QRegularExpression::anchoredPattern(
-        R"(hf:(?://)?((?:\w[\w.-]*/)?\w[\w.-]*)((?:/\w[\w.+-]*)*)/?(?:@(\w[\w.-]*))?)"));
-    const auto match = kName.match(QString::fromStdString(source));
-    if (!match.hasMatch()) {
-        throw Error("this is not the name of a Hugging Face model",
-                    "Write hf:ORG/NAME, as in hf:timm/resnet18.a1_in1k.");
+/// A path may be a file's or a folder's.
+std::vector<Candidate> candidatesFor(const HubName& name, const Wanted& wanted) {
+    std::vector<Candidate> candidates;
+    if (!name.path.empty()) {
+        candidates.push_back({name.path, name.path});
     }
-    HubName name{match.captured(1).toStdString(),
-                 match.hasCaptured(3) ? match.captured(3).toStdString() : "main",
-                 {match.captured(2).mid(1).toStdString()},
-                 wanted};
-    if (name.candidates.front().empty()) {
-        name.candidates.assign(wanted.files.begin(), wanted.files.end());
+    for (const char* file : wanted.files) {
+        candidates.push_back({Path(name.path) / file, name.path});
     }
-    return name;
+    return candidates;
 }
 
-/// A model's folder, or the one file that was named.
-Path locationIn(const Path& snapshot, const HubName& name) {
-    return name.candidates.size() == 1 ? snapshot / name.candidates.front() : snapshot;
+Path locationIn(const Path& snapshot, const Candidate& found) {
+    return found.location.empty() ? snapshot : snapshot / found.location;
 }
 
-/// The shards of an index, which must have plain names, as they become paths in the cache.
+/// The files that cannot be done without, relative to the weights' folder.
 std::vector<std::string> shardsOf(const Path& weights) {
-    static const QRegularExpression kPlain(QRegularExpression::anchoredPattern(R"(\w[\w.+-]*)"));
-    std::vector<std::string> shards;
+    std::vector<std::string> shards = ggufShardNames(weights.filename());
     if (weights.string().ends_with(".index.json")) {
         for (const auto& [shard, tensors] : shardsIn(weights)) {
-            if (!kPlain.match(QString::fromStdString(shard)).hasMatch()) {
+            if (!isPlainHubPath(shard)) {
                 throw Error(
                     fmt::format("its index names the file {}, which is not in its folder", inQuotes(shard)));
             }
@@ -72,59 +62,86 @@ std::vector<std::string> shardsOf(const Path& weights) {
     return shards;
 }
 
-bool isOffline() {
-    const std::string flag = lowerCase(qgetenv("HF_HUB_OFFLINE").toStdString());
-    return flag == "1" || flag == "true" || flag == "yes" || flag == "on";
-}
-
-std::optional<Path> cachedSnapshot(const HubCache& cache, const HubName& name) {
+std::optional<Path> cachedSnapshot(const HubCache& cache, const HubName& name, const Wanted& wanted) {
     const Path snapshot = cache.snapshot(cache.commitOf(name.revision));
-    const auto isWhole = [&](const std::string& file) {
-        const Path weights = snapshot / file;
-        return isFile(weights) && std::ranges::all_of(shardsOf(weights), [&](const std::string& shard) {
-                   return isFile(weights.parent_path() / shard);
-               });
-    };
-    return std::ranges::any_of(name.candidates, isWhole) ? std::optional(locationIn(snapshot, name))
-                                                         : std::nullopt;
-}
-
-Path fetchSnapshot(const HubName& name, const HubCache& cache, const Progress& progress) {
-    HubClient client(name.repository, progress);
-    std::optional<RemoteFile> weights;
-    for (const std::string& file : name.candidates) {
-        weights = weights ? weights : client.lookUp(name.revision, file);
-    }
-    if (!weights) {
-        throw Error(name.candidates.size() == 1
-                        ? "the model has no such file"
-                        : fmt::format("the model has no {} under the usual names", name.wanted.noun),
-                    "Name its file, as in hf:ORG/NAME/model.gguf.");
-    }
-    const auto store = [&](const RemoteFile& file) {
-        cache.store(file, progress, [&](const ByteSink& sink) { client.download(file, sink); });
-    };
-    // The weights come last, so that a snapshot which has them is whole.
-    for (const auto* file : name.wanted.companions) {
-        if (!cache.knows(weights->commit, file)) {
-            const auto config = client.lookUp(weights->commit, file);
-            config ? store(*config) : cache.noteMissing(weights->commit, file);
+    for (const Candidate& candidate : candidatesFor(name, wanted)) {
+        const Path weights = snapshot / candidate.file;
+        const auto isHere = [&](const std::string& shard) { return isFile(weights.parent_path() / shard); };
+        if (isFile(weights) && std::ranges::all_of(shardsOf(weights), isHere)) {
+            return locationIn(snapshot, candidate);
         }
     }
-    store(*weights);
-    for (const std::string& shard : shardsOf(cache.snapshot(weights->commit) / weights->name)) {
-        const std::string file = Path(weights->name).replace_filename(shard);
-        if (!isFile(cache.snapshot(weights->commit) / file)) {
-            const auto remote = client.lookUp(weights->commit, file);
-            if (!remote) {
+    return std::nullopt;
+}
+
+class SnapshotFetcher {
+public:
+    SnapshotFetcher(const HubName& name, const HubCache& cache, bool hasCopy, const Progress& progress)
+        : m_name(name), m_cache(cache), m_client(name, !hasCopy, progress), m_progress(progress) {}
+
+    Path fetch(const Wanted& wanted) {
+        for (const Candidate& candidate : candidatesFor(m_name, wanted)) {
+            if (const auto weights = m_client.lookUp(m_name.revision, candidate.file).file) {
+                fetchWith(*weights, wanted);
+                m_cache.noteRevision(m_name.revision, weights->commit);
+                return locationIn(m_cache.snapshot(weights->commit), candidate);
+            }
+        }
+        throw Error(m_name.path.empty()
+                        ? fmt::format("the model has no {} under the usual names", wanted.noun)
+                        : "the model has no such file",
+                    "Name its file, as in hf:ORG/NAME/model.gguf.");
+    }
+
+private:
+    void fetchWith(const RemoteFile& weights, const Wanted& wanted) {
+        // The weights come last, so that a snapshot which has them is whole.
+        for (const auto* file : wanted.companions) {
+            fetchBeside(weights, file);
+        }
+        if (isFile(m_cache.snapshot(weights.commit) /
+                   Path(weights.name).replace_filename("adapter_config.json")) &&
+            !fetchBeside(weights, "adapter_model.safetensors")) {
+            fetchBeside(weights, "adapter_model.bin");
+        }
+        store(weights);
+        for (const std::string& shard : shardsOf(m_cache.snapshot(weights.commit) / weights.name)) {
+            if (!fetchBeside(weights, shard)) {
                 throw Error(fmt::format("the model lacks its shard {}", inQuotes(shard)),
                             "Tell its authors.");
             }
-            store(*remote);
         }
     }
-    cache.noteRevision(name.revision, weights->commit);
-    return locationIn(cache.snapshot(weights->commit), name);
+
+    /// Returns whether there is such a file.
+    bool fetchBeside(const RemoteFile& weights, const std::string& name) {
+        const std::string file = Path(weights.name).replace_filename(name);
+        if (!m_cache.knows(weights.commit, file)) {
+            const HubClient::Answer answer = m_client.lookUp(weights.commit, file);
+            if (answer.file) {
+                store(*answer.file);
+            } else if (answer.isKnownMissing) {
+                m_cache.noteMissing(weights.commit, file);
+            }
+        }
+        return isFile(m_cache.snapshot(weights.commit) / file);
+    }
+
+    void store(const RemoteFile& file) {
+        m_cache.store(file, m_progress, [&](const ByteSink& sink) { m_client.download(file, sink); });
+    }
+
+    const HubName& m_name;
+    const HubCache& m_cache;
+    HubClient m_client;
+    const Progress& m_progress;
+};
+
+/// The tokenizer's files and the config, which names its class.
+std::vector<const char*> withTokenizerFiles(std::vector<const char*> others) {
+    others.insert(others.end(), {"config.json", "tokenizer_config.json", "special_tokens_map.json",
+                                 "added_tokens.json", "merges.txt"});
+    return others;
 }
 
 Path locate(const std::string& source, const Wanted& wanted, const Progress& progress,
@@ -133,19 +150,20 @@ Path locate(const std::string& source, const Wanted& wanted, const Progress& pro
         return source;
     }
     return blaming(source, [&] {
-        const HubName name = parseHubName(source, wanted);
-        const HubCache cache(name.repository);
-        const std::optional<Path> cached = cachedSnapshot(cache, name);
-        if (isOffline()) {
+        const HubName name = parseHubName(source);
+        const HubCache cache(name);
+        const std::optional<Path> cached = cachedSnapshot(cache, name, wanted);
+        if (const std::string variable = hubOfflineVariable(); !variable.empty()) {
             if (!cached) {
-                throw Error("the model is not in the cache, and HF_HUB_OFFLINE forbids downloading it",
-                            "Unset HF_HUB_OFFLINE.");
+                throw Error(
+                    fmt::format("the model is not in the cache, and {} forbids downloading it", variable),
+                    fmt::format("Unset {}.", variable));
             }
             return *cached;
         }
         progress.report("Looking up " + name.repository);
         try {
-            return fetchSnapshot(name, cache, progress);
+            return SnapshotFetcher(name, cache, cached.has_value(), progress).fetch(wanted);
         } catch (const HubUnreachable& error) {
             if (!cached) {
                 throw;
@@ -164,16 +182,20 @@ bool isHubName(std::string_view source) {
 }
 
 Path locateModel(const std::string& source, const Progress& progress, std::vector<std::string>& warnings) {
-    return locate(source, {usualWeightFiles(), {"config.json", "preprocessor_config.json"}, "weights"},
-                  progress, warnings);
+    return locate(
+        source,
+        {usualWeightFiles(),
+         {"config.json", "preprocessor_config.json", "processor_config.json", "adapter_config.json"},
+         "weights"},
+        progress, warnings);
 }
 
 Path locateLanguageModel(const std::string& source, const Progress& progress,
                          std::vector<std::string>& warnings) {
     return locate(source,
                   {usualWeightFiles(),
-                   {"config.json", "generation_config.json", "tokenizer.json", "tokenizer_config.json",
-                    "vocab.txt", "vocab.json", "merges.txt"},
+                   withTokenizerFiles({"generation_config.json", "adapter_config.json", "tokenizer.json",
+                                       "vocab.txt", "vocab.json"}),
                    "weights"},
                   progress, warnings);
 }
@@ -181,7 +203,7 @@ Path locateLanguageModel(const std::string& source, const Progress& progress,
 Path locateTokenizer(const std::string& source, const Progress& progress,
                      std::vector<std::string>& warnings) {
     constexpr std::array kFiles{"tokenizer.json", "vocab.txt", "vocab.json"};
-    return locate(source, {kFiles, {"tokenizer_config.json", "merges.txt"}, "tokenizer"}, progress, warnings);
+    return locate(source, {kFiles, withTokenizerFiles({}), "tokenizer"}, progress, warnings);
 }
 
 Checkpoint openSource(const std::string& source, const Progress& progress) {

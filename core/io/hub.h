@@ -11,7 +11,7 @@ namespace loupe {
 
 bool isHubName(std::string_view source);
 
-/// Where a checkpoint or model is on disk. "hf:ORG/NAME[/FILE][@REVISION]" is first fetched into
+/// Where a checkpoint or model is on disk. "hf:ORG/NAME[/PATH][@REVISION]" is first fetched into
 /// the Hugging Face cache; anything else is a path already. It needs a QCoreApplication.
 Path locateModel(const std::string& source, const Progress& progress, std::vector<std::string>& warnings);
 

@@ -2,31 +2,17 @@
 
 #include "core/base/output_file.h"
 #include "core/base/text.h"
+#include "core/io/hub_environment.h"
 
 #include <fmt/format.h>
 #include <sys/file.h>
 
 #include <QCryptographicHash>
-#include <QDir>
 #include <QFile>
 #include <QThread>
 
 namespace loupe {
 namespace {
-
-Path pathFromEnvironment(const char* variable, const Path& fallback) {
-    const std::string value = qgetenv(variable).toStdString();
-    if (value.starts_with("~/")) {
-        return QDir::homePath().toStdString() + value.substr(1);
-    }
-    return value.empty() ? fallback : Path(value);
-}
-
-Path hubHome() {
-    const Path caches =
-        pathFromEnvironment("XDG_CACHE_HOME", Path(QDir::homePath().toStdString()) / ".cache");
-    return pathFromEnvironment("HF_HOME", caches / "huggingface");
-}
 
 /// `path`, once its folder exists.
 Path withFolder(Path path) {
@@ -60,9 +46,10 @@ void downloadBlob(const RemoteFile& file, const Path& blob,
 
 } // namespace
 
-HubCache::HubCache(const std::string& repository) {
-    const Path root = pathFromEnvironment("HF_HUB_CACHE", hubHome() / "hub");
-    const std::string name = "models--" + QString::fromStdString(repository).replace('/', "--").toStdString();
+HubCache::HubCache(const HubName& repository) {
+    const Path root = hubCacheFolder();
+    const std::string name = repository.kind + "--" +
+                             QString::fromStdString(repository.repository).replace('/', "--").toStdString();
     m_folder = root / name;
     m_locks = root / ".locks" / name;
 }
@@ -107,12 +94,6 @@ void HubCache::noteRevision(const std::string& revision, const std::string& comm
     if (commitOf(revision) != commit) {
         writeFile(withFolder(m_folder / "refs" / revision), commit);
     }
-}
-
-std::string hubToken() {
-    const Path saved = pathFromEnvironment("HF_TOKEN_PATH", hubHome() / "token");
-    const std::string given = qgetenv("HF_TOKEN").toStdString();
-    return std::string(trimmed(given.empty() && isFile(saved) ? readTextFile(saved) : given));
 }
 
 } // namespace loupe

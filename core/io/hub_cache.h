@@ -8,7 +8,7 @@ namespace loupe {
 /// One repository in the cache that huggingface_hub keeps, so that each reuses the other's downloads.
 class HubCache {
 public:
-    explicit HubCache(const std::string& repository);
+    explicit HubCache(const HubName& repository);
 
     /// The commit that a branch or tag last stood for; otherwise the revision itself.
     std::string commitOf(const std::string& revision) const;
@@ -26,8 +26,5 @@ private:
     Path m_folder;
     Path m_locks;
 };
-
-/// From HF_TOKEN, or the file that "hf auth login" writes. Empty if there is none.
-std::string hubToken();
 
 } // namespace loupe

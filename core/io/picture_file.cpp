@@ -4,15 +4,19 @@
 #include "core/base/failed_download.h"
 #include "core/base/text.h"
 #include "core/checkpoint/checkpoint.h"
+#include "core/io/tiff_samples.h"
 
+#include <exiv2/exiv2.hpp>
 #include <fmt/format.h>
 
 #include <QBuffer>
 #include <QFile>
 #include <QImageReader>
+#include <QTransform>
 
 #include <algorithm>
 #include <array>
+#include <mutex>
 
 namespace loupe {
 namespace {
@@ -41,26 +45,58 @@ Error notAPicture(const Path& path) {
     return Error("this is not a picture in a known format", "Use PNG, JPEG, WebP, TIFF, BMP or GIF.");
 }
 
-QImage decode(const Path& path, std::vector<std::string>& notes) {
-    refuseFailedDownload(openFile(path));
+/// From 1 to 8, as Pillow finds it: in the EXIF data, or else in the XMP. Qt looks only in JPEG and TIFF.
+long orientationOf(const Path& path) {
+    static const bool kIsReady =
+        (Exiv2::LogMsg::setLevel(Exiv2::LogMsg::mute), Exiv2::XmpParser::initialize());
+    static std::mutex xmpParser; // it is not made for threads
+    const std::scoped_lock lock(xmpParser);
+    try {
+        // Given a name, the library would take one like "http://…" for an address.
+        const auto file = Exiv2::ImageFactory::open(Exiv2::BasicIo::AutoPtr(new Exiv2::FileIo(path)));
+        if (!kIsReady || file.get() == nullptr) {
+            return 1;
+        }
+        file->readMetadata();
+        if (const auto tag = file->exifData().findKey(Exiv2::ExifKey("Exif.Image.Orientation"));
+            tag != file->exifData().end()) {
+            return tag->count() > 0 ? tag->toLong() : 1;
+        }
+        const auto tag = file->xmpData().findKey(Exiv2::XmpKey("Xmp.tiff.Orientation"));
+        return tag != file->xmpData().end() && tag->count() > 0 ? tag->toLong() : 1;
+    } catch (const std::exception&) {
+        return 1; // metadata that cannot be read turns the picture in no viewer either
+    }
+}
+
+QImage upright(const QImage& image, long orientation) {
+    constexpr std::array kDegrees{0, 0, 180, 180, 270, 90, 90, 270};
+    const bool isMirrored = orientation == 2 || orientation == 4 || orientation == 5 || orientation == 7;
+    return image.mirrored(isMirrored, false).transformed(QTransform().rotate(kDegrees.at(orientation - 1)));
+}
+
+/// As it is stored.
+QImage decode(const Path& path, bool stretch, std::vector<std::string>& notes) {
+    const ByteRange bytes = openFile(path);
+    refuseFailedDownload(bytes);
+    const bool mayBeTiff = bytes.head(2) == "II" || bytes.head(2) == "MM";
+    if (auto unusual = mayBeTiff ? readUnusualTiff(path, stretch) : std::nullopt) {
+        return *unusual;
+    }
     WatchedFile file(path);
     file.open(QIODevice::ReadOnly | QIODevice::Unbuffered);
     QImageReader reader(&file);
     reader.setDecideFormatFromContent(true);
-    reader.setAutoTransform(true);
+    reader.setAutoTransform(false);
     if (!reader.canRead()) {
         throw notAPicture(path);
     }
     const QSize size = reader.size();
-    if (std::int64_t{size.width()} * size.height() > kMaxPicturePixels) {
-        throw Error(fmt::format("the picture has {} × {} pixels, and the limit is {} pixels", size.width(),
-                                size.height(), formatCount(kMaxPicturePixels)),
-                    "Crop it or scale it down.");
-    }
+    refuseHugePicture(std::max(size.width(), 0), std::max(size.height(), 0));
     QImageReader::setAllocationLimit(static_cast<int>(kMaxPicturePixels * sizeof(QRgba64) >> 20U) + 1);
-    if (reader.transformation() != QImageIOHandler::TransformationNone) {
-        notes.emplace_back(
-            "The picture was turned upright by its EXIF orientation, which torchvision would ignore.");
+    if (reader.imageCount() > 1) {
+        notes.push_back(
+            fmt::format("The file has {} frames or pages, and the first is taken.", reader.imageCount()));
     }
     const QByteArray format = reader.format();
     file.ranOut = false; // finding a GIF's size reads all of it
@@ -85,13 +121,24 @@ void forEachPixel(const QImage& image, Visit visit) {
     }
 }
 
+/// Without a sensor's hot pixels: a few that are over twice as bright as all the rest.
 std::pair<int, int> sampleRange(const QImage& image) {
-    std::pair<int, int> range{UINT16_MAX, 0};
+    int black = UINT16_MAX;
+    std::vector<std::int64_t> counts(UINT16_MAX + 1);
     forEachPixel(image, [&](QRgba64 pixel) {
         const auto [least, most] = std::minmax<int>({pixel.red(), pixel.green(), pixel.blue()});
-        range = {std::min(range.first, least), std::max(range.second, most)};
+        black = std::min(black, least);
+        ++counts[most];
     });
-    return range;
+    const std::int64_t pixels = std::int64_t{image.width()} * image.height();
+    std::int64_t mayBeHot = std::max(std::min<std::int64_t>(pixels / 100, 4), pixels / 2000);
+    int bulk = UINT16_MAX;
+    for (; bulk > 0 && (mayBeHot -= counts[bulk]) >= 0; --bulk) {
+    }
+    int white = bulk > black ? std::min(2 * bulk, UINT16_MAX) : UINT16_MAX;
+    for (; white > 0 && counts[white] == 0; --white) {
+    }
+    return {black, white};
 }
 
 } // namespace
@@ -99,10 +146,15 @@ std::pair<int, int> sampleRange(const QImage& image) {
 PictureFile readPicture(const Path& path, bool stretch) {
     return blaming(path, [&] {
         PictureFile read;
-        const QImage image = decode(path, read.notes);
+        QImage image = decode(path, stretch, read.notes);
+        if (const long orientation = orientationOf(path); orientation > 1 && orientation <= 8) {
+            image = upright(image, orientation);
+            read.notes.emplace_back(
+                "The picture was turned upright by its EXIF orientation, which torchvision would ignore.");
+        }
         read.deep = image.format() == QImage::Format_Grayscale16 || image.depth() > 32;
 
-        std::vector<std::uint8_t> levels(UINT16_MAX + 1);
+        std::vector<std::uint8_t> levels(UINT16_MAX + 1, UINT8_MAX);
         const auto used = read.deep ? sampleRange(image) : std::pair<int, int>(0, UINT16_MAX);
         const auto [black, white] =
             stretch && used.first < used.second ? used : std::pair<int, int>(0, UINT16_MAX);
@@ -111,9 +163,9 @@ PictureFile readPicture(const Path& path, bool stretch) {
         }
         if (!stretch && used.second < 1 << 14) {
             read.notes.push_back(
-                fmt::format("The picture has 16 bits but no sample above {}, so it is nearly black. "
+                fmt::format("The picture's samples reach only {:.1f}% of their range, so it is nearly black. "
                             "Stretch it (--stretch) if it holds 12-bit data.",
-                            used.second));
+                            100.0 * used.second / UINT16_MAX));
         }
 
         read.picture = Picture({image.width(), image.height()});
@@ -139,29 +191,12 @@ bool looksLikePicture(const Path& path) {
     return isFile(path) && reader.canRead();
 }
 
-bool isNamedLikePicture(const Path& path) {
-    constexpr std::array kExtensions{".png", ".jpg", ".jpeg", ".webp", ".tif",  ".tiff",
-                                     ".bmp", ".gif", ".ppm",  ".pgm",  ".heic", ".avif"};
-    return std::ranges::find(kExtensions, lowerCase(path.extension().string())) != kExtensions.end();
-}
-
-std::vector<Path> picturesIn(const Path& folder) {
-    return blaming(folder, [&] {
-        std::vector<Path> pictures;
-        for (auto entry = std::filesystem::recursive_directory_iterator(folder); entry != end(entry);
-             ++entry) {
-            if (entry->path().filename().string().starts_with('.')) {
-                entry.disable_recursion_pending();
-            } else if (isNamedLikePicture(entry->path()) && !isFolder(entry->path())) {
-                pictures.push_back(entry->path());
-            }
-        }
-        if (pictures.empty()) {
-            throw Error("this folder holds no pictures", "Use PNG, JPEG, WebP, TIFF, BMP or GIF files.");
-        }
-        std::ranges::sort(pictures);
-        return pictures;
-    });
+void refuseHugePicture(std::uint64_t width, std::uint64_t height) {
+    if (std::cmp_greater(width * height, kMaxPicturePixels)) {
+        throw Error(fmt::format("the picture has {} × {} pixels, and the limit is {} pixels", width, height,
+                                formatCount(kMaxPicturePixels)),
+                    "Crop it or scale it down.");
+    }
 }
 
 QImage toImage(const Picture& picture) {
@@ -170,7 +205,12 @@ QImage toImage(const Picture& picture) {
         .convertToFormat(QImage::Format_RGB32);
 }
 
-std::string encodePng(const QImage& image) {
+bool isOwnPng(const Path& path) {
+    return QImageReader(QString::fromStdString(path), "png").text("Software") == "tensorloupe";
+}
+
+std::string encodePng(QImage image) {
+    image.setText("Software", "tensorloupe");
     constexpr int kFastCompression = 80; // zlib's level 1: a tenth larger, and several times sooner
     QBuffer buffer;
     if (!image.save(&buffer, "PNG", kFastCompression)) {

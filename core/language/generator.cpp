@@ -5,78 +5,22 @@
 #include <c10/core/InferenceMode.h>
 
 namespace loupe {
-namespace {
-
-/// generation_config.json, over config.json.
-Json generationSettings(const ModelFolder& model) {
-    Json settings = model.config();
-    if (const Path file = model.folder() / "generation_config.json"; isFile(file)) {
-        settings.merge_patch(readJsonFile(file));
-    }
-    return settings;
-}
-
-StoppingRules rulesIn(const Json& settings) {
-    StoppingRules rules;
-    for (const Json& id : member(settings, "eos_token_id")) { // one, or a list
-        rules.ends.push_back(id.is_number_integer() ? id.get<TokenId>() : kNoToken);
-    }
-    rules.lengthPenalty =
-        member(settings, "length_penalty").is_number() ? settings["length_penalty"].get<double>() : 1;
-    rules.stopsEarly = member(settings, "early_stopping") == true;
-    return rules;
-}
-
-std::vector<std::string> settingsPassedOver(const Json& settings) {
-    const Json neutral{{"do_sample", false},
-                       {"repetition_penalty", 1},
-                       {"no_repeat_ngram_size", 0},
-                       {"min_length", 0},
-                       {"min_new_tokens", 0},
-                       {"bad_words_ids", nullptr},
-                       {"forced_bos_token_id", nullptr},
-                       {"forced_eos_token_id", nullptr},
-                       {"suppress_tokens", nullptr}};
-    std::vector<std::string> warnings;
-    for (const auto& [key, usual] : neutral.items()) {
-        if (const Json& value = member(settings, key.c_str()); !value.is_null() && value != usual) {
-            warnings.push_back(fmt::format(
-                "The model's setting {} is not applied, so transformers may write another text.", key));
-        }
-    }
-    return warnings;
-}
-
-std::string textOfTokens(const Vocabulary& vocabulary, const std::vector<GeneratedToken>& tokens) {
-    constexpr std::string_view kSpaceMark = "\u2581";
-    std::string text;
-    for (const GeneratedToken& token : tokens) {
-        text += token.id >= vocabulary.size() || vocabulary.controls.contains(token.id)
-                    ? ""
-                    : vocabulary.spelling(token.id);
-    }
-    if (!vocabulary.isByteLevel) {
-        text.erase(0, text.starts_with(kSpaceMark) ? kSpaceMark.size() : 0);
-        for (std::size_t at = text.find(kSpaceMark); at != std::string::npos;
-             at = text.find(kSpaceMark, at)) {
-            text.replace(at, kSpaceMark.size(), " ");
-        }
-    }
-    // A token may end inside a character.
-    return Json::parse(Json(text).dump(-1, ' ', false, Json::error_handler_t::replace));
-}
-
-} // namespace
 
 Generator::Generator(const Path& path, Device device, const Progress& progress) {
     blaming(path, [&] {
         ModelFolder model(path, {"gpt2", "t5"}, "generate text", device, progress);
-        m_decoder = model.type() == "t5" ? makeT5(model) : makeGpt2(model);
+        const ConfigView stated = readConfigView(model.folder() / "generation_config.json");
+        m_rules = readDecodingRules(stated.exists() ? stated : ConfigView(model.config(), "config.json"),
+                                    !stated.exists(), model.size("vocab_size"));
+        m_decoder = model.type() == "t5" ? makeT5(model, m_rules.start) : makeGpt2(model);
+        model.refuseUnusedWeights();
         m_tokenizer = model.tokenizer();
         m_files = model.files();
-        const Json settings = generationSettings(model);
-        m_rules = rulesIn(settings);
-        m_warnings = settingsPassedOver(settings);
+        m_tokenizer->decode({}); // it throws now, and not after the work, if its decoder is not built
+        if (m_rules.wouldSample) {
+            m_warnings.emplace_back("The model's config asks for sampling. Its likeliest text is written, as "
+                                    "with do_sample=False.");
+        }
     });
 }
 
@@ -99,6 +43,11 @@ std::vector<Generator::Prompt> Generator::promptsFor(std::span<const std::string
                                     formatCount(std::ssize(prompt), "token"), formatCount(limit)),
                         "Shorten it, or split it.");
         }
+        if (!prompt.empty() && mostNewTokens(*m_decoder, prompt, options, m_rules) < 1) {
+            throw Error(fmt::format("line {} leaves no room under the model's max_length of {}",
+                                    prompts.size(), m_rules.mostTokens),
+                        "Give --max-tokens.");
+        }
     }
     return prompts;
 }
@@ -114,7 +63,9 @@ std::vector<Generated> Generator::generate(std::span<const Prompt> prompts, cons
     for (std::size_t index = 0, next = 0; index < prompts.size(); ++index) {
         if (!prompts[index].empty()) {
             results[index] = std::move(found[next++]);
-            results[index].text = textOfTokens(vocabulary(), results[index].tokens);
+            std::vector<TokenId> ids;
+            std::ranges::transform(results[index].tokens, std::back_inserter(ids), &GeneratedToken::id);
+            results[index].text = m_tokenizer->decode(ids);
         }
     }
     return results;

@@ -2,6 +2,7 @@
 
 #include "core/base/file.h"
 #include "core/base/progress.h"
+#include "core/language/decoding_rules.h"
 #include "core/language/tokenizer.h"
 #include "core/model/device.h"
 #include "core/tensor/live_tensors.h"
@@ -11,8 +12,12 @@
 namespace loupe {
 
 struct GenerationOptions {
-    std::int64_t maxTokens = 64;
-    std::int64_t beams = 1;
+    static constexpr std::int64_t kUsualMaxTokens = 64;
+
+    // These two are the model's own where they are 0.
+    std::int64_t maxTokens = 0;
+    std::int64_t beams = 0;
+
     std::int64_t batchSize = 16;
     bool usesCache = true;
     std::string prefix; ///< put before each input, as T5's tasks need
@@ -35,13 +40,6 @@ struct Generated {
     std::string text;
     std::vector<GeneratedToken> tokens; ///< with the end token, if it came
     bool isFinished = true;             ///< by that, and not by a limit
-};
-
-/// What a model's own files say about when to stop.
-struct StoppingRules {
-    std::vector<TokenId> ends;
-    double lengthPenalty = 1;
-    bool stopsEarly = false;
 };
 
 class Decoder;
@@ -70,7 +68,7 @@ public:
 private:
     std::shared_ptr<const SubwordTokenizer> m_tokenizer;
     std::shared_ptr<const Decoder> m_decoder;
-    StoppingRules m_rules;
+    DecodingRules m_rules;
     std::vector<Path> m_files;
     std::vector<std::string> m_warnings;
 };

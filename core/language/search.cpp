@@ -11,27 +11,56 @@ struct Beam {
     std::int64_t row = 0; ///< of the state that it continues
 };
 
-/// For each row of the state, its likeliest tokens.
-using Proposals = std::vector<std::vector<ScoredToken>>;
+/// For each row of the state, its best tokens.
+using RowsOfTokens = std::vector<std::vector<ScoredToken>>;
 
-Proposals likeliestTokens(const at::Tensor& logits, std::int64_t count) {
-    const auto [values, indices] = logits.log_softmax(1).topk(std::min(count, logits.size(1)), 1);
-    const FloatArray scores = toFloatArray(values);
+RowsOfTokens bestTokens(const at::Tensor& scores, std::int64_t count) {
+    const auto [values, indices] = scores.topk(std::min(count, scores.size(1)), 1);
+    const FloatArray best = toFloatArray(values);
     const FloatArray ids = toFloatArray(indices);
-    if (std::ranges::any_of(scores.values, [](float score) { return std::isnan(score); })) {
+    if (std::ranges::any_of(best.values, [](float score) { return std::isnan(score); })) {
         throw Error("the model's scores are NaN", "Check its weights with inspect --check.");
     }
-    Proposals proposals(scores.shape[0]);
-    for (std::size_t at = 0; at < scores.values.size(); ++at) {
-        proposals[at / scores.shape[1]].push_back({static_cast<TokenId>(ids.values[at]), scores.values[at]});
+    RowsOfTokens rows(best.shape[0]);
+    for (std::size_t at = 0; at < best.values.size(); ++at) {
+        rows[at / best.shape[1]].push_back({static_cast<TokenId>(ids.values[at]), best.values[at]});
     }
-    return proposals;
+    return rows;
 }
+
+struct Proposals {
+    at::Tensor logProbabilities; ///< the model's own, which are what is reported
+    RowsOfTokens likeliest;
+    RowsOfTokens allowed; ///< the best once the rules have changed the scores
+
+    GeneratedToken chosen(std::int64_t row, TokenId id) const {
+        const auto known = std::ranges::find(likeliest[row], id, &ScoredToken::id);
+        GeneratedToken token{{id, known != likeliest[row].end() ? known->logProbability
+                                                                : logProbabilities[row][id].item<float>()}};
+        std::copy_n(likeliest[row].begin(), std::min(token.likeliest.size(), likeliest[row].size()),
+                    token.likeliest.begin());
+        return token;
+    }
+};
 
 class PromptSearch {
 public:
-    PromptSearch(std::int64_t row, std::int64_t mostTokens, std::size_t width, const StoppingRules& rules)
-        : beams{{.row = row}}, m_mostTokens(mostTokens), m_width(width), m_rules(rules) {}
+    /// `first` is what the decoder reads before it writes.
+    PromptSearch(std::int64_t row, std::span<const TokenId> prompt, std::vector<TokenId> first,
+                 std::int64_t mostTokens, std::size_t width, const DecodingRules& rules)
+        : beams{{.row = row}}, m_prompt(prompt), m_first(std::move(first)), m_mostTokens(mostTokens),
+          m_width(width), m_rules(rules) {}
+
+    /// `scores` are on the CPU, with a row for each of the state's.
+    void applyRules(const at::Tensor& scores) const {
+        for (const Beam& beam : beams) {
+            std::vector<TokenId> tokens = m_first;
+            std::ranges::transform(beam.tokens, std::back_inserter(tokens), &GeneratedToken::id);
+            m_rules.adjust(
+                std::span(scores[beam.row].data_ptr<float>(), scores.size(1)),
+                {m_prompt, tokens, std::ssize(beam.tokens), std::ssize(beam.tokens) + 1 == m_mostTokens});
+        }
+    }
 
     void extend(const Proposals& proposals) {
         std::vector<Beam> continued;
@@ -42,10 +71,7 @@ public:
             const bool stops = endsText(token.id) || length == m_mostTokens;
             if (stops ? rank < m_width : continued.size() < m_width) {
                 Beam beam{parent->tokens, score, parent->row};
-                GeneratedToken& added = beam.tokens.emplace_back(GeneratedToken{token});
-                std::copy_n(proposals[parent->row].begin(),
-                            std::min(added.likeliest.size(), proposals[parent->row].size()),
-                            added.likeliest.begin());
+                beam.tokens.push_back(proposals.chosen(parent->row, token.id));
                 stops ? void(m_finished.emplace(score / divisor, std::move(beam.tokens)))
                       : continued.push_back(std::move(beam));
             }
@@ -55,9 +81,14 @@ public:
         if (m_finished.size() >= m_width && !beams.empty()) {
             const double worstKept =
                 std::next(m_finished.begin(), static_cast<std::ptrdiff_t>(m_width) - 1)->first;
-            beams.resize(m_width == 1 || m_rules.stopsEarly || beams.front().score / divisor <= worstKept
-                             ? 0
-                             : beams.size());
+            const bool mayGrow =
+                m_rules.earlyStop == DecodingRules::EarlyStop::Never && m_rules.lengthPenalty > 0;
+            const double bestHope =
+                beams.front().score / (mayGrow ? std::pow(m_mostTokens, m_rules.lengthPenalty) : divisor);
+            if (m_width == 1 || m_rules.earlyStop == DecodingRules::EarlyStop::AtOnce ||
+                bestHope <= worstKept) {
+                beams.clear();
+            }
         }
     }
 
@@ -74,40 +105,65 @@ private:
     ranked(const Proposals& proposals) const {
         std::multimap<double, std::pair<const Beam*, ScoredToken>, std::greater<>> choices;
         for (const Beam& beam : beams) {
-            for (const ScoredToken token : proposals[beam.row]) {
+            for (const ScoredToken token : proposals.allowed[beam.row]) {
                 choices.emplace(beam.score + token.logProbability, std::pair(&beam, token));
             }
         }
         return choices;
     }
 
+    std::span<const TokenId> m_prompt;
+    std::vector<TokenId> m_first;
     std::int64_t m_mostTokens;
     std::size_t m_width;
-    const StoppingRules& m_rules;
+    const DecodingRules& m_rules;
     std::multimap<double, std::vector<GeneratedToken>, std::greater<>> m_finished;
 };
 
+Proposals propose(const at::Tensor& logits, const std::vector<PromptSearch>& searches, std::int64_t beams,
+                  const DecodingRules& rules) {
+    // Enough that the beams can go on even if each proposes every end token.
+    const std::int64_t count =
+        std::max<std::int64_t>(GeneratedToken::kAlternatives, beams + std::ssize(rules.ends));
+    Proposals proposals{logits.log_softmax(1)};
+    proposals.allowed = proposals.likeliest = bestTokens(proposals.logProbabilities, count);
+    if (rules.changesScores()) {
+        // In transformers, greedy search changes the logits, and beam search their log-softmax.
+        const at::Tensor scores =
+            (beams == 1 ? logits : proposals.logProbabilities).cpu().contiguous().clone();
+        std::ranges::for_each(searches, [&](const PromptSearch& search) { search.applyRules(scores); });
+        proposals.allowed = bestTokens(rules.renormalises ? scores.log_softmax(1) : scores, count);
+    }
+    return proposals;
+}
+
 } // namespace
 
-std::vector<Generated> searchBeams(const Decoder& decoder, TokenRows prompts,
-                                   const GenerationOptions& options, const StoppingRules& rules,
-                                   const Progress& progress) {
-    std::vector<PromptSearch> searches;
-    for (const std::vector<TokenId>& prompt : prompts) {
-        searches.emplace_back(std::ssize(searches),
-                              std::min(options.maxTokens, decoder.continuesPrompt
-                                                              ? decoder.longestPrompt - std::ssize(prompt)
-                                                              : options.maxTokens),
-                              options.beams, rules);
+std::int64_t mostNewTokens(const Decoder& decoder, std::span<const TokenId> prompt,
+                           const GenerationOptions& options, const DecodingRules& rules) {
+    const std::int64_t read = decoder.continuesPrompt ? std::ssize(prompt) : 1;
+    std::int64_t most = options.maxTokens > 0 ? options.maxTokens : rules.mostNewTokens;
+    if (most == 0) {
+        most = rules.mostTokens > 0 ? rules.mostTokens - read : GenerationOptions::kUsualMaxTokens;
     }
-    // Enough that the beams can go on even if each proposes every end token.
-    const std::int64_t proposed =
-        std::max<std::int64_t>(GeneratedToken::kAlternatives, options.beams + std::ssize(rules.ends));
-    LiveTree state = decoder.begin(prompts, progress);
-    for (TokenRows fed = prompts; !fed.empty();) {
+    return decoder.continuesPrompt ? std::min(most, decoder.longestPrompt - read) : most;
+}
+
+std::vector<Generated> searchBeams(const Decoder& decoder, const TokenRows& prompts,
+                                   const GenerationOptions& options, const DecodingRules& rules,
+                                   const Progress& progress) {
+    const std::int64_t beams = options.beams > 0 ? options.beams : rules.beams;
+    TokenRows fed = prompts;
+    LiveTree state = decoder.begin(fed, progress);
+    std::vector<PromptSearch> searches;
+    for (std::int64_t row = 0; row < std::ssize(prompts); ++row) {
+        searches.emplace_back(row, prompts[row], fed[row],
+                              mostNewTokens(decoder, prompts[row], options, rules), beams, rules);
+    }
+    while (!fed.empty()) {
         LiveTree discarded = options.usesCache ? LiveTree() : state;
-        const Proposals proposals =
-            likeliestTokens(decoder.advance(options.usesCache ? state : discarded, fed, progress), proposed);
+        const Proposals proposals = propose(
+            decoder.advance(options.usesCache ? state : discarded, fed, progress), searches, beams, rules);
         std::vector<std::int64_t> rows;
         TokenRows next;
         bool isReordered = false;

@@ -4,7 +4,11 @@
 #include "core/base/json.h"
 #include "core/base/text.h"
 #include "core/language/tokenizer/aligned_text.h"
+#include "core/language/tokenizer/side_files.h"
 #include "core/language/tokenizer/stages.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <ranges>
 
@@ -30,29 +34,10 @@ void useWholeWords(SubwordTokenizer& tokenizer) {
     tokenizer.description = "whole words";
 }
 
-/// BERT's vocab.txt stands for its whole tokenizer.
-void useBertPieces(SubwordTokenizer& tokenizer, const Json& config) {
-    Vocabulary& vocabulary = tokenizer.vocabulary;
-    const auto stages = std::make_shared<TokenizerStages>();
-    bool hasCapitals = false;
-    for (TokenId id = 0; id < vocabulary.size(); ++id) {
-        const std::string& token = vocabulary.token(id);
-        if (id == vocabulary.pad || id == vocabulary.unknown || id == vocabulary.bos ||
-            id == vocabulary.eos || token == "[MASK]") {
-            stages->rawTokens.add(token, id, {});
-        }
-        hasCapitals = hasCapitals || (!vocabulary.isSpecial(id) && lowerCase(token) != token);
-    }
-    const bool lowers = settingOf(config, "do_lower_case", !hasCapitals);
-    stages->normalizers = makeNormalizers({{"type", "BertNormalizer"},
-                                           {"lowercase", lowers},
-                                           {"strip_accents", member(config, "strip_accents")}});
-    stages->splitters = makeSplitters({{"type", "BertPreTokenizer"}}, vocabulary);
-    stages->model = wordPieceOver(vocabulary, "##", 100);
-    tokenizer.stages = stages;
-    tokenizer.opening = {vocabulary.bos};
-    tokenizer.closing = {vocabulary.eos};
-    tokenizer.description = lowers ? "BERT's WordPiece, in lower case" : "BERT's WordPiece";
+bool hasCapitals(const Vocabulary& vocabulary) {
+    return std::ranges::any_of(std::views::iota(std::int64_t{0}, vocabulary.size()), [&](std::int64_t id) {
+        return !vocabulary.isSpecial(id) && lowerCase(vocabulary.token(id)) != vocabulary.token(id);
+    });
 }
 
 bool isBertVocabulary(const Vocabulary& vocabulary) {
@@ -63,8 +48,8 @@ bool isBertVocabulary(const Vocabulary& vocabulary) {
            std::ranges::any_of(std::views::iota(std::int64_t{0}, vocabulary.size()), isContinuation);
 }
 
-/// GPT-2's vocab.json and merges.txt, described as a tokenizer.json would.
-Json gpt2Description(Json tokens, const Path& merges) {
+/// A vocab.json and its merges.txt, described as a tokenizer.json would.
+Json bpeDescription(Json tokens, const Path& merges, const SideFiles& sides) {
     Json model{{"type", "BPE"}, {"vocab", std::move(tokens)}, {"merges", Json::array()}};
     const std::string text = readTextFile(merges);
     for (const std::string_view line : split(text, "\r\n")) {
@@ -73,48 +58,70 @@ Json gpt2Description(Json tokens, const Path& merges) {
         }
     }
     Json added = Json::array();
-    if (model["vocab"].contains("<|endoftext|>")) {
+    if (!sides.namesClass() && model["vocab"].contains("<|endoftext|>")) {
         added.push_back({{"content", "<|endoftext|>"}, {"special", true}});
     }
-    return {{"added_tokens", added},
-            {"pre_tokenizer", {{"type", "ByteLevel"}, {"add_prefix_space", false}}},
-            {"model", std::move(model)}};
-}
-
-void readRoles(const Json& config, Vocabulary& vocabulary) {
-    for (const auto& [key, role] : {std::pair{"pad_token", &vocabulary.pad},
-                                    {"bos_token", &vocabulary.bos},
-                                    {"eos_token", &vocabulary.eos}}) {
-        const Json& named =
-            member(config, key).is_object() ? member(member(config, key), "content") : member(config, key);
-        *role = named.is_string() ? vocabulary.find(named.get<std::string>()) : *role;
-    }
-    vocabulary.guessRoles();
+    return {{"added_tokens", added}, {"model", std::move(model)}};
 }
 
 void readTokenizer(const Path& file, SubwordTokenizer& tokenizer) {
-    const Path configFile = Path(file).replace_filename("tokenizer_config.json");
+    SideFiles sides(file.parent_path());
     const Path merges = Path(file).replace_filename("merges.txt");
-    const Json config = isFile(configFile) ? readJsonFile(configFile) : Json();
-    tokenizer.files = {file, configFile, merges};
+    tokenizer.files = sides.files();
+    tokenizer.files.insert(tokenizer.files.begin(), {file, merges});
     Json json = lowerCase(file.extension().string()) == ".json"
                     ? parseJson(checkedUtf8(readWholeFile(file, kMostTokenizerBytes)), "it")
                     : Json();
-    if (file.filename() == "vocab.json" && isFile(merges)) {
-        json = gpt2Description(std::move(json), merges);
+    const bool isWhole = member(json, "model").is_object();
+    if (!isWhole && file.filename() == "vocab.json" && isFile(merges)) {
+        json = bpeDescription(std::move(json), merges, sides);
+    } else if (!isWhole) {
+        tokenizer.vocabulary = readTokenList(file);
+        const bool isModels = file.stem() == "vocab"; // any other list only happens to lie in the folder
+        const bool isStatedBert = isModels && sides.isBert();
+        const bool looksLikeBert =
+            !isStatedBert && (!isModels || !sides.namesClass()) && isBertVocabulary(tokenizer.vocabulary);
+        if (looksLikeBert) {
+            sides.assumeBert(!hasCapitals(tokenizer.vocabulary));
+        }
+        json = isStatedBert || looksLikeBert ? Json{{"model", {{"vocab", Json::object()}}}} : Json();
     }
-    if (member(json, "model").is_object()) {
+    if (json.is_null()) {
+        useWholeWords(tokenizer);
+    } else {
+        sides.applyTo(json, isWhole);
         readTokenizerJson(json, tokenizer);
-        readRoles(config, tokenizer.vocabulary);
         tokenizer.description = settingOf<std::string>(json["model"], "type", "subwords");
-        return;
+        if (!isWhole && sides.isBert()) {
+            tokenizer.description = member(json["normalizer"], "lowercase") == true
+                                        ? "BERT's WordPiece, in lower case"
+                                        : "BERT's WordPiece";
+        }
     }
-    tokenizer.vocabulary = readTokenList(file);
-    readRoles(config, tokenizer.vocabulary);
-    isBertVocabulary(tokenizer.vocabulary) ? useBertPieces(tokenizer, config) : useWholeWords(tokenizer);
+    sides.assignRoles(tokenizer.vocabulary);
+    try {
+        if (isWhole || file.stem() == "vocab") {
+            sides.refuseUnapplied(isWhole);
+        }
+    } catch (const Error& error) {
+        tokenizer.whyNotEncoding = error.about(file);
+    }
 }
 
 } // namespace
+
+std::string SubwordTokenizer::decode(std::span<const TokenId> ids) const {
+    std::vector<std::string> pieces;
+    for (const TokenId id : ids) {
+        if (id < vocabulary.size() && !vocabulary.controls.contains(id)) {
+            pieces.push_back(vocabulary.token(id));
+        }
+    }
+    for (const DecoderStep& step : stages->decoders) {
+        step(pieces);
+    }
+    return fmt::format("{}", fmt::join(pieces, ""));
+}
 
 std::shared_ptr<const SubwordTokenizer> openTokenizer(const Path& path) {
     const Path file = isFolder(path) ? tokenizerFileIn(path) : path;

@@ -1,9 +1,11 @@
 #pragma once
 
+#include "core/base/error.h"
 #include "core/base/file.h"
 #include "core/language/vocabulary.h"
 
 #include <functional>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
@@ -35,6 +37,12 @@ struct SubwordTokenizer {
     std::string description;
     std::vector<Path> files;
     std::shared_ptr<const TokenizerStages> stages; ///< refers to `vocabulary`
+    /// Set where the files ask for something that is not built. The vocabulary still names ids, but an
+    /// Encoder throws it.
+    std::optional<Error> whyNotEncoding;
+
+    /// Without the special tokens.
+    std::string decode(std::span<const TokenId> ids) const;
 };
 
 /// A tokenizer.json, a list of tokens, or a model's folder that holds one of them.

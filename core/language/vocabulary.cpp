@@ -33,9 +33,10 @@ void Vocabulary::guessRoles() {
 }
 
 std::string Vocabulary::spelling(std::int64_t id) const {
-    if (!isByteLevel) {
-        return token(id);
-    }
+    return isByteLevel ? bytesOfLetters(token(id)) : token(id);
+}
+
+std::string bytesOfLetters(const std::string& token) {
     static const auto kBytes = [] {
         TextMap<char> bytes;
         for (int byte = 0; byte < 256; ++byte) {
@@ -44,10 +45,10 @@ std::string Vocabulary::spelling(std::int64_t id) const {
         return bytes;
     }();
     std::string spelt;
-    for (std::string_view rest = token(id); !rest.empty();) {
+    for (std::string_view rest = token; !rest.empty();) {
         const auto byte = kBytes.find(rest.substr(0, static_cast<unsigned char>(rest[0]) < 0x80 ? 1 : 2));
         if (byte == kBytes.end()) {
-            return token(id); // an added token
+            return token;
         }
         spelt += byte->second;
         rest.remove_prefix(byte->first.size());

@@ -55,5 +55,7 @@ private:
 
 /// The printable letter that byte-level BPE writes for a byte, in UTF-8.
 const std::string& letterForByte(unsigned char byte);
+/// The way back, for a whole token. One with other letters, as an added token has, stays as it is.
+std::string bytesOfLetters(const std::string& token);
 
 } // namespace loupe

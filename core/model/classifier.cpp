@@ -1,10 +1,64 @@
 #include "core/model/classifier.h"
 
+#include "core/base/text.h"
 #include "core/model/architectures/recognition.h"
 #include "core/model/importers/importers.h"
+#include "core/model/importers/own_normalisation.h"
+#include "core/model/model_config.h"
 #include "core/model/sized_graphs.h"
 
+#include <algorithm>
+#include <map>
+
 namespace loupe {
+
+namespace {
+
+/// Empty for a word that names no task of ours.
+std::string taskNamed(const Json& word) {
+    const std::map<std::string, Task> tasks{{"single_label_classification", Task::Classes},
+                                            {"multiclass", Task::Classes},
+                                            {"multi_label_classification", Task::MultiLabel},
+                                            {"multilabel", Task::MultiLabel},
+                                            {"multi_label", Task::MultiLabel},
+                                            {"multi-label", Task::MultiLabel},
+                                            {"regression", Task::Regression}};
+    const auto found = tasks.find(lowerCase(plainText(word)));
+    return found == tasks.end() ? "" : kTaskNames.at(static_cast<std::size_t>(found->second));
+}
+
+Proposal proposeTask(const Classifier& classifier, const ModelConfig& config) {
+    if (const Json& type = member(config.config, "problem_type"); !type.is_null()) {
+        return statedIn("problem_type in " + config.origin,
+                        taskNamed(type).empty() ? plainText(type) : taskNamed(type));
+    }
+    if (const auto stated = config.training.find("problem_type task task_type", [](const Statement& each) {
+            return !taskNamed(each.value).empty();
+        })) {
+        return stated->as(taskNamed(stated->value));
+    }
+    if (const auto stated = config.training.find("multilabel multi_label",
+                                                 [](const Statement& each) { return each.value == true; })) {
+        return stated->as("multi-label");
+    }
+    if (!classifier.finalSquashing.empty()) {
+        const bool isEachAlone = classifier.finalSquashing.ends_with("sigmoid") && classifier.outputs > 1;
+        return {isEachAlone ? "multi-label" : "classes", Source::Config,
+                "the model ends in a " + classifier.finalSquashing};
+    }
+    return guessed("classes", classifier.outputs == 1
+                                  ? "a sigmoid of the one score parts two classes"
+                                  : "one class is true, so the scores go through a softmax");
+}
+
+} // namespace
+
+std::string Classifier::describeOutputs() const {
+    if (task == Task::Classes) {
+        return formatCount(classCount(), "class", "classes");
+    }
+    return formatCount(outputs, task == Task::MultiLabel ? "label" : "value");
+}
 
 std::shared_ptr<const Graph> Classifier::graphFor(const Shape& input, const Progress& progress) const {
     const std::string given = fmt::format("the input is {} × {} pixels", input[3], input[2]);
@@ -26,6 +80,15 @@ Classifier buildClassifier(const Checkpoint& checkpoint, const ModelConfig& conf
                                 ? importClassifier(checkpoint, options, device, assumptions, progress)
                                 : recogniseClassifier(checkpoint, config, device, assumptions, progress);
     classifier.device = device;
+    classifier.ownWhite = whiteOfOwnNormalisation(*classifier.graph);
+    const std::string task =
+        assumptions.pick("task", proposeTask(classifier, config), {kTaskNames.begin(), kTaskNames.end()});
+    classifier.task = static_cast<Task>(std::ranges::find(kTaskNames, task) - kTaskNames.begin());
+    if (classifier.task == Task::Regression && !classifier.finalSquashing.empty()) {
+        throw Error(fmt::format("the model ends in a {}, so the scores before it are not its values",
+                                classifier.finalSquashing),
+                    "Export it with torch.export, and give --task regression.");
+    }
     return classifier;
 }
 

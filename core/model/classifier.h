@@ -3,6 +3,9 @@
 #include "core/base/assumptions.h"
 #include "core/checkpoint/checkpoint.h"
 #include "core/model/device.h"
+#include "core/model/task.h"
+
+#include <optional>
 
 namespace loupe {
 
@@ -34,11 +37,16 @@ struct Classifier {
     Shape fixedSize;               ///< height and width; empty if it takes others too
     UsualInput usual;
     bool isScript = false;
-    bool isMultiLabel = false; ///< each class has a sigmoid of its own
+    std::string finalSquashing; ///< the softmax or sigmoid that was taken off its end
+    Task task = Task::Classes;
+    /// Where the model normalises its input itself: the sample that it takes for white, 1 or 255.
+    std::optional<double> ownWhite;
     std::vector<std::string> warnings;
 
     /// One logit separates two classes.
-    std::int64_t classCount() const { return outputs == 1 ? 2 : outputs; }
+    std::int64_t classCount() const { return outputs == 1 && task == Task::Classes ? 2 : outputs; }
+    /// "1,000 classes", "4 labels" or "1 value".
+    std::string describeOutputs() const;
 
     /// Throws, naming both, if the model does not take this size.
     std::shared_ptr<const Graph> graphFor(const Shape& input, const Progress& progress = {}) const;

@@ -125,7 +125,7 @@ Labels labelsFromLines(std::string_view text, std::int64_t classCount) {
 } // namespace
 
 Labels labelsFromJson(const Json& json) {
-    for (const auto* key : {"id2label", "label_names", "labels", "classes", "class_to_idx"}) {
+    for (const auto* key : {"id2label", "label_names", "labels", "classes", "class_to_idx", "label2id"}) {
         if (member(json, key).is_structured()) {
             return labelsFromJson(json[key]);
         }

@@ -24,19 +24,52 @@ Labels linesOf(std::string_view text) {
     return {lines.begin(), lines.end()};
 }
 
-Labels labelsInConfig(const ModelConfig& config) {
+struct StatedLabels {
+    Labels labels;
+    std::string origin;
+};
+
+StatedLabels labelsInConfig(const ModelConfig& config, std::int64_t count) {
     for (const Json* names : {&member(config.config, "id2label"), &member(config.config, "label_names"),
                               &member(config.timmData(), "label_names"), &member(config.config, "labels")}) {
         if (names->is_structured()) {
-            return labelsFromJson(*names);
+            return {labelsFromJson(*names), config.origin};
         }
     }
-    return {};
+    const auto isList = [](const Statement& each) {
+        return each.value.is_structured() && !each.value.empty() &&
+               std::ranges::all_of(each.value, [&](const Json& item) {
+                   return item.is_string() || (item.is_number_integer() && each.value.is_object());
+               });
+    };
+    const auto hasEveryClass = [&](const Statement& each) {
+        return isList(each) && std::ssize(each.value) == count;
+    };
+    auto stated = config.training.find(
+        "class_to_idx idx_to_class label2id id2label class_names classes label_names", isList);
+    stated = stated ? stated : config.training.find("labels names categories", hasEveryClass);
+    if (!stated) {
+        return {};
+    }
+    const std::string origin = "the checkpoint's " + stated->path;
+    Labels labels = blaming(origin, [&] { return labelsFromJson(Json{{"labels", stated->value}}); });
+    // A script may train a few of a pretrained head's outputs, and leave the others.
+    while (std::ssize(labels) < count && labels.size() > 1) {
+        labels.push_back(fmt::format("class {}", labels.size()));
+    }
+    return {labels, origin};
 }
 
-Proposal proposeLabels(const Classifier& classifier, const Labels& stated) {
-    if (std::ssize(stated) == classifier.classCount()) {
-        return statedIn("config.json", "config");
+Proposal proposeLabels(const Classifier& classifier, const StatedLabels& stated) {
+    if (std::ssize(stated.labels) == classifier.classCount()) {
+        return statedIn(stated.origin, "config");
+    }
+    if (!stated.labels.empty()) {
+        return guessed("numbers", fmt::format("{} has {}", stated.origin,
+                                              formatCount(std::ssize(stated.labels), "name")));
+    }
+    if (classifier.task == Task::Regression) {
+        return guessed("numbers", "nothing names the values");
     }
     if (classifier.outputs == 1000) {
         return guessed("imagenet", "the model has 1,000 classes, as ImageNet has");
@@ -57,15 +90,17 @@ std::string comparable(std::string_view name) {
 } // namespace
 
 Labels chooseLabels(const Classifier& classifier, const ModelConfig& config, Assumptions& assumptions) {
-    const Labels stated = assumptions.isOverridden("labels") ? Labels() : labelsInConfig(config);
+    const StatedLabels stated =
+        assumptions.isOverridden("labels") ? StatedLabels() : labelsInConfig(config, classifier.classCount());
     const std::string choice = assumptions.pick("labels", proposeLabels(classifier, stated));
     Labels labels;
     if (choice == "numbers") {
         for (std::int64_t index = 0; index < classifier.classCount(); ++index) {
-            labels.push_back(fmt::format("class {}", index));
+            labels.push_back(
+                fmt::format("{} {}", classifier.task == Task::Regression ? "value" : "class", index));
         }
     } else if (choice == "config") {
-        labels = labelsInConfig(config);
+        labels = labelsInConfig(config, classifier.classCount()).labels;
     } else if (choice == "imagenet" || choice == "cifar10") {
         labels = linesOf(choice == "imagenet" ? kImageNetNames : kCifar10Names);
     } else {
@@ -73,7 +108,7 @@ Labels chooseLabels(const Classifier& classifier, const ModelConfig& config, Ass
     }
     if (std::ssize(labels) != classifier.classCount()) {
         throw Error(fmt::format("it has {}, but the model has {}", formatCount(std::ssize(labels), "label"),
-                                formatCount(classifier.classCount(), "class", "classes")),
+                                classifier.describeOutputs()),
                     "Give one label for each class, one to a line.", choice);
     }
     return labels;

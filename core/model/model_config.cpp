@@ -6,6 +6,62 @@
 
 namespace loupe {
 
+namespace {
+
+/// timm and transformers keep their configs in the module, so a pickled one has them.
+Json configInModule(const Value& module) {
+    if (const Value* data = module.find("pretrained_cfg");
+        data != nullptr && data->find("architecture") != nullptr) {
+        const Json attributes = settingsAsJson(module);
+        return {{"architecture", member(member(attributes, "pretrained_cfg"), "architecture")},
+                {"pretrained_cfg", member(attributes, "pretrained_cfg")},
+                {"global_pool", member(attributes, "global_pool")}};
+    }
+    const Value* config = module.find("config");
+    if (config == nullptr || config->kind != Value::Kind::Object ||
+        !config->text().starts_with("transformers.models.")) {
+        return {};
+    }
+    Json json = settingsAsJson(*config);
+    if (json.is_object()) {
+        json.update({{"model_type", split(config->text(), ".")[2]}, {"architectures", Json::array()}});
+    }
+    return json;
+}
+
+Json configInModules(const Value& root) {
+    Json config;
+    walk(root, [&](const Visit& visit) {
+        if (config.is_null() && visit.value.kind == Value::Kind::Module) {
+            config = configInModule(visit.value);
+        }
+        return config.is_null();
+    });
+    return config;
+}
+
+ModelConfig configsBeside(const Path& weights) {
+    std::vector<Path> files;
+    const auto read = [&](const char* name) {
+        // Not resolved: in the Hugging Face cache the link's folder is the one with the config.
+        const Path path = weights.parent_path() / name;
+        try {
+            return isFile(path) ? readJsonFile(files.emplace_back(path)) : Json();
+        } catch (const Error& error) {
+            throw Error(error.cause(), fmt::format("{} {}", error.advice(), kIgnoreConfigAdvice), path);
+        }
+    };
+    ModelConfig config = makeModelConfig(read("config.json"), read("preprocessor_config.json"));
+    if (const Json nested = member(read("processor_config.json"), "image_processor"); nested.is_object()) {
+        config = makeModelConfig(read("config.json"), nested);
+        config.preprocessor = {nested, "processor_config.json"};
+    }
+    config.files = std::move(files);
+    return config;
+}
+
+} // namespace
+
 const Json& ModelConfig::timmData() const {
     return config.contains("pretrained_cfg") ? config["pretrained_cfg"] : config;
 }
@@ -20,21 +76,24 @@ const Json& ModelConfig::argument(const char* key) const {
     return member(library == Library::Timm ? member(config, "model_args") : config, key);
 }
 
-Proposal ModelConfig::setting(const char* key, std::string_view family, std::string usual,
-                              std::string reason) const {
-    return statedOr(argument(key), contains(architecture(), family)
-                                       ? statedIn("config.json", std::move(usual))
-                                       : guessed(std::move(usual), std::move(reason)));
+Proposal ModelConfig::usual(std::string value, std::string reason) const {
+    return library != Library::None ? statedIn(origin, std::move(value))
+                                    : guessed(std::move(value), std::move(reason));
+}
+
+Proposal ModelConfig::setting(const char* key, std::string usualValue, std::string reason) const {
+    return statedOr(library == Library::Transformers ? argument(key) : Json(),
+                    usual(std::move(usualValue), std::move(reason)), fmt::format("{} in {}", key, origin));
 }
 
 ModelConfig makeModelConfig(Json config, Json preprocessor) {
-    ModelConfig made{.preprocessor = std::move(preprocessor)};
+    ModelConfig made{.preprocessor = {std::move(preprocessor), "preprocessor_config.json"}};
     if (config.contains("pretrained_cfg") ||
         (config.contains("architecture") && config.contains("crop_pct"))) {
         made.library = ModelConfig::Library::Timm;
     } else if (config.contains("model_type") &&
                (config.contains("architectures") || config.contains("hidden_act") ||
-                !made.preprocessor.is_null())) {
+                made.preprocessor.exists())) {
         made.library = ModelConfig::Library::Transformers;
     } else {
         return made;
@@ -43,29 +102,24 @@ ModelConfig makeModelConfig(Json config, Json preprocessor) {
     return made;
 }
 
-ModelConfig readModelConfig(const Path& weights, Assumptions& assumptions,
-                            std::vector<std::string>& warnings) {
-    std::vector<Path> files;
-    const auto readBeside = [&](const char* name) {
-        // Not resolved: in the Hugging Face cache the link's folder is the one with the config.
-        const Path path = weights.parent_path() / name;
-        try {
-            return isFile(path) ? readJsonFile(files.emplace_back(path)) : Json();
-        } catch (const Error& error) {
-            warnings.push_back(fmt::format("{} was not used: {}.", path.string(), error.cause()));
-            return Json();
-        }
-    };
-    Json config = readBeside("config.json");
-    ModelConfig read = makeModelConfig(std::move(config), readBeside("preprocessor_config.json"));
-    if (read.library != ModelConfig::Library::None || !read.preprocessor.is_null()) {
-        const Proposal use{"use", Source::Config, "it lies beside the weights"};
-        if (assumptions.pick("config", use, {"use", "ignore"}) == "ignore") {
-            read = {};
-        }
+ModelConfig readModelConfig(const Checkpoint& checkpoint, Assumptions& assumptions) {
+    const bool isIgnored = lowerCase(assumptions.overrideOf("config")) == "ignore";
+    ModelConfig config = isIgnored ? ModelConfig() : configsBeside(checkpoint.path);
+    if (!isIgnored && config.library == ModelConfig::Library::None && checkpoint.format != "torchscript") {
+        ModelConfig saved = makeModelConfig(configInModules(*checkpoint.root), {});
+        config.isSavedInModule = saved.library != ModelConfig::Library::None;
+        config.origin = config.isSavedInModule ? "the saved module's config" : config.origin;
+        config.library = saved.library;
+        config.config = std::move(saved.config);
     }
-    read.files = std::move(files);
-    return read;
+    if (isIgnored || config.library != ModelConfig::Library::None || config.preprocessor.exists()) {
+        assumptions.pick("config",
+                         {"use", Source::Config,
+                          config.isSavedInModule ? "the module holds it" : "it lies beside the weights"},
+                         {"use", "ignore"});
+    }
+    config.training = isIgnored ? TrainingSettings() : TrainingSettings(checkpoint);
+    return config;
 }
 
 std::string plainText(const Json& value) {

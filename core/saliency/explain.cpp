@@ -10,7 +10,10 @@ namespace loupe {
 namespace {
 
 std::optional<std::int64_t> chosenTarget(const SaliencyModel& model, const SaliencyOptions& options) {
-    return options.target.empty() ? std::nullopt : std::optional(findClass(model.labels, options.target));
+    if (!options.target.empty()) {
+        return findClass(model.labels, options.target);
+    }
+    return model.classifier.task == Task::Regression ? std::optional<std::int64_t>(0) : std::nullopt;
 }
 
 std::vector<double> probabilitiesFrom(const Runner& runner, const at::Tensor& logits) {
@@ -36,7 +39,9 @@ Explanation describeMap(const SaliencyModel& model, Attribution& attribution, co
     result.heat = heatOf(result.raw, method.heat);
     result.logits = toFloatArray(attribution.logits()).values;
     const std::vector<double> probabilities = probabilitiesFrom(attribution.runner(), attribution.logits());
-    result.predictions = likeliest(model.labels, probabilities, attribution.options().predictions);
+    result.task = model.classifier.task;
+    result.score = attribution.scoresIn(attribution.logits()).item<double>();
+    result.predictions = likeliest(model, probabilities, attribution.options().predictions);
     result.target = {attribution.target(), model.labels[attribution.target()],
                      probabilities[attribution.target()]};
     result.spatialLayers = spatialLayersOf(attribution.runner().facts(), result.layer);
@@ -70,14 +75,17 @@ std::vector<double> predict(const SaliencyModel& model, const FloatArray& input,
     return probabilitiesFrom(attribution.runner(), attribution.logits());
 }
 
-std::vector<Prediction> likeliest(const Labels& labels, const std::vector<double>& probabilities,
+std::vector<Prediction> likeliest(const SaliencyModel& model, const std::vector<double>& probabilities,
                                   std::size_t most) {
     std::vector<std::int64_t> order(probabilities.size());
     std::iota(order.begin(), order.end(), 0);
-    std::ranges::stable_sort(order, std::greater(), [&](std::int64_t index) { return probabilities[index]; });
+    if (model.classifier.task != Task::Regression) {
+        std::ranges::stable_sort(order, std::greater(),
+                                 [&](std::int64_t index) { return probabilities[index]; });
+    }
     std::vector<Prediction> predictions;
     for (const std::int64_t index : std::span(order).first(std::min(most, order.size()))) {
-        predictions.push_back({index, labels[index], probabilities[index]});
+        predictions.push_back({index, model.labels[index], probabilities[index]});
     }
     return predictions;
 }

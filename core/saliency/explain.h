@@ -8,7 +8,7 @@ namespace loupe {
 struct Prediction {
     std::int64_t index = 0;
     std::string label;
-    double probability = 0;
+    double probability = 0; ///< of a regression, the value
 };
 
 struct LayerOutput {
@@ -26,7 +26,9 @@ struct Completeness {
 
 struct Explanation {
     const Method* method = nullptr;
+    Task task = Task::Classes;
     Prediction target;
+    double score = 0;  ///< the number that is explained
     std::string layer; ///< empty for a method that uses none
     std::vector<float> logits;
     std::vector<Prediction> predictions; ///< the likeliest first
@@ -51,8 +53,8 @@ void checkOptions(const SaliencyModel& model, const SaliencyOptions& options);
 std::vector<double> predict(const SaliencyModel& model, const FloatArray& input,
                             const Progress& progress = {});
 
-/// The `most` likeliest.
-std::vector<Prediction> likeliest(const Labels& labels, const std::vector<double>& probabilities,
+/// The `most` likeliest, or of a regression the first.
+std::vector<Prediction> likeliest(const SaliencyModel& model, const std::vector<double>& probabilities,
                                   std::size_t most);
 
 } // namespace loupe

@@ -136,6 +136,10 @@ double rankCorrelation(std::span<const float> a, std::span<const float> b) {
 Faithfulness testFaithfulness(const SaliencyModel& model, const FloatArray& input,
                               const SaliencyOptions& options, const Explanation& explanation,
                               const Progress& progress) {
+    if (model.classifier.task == Task::Regression) {
+        throw Error("the tests of trust follow a probability, and this model gives values",
+                    "Cover a part of the picture in the Paint tab, or use occlusion.");
+    }
     Runner runner(model, input, options.precision, progress);
     const at::Tensor& pixels = runner.input();
     const std::vector<at::Tensor> rankings = rankingsFor(explanation, pixels, options.seed);
@@ -144,6 +148,16 @@ Faithfulness testFaithfulness(const SaliencyModel& model, const FloatArray& inpu
                         curveBetween(runner, "Inserting pixels", blurredCopy(pixels), pixels, rankings,
                                      explanation.target.index),
                         randomiseInStages(runner, options, explanation)};
+    if (explanation.method->id != "occlusion") {
+        const SaliencyOptions covering{.method = "occlusion",
+                                       .target = std::to_string(explanation.target.index),
+                                       .precision = options.precision};
+        const at::Tensor ranks =
+            rankingsFor(explain(model, input, covering, progress), pixels, options.seed).front();
+        result.rivalDeletion = curveBetween(runner, "Deleting pixels", pixels, at::zeros_like(pixels),
+                                            {ranks}, explanation.target.index)
+                                   .byMap;
+    }
     const SaliencyOptions integrating{.method = "integrated-gradients",
                                       .target = std::to_string(explanation.target.index),
                                       .precision = options.precision,

@@ -30,6 +30,9 @@ struct Faithfulness {
     ProbabilityCurve insertion;
     std::vector<RandomisedStage> randomised;
     Completeness completeness;
+    /// The deletion curve by occlusion's map, which finds a small cause that a coarse map misses. Empty for
+    /// that map.
+    std::vector<double> rivalDeletion;
 
     /// In plain words: first the verdict, then one for each of the four tests.
     std::vector<TrustFinding> findings() const;

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <set>
 #include <span>
 
 namespace loupe {
@@ -31,12 +32,44 @@ std::optional<std::int64_t> classNamedBy(const std::string& folder, const Labels
     }
 }
 
+/// The name of each picture's folder: its own, unless the folders of a higher level are named like the
+/// classes, or are as many.
+std::vector<std::string> classFoldersOf(const std::vector<Path>& pictures, const Labels& labels) {
+    std::vector<std::vector<std::string>> paths;
+    std::vector<std::string> own;
+    std::size_t shared = SIZE_MAX;
+    std::size_t shallowest = SIZE_MAX;
+    for (const Path& picture : pictures) {
+        const Path folder = picture.parent_path();
+        const auto& parts = paths.emplace_back(folder.begin(), folder.end());
+        own.push_back(folder.filename());
+        shared =
+            std::min<std::size_t>(shared, std::ranges::mismatch(parts, paths.front()).in1 - parts.begin());
+        shallowest = std::min(shallowest, parts.size());
+    }
+    const auto score = [&](const std::vector<std::string>& folders) {
+        const std::set<std::string> distinct(folders.begin(), folders.end());
+        const auto named = std::ranges::count_if(distinct, [&](const std::string& name) {
+            return !parseInteger(name) && classNamedBy(name, labels);
+        });
+        return std::pair(2 * named > std::ssize(distinct), distinct.size() == labels.size());
+    };
+    for (std::size_t level = shallowest; level-- > shared;) {
+        std::vector<std::string> folders;
+        std::ranges::transform(paths, std::back_inserter(folders),
+                               [&](const auto& parts) { return parts[level]; });
+        own = score(folders) > score(own) ? folders : own;
+    }
+    return own;
+}
+
 } // namespace
 
 FolderClasses classesOfFolders(const std::vector<Path>& pictures, const Labels& labels) {
+    const std::vector<std::string> folders = classFoldersOf(pictures, labels);
     std::map<std::string, std::optional<std::int64_t>> classes;
-    for (const Path& picture : pictures) {
-        classes[picture.parent_path().filename()];
+    for (const std::string& folder : folders) {
+        classes[folder];
     }
     std::vector<std::string> unknown;
     for (auto& [folder, index] : classes) {
@@ -54,10 +87,11 @@ FolderClasses classesOfFolders(const std::vector<Path>& pictures, const Labels& 
         result.note = fmt::format("Left out of the accuracy: {} that no one class is named like, such as {}.",
                                   formatCount(std::ssize(unknown), "folder"), inQuotes(unknown.front()));
     } else if (unknown.empty() && classes.size() > 10 && !hasNames && parseInteger(classes.begin()->first)) {
-        result.note = "Each folder's number is taken as its class. ImageFolder would put 10 before 2.";
+        result.note = "Each folder's number is taken as its class. For a model trained with ImageFolder, "
+                      "which puts 10 before 2, list the folders in that order with --labels.";
     }
-    for (const Path& picture : pictures) {
-        result.byPicture.push_back(classes[picture.parent_path().filename()]);
+    for (const std::string& folder : folders) {
+        result.byPicture.push_back(classes[folder]);
     }
     return result;
 }
@@ -72,8 +106,15 @@ std::string Accuracy::summary() const {
     const auto percent = [&](std::size_t count) {
         return 100.0 * static_cast<double>(count) / static_cast<double>(judged);
     };
-    return fmt::format("Top-1 {:.1f}%, top-5 {:.1f}% on {}", percent(top1), percent(top5),
-                       formatCount(static_cast<std::int64_t>(judged), "picture"));
+    std::string text = fmt::format("Top-1 {:.1f}%, top-5 {:.1f}% on {}", percent(top1), percent(top5),
+                                   formatCount(static_cast<std::int64_t>(judged), "picture"));
+    if (unread > 0) {
+        text += fmt::format(", without {} that could not be read", unread);
+    }
+    if (withoutClass > 0) {
+        text += fmt::format("{} {} in no class's folder", unread > 0 ? " and" : ", without", withoutClass);
+    }
+    return text;
 }
 
 /// A tie goes to the lower index, as it does in the predictions.

@@ -15,18 +15,20 @@ struct FolderClasses {
     std::string note;
 };
 
-/// A folder may have a class's name, index or WordNet id. Failing those, as many folders as classes are
-/// taken in sorted order, as torchvision's ImageFolder does.
+/// A folder may have a class's name, index or WordNet id. Failing those, as many folders as classes are taken
+/// in sorted order. As in torchvision's ImageFolder, a class's pictures may lie in folders below its own.
 FolderClasses classesOfFolders(const std::vector<Path>& pictures, const Labels& labels);
 
 struct Accuracy {
     std::size_t judged = 0;
     std::size_t top1 = 0;
     std::size_t top5 = 0;
+    std::size_t unread = 0;
+    std::size_t withoutClass = 0;
 
     /// `rank` is how many classes were likelier than the true one.
     void add(std::size_t rank);
-    /// As in "Top-1 75.0%, top-5 100.0% on 4 pictures".
+    /// As in "Top-1 75.0%, top-5 100.0% on 4 pictures, without 1 that could not be read".
     std::string summary() const;
 };
 

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/saliency/processor_recipe.h"
 #include "core/saliency/resample.h"
 
 #include <fmt/format.h>
@@ -13,28 +14,10 @@
 namespace loupe {
 namespace {
 
-constexpr const char* kPreprocessorFile = "preprocessor_config.json";
-
 // torchvision names each weights file by its hash, and evaluates these at a short side of 232.
 constexpr std::array kTorchvisionHashesFor232{"11ad3fa6", "cd907fc2", "f82ba261", "1a0047aa",
                                               "110c445d", "173b62eb", "9ba9bcbe", "d733dc28",
                                               "7ebf99e0", "5c1a4163", "6075fbad", "ea097f82"};
-
-double numberOr(const Json& value, double fallback) {
-    if (value.is_string()) {
-        if (const auto number = parseReal(plainText(value))) {
-            return *number;
-        }
-        throw Error(
-            fmt::format("its config has {} where a size or a scale belongs", inQuotes(plainText(value))),
-            "Write a number there, or remove the entry.");
-    }
-    return value.is_number() ? value.get<double>() : fallback;
-}
-
-std::string heightByWidth(double height, double width) {
-    return height == width ? fmt::format("{}", height) : fmt::format("{}x{}", height, width);
-}
 
 RecipeProposals usualRecipe(const Classifier& classifier, const Path& weights) {
     const bool colour = classifier.channels == 3;
@@ -62,124 +45,155 @@ RecipeProposals usualRecipe(const Classifier& classifier, const Path& weights) {
     return usual;
 }
 
-void applyTimmConfig(const Json& data, RecipeProposals& proposals) {
-    proposals.interpolation = statedOr(member(data, "interpolation"), proposals.interpolation);
-    proposals.mean = statedOr(member(data, "mean"), proposals.mean);
-    proposals.deviation = statedOr(member(data, "std"), proposals.deviation);
-    const Json& size = member(data, "input_size");
-    if (!size.is_array() || size.size() != 3) {
+/// The resize before a centre crop, as timm works it out.
+std::string resizeFor(double height, double width, double share, const std::string& mode) {
+    const std::string scaled = fmt::format("{}x{}", std::floor(height / share), std::floor(width / share));
+    if (mode == "squash" || mode == "border") {
+        return mode == "squash" ? scaled : "fit:" + scaled;
+    }
+    return height == width ? fmt::format("{}", std::floor(height / share)) : "cover:" + scaled;
+}
+
+/// Height and width, from a side, both, or the channels and both. Empty for anything else.
+Shape sidesIn(const Json& size) {
+    constexpr std::int64_t kShortest = 8;
+    constexpr std::int64_t kLongest = 4096;
+    const Json sides = size.is_array() && size.size() == 3 ? Json{size[1], size[2]} : size;
+    Shape found;
+    for (const Json& side : sides.is_object() ? Json() : sides) {
+        found.push_back(parseInteger(plainText(side)).value_or(0));
+    }
+    const bool fits = !found.empty() && found.size() <= 2 && std::ranges::min(found) >= kShortest &&
+                      std::ranges::max(found) <= kLongest;
+    return fits ? Shape{found.front(), found.back()} : Shape();
+}
+
+void applyTimmConfig(const ModelConfig& config, const Shape& fixedSize, RecipeProposals& proposals) {
+    const ConfigView data(config.timmData(), config.origin);
+    proposals.interpolation = statedOr(data["interpolation"], proposals.interpolation, config.origin);
+    proposals.mean = statedOr(data["mean"], proposals.mean, config.origin);
+    proposals.deviation = statedOr(data["std"], proposals.deviation, config.origin);
+    const Shape stated = sidesIn(data["input_size"]);
+    const Shape& size = fixedSize.empty() ? stated : fixedSize;
+    const double share = data.number("crop_pct", 0.875);
+    const std::string mode = data.text("crop_mode", "center");
+    if (stated.empty() && !data["input_size"].is_null()) {
+        throw data.unsupported("input_size", kIgnoreConfigAdvice);
+    }
+    if (mode != "center" && mode != "squash" && mode != "border") {
+        throw data.unsupported("crop_mode", kIgnoreConfigAdvice);
+    }
+    if (!size.empty()) {
+        proposals.resize = statedIn(config.origin, resizeFor(size[0], size[1], share, mode));
+        proposals.crop = statedIn(config.origin, heightByWidth(size[0], size[1]));
+    }
+    // timm's own transform takes the size for training, unless it is asked for the one for testing.
+    data.ignore("architecture tag *url file hf_hub_* source custom_load test_* *_input_size pool_size num_* "
+                "first_conv classifier license "
+                "paper_* notes description label* global_pool model_args state_dict");
+    data.refuseUnread(kIgnoreConfigAdvice);
+}
+
+void applyTrainingSizes(const TrainingSettings& training, const Shape& fixedSize,
+                        RecipeProposals& proposals) {
+    // A bare "input_size" is as often the width of a head's features, which is not tried as a picture's side.
+    const auto isSize = [](const Statement& each) {
+        const Shape sides = sidesIn(each.value);
+        return !sides.empty() &&
+               (each.value.is_array() || !each.path.ends_with("input_size") || sides[0] < 512);
+    };
+    const auto size =
+        training.find("val_crop_size input_size img_size image_size imgsz im_size crop_size", isSize);
+    const Shape sides = fixedSize.empty() && size ? sidesIn(size->value) : fixedSize;
+    if (size && sidesIn(size->value) == sides) {
+        const std::string crop = heightByWidth(sides[0], sides[1]);
+        if (crop != proposals.crop.value) {
+            proposals.resize =
+                guessed(resizeFor(sides[0], sides[1], 1, "center"), "no margin is stated around the crop");
+        }
+        proposals.crop = size->as(crop);
+    }
+    const Shape crop = sides.empty() ? sidesIn(proposals.crop.value) : sides;
+    const auto share = training.find(
+        "crop_pct", [](const Statement& each) { return each.value.is_number() && each.value > 0; });
+    const auto mode = training.find(
+        "crop_mode", [](const Statement& each) { return each.value == "squash" || each.value == "border"; });
+    if (const auto resize = training.find("val_resize_size resize_size", isSize)) {
+        const Shape both = sidesIn(resize->value);
+        proposals.resize = resize->as(resize->value.size() > 1 ? fmt::format("{}x{}", both[0], both[1])
+                                                               : std::to_string(both[0]));
+    } else if ((share || mode) && !crop.empty()) {
+        proposals.resize = (share ? share : mode)
+                               ->as(resizeFor(crop[0], crop[1], share ? share->value.get<double>() : 0.875,
+                                              mode ? plainText(mode->value) : ""));
+    }
+}
+
+void applyTrainingSettings(const TrainingSettings& training, const Classifier& classifier,
+                           RecipeProposals& proposals) {
+    applyTrainingSizes(training, classifier.fixedSize, proposals);
+    const auto isFilter = [](const Statement& each) {
+        return std::ranges::count(interpolationNames(), lowerCase(plainText(each.value))) > 0;
+    };
+    if (const auto filter = training.find("interpolation", isFilter)) {
+        proposals.interpolation = filter->as(plainText(filter->value));
+    }
+
+    // One number may as well be the mean of a regression's targets, unless it stands among the arguments.
+    const auto isPerChannel = [&](const Statement& each) {
+        const bool areNumbers = !each.value.empty() && !each.value.is_object() &&
+                                std::ranges::all_of(each.value, &Json::is_number);
+        const bool isOneShare = each.value.size() == 1 && areNumbers && each.value.front() >= 0 &&
+                                each.value.front() <= 1 && !contains(each.path, "noise");
+        return areNumbers &&
+               (each.value.size() == 1 ? isOneShare && (classifier.channels == 1 || contains(each.path, "/"))
+                                       : std::ssize(each.value) == classifier.channels);
+    };
+    const auto mean =
+        training.find("mean image_mean img_mean norm_mean normalize_mean pixel_mean data_mean", isPerChannel);
+    const auto deviation =
+        training.find("std image_std img_std norm_std normalize_std pixel_std data_std", isPerChannel);
+    if (!mean && !deviation) {
         return;
     }
-    const double height = numberOr(size[1], 0);
-    const double width = numberOr(size[2], 0);
-    const double share = numberOr(member(data, "crop_pct"), 0.875);
-    const std::string scaled = fmt::format("{}x{}", std::floor(height / share), std::floor(width / share));
-
-    std::string resize = height == width ? fmt::format("{}", std::floor(height / share)) : "cover:" + scaled;
-    if (member(data, "crop_mode") == "squash") {
-        resize = scaled;
-    } else if (member(data, "crop_mode") == "border") {
-        resize = "fit:" + scaled;
-    }
-    proposals.resize = statedIn("config.json", resize);
-    proposals.crop = statedIn("config.json", heightByWidth(height, width));
-}
-
-/// What a bare number in "size" means, and what a missing key does, depends on the processor's class.
-void applyProcessorSizes(const Json& processor, const std::string& className, RecipeProposals& proposals) {
-    const auto stated = [](std::string value) { return statedIn(kPreprocessorFile, std::move(value)); };
-    const bool convNext = className.starts_with("ConvNext");
-    const bool squares =
-        className.starts_with("ViT") || className.starts_with("DeiT") || className.starts_with("Beit");
-    const Json& size = member(processor, "size");
-    const double side =
-        numberOr(size.is_object() ? member(size, "shortest_edge") : size, convNext ? 384 : 224);
-
-    if (size.contains("height")) {
-        proposals.resize =
-            stated(fmt::format("{}x{}", plainText(size["height"]), plainText(member(size, "width"))));
-    } else if (convNext && side < 384) {
-        proposals.resize =
-            stated(fmt::format("{}", std::floor(side / numberOr(member(processor, "crop_pct"), 0.875))));
-        proposals.crop = stated(fmt::format("{}", side));
-    } else {
-        proposals.resize = stated(
-            fmt::format(fmt::runtime(convNext || (squares && !size.is_object()) ? "{0}x{0}" : "{0}"), side));
-    }
-    const Json& crop = member(processor, "crop_size");
-    if (!crop.is_null() && member(processor, "do_center_crop") != false) {
-        const double square = numberOr(crop, 0);
-        proposals.crop = stated(
-            heightByWidth(numberOr(member(crop, "height"), square), numberOr(member(crop, "width"), square)));
-    } else if (!convNext || side >= 384 || size.contains("height")) {
-        proposals.crop = stated("none");
-    }
-    if (member(processor, "do_resize") == false) {
-        proposals.resize = stated("none");
-    }
-}
-
-/// Restates a processor's mean or deviation for samples that run from 0 to 1.
-Proposal processorStatistic(const Json& processor, const char* key, double neutral) {
-    const double factor = member(processor, "do_rescale") == false
-                              ? 1
-                              : numberOr(member(processor, "rescale_factor"), 1.0 / 255);
-    const Json given = member(processor, "do_normalize") == false ? Json(neutral) : member(processor, key);
-    std::vector<float> values;
-    for (const Json& value : given.is_null() ? Json(0.5) : given) {
-        values.push_back(static_cast<float>(numberOr(value, NAN) / (255 * factor)));
-    }
-    return statedIn(kPreprocessorFile, fmt::format("{}", fmt::join(values, ",")));
-}
-
-std::string processorClassFor(const std::string& modelType) {
-    const std::map<std::string, std::string> classes{
-        {"vit", "ViT"}, {"deit", "DeiT"}, {"mobilenet_v2", "MobileNetV2"}, {"efficientnet", "EfficientNet"}};
-    return classes.contains(modelType) ? classes.at(modelType) : "ConvNext"; // which ResNets use too
-}
-
-/// EfficientNet's processor divides by the deviation a second time.
-void divideAgain(const Json& processor, RecipeProposals& proposals) {
-    std::vector<double> squares;
-    for (const std::string_view part : split(proposals.deviation.value, ",")) {
-        squares.push_back(
-            std::pow(parseReal(part).value_or(NAN), member(processor, "include_top") == false ? 1 : 2));
-    }
-    proposals.deviation.value = fmt::format("{:.7g}", fmt::join(squares, ","));
-}
-
-void applyProcessorConfig(const ModelConfig& config, RecipeProposals& proposals) {
-    const Json& processor = config.preprocessor;
-    const Json& named = processor.contains("image_processor_type")
-                            ? processor["image_processor_type"]
-                            : member(processor, "feature_extractor_type");
-    const std::string className =
-        named.is_null() ? processorClassFor(config.architecture()) : plainText(named);
-    applyProcessorSizes(processor, className, proposals);
-
-    const double filter =
-        numberOr(member(processor, "resample"),
-                 className.starts_with("ViT") || className.starts_with("MobileNet") ? 2 : 3);
-    const auto names = interpolationNames();
-    const bool known = filter >= 0 && filter < static_cast<double>(names.size());
-    proposals.interpolation = statedIn(kPreprocessorFile, known ? names[static_cast<std::size_t>(filter)]
-                                                                : fmt::format("{}", filter));
-    proposals.mean = processorStatistic(processor, "image_mean", 0);
-    proposals.deviation = processorStatistic(processor, "image_std", 1);
-    proposals.cropRoundsDown = true;
-    if (className.starts_with("EfficientNet")) {
-        divideAgain(processor, proposals);
+    const auto numbersIn = [](const std::optional<Statement>& stated) {
+        return stated ? std::vector<double>(stated->value.begin(), stated->value.end()) : std::vector{0.0};
+    };
+    const double white =
+        std::max(std::ranges::max(numbersIn(mean)), std::ranges::max(numbersIn(deviation))) > 2 ? 255 : 1;
+    for (const auto& [stated, proposal] :
+         {std::pair(&mean, &proposals.mean), {&deviation, &proposals.deviation}}) {
+        std::vector<double> numbers = numbersIn(*stated);
+        std::ranges::for_each(numbers, [&](double& number) { number /= white; });
+        *proposal = *stated ? (*stated)->as(numberList(numbers)) : *proposal;
     }
 }
 
 } // namespace
 
+std::string heightByWidth(double height, double width) {
+    return height == width ? fmt::format("{}", height) : fmt::format("{}x{}", height, width);
+}
+
+std::string numberList(const std::vector<double>& numbers) {
+    return fmt::format("{}", fmt::join(std::vector<float>(numbers.begin(), numbers.end()), ","));
+}
+
 RecipeProposals proposeRecipe(const Classifier& classifier, const ModelConfig& config, const Path& weights) {
-    RecipeProposals proposals = usualRecipe(classifier, weights);
-    if (config.library == ModelConfig::Library::Timm) {
-        applyTimmConfig(config.timmData(), proposals);
-    } else if (config.preprocessor.is_object()) {
-        applyProcessorConfig(config, proposals);
+    const bool isTimm = config.library == ModelConfig::Library::Timm;
+    const bool hasProcessor = !isTimm && config.preprocessor.exists();
+    RecipeProposals proposals = hasProcessor ? processorRecipe(config) : usualRecipe(classifier, weights);
+    if (isTimm) {
+        applyTimmConfig(config, classifier.fixedSize, proposals);
+    }
+    if (!hasProcessor && (!isTimm || config.isSavedInModule)) {
+        applyTrainingSettings(config.training, classifier, proposals);
+    }
+    if (classifier.ownWhite) {
+        const std::string reason =
+            fmt::format("the model normalises samples from 0 to {} itself", *classifier.ownWhite);
+        proposals.mean = {"0", Source::Config, reason};
+        proposals.deviation = {numberList({1 / *classifier.ownWhite}), Source::Config, reason};
     }
     return proposals;
 }

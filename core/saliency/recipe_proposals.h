@@ -15,7 +15,12 @@ struct RecipeProposals {
     bool cropRoundsDown = false;
 };
 
-/// From the model's config where it has one, else from what is usual for such weights.
+/// "224" or "224x320".
+std::string heightByWidth(double height, double width);
+/// With commas between, and to float32's precision.
+std::string numberList(const std::vector<double>& numbers);
+
+/// From what the model's files state, and else from what is usual for such weights.
 RecipeProposals proposeRecipe(const Classifier& classifier, const ModelConfig& config, const Path& weights);
 
 } // namespace loupe

@@ -40,9 +40,9 @@ std::shared_ptr<const GraphFacts> factsOf(KeptWork& kept, const std::shared_ptr<
 
 /// The class is a tensor, so that choosing the top one does not wait for the device.
 Replay::Tensors goBackward(const at::Tensor& logits, const at::Tensor& leaf, const at::Tensor& target,
-                           bool keepsGraph) {
+                           bool isBinary, bool keepsGraph) {
     const at::Tensor scores = logits.detach();
-    const bool isBinary = scores.size(1) == 1; // one logit speaks for class 1, and against class 0
+
     const at::Tensor chosen =
         at::where(target.eq(kTopClass), isBinary ? scores[0].gt(0) : scores[0].argmax(), target);
     const at::Tensor seed =
@@ -67,7 +67,7 @@ Runner::Runner(const SaliencyModel& model, const FloatArray& input, Precision pr
     : m_kept(model.kept), m_facts(factsOf(*m_kept, model.classifier.graphFor(input.shape, progress),
                                           precision == Precision::BFloat16 ? at::kBFloat16 : at::kFloat)),
       m_input(toTensor(input).to(model.classifier.device == Device::Cuda ? at::kCUDA : at::kCPU)),
-      m_isMultiLabel(model.classifier.isMultiLabel), m_runsOften(m_input.is_cuda()), m_progress(progress),
+      m_task(model.classifier.task), m_runsOften(m_input.is_cuda()), m_progress(progress),
       m_cancellation(std::make_shared<Progress>(progress)) {}
 
 Runner Runner::through(Graph graph) const {
@@ -119,7 +119,7 @@ Replay::Tensors Runner::deriveThrough(const Graph& variant, const Replay::Tensor
     const at::Tensor pixels = given.front().detach().requires_grad_(!isTapped);
     const std::vector<at::Tensor> outputs = run(variant, pixels);
     return goBackward(outputs.front(), isTapped ? outputs.back() : pixels, given.back(),
-                      /*keepsGraph=*/false);
+                      isBinary(outputs.front()), /*keepsGraph=*/false);
 }
 
 /// With a class after the inputs, it goes backward too.
@@ -152,17 +152,21 @@ Derivative Runner::derive(const Variant& variant, const at::Tensor& inputs,
             pass = {};
             pass = {m_facts->graph, variant, inputs, run(variant.of(graph()), inputs)};
         }
-        results = goBackward(pass.outputs.front(), pass.outputs.back(), chosen, /*keepsGraph=*/true);
+        results = goBackward(pass.outputs.front(), pass.outputs.back(), chosen,
+                             isBinary(pass.outputs.front()), /*keepsGraph=*/true);
     }
     return {results[0], results[1], results[2]};
 }
 
 at::Tensor Runner::probabilitiesOf(const at::Tensor& logits) const {
     const at::Tensor exact = logits.to(at::kDouble);
-    if (logits.size(1) == 1) { // a sigmoid is a softmax against zero
+    if (m_task == Task::Regression) {
+        return exact;
+    }
+    if (isBinary(logits)) { // a sigmoid is a softmax against zero
         return at::cat({at::zeros_like(exact), exact}, 1).softmax(1);
     }
-    return m_isMultiLabel ? exact.sigmoid() : exact.softmax(1);
+    return m_task == Task::MultiLabel ? exact.sigmoid() : exact.softmax(1);
 }
 
 void Runner::inBatches(const std::string& activity, std::int64_t count, const MakeBatch& make,

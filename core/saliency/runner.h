@@ -42,7 +42,11 @@ public:
     /// so that another class costs only a backward one.
     Derivative derive(const Variant& variant, const at::Tensor& inputs,
                       std::optional<std::int64_t> target) const;
-    /// [batch, classes], with two classes for one logit.
+    Task task() const { return m_task; }
+    /// Whether these are one logit that speaks for class 1, and against class 0.
+    bool isBinary(const at::Tensor& logits) const { return logits.size(1) == 1 && m_task == Task::Classes; }
+
+    /// [batch, classes], with two classes for one logit. Of a regression, its values.
     at::Tensor probabilitiesOf(const at::Tensor& logits) const;
 
     /// From here on the tuned graph runs, as it always does on CUDA.
@@ -66,7 +70,7 @@ private:
     std::shared_ptr<KeptWork> m_kept;
     std::shared_ptr<const GraphFacts> m_facts;
     at::Tensor m_input;
-    bool m_isMultiLabel;
+    Task m_task;
     bool m_runsOften;
     const Progress& m_progress;
     /// For hooks, which a kept pass still has after this runner is gone.

@@ -13,7 +13,7 @@ SaliencyModel loadSaliencyModel(const Path& path, const ModelOptions& options, c
     return blaming(checkpoint.path, [&] {
         SaliencyModel model{.warnings = checkpoint.warnings, .kept = std::make_shared<KeptWork>()};
         Assumptions assumptions(options.overrides);
-        const ModelConfig config = readModelConfig(checkpoint.path, assumptions, model.warnings);
+        const ModelConfig config = readModelConfig(checkpoint, assumptions);
         model.classifier = buildClassifier(checkpoint, config, options, assumptions, progress);
         model.warnings.insert(model.warnings.end(), model.classifier.warnings.begin(),
                               model.classifier.warnings.end());

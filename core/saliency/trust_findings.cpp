@@ -30,6 +30,22 @@ TrustFinding judgeCurve(const ProbabilityCurve& curve, bool isDeletion) {
     return gain > 0 ? finding(Trust::Good, "faster than") : finding(Trust::Bad, "more slowly than");
 }
 
+/// Beating a random order is no merit where a far smaller region decides the class.
+TrustFinding judgeDeletion(const ProbabilityCurve& curve, const std::vector<double>& rival) {
+    constexpr double kFarSmaller = 4;
+    constexpr double kLeastGap = 0.2;
+    const double byMap = ProbabilityCurve::areaUnder(curve.byMap);
+    const double byRival = rival.empty() ? byMap : ProbabilityCurve::areaUnder(rival);
+    if (byMap > kFarSmaller * byRival && byMap - byRival > kLeastGap * curve.byMap.front()) {
+        return {Trust::Bad,
+                fmt::format("Deleting the map's strongest pixels first removes the class far more slowly "
+                            "than deleting occlusion's "
+                            "(area {:.2f} against {:.2f}), so it misses what decides. See the occlusion map.",
+                            byMap, byRival)};
+    }
+    return judgeCurve(curve, true);
+}
+
 TrustFinding judgeRandomisation(const std::vector<RandomisedStage>& stages) {
     if (stages.empty()) {
         return {Trust::Doubtful, "The model has no weights that could be randomised."};
@@ -70,7 +86,8 @@ TrustFinding judgeCompleteness(const Completeness& completeness) {
 } // namespace
 
 std::vector<TrustFinding> Faithfulness::findings() const {
-    std::vector all{judgeCurve(deletion, true), judgeCurve(insertion, false), judgeRandomisation(randomised)};
+    std::vector all{judgeDeletion(deletion, rivalDeletion), judgeCurve(insertion, false),
+                    judgeRandomisation(randomised)};
     const auto good = std::ranges::count(all, Trust::Good, &TrustFinding::trust);
     const auto bad = std::ranges::count(all, Trust::Bad, &TrustFinding::trust);
     TrustFinding verdict{

@@ -46,6 +46,8 @@ struct Value {
     /// a dict of the entries that its state dict leaves out. For a String that spells an integer of more than
     /// 64 bits, its bytes.
     const Value* attributes = nullptr;
+    /// Its descendants link to each other as a graph's nodes do, so a second path to one is no second name.
+    bool isGraph = false;
 
     bool isContainer() const { return kind >= Kind::List && kind != Kind::Symbol; }
 

@@ -7,6 +7,7 @@
 
 #include <set>
 #include <unordered_map>
+#include <utility>
 
 namespace loupe {
 namespace {
@@ -47,6 +48,7 @@ private:
     bool enterChildren(const Value& value, bool insideModule, int depth) {
         const bool isModule = value.kind == Value::Kind::Module;
         const std::size_t length = m_path.size();
+        const Repeats outside = std::exchange(m_repeats, value.isGraph ? Repeats::Skipped : m_repeats);
         bool hasTensors = false;
         for (std::size_t position = 0; position < value.entries.size(); ++position) {
             if (depth > 0) {
@@ -63,6 +65,7 @@ private:
                 enter(child, value.entries[position].key, isModule, depth + 1, isBackLink(value, child));
             m_path.resize(length);
         }
+        m_repeats = outside;
         return hasTensors;
     }
 

@@ -43,9 +43,10 @@ auto inTensor(const std::string& name, Work&& work) {
     try {
         return work();
     } catch (const Error& error) {
-        throw name.empty() ? error
-                           : Error(fmt::format("{} (in {})", error.cause(), inQuotes(name)), error.advice(),
-                                   error.subject());
+        throw name.empty() || contains(error.cause(), inQuotes(name))
+            ? error
+            : Error(fmt::format("{} (in {})", error.cause(), inQuotes(name)), error.advice(),
+                    error.subject());
     }
 }
 

@@ -73,7 +73,8 @@ private slots:
         const Scratch scratch;
         const Path photo = scratch.write("photo.png", contentOf(sample("shapes.png")));
         VERIFY_REFUSED(runProgram({"saliency", sample("shapes"), photo, "-o", scratch / ""}),
-                       "one of the inputs");
+                       "did not write");
+        VERIFY_REFUSED(runProgram({"saliency", sample("shapes"), photo, "-o", photo}), "one of the inputs");
         QCOMPARE(contentOf(photo), contentOf(sample("shapes.png")));
     }
 
@@ -96,7 +97,7 @@ private slots:
         QCOMPARE(imagesOf("2/2"), "c.png b.png");
         const Outcome whole = runProgram({"saliency", sample("shapes"), scratch / "set"});
         VERIFY_CONTAINS(whole.err, "Image 3 of 3");
-        VERIFY_CONTAINS(whole.out, "on 3 pictures, by the names of their folders");
+        VERIFY_CONTAINS(whole.out, "By the names of their folders: Top-1 33.3%, top-5 100.0% on 3 pictures.");
         VERIFY_REFUSED(runProgram({"saliency", sample("shapes"), scratch / "set", "--shard", "3/2"}),
                        "no shard");
     }
@@ -120,7 +121,7 @@ private slots:
                 .json();
         QVERIFY(listed["first_non_finite"] == "conv");
         VERIFY_REFUSED(runProgram({"saliency", fixture("checkpoints/resumable.pt"), sample("cat.png")}),
-                       "\nmodel.load_state_dict(weights)\n");
+                       "\nmodel.load_state_dict(");
     }
 };
 

@@ -2,7 +2,9 @@
 
 #include <QCryptographicHash>
 #include <QHostAddress>
+#include <QRegularExpression>
 #include <QTcpSocket>
+#include <QUrl>
 
 namespace loupe::test {
 namespace {
@@ -28,6 +30,10 @@ MockHub::MockHub() {
         {"HF_HUB_OFFLINE", ""},
         {"HF_TOKEN", ""},
         {"HF_TOKEN_PATH", ""},
+        {"TRANSFORMERS_OFFLINE", ""},
+        {"HUGGING_FACE_HUB_TOKEN", ""},
+        {"HUGGINGFACE_HUB_CACHE", ""},
+        {"HF_HUB_DISABLE_IMPLICIT_TOKEN", ""},
         {"no_proxy", "127.0.0.1"}};
     for (const auto& [name, value] : variables) {
         m_savedEnvironment[name] = qgetenv(name);
@@ -51,7 +57,9 @@ void MockHub::serve(QTcpServer& server, QList<QByteArray>& log) {
             }
             const QByteArray request = log.emplace_back(socket->readAll());
             const QByteArray whole = answer(request, &server == &m_storage);
-            const bool broken = &server == &m_storage && (fault == Fault::CutShort || fault == Fault::Stalls);
+            const bool broken = &server == &m_storage &&
+                                (fault == Fault::CutShort || fault == Fault::Stalls) &&
+                                !request.contains("Range:");
             socket->write(request.startsWith("HEAD") ? whole.left(whole.indexOf("\r\n\r\n") + 4)
                                                      : whole.chopped(broken ? 100 : 0));
             if (!broken || fault == Fault::CutShort) {
@@ -61,22 +69,35 @@ void MockHub::serve(QTcpServer& server, QList<QByteArray>& log) {
     });
 }
 
-QByteArray MockHub::answer(const QByteArray& request, bool asStorage) const {
-    if (fault == Fault::Unavailable || fault == Fault::SignInPage) {
-        return response(fault == Fault::Unavailable ? "503 Unavailable" : "200 OK", {},
-                        "<html>Sign in</html>");
+QByteArray MockHub::answer(const QByteArray& request, bool asStorage) {
+    if (fault == Fault::Unavailable || busyAnswers-- > 0) {
+        return response(busyAnswers % 2 == 0 ? "429 Too Many Requests" : "503 Unavailable",
+                        "Retry-After: 0\r\n");
+    }
+    if (fault == Fault::SignInPage) {
+        return response("200 OK", {}, "<html>Sign in</html>");
+    }
+    if (fault == Fault::Gated) {
+        return response("401 Unauthorized", "X-Error-Code: GatedRepo\r\n");
     }
     const QByteArray path = request.split(' ').value(1);
     if (!path.startsWith("/org/model/resolve/")) {
         return response("404 Not Found", "X-Error-Code: RepoNotFound\r\n");
     }
-    const auto file = files.find(path.split('/').mid(5).join('/').toStdString());
-    if (file == files.end()) {
-        return response("404 Not Found", "X-Error-Code: EntryNotFound\r\n");
+    if (!QByteArrayList{"main", kCommit, "refs%2Fpr%2F1"}.contains(path.split('/').value(4))) {
+        return response("404 Not Found", "X-Error-Code: RevisionNotFound\r\n");
+    }
+    const auto file = files.find(QUrl::fromPercentEncoding(path.split('/').mid(5).join('/')).toStdString());
+    if (file == files.end() || (fault == Fault::Bare404 && path.endsWith(".json"))) {
+        return response("404 Not Found", fault == Fault::Bare404 ? "" : "X-Error-Code: EntryNotFound\r\n");
     }
     const QByteArray content = QByteArray::fromStdString(file->second);
     const QByteArray size = QByteArray::number(content.size());
     const QByteArray commit = QByteArray("X-Repo-Commit: ") + kCommit + "\r\n";
+    if (const auto range = QRegularExpression("Range: bytes=(\\d+)-").match(request);
+        asStorage && range.hasMatch() && honoursRange) {
+        return response("206 Partial Content", {}, content.mid(range.captured(1).toInt()));
+    }
     if (asStorage) {
         return response("200 OK", {},
                         fault == Fault::WrongContent ? QByteArray(content.size(), 'x') : content);

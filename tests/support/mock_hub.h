@@ -11,7 +11,7 @@ namespace loupe::test {
 class MockHub {
 public:
     static constexpr const char* kCommit = "0123456789abcdef0123456789abcdef01234567";
-    enum class Fault { None, CutShort, WrongContent, SignInPage, Unavailable, Stalls };
+    enum class Fault { None, CutShort, WrongContent, SignInPage, Unavailable, Stalls, Gated, Bare404 };
 
     MockHub();
     ~MockHub();
@@ -22,12 +22,14 @@ public:
 
     std::map<std::string, std::string> files;
     Fault fault = Fault::None;
+    int busyAnswers = 0; ///< this many requests are told to come again
+    bool honoursRange = true;
     QList<QByteArray> requests;        ///< whole, with their headers
     QList<QByteArray> storageRequests; ///< to the second server, to which weights redirect
 
 private:
     void serve(QTcpServer& server, QList<QByteArray>& log);
-    QByteArray answer(const QByteArray& request, bool asStorage) const;
+    QByteArray answer(const QByteArray& request, bool asStorage);
 
     Scratch m_home;
     QTcpServer m_hub;

@@ -58,7 +58,7 @@ private slots:
         WindowDriver app;
         app.drop({fixture("checkpoints/resumable.pt"), sample("cat.png")});
         app.click("Copy the lines");
-        VERIFY_CONTAINS(QApplication::clipboard()->text(), "model.load_state_dict(weights)\n");
+        VERIFY_CONTAINS(QApplication::clipboard()->text(), "model.load_state_dict(");
     }
 
     void activationsShowALayersMapsAndTheFirstNaN() {

@@ -30,8 +30,8 @@ GalleryEntry judgePicture(const SaliencyModel& model, const QString& picture,
              : seen)
             .save(&buffer, "jpg", 85);
         const std::vector<double> probabilities = predict(model, input.values, progress);
-        entry.top = likeliest(model.labels, probabilities, 1).front();
-        if (trueClass) {
+        entry.top = likeliest(model, probabilities, 1).front();
+        if (trueClass && model.classifier.task != Task::Regression) {
             entry.truth = {*trueClass, model.labels[*trueClass], probabilities[*trueClass]};
             entry.rankOfTruth = rankOfClass(probabilities, *trueClass);
         }
@@ -41,9 +41,9 @@ GalleryEntry judgePicture(const SaliencyModel& model, const QString& picture,
     return entry;
 }
 
-std::string galleryAsCsv(const std::vector<GalleryEntry>& entries) {
-    std::string csv = csvLine(
-        {"picture", "predicted", "probability", "true_class", "true_probability", "true_rank", "error"});
+std::string galleryAsCsv(const std::vector<GalleryEntry>& entries, Task task) {
+    std::string csv = csvLine({"picture", "predicted", task == Task::Regression ? "value" : "probability",
+                               "true_class", "true_probability", "true_rank", "error"});
     for (const GalleryEntry& entry : entries) {
         CsvRow cells{entry.picture.toStdString(), entry.top.label,
                      entry.error.isEmpty() ? fmt::format("{}", entry.top.probability) : ""};

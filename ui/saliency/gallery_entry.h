@@ -25,6 +25,6 @@ struct GalleryEntry {
 GalleryEntry judgePicture(const SaliencyModel& model, const QString& picture,
                           std::optional<std::int64_t> trueClass, const Progress& progress);
 
-std::string galleryAsCsv(const std::vector<GalleryEntry>& entries);
+std::string galleryAsCsv(const std::vector<GalleryEntry>& entries, Task task);
 
 } // namespace loupe

@@ -12,15 +12,15 @@ namespace {
 
 constexpr int kGalleryBatchMilliseconds = 500;
 
-TileView::Tile galleryTile(const GalleryEntry& entry) {
+TileView::Tile galleryTile(const GalleryEntry& entry, Task task) {
+    const QString figure = task == Task::Regression ? shown(formatOutput(task, entry.top.probability))
+                                                    : QString("%1%").arg(qRound(100 * entry.top.probability));
     TileView::Tile tile{.image = QImage::fromData(entry.thumbnail),
                         .detail = shortName(entry.picture),
                         .isAlarming = entry.isMistake() || !entry.error.isEmpty()};
-    tile.caption = !entry.error.isEmpty() ? entry.error
-                                          : QString("%1%2% %3")
-                                                .arg(entry.isMistake() ? "✗ " : "")
-                                                .arg(qRound(100 * entry.top.probability))
-                                                .arg(shown(entry.top.label));
+    tile.caption = !entry.error.isEmpty()
+                       ? entry.error
+                       : (entry.isMistake() ? "✗ " : "") + figure + ' ' + shown(entry.top.label);
     if (entry.truth && entry.isMistake()) {
         tile.detail = QObject::tr("should be %1").arg(shown(entry.truth->label));
     }
@@ -54,7 +54,7 @@ void GalleryView::refresh() {
 
 void GalleryView::judgeAll() {
     const FolderClasses classes = classesOfFolders(pathsOf(m_pictures), m_model->labels);
-    m_note = shown(classes.note);
+    m_note = (QStringList(shown(classes.note)) + session().listingNotes()).join(' ').trimmed();
     m_entries.clear();
     const auto take = [this](const std::vector<GalleryEntry>& more) {
         m_entries.insert(m_entries.end(), more.begin(), more.end());
@@ -81,29 +81,37 @@ void GalleryView::judgeAll() {
 void GalleryView::showEntries() {
     std::ranges::stable_sort(m_entries, {}, &GalleryEntry::urgency);
     const int scrolled = m_tiles->verticalScrollBar()->value();
-    m_tiles->setTiles(m_entries.size(), [this](std::size_t index) { return galleryTile(m_entries[index]); });
+    m_tiles->setTiles(m_entries.size(), [this](std::size_t index) {
+        return galleryTile(m_entries[index], m_model->classifier.task);
+    });
     m_tiles->doItemsLayout();
     m_tiles->verticalScrollBar()->setValue(scrolled);
     Accuracy accuracy;
     for (const GalleryEntry& entry : m_entries) {
         if (entry.truth) {
             accuracy.add(entry.rankOfTruth);
+        } else {
+            ++(entry.error.isEmpty() ? accuracy.withoutClass : accuracy.unread);
         }
     }
     const QString sofar = m_job.isRunning() ? tr(", so far") : tr(", before it was stopped");
     m_summary->setText(
         shown(accuracy.judged > 0 ? accuracy.summary() : formatCount(std::ssize(m_entries), "picture")) +
         (std::ssize(m_entries) < m_pictures.size() ? sofar : QString()));
-    m_remark->setText((accuracy.judged > 0 ? tr("The confident mistakes come first. Click one to see why. ")
-                                           : tr("The least sure come first. Put pictures in folders named "
-                                                "after their classes to see the accuracy. ")) +
-                      m_note);
+    const QString order = accuracy.judged > 0
+                              ? tr("The confident mistakes come first. Click one to see why. ")
+                              : tr("The least sure come first. Put pictures in folders named after their "
+                                   "classes to see the accuracy. ");
+    m_remark->setText(
+        (m_model->classifier.task == Task::Regression ? tr("The lowest values come first. ") : order) +
+        m_note);
     emit exportsChanged();
 }
 
 std::vector<Export> GalleryView::exports() const {
-    return {textExport(tr("Every picture's prediction (CSV)"), "predictions.csv",
-                       [this] { return galleryAsCsv(m_entries); })};
+    return {textExport(tr("Every picture's prediction (CSV)"), "predictions.csv", [this] {
+        return galleryAsCsv(m_entries, m_model ? m_model->classifier.task : Task::Classes);
+    })};
 }
 
 } // namespace loupe

@@ -12,8 +12,7 @@ namespace loupe {
 
 ModelPanel::ModelPanel(SaliencySession& session)
     : m_session(session), m_name(makeLabel({}, "title")), m_facts(makeParagraph()),
-      m_device(makeComboBox(tr("Device"))),
-      m_stretch(new QCheckBox(tr("Stretch this 16-bit picture's range"))),
+      m_device(makeComboBox(tr("Device"))), m_stretch(new QCheckBox(tr("Stretch this picture's range"))),
       m_assumptions(new AssumptionsForm) {
     m_device->addItems({"auto", "cpu", "cuda"}); // in the order of Device
     auto* labels = new QPushButton(tr("Class names from a file…"));
@@ -45,15 +44,17 @@ ModelPanel::ModelPanel(SaliencySession& session)
 void ModelPanel::refresh() {
     const SaliencySession::Model& model = m_session.model();
     const auto& subject = m_session.subject();
-    m_stretch->setVisible(subject && subject->input.photo && subject->input.photo->deep);
+    // A TIFF of unknown range cannot be read at all until it is stretched.
+    m_stretch->setVisible(subject ? subject->input.photo && subject->input.photo->deep
+                                  : m_session.picture().contains(".tif", Qt::CaseInsensitive));
     m_stretch->setChecked(m_session.stretch());
     if (!model.loaded || m_session.isLoading() || std::exchange(m_shown, model.loaded) == model.loaded) {
         return;
     }
     const Classifier& classifier = model.loaded->classifier;
     m_name->setText(shown(classifier.architecture));
-    m_facts->setText(shown(formatCount(classifier.classCount(), "class", "classes") + ", " +
-                           formatCount(classifier.parameters, "parameter")));
+    m_facts->setText(
+        shown(classifier.describeOutputs() + ", " + formatCount(classifier.parameters, "parameter")));
     m_device->setCurrentIndex(static_cast<int>(model.options.device));
     m_device->setVisible(cudaAvailable());
     m_assumptions->showAssumptions(model.loaded->assumptions);

@@ -14,10 +14,6 @@ namespace {
 constexpr std::size_t kMovesListed = 6;
 enum PaintKind { MeanColour, BlackPaint, WhitePaint };
 
-QString inPercent(double share) {
-    return QString::number(100 * share, 'f', 1) + '%';
-}
-
 } // namespace
 
 PaintView::PaintView(SaliencySession& session, SaliencyMaps& maps, JobRunner& runner)
@@ -130,18 +126,20 @@ void PaintView::predictAgain() {
 }
 
 void PaintView::showMoves(const std::vector<double>& now) {
-    const Labels& labels = m_subject->model.loaded->labels;
-    std::vector<Prediction> listed = likeliest(labels, now, kMovesListed);
-    for (const Prediction& earlier : likeliest(labels, m_before, kMovesListed / 2)) {
+    const SaliencyModel& model = *m_subject->model.loaded;
+    std::vector<Prediction> listed = likeliest(model, now, kMovesListed);
+    for (const Prediction& earlier : likeliest(model, m_before, kMovesListed / 2)) {
         if (std::ranges::count(listed, earlier.index, &Prediction::index) == 0) {
             listed.push_back({earlier.index, earlier.label, now[earlier.index]});
         }
     }
     m_moves->setRecords(
-        listed.size(), [listed, before = m_before](std::size_t row, int column) -> RecordCell {
+        listed.size(),
+        [listed, before = m_before, task = model.classifier.task](std::size_t row, int column) -> RecordCell {
             const double probability = column == 1 ? before[listed[row].index] : listed[row].probability;
             return column == 0 ? RecordCell{shown(listed[row].label)}
-                               : RecordCell{inPercent(probability), probability, probability};
+                               : RecordCell{shown(formatOutput(task, probability)), probability,
+                                            task == Task::Regression ? 0 : probability};
         });
 }
 

@@ -16,11 +16,6 @@ namespace {
 
 constexpr int kPredictionHeight = 32;
 
-QString percentage(double probability) {
-    return probability > 0 && probability < 0.0005 ? "<0.1%"
-                                                   : QString::number(100 * probability, 'f', 1) + '%';
-}
-
 } // namespace
 
 PredictionsPanel::PredictionsPanel()
@@ -78,8 +73,10 @@ void PredictionsPanel::showPredictions(const Explanation& explanation, const Lab
         auto* item = new QListWidgetItem(shown(prediction.label), m_list);
         item->setSizeHint({0, kPredictionHeight});
         item->setData(Qt::UserRole, qlonglong{prediction.index});
-        item->setData(BarDelegate::kShareRole, prediction.probability);
-        item->setData(BarDelegate::kFigureRole, percentage(prediction.probability));
+        item->setData(BarDelegate::kShareRole,
+                      explanation.task == Task::Regression ? 0 : prediction.probability);
+        item->setData(BarDelegate::kFigureRole,
+                      shown(formatOutput(explanation.task, prediction.probability)));
         item->setToolTip(plainToolTip(names[prediction.index]));
         if (prediction.index == explanation.target.index) {
             m_list->setCurrentItem(item);

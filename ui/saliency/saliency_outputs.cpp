@@ -17,7 +17,8 @@ QString outputStem(const SaliencyMaps::Result& result) {
 }
 
 std::string predictionsAsCsv(const Explanation& explanation) {
-    std::string csv = csvLine({"index", "label", "probability"});
+    std::string csv =
+        csvLine({"index", "label", explanation.task == Task::Regression ? "value" : "probability"});
     for (const auto& [index, label, probability] : explanation.predictions) {
         csv += csvLine({std::to_string(index), label, fmt::format("{}", probability)});
     }

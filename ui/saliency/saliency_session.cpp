@@ -1,6 +1,8 @@
 #include "ui/saliency/saliency_session.h"
 
+#include "core/base/text.h"
 #include "core/io/hub.h"
+#include "core/io/picture_folder.h"
 
 #include <algorithm>
 
@@ -65,16 +67,22 @@ void SaliencySession::addPictures(const QStringList& sources) {
     m_listing.start(
         [sources](const Progress& progress) {
             QStringList found;
+            std::vector<std::string> notes;
             for (const QString& source : sources) {
                 progress.report("Listing pictures");
                 const Path path = source.toStdString();
-                for (const Path& picture : isFolder(path) ? picturesIn(path) : std::vector{path}) {
+                for (const Path& picture : isFolder(path) ? picturesIn(path, notes) : std::vector{path}) {
                     found << QString::fromStdString(picture);
                 }
             }
-            return found;
+            return std::pair(found, notes);
         },
-        [this, sources](const QStringList& found) {
+        [this, sources](const auto& listed) {
+            const auto& [found, notes] = listed;
+            for (const std::string& note : notes) {
+                m_listingNotes << QString::fromStdString(printable(note));
+            }
+            m_listingNotes.removeDuplicates();
             m_pictures += found;
             m_pictures.removeDuplicates();
             setPicture(found.front());

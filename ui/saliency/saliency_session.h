@@ -47,6 +47,8 @@ public:
     const Model& wantedModel() const { return m_wanted; }
     const QStringList& pictures() const { return m_pictures; }
     const QString& picture() const { return m_picture; }
+    /// What the folders held beside pictures.
+    const QStringList& listingNotes() const { return m_listingNotes; }
     bool stretch() const { return m_stretch; }
     /// While a job runs, the one before it. Null if there is none, or the picture could not be read.
     const std::shared_ptr<const Subject>& subject() const { return m_subject; }
@@ -65,6 +67,7 @@ private:
     Model m_model;
     Model m_wanted;
     QStringList m_pictures;
+    QStringList m_listingNotes;
     QString m_picture;
     bool m_stretch = false;
     std::shared_ptr<const Subject> m_subject;

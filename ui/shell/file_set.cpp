@@ -2,6 +2,7 @@
 
 #include "core/checkpoint/checkpoint.h"
 #include "core/io/hub.h"
+#include "core/io/picture_folder.h"
 #include "core/io/saliency_input.h"
 #include "core/text/input/column_names.h"
 #include "ui/widgets/parts.h"

@@ -166,17 +166,17 @@ QString Generation::lacking() const {
 
 QStringList Generation::commandLine(std::size_t system) const {
     const GenerationOptions& options = m_request.options;
-    const QStringList prefix = options.prefix.empty()
-                                   ? QStringList()
-                                   : QStringList{"--prefix", QString::fromStdString(options.prefix)};
-    return QStringList{"generate",
-                       m_request.models.value(static_cast<qsizetype>(system)),
-                       m_request.inputs,
-                       "--max-tokens",
-                       QString::number(options.maxTokens),
-                       "--beams",
-                       QString::number(options.beams)} +
-           prefix;
+    QStringList words{"generate", m_request.models.value(static_cast<qsizetype>(system)), m_request.inputs};
+    for (const auto& [flag, number] :
+         {std::pair("--max-tokens", options.maxTokens), {"--beams", options.beams}}) {
+        if (number > 0) {
+            words << flag << QString::number(number);
+        }
+    }
+    if (!options.prefix.empty()) {
+        words << "--prefix" << QString::fromStdString(options.prefix);
+    }
+    return words;
 }
 
 bool isModelSource(const QString& source) {

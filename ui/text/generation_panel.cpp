@@ -18,7 +18,8 @@ QSpinBox* makeSearchSetting(Generation& generation, const QString& name,
     box->setAccessibleName(name);
     box->setButtonSymbols(QAbstractSpinBox::NoButtons);
     box->setKeyboardTracking(false);
-    box->setRange(1, most);
+    box->setRange(0, most);
+    box->setSpecialValueText(QObject::tr("the model's"));
     box->setValue(static_cast<int>(generation.request().options.*option));
     QObject::connect(box, &QSpinBox::valueChanged, &generation, [&generation, option](int value) {
         generation.change([&](Generation::Request& request) { request.options.*option = value; });

@@ -14,6 +14,9 @@ Contents readPt2(const Reading& reading, const ZipArchive& archive, const std::s
 Contents readEarlyPt2(const Reading& reading, const ZipArchive& archive, const std::string& top);
 Contents readNpz(const Reading& reading, const ZipArchive& archive);
 
+/// The shape of the first input that a TorchScript file was traced with. Empty if the file does not say.
+Shape tracedInputOf(const Path& script, const Progress& progress);
+
 bool isBigEndian(const ZipArchive& archive, const std::string& top);
 
 /// What torch.save wrote into a part of a file. Nothing is read from inside that in turn.

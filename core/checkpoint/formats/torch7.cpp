@@ -112,7 +112,7 @@ private:
         if (const auto tensorType = torch7Type(name, "Tensor")) {
             return become(object, readTensor(*tensorType, depth));
         }
-        object = {.kind = Value::Kind::Object, .payload = name};
+        object = {.kind = Value::Kind::Object, .payload = name, .isGraph = name == "nn.gModule"};
         if (name == "tds.Hash") {
             return readPairs(object, m_reader.read<std::int64_t>(), depth);
         }

@@ -2,6 +2,7 @@
 #include "core/checkpoint/pickle/torch_storages.h"
 #include "core/checkpoint/pickle/unpickle.h"
 #include "core/checkpoint/writers/writers.h"
+#include "core/tensor/walk.h"
 
 namespace loupe {
 namespace {
@@ -23,6 +24,23 @@ Contents readTorchZip(const Reading& reading, const ZipArchive& archive, const s
     const Value& root = unpickleMember(reading, archive, top, "data");
     const bool mayHaveMetadata = root.kind == Value::Kind::Dict && root.attributes != nullptr;
     return {"torch-zip", &root, mayHaveMetadata ? root.attributes->find(kMetadataKey) : nullptr};
+}
+
+Shape tracedInputOf(const Path& script, const Progress& progress) {
+    const ZipArchive archive(openFile(script), progress);
+    const std::string name =
+        archive.names().front().substr(0, archive.names().front().find('/') + 1) + "traced_inputs.pkl";
+    if (!archive.find(name)) {
+        return {};
+    }
+    ValueArena arena;
+    TorchStorages storages(arena, [](const std::string&) { return Storage(); }); // their values are not saved
+    ByteReader pickle(archive.description(name));
+    const Value* inputs =
+        unpickle(pickle, arena, progress, {.loadPersistent = std::ref(storages)}).find("forward");
+    const std::vector<NamedTensor> tensors =
+        inputs != nullptr ? listTensors(*inputs) : std::vector<NamedTensor>();
+    return tensors.empty() ? Shape() : tensors.front().tensor->shape;
 }
 
 // The archive's code is never looked at.

@@ -20,6 +20,10 @@ BertClassifier::BertClassifier(ModelFolder& model, std::int64_t tags) {
         throw Error("its positions are not absolute, which is not supported",
                     "Save its emissions, and use tag decode.");
     }
+    if (model.number("is_decoder", 0) != 0) {
+        throw Error("its config.json sets is_decoder, which is not supported",
+                    "Save its emissions, and use tag decode.");
+    }
     constexpr std::array kHeadNames{"classifier", "hidden2tag", "hidden2label", "fc"};
     const auto* headName = std::ranges::find_if(
         kHeadNames, [&](const std::string& name) { return model.has(name + ".weight"); });
@@ -51,12 +55,10 @@ BertClassifier::BertClassifier(ModelFolder& model, std::int64_t tags) {
              .narrow = takeLinear(model, name + "output.dense", inner, width),
              .feedNorm = takeLayerNorm(model, name + "output.LayerNorm", width, epsilon)});
     }
-    model.refuseLayer(fmt::format("{}encoder.layer.{}", root, m_blocks.size()));
-    if (model.has("lstm.weight_ih_l0") || model.has("bilstm.weight_ih_l0") ||
-        model.has("birnn.weight_ih_l0")) {
-        throw Error("it has a recurrent layer after BERT, which is not supported",
-                    "Save its emissions, and use tag decode.");
-    }
+    model.skipWhere([&](const std::string& key) { // what pretraining left, and what only the loss uses
+        return key.starts_with(root + "pooler.") || key.starts_with("cls.") || key.ends_with("_ids") ||
+               key.starts_with("loss") || key.ends_with("class_weights");
+    });
 }
 
 FloatArray BertClassifier::scoresOf(const TokenRows& rows, const Progress& progress) const {

@@ -38,6 +38,7 @@ protected:
 };
 
 std::unique_ptr<Decoder> makeGpt2(ModelFolder& model);
-std::unique_ptr<Decoder> makeT5(ModelFolder& model);
+/// `start` is the decoder's first token, or none if the generation config does not tell.
+std::unique_ptr<Decoder> makeT5(ModelFolder& model, TokenId start);
 
 } // namespace loupe

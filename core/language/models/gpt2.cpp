@@ -31,6 +31,8 @@ public:
             const auto third = [&](std::int64_t index) {
                 return Dense{weights.narrow(1, index * width, width), bias.narrow(0, index * width, width)};
             };
+            model.skip(name + "attn.bias"); // the causal mask, and what it fills in
+            model.skip(name + "attn.masked_bias");
             const double scale =
                 (model.number("scale_attn_weights", 1) != 0
                      ? std::sqrt(static_cast<double>(heads) / static_cast<double>(width))
@@ -45,9 +47,12 @@ public:
                               .narrow = dense(name + "mlp.c_proj", inner, width),
                               .feedNorm = takeLayerNorm(model, name + "ln_2", width, epsilon)});
         }
-        model.refuseLayer(fmt::format("{}h.{}", root, blocks.size()));
+
         finalNorm = takeLayerNorm(model, root + "ln_f", width, epsilon);
-        head = model.number("tie_word_embeddings", 1) != 0
+        model.skipWhere([](const std::string& key) { // heads that stand beside the one that writes
+            return key.starts_with("v_head.") || key.starts_with("multiple_choice_head.");
+        });
+        head = model.number("tie_word_embeddings", 1) != 0 && !model.has("lm_head.weight")
                    ? Dense{m_words.t()}
                    : takeLinear(model, "lm_head", width, m_words.size(0));
     }

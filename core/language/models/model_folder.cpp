@@ -9,6 +9,9 @@ namespace {
 
 constexpr auto* kSaveAdvice = "Save the model and its tokenizer into one folder with save_pretrained().";
 
+constexpr auto* kMergeAdvice =
+    "Merge it into its base with merge_and_unload(), and save that into a folder of its own.";
+
 Path folderOfModel(const Path& path) {
     return isFolder(path) ? path : std::filesystem::absolute(path).parent_path();
 }
@@ -16,6 +19,9 @@ Path folderOfModel(const Path& path) {
 Json configIn(const Path& path) {
     if (!isFolder(path) && !isFile(path)) {
         throw Error("there is no such file or folder", "Give a model's folder, or hf:ORG/NAME.");
+    }
+    if (!isFile(folderOfModel(path) / "config.json") && isFile(folderOfModel(path) / "adapter_config.json")) {
+        throw Error("this is a PEFT adapter, and not a whole model", kMergeAdvice);
     }
     if (!isFile(folderOfModel(path) / "config.json")) {
         throw Error("there is no config.json, which tells the architecture",
@@ -45,7 +51,16 @@ ModelFolder::ModelFolder(const Path& path, std::initializer_list<std::string_vie
     : m_folder(folderOfModel(path)), m_config(configIn(path)),
       m_type(supportedType(m_config, supported, job)), m_tokenizer(openTokenizer(m_folder)),
       m_checkpoint(openCheckpoint(path, progress)),
-      m_weights(m_checkpoint.tensors, "", resolveDevice(device), progress) {}
+      m_weights(m_checkpoint.tensors, "", resolveDevice(device), progress) {
+    if (!member(m_config, "pruned_heads").empty()) {
+        throw Error("its config.json sets pruned_heads, which is not supported",
+                    "Use the model from before it was pruned.");
+    }
+    if (isFolder(path) && isFile(m_folder / "adapter_config.json")) {
+        throw Error("its folder also holds a PEFT adapter (adapter_config.json), which cannot be applied",
+                    std::string(kMergeAdvice) + " To run the base alone, name its weights' file.");
+    }
+}
 
 std::vector<Path> ModelFolder::files() const {
     std::vector<Path> files = m_checkpoint.files;
@@ -97,11 +112,17 @@ at::Tensor ModelFolder::takeEmbedding(const std::string& key, std::int64_t width
     return embedding;
 }
 
-void ModelFolder::refuseLayer(const std::string& module) const {
-    if (m_weights.hasModule(module)) {
-        throw Error(fmt::format("the weights do not fit config.json: they have a layer {}, and it has fewer",
-                                inQuotes(module)),
-                    "Use the config that was saved with these weights.");
+at::Tensor ModelFolder::takeTied(const std::string& key, const at::Tensor& shared) {
+    const at::Tensor own = has(key) ? take(key, shared.sizes().vec()) : shared;
+    return own.equal(shared) ? shared : own;
+}
+
+void ModelFolder::refuseUnusedWeights() const {
+    if (const std::vector<std::string> unused = m_weights.unused(); !unused.empty()) {
+        throw Error(fmt::format("the weights do not fit config.json: no layer of its {} uses {}", m_type,
+                                listNames(unused)),
+                    "Use the config that was saved with these weights. A model with layers of your own "
+                    "cannot be run.");
     }
 }
 

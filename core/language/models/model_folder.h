@@ -31,8 +31,18 @@ public:
     at::Tensor take(const std::string& key, const Shape& expected);
     /// Rows of the embedding, which must cover the tokenizer.
     at::Tensor takeEmbedding(const std::string& key, std::int64_t width);
-    /// Throws if the weights have more layers than the config.
-    void refuseLayer(const std::string& module) const;
+    /// A tensor that is usually `shared` under another key, or is left out for that reason.
+    at::Tensor takeTied(const std::string& key, const at::Tensor& shared);
+
+    /// Tensors that the result is known not to depend on.
+    void skip(const std::string& key) { m_weights.skip(key); }
+    void skipWhere(const std::function<bool(const std::string&)>& isHarmless) {
+        m_weights.skipWhere(isHarmless);
+    }
+
+    /// Throws if any other was not taken: an adapter, a layer more than the config has, a part of the user's
+    /// own.
+    void refuseUnusedWeights() const;
 
 private:
     Path m_folder;

@@ -9,6 +9,9 @@
 namespace loupe {
 namespace {
 
+/// T5's positions are relative, so it has no limit of its own. Attention over this many takes some gigabytes.
+constexpr std::int64_t kLongestT5Input = 8192;
+
 /// A learnt bias for each head and distance. Near distances have a bucket each, and far ones share them.
 struct DistanceBias {
     at::Tensor table; ///< [buckets, heads]
@@ -17,9 +20,7 @@ struct DistanceBias {
 
     /// [1, heads, queries, keys], where the queries are the last steps.
     at::Tensor operator()(std::int64_t queries, std::int64_t keys) const {
-        const at::Tensor steps = at::arange(keys, table.options().dtype(at::kLong));
-        const at::Tensor ahead =
-            steps.unsqueeze(0).sub(steps.narrow(0, keys - queries, queries).unsqueeze(1));
+        const at::Tensor ahead = at::arange(1 - keys, queries, table.options().dtype(at::kLong));
         const at::Tensor distance = looksAhead ? ahead.abs() : ahead.neg().clamp_min(0);
         const std::int64_t buckets = table.size(0) / (looksAhead ? 2 : 1);
         const std::int64_t exact = buckets / 2;
@@ -33,16 +34,23 @@ struct DistanceBias {
                                    .clamp(0, buckets - 1);
         const at::Tensor bucket = at::where(distance.lt(exact), distance, far)
                                       .add(ahead.gt(0).to(at::kLong), looksAhead ? buckets : 0);
-        return at::embedding(table, bucket).permute({2, 0, 1}).unsqueeze(0);
+        // Each query sees a window of these distances, and the last query the first window.
+        return at::embedding(table, bucket).t().contiguous().unfold(1, keys, 1).flip(1).unsqueeze(0);
     }
 };
 
 class T5 final : public Decoder {
 public:
-    explicit T5(ModelFolder& model)
+    T5(ModelFolder& model, TokenId start)
         : m_width(model.size("d_model")), m_words(model.takeEmbedding("shared.weight", m_width)),
-          m_start(static_cast<TokenId>(model.number("decoder_start_token_id", 0))) {
-        longestPrompt = model.size("n_positions", 512);
+          m_sourceWords(model.takeTied("encoder.embed_tokens.weight", m_words)),
+          m_targetWords(model.takeTied("decoder.embed_tokens.weight", m_words)),
+          m_start(start != kNoToken ? start
+                                    : static_cast<TokenId>(model.number("decoder_start_token_id", 0))) {
+        longestPrompt = kLongestT5Input;
+        model.skip(
+            "decoder.block.0.layer.1.EncDecAttention.relative_attention_bias.weight"); // old files have it,
+                                                                                       // unused
         m_encoder = takeBlocks(model, "encoder", model.size("num_layers"));
         blocks = takeBlocks(model, "decoder", model.size("num_decoder_layers", model.size("num_layers")));
         m_encoderNorm = takeNorm(model, "encoder.final_layer_norm");
@@ -58,14 +66,14 @@ public:
 
     LiveTree begin(TokenRows& prompts, const Progress& progress) const override {
         const auto [ids, mask] = paddedRows(prompts, /*padsLeft=*/false, m_words.device());
-        const at::Tensor bias = m_encoderBias(ids.size(1), ids.size(1)).add(paddingBias(mask));
-        at::Tensor hidden = at::embedding(m_words, ids);
-        for (const Block& block : m_encoder) {
-            progress.throwIfCancelled();
-            KeysAndValues unkept;
-            hidden = block(hidden, bias, unkept);
+        constexpr std::int64_t kPairsAtOnce = 1 << 22; // of tokens, so that long inputs go one at a time
+        const std::int64_t rows = std::max<std::int64_t>(kPairsAtOnce / ids.size(1) / ids.size(1), 1);
+        std::vector<at::Tensor> parts;
+        for (std::int64_t first = 0; first < ids.size(0); first += rows) {
+            parts.push_back(
+                encode(ids.slice(0, first, first + rows), mask.slice(0, first, first + rows), progress));
         }
-        hidden = m_encoderNorm(hidden);
+        const at::Tensor hidden = at::cat(parts);
         std::vector<KeysAndValues> source;
         for (const Block& block : blocks) {
             source.push_back(block.cross->remember(hidden));
@@ -75,8 +83,22 @@ public:
     }
 
 private:
+    at::Tensor encode(const at::Tensor& ids, const at::Tensor& mask, const Progress& progress) const {
+        const at::Tensor bias = m_encoderBias(ids.size(1), ids.size(1))
+                                    .expand({ids.size(0), -1, -1, -1})
+                                    .contiguous()
+                                    .add_(paddingBias(mask));
+        at::Tensor hidden = at::embedding(m_sourceWords, ids);
+        for (const Block& block : m_encoder) {
+            progress.throwIfCancelled();
+            KeysAndValues unkept;
+            hidden = block(hidden, bias, unkept);
+        }
+        return m_encoderNorm(hidden);
+    }
+
     at::Tensor embed(const at::Tensor& ids, const at::Tensor& /*mask*/) const override {
-        return at::embedding(m_words, ids);
+        return at::embedding(m_targetWords, ids);
     }
     at::Tensor selfBias(const at::Tensor& mask, std::int64_t steps) const override {
         return m_decoderBias(steps, mask.size(1)).add(causalBias(mask, steps));
@@ -116,8 +138,8 @@ private:
                 .gate = isGated
                             ? std::optional(takeLinear(model, feed + "DenseReluDense.wi_1", m_width, inner))
                             : std::nullopt,
-                .activation =
-                    activationNamed(kind == "gated-gelu" ? "gelu_new" : kind.substr(isGated ? 6 : 0)),
+                .activation = activationNamed(model.text(
+                    "dense_act_fn", kind == "gated-gelu" ? "gelu_new" : kind.substr(isGated ? 6 : 0))),
                 .narrow = takeLinear(model, feed + "DenseReluDense.wo", inner, m_width),
                 .feedNorm = takeNorm(model, feed + "layer_norm")});
             if (side == "decoder") {
@@ -125,12 +147,14 @@ private:
                 block.crossNorm = takeNorm(model, layer + "1.layer_norm");
             }
         }
-        model.refuseLayer(fmt::format("{}.block.{}", side, count));
+
         return taken;
     }
 
     std::int64_t m_width;
     at::Tensor m_words;
+    at::Tensor m_sourceWords;
+    at::Tensor m_targetWords;
     TokenId m_start;
     std::vector<Block> m_encoder;
     Norm m_encoderNorm;
@@ -140,8 +164,8 @@ private:
 
 } // namespace
 
-std::unique_ptr<Decoder> makeT5(ModelFolder& model) {
-    return std::make_unique<T5>(model);
+std::unique_ptr<Decoder> makeT5(ModelFolder& model, TokenId start) {
+    return std::make_unique<T5>(model, start);
 }
 
 } // namespace loupe

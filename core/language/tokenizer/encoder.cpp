@@ -103,7 +103,11 @@ private:
     std::vector<Token> m_tokens;
 };
 
-Encoder::Encoder(const SubwordTokenizer& tokenizer) : m_work(std::make_unique<Work>(tokenizer)) {}
+Encoder::Encoder(const SubwordTokenizer& tokenizer) : m_work(std::make_unique<Work>(tokenizer)) {
+    if (tokenizer.whyNotEncoding) {
+        throw Error(*tokenizer.whyNotEncoding);
+    }
+}
 
 Encoder::~Encoder() = default;
 

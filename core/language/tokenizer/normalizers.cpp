@@ -114,7 +114,7 @@ Normalizer replacer(const Pattern& pattern, const std::string& content) {
         std::size_t at = 0;
         for (const ByteSpan match : matches) {
             out.append(text, {std::exchange(at, match.end), match.begin});
-            out.append(content, text.origins[match.end - 1]);
+            out.append(content, text.origins[std::max<std::size_t>(match.end, 1) - 1]);
         }
         out.append(text, {at, text.bytes.size()});
     };

@@ -36,6 +36,12 @@ struct WordPart {
 };
 /// Writes into an empty list.
 using WordModel = std::function<void(std::string_view word, std::vector<WordPart>& parts)>;
+/// Changes a text's tokens into parts of its text.
+using DecoderStep = std::function<void(std::vector<std::string>& pieces)>;
+std::vector<DecoderStep> makeDecoders(const Json& description);
+/// What transformers does after them under clean_up_tokenization_spaces.
+void cleanUpSpaces(std::vector<std::string>& pieces);
+
 /// These fill `vocabulary`, which must outlive the model.
 WordModel makeWordModel(const Json& description, Vocabulary& vocabulary);
 WordModel makeBpe(const Json& description, Vocabulary& vocabulary);

@@ -1,49 +1,107 @@
 #include "core/language/tokenizer/pattern.h"
 
-#define PCRE2_CODE_UNIT_WIDTH 8
 #include "core/base/error.h"
 #include "core/base/text.h"
 
+#define PCRE2_CODE_UNIT_WIDTH 8
+#include <oniguruma.h>
 #include <pcre2.h>
 
-namespace loupe {
+#include <array>
 
-Pattern::Pattern(const std::string& expression, bool isLiteral) {
+namespace loupe {
+namespace {
+
+using FoundMatch = std::optional<ByteSpan>;
+
+Error unsupportedPattern(const std::string& expression) {
+    return Error("its pattern " + inQuotes(expression) + " is not a regular expression",
+                 "Save the tokenizer again with save_pretrained().");
+}
+
+Error patternGivesUp(std::string_view text) {
+    return Error("the tokenizer's pattern gives up on " + inQuotes(text),
+                 "Cut that text into shorter lines.");
+}
+
+auto searchByPcre(const std::string& expression) {
     int failure = 0;
     PCRE2_SIZE place = 0;
-    pcre2_code* code =
-        pcre2_compile(reinterpret_cast<PCRE2_SPTR>(expression.data()), expression.size(),
-                      PCRE2_UTF | (isLiteral ? PCRE2_LITERAL : PCRE2_UCP), &failure, &place, nullptr);
-    if (code == nullptr) {
-        throw Error("its pattern " + inQuotes(expression) + " is not supported",
-                    "Use a plain vocabulary, or lists of ids.");
+    const std::shared_ptr<pcre2_code> code(pcre2_compile(reinterpret_cast<PCRE2_SPTR>(expression.data()),
+                                                         expression.size(), PCRE2_UTF | PCRE2_UCP, &failure,
+                                                         &place, nullptr),
+                                           pcre2_code_free);
+    if (!code) {
+        throw unsupportedPattern(expression);
     }
-    pcre2_jit_compile(code, PCRE2_JIT_COMPLETE);
-    m_code = std::shared_ptr<pcre2_code>(code, pcre2_code_free);
+    pcre2_jit_compile(code.get(), PCRE2_JIT_COMPLETE);
+    return [code](std::string_view text, std::size_t from) -> FoundMatch {
+        thread_local const std::shared_ptr<pcre2_match_data> kMatch(pcre2_match_data_create(1, nullptr),
+                                                                    pcre2_match_data_free);
+        const int result = pcre2_match(code.get(), reinterpret_cast<PCRE2_SPTR>(text.data()), text.size(),
+                                       from, PCRE2_NO_UTF_CHECK, kMatch.get(), nullptr);
+        if (result < PCRE2_ERROR_NOMATCH) {
+            throw patternGivesUp(text);
+        }
+        const PCRE2_SIZE* found = pcre2_get_ovector_pointer(kMatch.get());
+        return result == PCRE2_ERROR_NOMATCH ? FoundMatch() : ByteSpan{found[0], found[1]};
+    };
 }
+
+auto searchByOniguruma(const std::string& expression, OnigSyntaxType* syntax) {
+    static std::array<OnigEncoding, 1> encodings{ONIG_ENCODING_UTF8};
+    static const int kStatus = onig_initialize(encodings.data(), encodings.size());
+    const auto* first = reinterpret_cast<const OnigUChar*>(expression.data());
+    OnigRegex compiled = nullptr;
+    OnigErrorInfo detail{};
+    if (kStatus != ONIG_NORMAL || onig_new(&compiled, first, first + expression.size(), ONIG_OPTION_NONE,
+                                           ONIG_ENCODING_UTF8, syntax, &detail) != ONIG_NORMAL) {
+        throw unsupportedPattern(expression);
+    }
+    return [regex = std::shared_ptr<OnigRegexType>(compiled, onig_free)](std::string_view text,
+                                                                         std::size_t from) -> FoundMatch {
+        thread_local const std::shared_ptr<OnigRegion> kRegion(
+            onig_region_new(), [](OnigRegion* region) { onig_region_free(region, 1); });
+        const auto* begin = reinterpret_cast<const OnigUChar*>(text.data());
+        const auto* end = begin + text.size();
+        const int result =
+            onig_search(regex.get(), begin, end, begin + from, end, kRegion.get(), ONIG_OPTION_NONE);
+        if (result < ONIG_MISMATCH) {
+            throw patternGivesUp(text);
+        }
+        return result == ONIG_MISMATCH ? FoundMatch()
+                                       : ByteSpan{static_cast<std::size_t>(kRegion->beg[0]),
+                                                  static_cast<std::size_t>(kRegion->end[0])};
+    };
+}
+
+} // namespace
+
+Pattern::Pattern(const std::string& expression) : m_search(searchByPcre(expression)) {}
 
 Pattern Pattern::described(const Json& description) {
     const bool isLiteral = description.contains("String");
-    return Pattern(description.at(isLiteral ? "String" : "Regex"), isLiteral);
+    return Pattern(Search(searchByOniguruma(description.at(isLiteral ? "String" : "Regex"),
+                                            isLiteral ? ONIG_SYNTAX_ASIS : ONIG_SYNTAX_DEFAULT)));
 }
 
 void Pattern::findAll(const AlignedText& text, ByteSpan part, std::vector<ByteSpan>& matches) const {
-    thread_local const std::shared_ptr<pcre2_match_data> kMatch(pcre2_match_data_create(1, nullptr),
-                                                                pcre2_match_data_free);
     const std::string_view subject = text.view(part);
-    const PCRE2_SIZE* found = pcre2_get_ovector_pointer(kMatch.get());
-    for (std::size_t at = 0; at < subject.size(); at = found[1]) {
-        const int result = pcre2_match(static_cast<const pcre2_code*>(m_code.get()),
-                                       reinterpret_cast<PCRE2_SPTR>(subject.data()), subject.size(), at,
-                                       PCRE2_NO_UTF_CHECK | PCRE2_NOTEMPTY, kMatch.get(), nullptr);
-        if (result == PCRE2_ERROR_NOMATCH) {
+    std::size_t lastEnd = std::string::npos;
+    for (std::size_t at = 0; at < subject.size() || (at == subject.size() && at != lastEnd);) {
+        const FoundMatch match = m_search(subject, at);
+        if (!match) {
             return;
         }
-        if (result < 0 || found[1] <= at || found[0] < at || found[0] >= found[1]) {
-            throw Error("the tokenizer's pattern gives up on " + inQuotes(subject),
-                        "Cut that text into shorter lines.");
+        if (match->begin < at || match->end < match->begin) {
+            throw patternGivesUp(subject);
         }
-        matches.push_back({part.begin + found[0], part.begin + found[1]});
+        if (match->end == lastEnd) { // an empty match where the last one ended
+            at += letterAt(subject, at).bytes;
+            continue;
+        }
+        matches.push_back({part.begin + match->begin, part.begin + match->end});
+        at = lastEnd = match->end;
     }
 }
 

@@ -44,15 +44,13 @@ Finder matchesOf(const Pattern& pattern) {
 
 void cutWord(ByteSpan word, const std::vector<ByteSpan>& matches, Behaviour behaviour, bool inverts,
              std::vector<ByteSpan>& out) {
+    const std::size_t first = out.size();
     bool lastMatched = false;
     const auto add = [&](ByteSpan part, bool matched) {
-        if (part.begin == part.end) {
-            return;
-        }
-        const bool joins = part.begin > word.begin &&
-                           ((behaviour == Behaviour::MergedWithPrevious && matched && !lastMatched) ||
-                            (behaviour == Behaviour::MergedWithNext && !matched && lastMatched) ||
-                            (behaviour == Behaviour::Contiguous && matched == lastMatched));
+        const bool joins =
+            out.size() > first && ((behaviour == Behaviour::MergedWithPrevious && matched && !lastMatched) ||
+                                   (behaviour == Behaviour::MergedWithNext && !matched && lastMatched) ||
+                                   (behaviour == Behaviour::Contiguous && matched == lastMatched));
         if (joins) {
             out.back().end = part.end;
         } else if (!matched || behaviour != Behaviour::Removed) {
@@ -62,10 +60,18 @@ void cutWord(ByteSpan word, const std::vector<ByteSpan>& matches, Behaviour beha
     };
     std::size_t at = word.begin;
     for (const ByteSpan match : matches) {
-        add({std::exchange(at, match.end), match.begin}, inverts);
+        if (at < match.begin) {
+            add({at, match.begin}, inverts);
+        }
         add(match, !inverts);
+        at = match.end;
     }
-    add({at, word.end}, inverts);
+    if (at < word.end) {
+        add({at, word.end}, inverts);
+    }
+    out.erase(std::remove_if(out.begin() + static_cast<std::ptrdiff_t>(first), out.end(),
+                             [](ByteSpan part) { return part.begin == part.end; }),
+              out.end());
 }
 
 Splitter cutting(const Finder& find, Behaviour behaviour, bool inverts = false) {
@@ -116,10 +122,10 @@ std::vector<Splitter> byteLevelSplitters(const Json& description) {
         }));
     }
     if (settingOf(description, "use_regex", true)) {
-        steps.push_back(
-            cutting(matchesOf(Pattern(
-                        R"('s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\s\p{L}\p{N}]+|\s+(?!\S)|\s+)")),
-                    Behaviour::Isolated));
+        steps.push_back(cutting(
+            matchesOf(Pattern(R"('s|'t|'re|'ve|'m|'ll|'d| ?\p{L}+| ?\p{N}+| ?[^\p{White_Space}\p{L}\p{N}]+|)"
+                              R"(\p{White_Space}+(?!\P{White_Space})|\p{White_Space}+)")),
+            Behaviour::Isolated));
     }
     steps.push_back(rewriting([](const AlignedText& text, ByteSpan word, AlignedText& out) {
         for (std::size_t at = word.begin; at < word.end; ++at) {

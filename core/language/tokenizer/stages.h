@@ -11,6 +11,7 @@ struct TokenizerStages {
     AddedTokens normalizedTokens;
     std::vector<Splitter> splitters;
     WordModel model;
+    std::vector<DecoderStep> decoders = makeDecoders({});
     bool modelIsCostly = true;
     /// Offsets leave out the spaces at a token's ends, though not one that was put before the text.
     bool trimsOffsets = false;
@@ -27,6 +28,7 @@ struct TokenizerStages {
     }
 };
 
+/// The vocabulary may have its tokens already, where they come from a file of their own.
 void readTokenizerJson(const Json& json, SubwordTokenizer& tokenizer);
 /// Tokens by line or in JSON, with or without their ids.
 Vocabulary readTokenList(const Path& path);

@@ -15,8 +15,12 @@ void readTemplate(const Json& description, SubwordTokenizer& tokenizer) {
             side = &tokenizer.closing;
             continue;
         }
-        for (const Json& id :
-             description.at("special_tokens").at(textSetting(item.at("SpecialToken"), "id")).at("ids")) {
+        const std::string token = textSetting(item.at("SpecialToken"), "id");
+        if (!description.contains("special_tokens")) { // one of our own, written before the ids were known
+            side->push_back(tokenizer.vocabulary.find(token));
+            continue;
+        }
+        for (const Json& id : description.at("special_tokens").at(token).at("ids")) {
             side->push_back(id);
         }
     }
@@ -45,10 +49,13 @@ void readPostProcessor(const Json& description, SubwordTokenizer& tokenizer, Tok
 void readAddedToken(const Json& description, Vocabulary& vocabulary, TokenizerStages& stages) {
     const std::string content = description.at("content");
     if (vocabulary.find(content) == kNoToken) {
-        vocabulary.add(content, description.at("id"));
+        vocabulary.add(content, settingOf(description, "id", vocabulary.size()));
     }
     if (settingOf(description, "special", false)) {
         vocabulary.controls.insert(vocabulary.find(content));
+    }
+    if (!settingOf(description, "cut_out", true)) {
+        return;
     }
     if (!settingOf(description, "normalized", false)) {
         return stages.rawTokens.add(content, vocabulary.find(content), description);
@@ -69,6 +76,10 @@ void readTokenizerJson(const Json& json, SubwordTokenizer& tokenizer) {
         stages->normalizers = makeNormalizers(member(json, "normalizer"));
         stages->splitters = makeSplitters(member(json, "pre_tokenizer"), vocabulary);
         stages->model = makeWordModel(json.at("model"), vocabulary);
+        stages->decoders = makeDecoders(member(json, "decoder"));
+        if (member(json, "clean_up_spaces") == true) {
+            stages->decoders.emplace_back(cleanUpSpaces);
+        }
         for (const Json& token : member(json, "added_tokens")) {
             readAddedToken(token, vocabulary, *stages);
         }

@@ -15,6 +15,8 @@ struct Architecture {
     /// A key that marks the architecture. What precedes it in a tensor's name is the network's prefix.
     std::string_view signature;
     BuildArchitecture* build;
+    /// Whose configs describe it: "timm", a model_type of transformers, or nobody's.
+    std::string_view configType;
 };
 
 std::span<const Architecture> architectureTable();

@@ -167,8 +167,19 @@ Features GraphBuilder::globalPool(const std::string& name, Features input, const
     return apply(name, "aten::flatten.using_ints", named(name, pooled, alias), {1});
 }
 
-Features GraphBuilder::input(const std::string& firstConvolution) const {
-    return {Graph::kInput, weightShape(firstConvolution, 4)[1]};
+Features GraphBuilder::assumedPool(const std::string& name, Features input, const Proposal& kind,
+                                   const std::string& alias) {
+    return globalPool(name, input, m_assumptions.pick("global-pool", kind, {"avg", "max"}), alias);
+}
+
+Features GraphBuilder::input(const std::string& firstConvolution) {
+    const Features pixels{Graph::kInput, weightShape(firstConvolution, 4)[1]};
+    const auto statistics = m_weights.takeInputStatistics(pixels.channels);
+    if (!statistics) {
+        return pixels;
+    }
+    return apply("(top level)", "aten::div.Tensor",
+                 apply("(top level)", "aten::sub.Tensor", pixels, {statistics->first}), {statistics->second});
 }
 
 Classifier GraphBuilder::finish(std::string architecture, Features input, Features scores) {

@@ -61,7 +61,12 @@ public:
     Features globalPool(const std::string& name, Features input, const std::string& kind,
                         const std::string& alias = {});
 
-    Features input(const std::string& firstConvolution) const;
+    /// The same by the kind that is assumed.
+    Features assumedPool(const std::string& name, Features input, const Proposal& kind,
+                         const std::string& alias = {});
+
+    /// After the model's own normalisation, where its buffers hold a mean and a deviation.
+    Features input(const std::string& firstConvolution);
     Classifier finish(std::string architecture, Features input, Features scores);
 
     /// What to propose for a norm's epsilon and groups, which are asked for when the first norm is met.

@@ -50,11 +50,8 @@ public:
     ConvNextBuilder(Weights& weights, const ModelConfig& config, Assumptions& assumptions)
         : m_weights(weights), m_config(config), m_assumptions(assumptions), m_builder(weights, assumptions),
           m_names(convNextNames(weights)) {
-        const bool isXxLarge = contains(config.architecture(), "xxlarge");
-        m_builder.proposeNorms(
-            config.setting("norm_eps", "convnext", isXxLarge ? "1e-5" : "1e-6", "as in the paper"));
-        m_activation = assumptions.pick("activation",
-                                        config.setting("hidden_act", "convnext", "gelu", "as in the paper"),
+        m_builder.proposeNorms(config.usual("1e-6", "as in the paper"));
+        m_activation = assumptions.pick("activation", config.setting("hidden_act", "gelu", "as in the paper"),
                                         activationNames());
     }
 
@@ -74,7 +71,8 @@ public:
             }
             m_builder.named(nameOf(m_names.stage, stage), features);
         }
-        features = m_builder.globalPool("avgpool", m_builder.named(m_names.trunk, features), "avg");
+        features = m_builder.assumedPool("avgpool", m_builder.named(m_names.trunk, features),
+                                         m_config.usual("avg", "as in the paper"));
         if (m_names.lastNorm.ends_with(".layernorm")) {
             const Json& stated = member(m_config.config, "layer_norm_eps");
             features = m_builder.layerNorm(m_names.lastNorm, features,
@@ -84,7 +82,7 @@ public:
         }
         if (m_weights.hasModule("head.pre_logits")) {
             features = m_builder.activation("head.pre_logits",
-                                            m_builder.linear("head.pre_logits.fc", features), m_activation);
+                                            m_builder.linear("head.pre_logits.fc", features), "gelu");
         }
         Classifier classifier = m_builder.finish(m_hasResponseNorm ? "ConvNeXt V2" : "ConvNeXt", input,
                                                  buildHead(m_builder, m_weights, m_assumptions, features));

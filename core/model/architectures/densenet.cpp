@@ -6,9 +6,9 @@ namespace {
 
 class DenseNetBuilder {
 public:
-    DenseNetBuilder(Weights& weights, Assumptions& assumptions)
-        : m_weights(weights), m_assumptions(assumptions), m_builder(weights, assumptions) {
-        m_builder.proposeNorms(guessed("1e-5", "PyTorch's default"));
+    DenseNetBuilder(Weights& weights, const ModelConfig& config, Assumptions& assumptions)
+        : m_weights(weights), m_config(config), m_assumptions(assumptions), m_builder(weights, assumptions) {
+        m_builder.proposeNorms(config.usual("1e-5", "PyTorch's default"));
     }
 
     Classifier build() {
@@ -35,7 +35,8 @@ public:
         }
         features = m_builder.activation(
             "features", m_builder.named("features", m_builder.norm("features.norm5", features)), "relu");
-        const Features pooled = m_builder.globalPool("global_pool", features, "avg");
+        const Features pooled =
+            m_builder.assumedPool("global_pool", features, m_config.usual("avg", "as in the paper"));
         Classifier classifier = m_builder.finish(fmt::format("DenseNet-{}", depth), input,
                                                  buildHead(m_builder, m_weights, m_assumptions, pooled));
         classifier.forSmallPictures = isSmall;
@@ -71,14 +72,15 @@ private:
     }
 
     Weights& m_weights;
+    const ModelConfig& m_config;
     Assumptions& m_assumptions;
     GraphBuilder m_builder;
 };
 
 } // namespace
 
-Classifier buildDenseNet(Weights& weights, const ModelConfig& /*config*/, Assumptions& assumptions) {
-    return DenseNetBuilder(weights, assumptions).build();
+Classifier buildDenseNet(Weights& weights, const ModelConfig& config, Assumptions& assumptions) {
+    return DenseNetBuilder(weights, config, assumptions).build();
 }
 
 } // namespace loupe

@@ -1,7 +1,10 @@
 #include "core/model/architectures/head.h"
 
+#include "core/base/text.h"
+
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 namespace loupe {
@@ -10,20 +13,35 @@ namespace {
 constexpr std::array kHeadNames{"fc", "linear", "classifier", "head", "last_linear", "heads"};
 constexpr int kLongestHead = 32;
 
-std::string findHead(Weights& weights, Assumptions& assumptions) {
+/// The modules from the features to the scores, in their order.
+std::vector<std::string> findHead(Weights& weights, Assumptions& assumptions) {
+    if (assumptions.isOverridden("head")) {
+        const std::string chosen = assumptions.pick("head", {});
+        std::vector<std::string> modules;
+        // From the last on, since one beside the network may take the name of one inside it.
+        const auto names = split(chosen, ",");
+        for (auto name = names.rbegin(); name != names.rend(); ++name) {
+            if (modules.insert(modules.begin(), weights.moduleNamed(std::string(trimmed(*name))))->empty()) {
+                throw assumptions.invalid(
+                    "head",
+                    "Name the modules that follow the pooled features, in their order, with commas between.");
+            }
+        }
+        for (const std::string name : kHeadNames) { // the backbone's own, which the user has passed over
+            if (std::ranges::count(modules, name) == 0) {
+                weights.skipModule(name);
+            }
+        }
+        return modules;
+    }
     for (const std::string name : kHeadNames) {
         if (weights.hasModule(name)) {
-            return name;
+            return {name};
         }
     }
     for (const std::string name : kHeadNames) {
-        if (assumptions.isOverridden("head") || weights.adoptSibling(name)) {
-            std::string chosen =
-                assumptions.pick("head", guessed(name, "it stands beside a backbone that has none"));
-            if (!weights.hasModule(chosen) && !weights.adoptSibling(chosen)) {
-                throw assumptions.invalid("head", "Name the module that holds the last linear layer.");
-            }
-            return chosen;
+        if (weights.adoptSibling(name)) {
+            return {assumptions.pick("head", guessed(name, "it stands beside a backbone that has none"))};
         }
     }
     throw Error("this network has no classifier head, so it gives no class scores to explain",
@@ -50,24 +68,51 @@ struct HeadBuilder {
                 return module(name + inner, features);
             }
         }
-        const Features inSequence = weights.has(name + ".weight") ? features : sequence(name, features);
-        awaitsActivation |= inSequence.slot == features.slot;
-        return inSequence.slot == features.slot ? builder.linear(name, features) : inSequence;
+        if (!weights.has(name + ".weight")) {
+            if (const Features inSequence = sequence(name, features); inSequence.slot != features.slot) {
+                return inSequence;
+            }
+        }
+        awaitsActivation = true;
+        return builder.linear(name, features);
     }
 
     /// Activations and dropout show only as gaps in the numbering.
     Features sequence(const std::string& owner, Features features) {
+        const bool isSaved = weights.modules().find(weights.pathOf(owner)) != nullptr &&
+                             !assumptions.isOverridden("head-activation");
         bool afterGap = false;
         for (int index = 0; index < kLongestHead; ++index) {
             const std::string name = fmt::format("{}.{}", owner, index);
             if (!weights.hasModule(name)) {
-                afterGap = true;
+                features = isSaved ? savedActivation(name, features) : features;
+                afterGap = !isSaved;
                 continue;
             }
             if (std::exchange(afterGap, false) && std::exchange(awaitsActivation, false)) {
                 features = activated(owner, features);
             }
             features = module(name, features);
+        }
+        return features;
+    }
+
+    /// A sigmoid or softmax is left to whoever knows whether the model ends there.
+    Features savedActivation(const std::string& name, Features features) {
+        const SavedModule* saved = weights.modules().find(weights.pathOf(name));
+        const std::string kind = saved != nullptr ? saved->activation() : "";
+        if (kind.empty() || kind == "sigmoid" || kind.ends_with("softmax")) {
+            return features;
+        }
+        awaitsActivation = false;
+        return builder.activation(name, features, kind);
+    }
+
+    /// Whether the forward code has an activation between two modules is not saved anywhere.
+    Features chain(const std::vector<std::string>& modules, Features features) {
+        for (const std::string& name : modules) {
+            features =
+                module(name, std::exchange(awaitsActivation, false) ? activated(name, features) : features);
         }
         return features;
     }
@@ -87,8 +132,8 @@ struct HeadBuilder {
 
 Features buildHead(GraphBuilder& builder, Weights& weights, Assumptions& assumptions, Features pooled,
                    const std::string& usualActivation) {
-    return HeadBuilder{builder, weights, assumptions, usualActivation}.module(findHead(weights, assumptions),
-                                                                              pooled);
+    return HeadBuilder{builder, weights, assumptions, usualActivation}.chain(findHead(weights, assumptions),
+                                                                             pooled);
 }
 
 } // namespace loupe

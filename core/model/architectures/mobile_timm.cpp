@@ -28,29 +28,20 @@ public:
     TimmMobileBuilder(Weights& weights, const ModelConfig& config, Assumptions& assumptions)
         : m_weights(weights), m_config(config), m_assumptions(assumptions), m_builder(weights, assumptions),
           m_stages(weights.numberedIn("blocks")), m_isV3(!weights.hasModule("bn2")),
-          m_hasGates(weights.hasModule("blocks.3.0.se")) {
-        const std::string architecture = config.architecture();
-        if (!architecture.empty() && !contains(architecture, "mobilenetv2") &&
-            !contains(architecture, "mobilenetv3") && !contains(architecture, "efficientnet")) {
-            throw Misfit("its config calls it " + inQuotes(architecture));
-        }
-    }
+          m_hasGates(weights.hasModule("blocks.3.0.se")) {}
 
     Classifier build() {
-        const bool isFromTensorFlow = m_config.architecture().starts_with("tf_");
         const bool isSmall = m_isV3 && m_stages.size() == 6;
-        m_builder.proposeNorms(propose("bn_eps", isFromTensorFlow ? "1e-3" : "1e-5",
-                                       "timm's default; its tf_ models have 1e-3"));
-        const bool padsUnevenly = m_assumptions.pick("padding",
-                                                     propose("", isFromTensorFlow ? "same" : "even",
-                                                             "timm's default; its tf_ models have \"same\""),
-                                                     {"even", "same"}) == "same";
+        m_builder.proposeNorms(propose("1e-5", "timm's default; its tf_ models have 1e-3"));
+        const bool padsUnevenly =
+            m_assumptions.pick("padding", propose("even", "timm's default; its tf_ models have \"same\""),
+                               {"even", "same"}) == "same";
         const auto strides = pickNumbers(
-            m_assumptions, "strides",
-            propose("", isSmall ? "2,2,2,1,2,1" : usualStageStrides(m_stages.size())), m_stages.size(), 2);
+            m_assumptions, "strides", propose(isSmall ? "2,2,2,1,2,1" : usualStageStrides(m_stages.size())),
+            m_stages.size(), 2);
         const MobileStyle style{
-            m_assumptions.pick("activation", propose("act_layer", usualActivation()), activationNames()),
-            m_isV3, padsUnevenly ? Padding::Same : Padding::Even};
+            m_assumptions.pick("activation", propose(usualActivation()), activationNames()), m_isV3,
+            padsUnevenly ? Padding::Same : Padding::Even};
         const std::size_t reluStages = isSmall ? 2 : 3;
 
         const Features input = m_builder.input("conv_stem");
@@ -77,8 +68,8 @@ public:
     }
 
 private:
-    Proposal propose(const char* argument, std::string value, std::string reason = "as in timm") const {
-        return m_config.setting(argument, "net", std::move(value), std::move(reason));
+    Proposal propose(std::string value, std::string reason = "as in timm") const {
+        return m_config.usual(std::move(value), std::move(reason));
     }
 
     const char* usualActivation() const {
@@ -95,12 +86,13 @@ private:
 
     Features pooled(Features features, const MobileStyle& style) {
         if (!m_isV3) {
-            return m_builder.globalPool(
+            return m_builder.assumedPool(
                 "global_pool", buildMobileUnit(m_builder, {"conv_head", "bn2", "bn2"}, features, 1, style),
-                "avg");
+                propose("avg"));
         }
         return m_builder.activation(
-            "act2", m_builder.linear("conv_head", m_builder.globalPool("global_pool", features, "avg")),
+            "act2",
+            m_builder.linear("conv_head", m_builder.assumedPool("global_pool", features, propose("avg"))),
             style.activation);
     }
 

@@ -36,7 +36,7 @@ std::vector<MobileUnit> efficientUnitsIn(const Weights& weights, const std::stri
 
 Classifier buildTransformersMobileNet(Weights& weights, const ModelConfig& config, Assumptions& assumptions) {
     const auto propose = [&](const char* key, const char* usual) {
-        return config.setting(key, "mobilenet_v2", usual, kAsInTransformers);
+        return config.setting(key, usual, kAsInTransformers);
     };
     GraphBuilder builder(weights, assumptions);
     builder.proposeNorms(propose("layer_norm_eps", "1e-3"));
@@ -74,7 +74,7 @@ Classifier buildTransformersMobileNet(Weights& weights, const ModelConfig& confi
 Classifier buildTransformersEfficientNet(Weights& weights, const ModelConfig& config,
                                          Assumptions& assumptions) {
     const auto propose = [&](const char* key, const char* usual) {
-        return config.setting(key, "efficientnet", usual, kAsInTransformers);
+        return config.setting(key, usual, kAsInTransformers);
     };
     GraphBuilder builder(weights, assumptions);
     builder.proposeNorms(propose("batch_norm_eps", "1e-3"));
@@ -88,14 +88,21 @@ Classifier buildTransformersEfficientNet(Weights& weights, const ModelConfig& co
     Features features = buildMobileUnit(builder, {stem + ".convolution", stem + ".batchnorm", stem}, input, 2,
                                         {activation, false, Padding::ShortAtStart});
     const std::vector<std::string> blocks = weights.numberedIn("efficientnet.encoder.blocks");
-    for (std::size_t index = 0, stage = 0; index < blocks.size(); ++index) {
+    std::size_t stage = 0;
+    for (std::size_t index = 0; index < blocks.size(); ++index) {
         const bool widens =
             weights.shape(blocks[index] + ".projection.project_conv.weight").at(0) != features.channels;
-        const std::int64_t stride = (widens || index == 0) && stage < strides.size() ? strides[stage++] : 1;
+        if (index == 0 && !widens) {
+            throw Misfit("its first block keeps the width, so its stages cannot be told apart");
+        }
+        const std::int64_t stride = widens && stage < strides.size() ? strides[stage++] : 1;
         const Padding padding =
             std::ranges::count(evenlyPadded, Json(index)) > 0 ? Padding::Even : Padding::ShortAtStart;
         features = buildMobileBlock(builder, weights, blocks[index], efficientUnitsIn(weights, blocks[index]),
                                     features, stride, {activation, false, padding});
+    }
+    if (stage != strides.size()) {
+        throw Misfit(fmt::format("its widths show {} stages, for {} strides", stage, strides.size()));
     }
     features = buildMobileUnit(builder,
                                {"efficientnet.encoder.top_conv", "efficientnet.encoder.top_bn",

@@ -1,13 +1,18 @@
 #include "core/model/architectures/recognition.h"
 
+#include "core/base/name_filter.h"
 #include "core/base/text.h"
 #include "core/checkpoint/state_dict.h"
 #include "core/model/architectures/architectures.h"
 #include "core/model/architectures/export_recipe.h"
+#include "core/model/architectures/saved_layers.h"
+#include "core/model/architectures/timm_settings.h"
+#include "core/model/sized_graphs.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 
 namespace loupe {
 namespace {
@@ -41,12 +46,11 @@ std::vector<Candidate> findCandidates(const Checkpoint& checkpoint) {
 
 Error unknownArchitecture(const std::string& why, const Checkpoint& checkpoint,
                           const std::string& otherWay = {}) {
-    Error error("unknown architecture: " + why,
-                otherWay + "Export it as .pt2 with these lines of Python, and open that file.");
-    const bool loadsInPyTorch = checkpoint.format.starts_with("torch") || checkpoint.format == "safetensors";
-    return loadsInPyTorch ? error.withSnippet(exportRecipe(checkpoint))
-                          : Error(error.cause(),
-                                  "Export the model from PyTorch with torch.export, and open the .pt2 file.");
+    const std::string recipe = exportRecipe(checkpoint);
+    const char* advice = recipe.empty()
+                             ? "Export the model from PyTorch with torch.export, and open the .pt2 file."
+                             : "Export it as .pt2 with these lines of Python, and open that file.";
+    return Error("unknown architecture: " + why, otherWay + advice).withSnippet(recipe);
 }
 
 Candidate chooseCandidate(const Checkpoint& checkpoint, Assumptions& assumptions) {
@@ -70,22 +74,63 @@ Candidate chooseCandidate(const Checkpoint& checkpoint, Assumptions& assumptions
     return *std::ranges::find(candidates, assumptions.pick("weights", first, labels), &Candidate::label);
 }
 
-void refuseUnusedWeights(const Weights& weights, Assumptions& assumptions) {
-    const std::vector<std::string> unused = weights.unused();
-    if (unused.empty()) {
+/// A config must be of this very architecture. A name that only resembles one is another network.
+void stateConfig(const Architecture& architecture, const ModelConfig& config, Assumptions& assumptions) {
+    if (config.library == ModelConfig::Library::Timm) {
+        stateTimmConfig(architecture, config, assumptions);
+    } else if (config.library == ModelConfig::Library::None) {
+        stateTimmTraining(architecture, config.training, assumptions);
+    } else if (config.architecture() != architecture.configType) {
+        throw Misfit(fmt::format("{} calls it {}", config.origin, inQuotes(config.architecture())),
+                     "If that config is another model's, assume config=ignore. ");
+    }
+}
+
+/// Strikes off what the forward pass is known not to depend on.
+void skipHarmless(Weights& weights, const Checkpoint& checkpoint, const Candidate& chosen,
+                  const Assumptions& assumptions) {
+    static const NameFilter kOfTraining(
+        R"((?i)(^|[/._])(loss(es)?|criterion|metrics?|acc|accuracy|f1|auroc|confmat|queue)\d*($|[/._])|)"
+        R"((class|pos|sample)_weights?$|(^|[/.])(mask_token|position_ids|filt|_?example_input_array)$)");
+    const std::vector<Candidate> candidates = findCandidates(checkpoint);
+    std::map<std::string_view, const NamedTensor*> tensors;
+    for (const NamedTensor& named : checkpoint.tensors) {
+        tensors[named.name] = &named;
+    }
+    weights.skipWhere([&](const std::string& name) {
+        const NamedTensor& named = *tensors.at(name);
+        const bool isBeside = containerOf(name) == containerOf(chosen.prefix);
+        const bool isOfOtherNetwork = std::ranges::any_of(candidates, [&](const Candidate& other) {
+            if (other.prefix == chosen.prefix) {
+                return false;
+            }
+            return isBeside ? assumptions.isOverridden("weights") && !name.starts_with(chosen.prefix) &&
+                                  name.starts_with(other.prefix)
+                            : containerOf(name) == containerOf(other.prefix);
+        });
+        // Under its other keys a checkpoint keeps statistics and histories, and sometimes a part of the
+        // model.
+        const bool mayBeLayer = isBeside || name.ends_with("weight");
+        return isOfOtherNetwork || !mayBeLayer || (isSecondCopy(name) && !isSecondCopy(chosen.prefix)) ||
+               kOfTraining.matches(name) || roleOf(named) >= TensorRole::Counter ||
+               named.tensor->elementCount() == 0;
+    });
+}
+
+void refuseUnused(const std::vector<std::string>& unused, const std::string& prefix,
+                  Assumptions& assumptions) {
+    if (unused.empty() && !assumptions.isOverridden("unused-weights")) {
         return;
     }
-    const std::string examples =
-        inQuotes(unused.front()) + (unused.size() > 1 ? fmt::format(" and {} more", unused.size() - 1) : "");
-    // A stray vector or number is a loss's class weights or a counter. A matrix, or anything inside the
-    // network's own layers, is a part of the model that we would leave out.
-    const bool harmless = std::ranges::none_of(unused, [&](const std::string& key) {
-        return weights.isInsideUsedModule(key) || (key.ends_with("weight") && weights.shape(key).size() > 1);
-    });
-    const auto proposal = guessed(harmless ? "ignore" : "refuse", "no layer uses " + examples);
-    if (assumptions.pick("unused-weights", proposal, {"ignore", "refuse"}) == "refuse") {
-        throw Misfit("no layer of one uses " + examples,
-                     "If its output does not depend on them, assume unused-weights=ignore. ");
+    const std::string cause = "no layer of one uses " + listNames(unused, 4);
+    if (assumptions.pick("unused-weights", guessed("refuse", cause), {"ignore", "refuse"}) == "refuse" &&
+        !unused.empty()) {
+        const bool isOutside = !unused.back().starts_with(prefix) || !unused.front().starts_with(prefix);
+        throw Misfit(cause,
+                     fmt::format("{}If the output does not depend on them, assume unused-weights=ignore. ",
+                                 isOutside ? "If they follow the pooled features, list those modules in "
+                                             "their order with --assume head=A,B. "
+                                           : ""));
     }
 }
 
@@ -94,10 +139,22 @@ void refuseUnusedWeights(const Weights& weights, Assumptions& assumptions) {
 Classifier recogniseClassifier(const Checkpoint& checkpoint, const ModelConfig& config, Device device,
                                Assumptions& assumptions, const Progress& progress) {
     const Candidate candidate = chooseCandidate(checkpoint, assumptions);
-    Weights weights(checkpoint.tensors, candidate.prefix, device, progress);
+    Weights weights(checkpoint.tensors, candidate.prefix, device, progress,
+                    SavedModules(*checkpoint.root, candidate.prefix));
     try {
+        stateConfig(*candidate.architecture, config, assumptions);
+        weights.modules().stateSettings(assumptions);
         Classifier classifier = candidate.architecture->build(weights, config, assumptions);
-        refuseUnusedWeights(weights, assumptions);
+        skipHarmless(weights, checkpoint, candidate, assumptions);
+        std::vector<std::string> unused = weights.unused();
+        if (!weights.modules().all().empty()) {
+            SavedLayers saved = withSavedLayers(*classifier.graph, weights, assumptions);
+            unused.insert(unused.end(), saved.unused.begin(), saved.unused.end());
+            classifier.finalSquashing = saved.finalSquashing;
+            classifier.graph = std::make_shared<const Graph>(saved.graph);
+            classifier.sized = std::make_shared<SizedGraphs>(std::move(saved.graph), weights.device());
+        }
+        refuseUnused(unused, candidate.prefix, assumptions);
         classifier.parameters = weights.parameterCount();
         return classifier;
     } catch (const Misfit& misfit) {

@@ -47,7 +47,7 @@ VggTrunk buildVggTrunk(GraphBuilder& builder, const Weights& weights, Features i
 
 } // namespace
 
-Classifier buildVgg(Weights& weights, const ModelConfig& /*config*/, Assumptions& assumptions) {
+Classifier buildVgg(Weights& weights, const ModelConfig& config, Assumptions& assumptions) {
     GraphBuilder builder(weights, assumptions);
     builder.proposeNorms(guessed("1e-5", "PyTorch's default"));
     const Features input = builder.input("features.0");
@@ -59,7 +59,7 @@ Classifier buildVgg(Weights& weights, const ModelConfig& /*config*/, Assumptions
             features = builder.activation(
                 "pre_logits", builder.convolution(name, features, {.padding = Padding::None}), "relu");
         }
-        features = builder.globalPool("head.global_pool", features, "avg");
+        features = builder.assumedPool("head.global_pool", features, config.usual("avg", "as in timm"));
     } else {
         const auto first = weights.firstMatrixIn("classifier");
         side = first.empty() ? side

@@ -53,38 +53,38 @@ private:
     std::string blockName(int index) const { return fmt::format(fmt::runtime(m_names.block), index); }
 
     void chooseOptions(std::int64_t width) {
-        const std::string architecture = m_config.architecture();
-        const std::string_view family = architecture.starts_with("deit") ? "deit" : "vit";
+
         const Proposal heads = guessed(std::to_string(usualHeads(width)), "the usual count for this width");
         m_heads = m_assumptions.pickInteger(
-            "heads",
-            statedOr(m_config.argument(m_names.isTransformers ? "num_attention_heads" : "num_heads"), heads),
-            1, width);
+            "heads", statedOr(m_config.argument("num_attention_heads"), heads), 1, width);
         if (width % m_heads != 0) {
             throw m_assumptions.invalid("heads",
                                         fmt::format("Assume a number that divides the width of {}.", width));
         }
         const char* epsilon = m_weights.hasModule("norm_pre") ? "1e-5" : "1e-6";
-        m_builder.proposeNorms(m_config.setting("layer_norm_eps", family,
-                                                m_names.isTransformers ? "1e-12" : epsilon,
+        m_builder.proposeNorms(m_config.setting("layer_norm_eps", m_names.isTransformers ? "1e-12" : epsilon,
                                                 "as is usual with these names"));
         m_activation = m_assumptions.pick(
-            "activation",
-            m_config.setting("hidden_act", family,
-                             contains(architecture, "quickgelu") ? "quick_gelu" : "gelu", "as in the paper"),
-            activationNames());
+            "activation", m_config.setting("hidden_act", "gelu", "as in the paper"), activationNames());
     }
 
-    /// Rows and columns of patches: square, unless the config or the user says otherwise.
-    void chooseGrid(std::int64_t patches, std::int64_t patchSide) {
-        const Json& size = m_names.isTransformers ? member(m_config.config, "image_size")
-                                                  : member(m_config.timmData(), "input_size");
-        const bool isStated =
-            size.is_array() && size.size() >= 2 && size[size.size() - 2].is_number_integer();
-        std::int64_t rows = isStated ? size[size.size() - 2].get<std::int64_t>() / patchSide
-                                     : std::llround(std::sqrt(patches));
-        if (rows < 1 || patches % rows != 0 || (!isStated && rows * rows != patches) ||
-            m_assumptions.isOverridden("patch-rows")) {
+    /// Rows and columns of patches for the size that the config states; empty if it states none.
+    Shape statedGrid(std::int64_t patchSide) const {
+        Json size = m_config.argument(m_names.isTransformers ? "image_size" : "img_size");
+        size = size.is_null() ? member(m_config.timmData(), "input_size") : size;
+        size = size.is_number() ? Json{size, size} : size;
+        if (!size.is_array() || size.size() < 2 || !std::ranges::all_of(size, &Json::is_number_integer)) {
+            return {};
+        }
+        return {size[size.size() - 2].get<std::int64_t>() / patchSide,
+                size.back().get<std::int64_t>() / patchSide};
+    }
+
+    /// Square, unless the config or the user says otherwise.
+    void chooseGrid(std::int64_t patches, const Shape& stated) {
+        const bool isStated = !stated.empty() && elementCount(stated) == patches;
+        std::int64_t rows = isStated ? stated[0] : std::llround(std::sqrt(patches));
+        if (rows < 1 || (!isStated && rows * rows != patches) || m_assumptions.isOverridden("patch-rows")) {
             rows = m_assumptions.pickInteger("patch-rows", guessed("1", "the patches do not make a square"),
                                              1, patches);
             if (!m_assumptions.isOverridden("patch-rows") || patches % rows != 0) {
@@ -114,12 +114,18 @@ private:
         const auto isSquare = [](std::int64_t count) {
             return std::pow(std::llround(std::sqrt(count)), 2) == static_cast<double>(count);
         };
-        // DeiT III and models with registers may give those tokens no position.
+        // DeiT III, FlexiViT and models with registers may give those tokens no position.
+        const std::int64_t givenRows = parseInteger(m_assumptions.overrideOf("patch-rows")).value_or(0);
         const bool mayLackThem = m_weights.has("blocks.0.ls1.gamma") || m_weights.has("reg_token") ||
-                                 m_config.argument("no_embed_class") == true;
-        const bool placesPrefix = m_prefix < added.size(1) && !(mayLackThem && isSquare(added.size(1)));
+                                 m_config.argument("no_embed_class") == true ||
+                                 givenRows == std::llround(std::sqrt(added.size(1)));
+        const Shape stated = statedGrid(patchSide);
+        const std::int64_t spare = stated.empty() ? -1 : added.size(1) - elementCount(stated);
+        const bool placesPrefix = spare == 0 || spare == m_prefix
+                                      ? spare == m_prefix
+                                      : m_prefix < added.size(1) && !(mayLackThem && isSquare(added.size(1)));
         added = at::constant_pad_nd(added, {0, 0, placesPrefix ? 0 : m_prefix, 0});
-        chooseGrid(added.size(1) - m_prefix, patchSide);
+        chooseGrid(added.size(1) - m_prefix, stated);
         added.narrow(1, 0, m_prefix).add_(at::cat(prefix, 1));
         const Features padded =
             m_builder.apply(m_names.positions, "aten::constant_pad_nd", patches, {Shape{0, 0, m_prefix, 0}});
@@ -183,8 +189,7 @@ private:
                     averages ? "it has fc_norm, or no class token" : "it has a class token");
         Features pooled;
         if (m_names.patches == "patch_embed.proj" &&
-            m_assumptions.pick("global-pool", statedOr(member(m_config.config, "global_pool"), usual),
-                               {"token", "avg"}) == "avg") {
+            m_assumptions.pick("global-pool", usual, {"token", "avg"}) == "avg") {
             pooled = m_builder.apply("head", "aten::mean.dim",
                                      m_builder.apply("head", "aten::slice.Tensor", tokens, {1, m_prefix}),
                                      {Shape{1}});

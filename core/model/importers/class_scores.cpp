@@ -53,10 +53,30 @@ std::vector<std::size_t> scoreOutputs(const Graph& graph) {
     return places;
 }
 
-std::string keepLogits(Graph& graph, std::size_t output) {
+void refuseEmbedding(const Graph& graph) {
+    constexpr int kStepsToNorm = 5; // through expand, clamp and their like
+    const Node* node = graph.producerOf(graph.outputs.front());
+    if (node == nullptr || !node->calls("aten::div")) {
+        return;
+    }
+    const Slot* divisor = std::get_if<Slot>(&node->arguments[1]);
+    for (int step = 0;
+         step < kStepsToNorm && divisor != nullptr && (node = graph.producerOf(*divisor)) != nullptr;
+         ++step) {
+        if (node->calls("aten::linalg_vector_norm") || node->calls("aten::norm") ||
+            node->calls("aten::linalg_norm")) {
+            throw Error(
+                "the model's output is scaled to unit length, so it is an embedding and not class scores",
+                "Add the classifier that follows it, or explain one of its numbers with --task regression.");
+        }
+        divisor = std::get_if<Slot>(&node->arguments.front());
+    }
+}
+
+std::string keepLogits(Graph& graph, std::size_t output, bool isRegression) {
     Slot scores = graph.outputs.at(output);
     std::string removed;
-    for (const Node* node = graph.producerOf(scores); node != nullptr && removed.empty();) {
+    for (const Node* node = graph.producerOf(scores); node != nullptr && removed.empty() && !isRegression;) {
         const std::string& name = node->op.operator_name().name;
         const auto* input = std::get_if<Slot>(&node->arguments.front());
         if (input != nullptr && std::ranges::count(kSquashings, name) > 0) {

@@ -38,7 +38,8 @@ Recording recordProgram(const Program& program, const Shape& input, at::Device d
     return {recorder.finish(outputs), recorder.wasTraining()};
 }
 
-/// A script does not say what it takes, so the usual sizes are tried, after any that the user has given.
+/// A script that was not traced does not say what it takes, so the usual sizes are tried, after any that the
+/// user has given.
 std::vector<Shape> inputsToTry(const Program& program, const Checkpoint& checkpoint,
                                const ModelOptions& options) {
     if (!program.example.empty()) {
@@ -161,18 +162,28 @@ Classifier importClassifier(const Checkpoint& checkpoint, const ModelOptions& op
     if (isScript && !options.mayRunScript) {
         throw Error(std::string(kScriptNeedsTrust), "Run it only if you trust where it came from.");
     }
+    for (const auto& member :
+         checkpoint.checksums) { // LibTorch reads the archive for itself, and does not verify it
+        if (const std::string fault = member->verify(progress); !fault.empty()) {
+            throw Error(fault, "Download or copy it again.");
+        }
+    }
     const at::Device where = device == Device::Cuda ? at::kCUDA : at::kCPU;
-    const Program program =
-        isScript ? readScriptProgram(checkpoint, where) : readExportedProgram(checkpoint, where, progress);
+    const Program program = isScript ? readScriptProgram(checkpoint, where, progress)
+                                     : readExportedProgram(checkpoint, where, progress);
     Recording first = recordAtSomeSize(program, inputsToTry(program, checkpoint, options), where, progress);
     const std::size_t output = chooseOutput(first.graph, assumptions);
-    const std::string removed = keepLogits(first.graph, output);
+    const bool isRegression = lowerCase(assumptions.overrideOf("task")) == "regression";
+    const std::string removed = keepLogits(first.graph, output, isRegression);
+    if (!assumptions.isOverridden("task")) {
+        refuseEmbedding(first.graph);
+    }
 
     Classifier classifier{.architecture = program.title,
                           .graph = std::make_shared<const Graph>(readied(std::move(first.graph)))};
     classifier.outputs = classifier.graph->shapes.at(classifier.graph->outputs.front())[1];
     classifier.isScript = isScript;
-    classifier.isMultiLabel = removed.ends_with("sigmoid") && classifier.outputs > 1;
+    classifier.finalSquashing = removed;
     for (const NamedTensor& named : checkpoint.tensors) {
         classifier.parameters +=
             contains(named.name, "running_") || named.name.ends_with("num_batches_tracked")
@@ -196,7 +207,7 @@ Classifier importClassifier(const Checkpoint& checkpoint, const ModelOptions& op
                 return *known;
             }
             Graph graph = recordProgram(program, input, where, tracing).graph;
-            keepLogits(graph, output);
+            keepLogits(graph, output, isRegression);
             if (const Shape& scores = graph.shapes.at(graph.outputs.front()); scores[1] != outputs) {
                 throw Error(
                     fmt::format("at that size the model gives {} scores instead of {}", scores[1], outputs),

@@ -16,7 +16,7 @@ struct Program {
 };
 
 Program readExportedProgram(const Checkpoint& checkpoint, at::Device device, const Progress& progress);
-/// This runs code from the file.
-Program readScriptProgram(const Checkpoint& checkpoint, at::Device device);
+/// The file's code runs through a Recorder, also as it loads, and so reaches nothing but its tensors.
+Program readScriptProgram(const Checkpoint& checkpoint, at::Device device, const Progress& progress);
 
 } // namespace loupe

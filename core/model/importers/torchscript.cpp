@@ -1,5 +1,7 @@
+#include "core/checkpoint/formats/archives.h"
 #include "core/model/importers/fused_attention.h"
 #include "core/model/importers/program.h"
+#include "core/model/importers/script_loading.h"
 
 #include <torch/csrc/jit/api/function_impl.h>
 #include <torch/csrc/jit/api/module.h>
@@ -64,6 +66,8 @@ bool runContainerStatement(jit::Node& node, jit::Stack& stack) {
 /// not let us refuse an operator.
 class ScriptRun {
 public:
+    explicit ScriptRun(Recorder& recorder) : m_recorder(recorder) {}
+
     ScriptRun(const jit::Module& root, Recorder& recorder) : m_recorder(recorder) {
         for (const auto& [name, module] : root.named_modules()) {
             m_names.try_emplace(module._ivalue().get(), name);
@@ -256,22 +260,18 @@ std::vector<c10::IValue> flattenedOutputs(const c10::IValue& output) {
     return output.isList() ? output.toListRef().vec() : std::vector{output};
 }
 
-jit::Module loadScript(const Path& path, at::Device device) {
-    try {
-        return jit::load(path.string(), device, /*load_debug_files=*/false);
-    } catch (const std::exception& exception) {
-        const std::string_view message = trimmed(exception.what());
-        throw Error(
-            "LibTorch cannot load it: " +
-                printable(message.substr(0, std::min<std::size_t>(message.find('\n'), 300))),
-            "A model that uses operators from outside PyTorch, such as torchvision's, cannot run here.");
-    }
+jit::Module loadSafely(const Path& path, at::Device device, const Progress& progress) {
+    Recorder recorder({1}, device, progress);
+    recorder.enter("__setstate__");
+    return loadScript(path, device, [&](jit::Function& restore, const jit::Stack& arguments) {
+        ScriptRun(recorder).callFunction(restore, arguments);
+    });
 }
 
 } // namespace
 
-Program readScriptProgram(const Checkpoint& checkpoint, at::Device device) {
-    jit::Module module = loadScript(checkpoint.path, device);
+Program readScriptProgram(const Checkpoint& checkpoint, at::Device device, const Progress& progress) {
+    jit::Module module = loadSafely(checkpoint.path, device, progress);
     const bool wasTraining =
         module.hasattr("training") && module.attr("training").toBool() &&
         module.get_method("forward").graph()->toString().find("training") != std::string::npos;
@@ -290,12 +290,9 @@ Program readScriptProgram(const Checkpoint& checkpoint, at::Device device) {
         arguments.push_back(parameters[index].default_value().value());
     }
     Program program{module.type()->name().value_or("TorchScript").name()};
-    if (const auto traced = module.retrieve_traced_inputs();
-        traced.contains("forward") && !traced.at("forward").empty()) {
-        const c10::IValue example = traced.at("forward").get(0);
-        if (example.isTensor() && example.toTensor().dim() == 4) {
-            (program.example = example.toTensor().sizes().vec()).front() = 1;
-        }
+    if (Shape traced = tracedInputOf(checkpoint.path, progress); traced.size() == 4) {
+        traced.front() = 1;
+        program.example = std::move(traced);
     }
     program.run = [module, arguments, wasTraining](Recorder& recorder) {
         jit::Stack withInput = arguments;

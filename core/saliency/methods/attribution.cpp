@@ -46,7 +46,7 @@ void Attribution::adoptLogits(const at::Tensor& logits) {
                     "Check that layer's weights: training may have diverged.");
     }
     if (!m_target) {
-        m_target = (m_logits.numel() == 1 ? m_logits.gt(0) : m_logits.argmax()).item<std::int64_t>();
+        m_target = (m_runner.isBinary(m_logits) ? m_logits.gt(0) : m_logits.argmax()).item<std::int64_t>();
     }
 }
 
@@ -63,7 +63,7 @@ std::int64_t Attribution::target() {
 }
 
 at::Tensor Attribution::scoresIn(const at::Tensor& logits) {
-    if (logits.size(1) == 1) { // one logit speaks for class 1, and against class 0
+    if (m_runner.isBinary(logits)) {
         return logits.flatten().mul(target() == 1 ? 1 : -1);
     }
     return logits.select(1, target());

@@ -102,16 +102,14 @@ Tagger openBertTagger(const Path& path, Device device, const Progress& progress)
     tagger.score = std::bind_front(scoreWords,
                                    std::make_shared<const BertClassifier>(model, std::ssize(tagger.tagNames)),
                                    model.tokenizer());
-    Assumptions assumptions;
-    const std::optional<StoredCrf> stored =
-        readCrf(model.checkpoint().tensors, tagger.tagNames.size(), tagger.tagNames, assumptions);
-    if (stored && stored->columns.size() != tagger.tagNames.size()) {
-        throw Error(
-            "its CRF has tags for the start and the stop among the classifier's, which is not supported",
-            "Save its emissions, and use tag decode.");
+    tagger.crf = Crf::neutral(tagger.tagNames.size());
+    for (const NamedTensor& named : model.checkpoint().tensors) {
+        if (isCrfPart(named)) {
+            tagger.crfParts.push_back(named);
+            model.skip(named.name);
+        }
     }
-    tagger.hasMoves = stored.has_value();
-    tagger.crf = stored ? stored->crf : Crf::neutral(tagger.tagNames.size());
+    model.refuseUnusedWeights();
     return tagger;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/language/generator.h"
+#include "core/tagging/reading/crf_layouts.h"
 
 #include <cmath>
 
@@ -29,11 +30,23 @@ bool looksLikeTagger(const Path& path) {
 
 TaggedText runTagger(const Tagger& tagger, std::span<const std::string_view> lines, bool isConstrained,
                      Assumptions& assumptions, const Progress& progress) {
+    const std::optional<StoredCrf> stored = blaming(tagger.files.front(), [&] {
+        return readCrf(tagger.crfParts, tagger.tagNames.size(), tagger.tagNames, assumptions);
+    });
+    if (stored && stored->columns.size() != tagger.tagNames.size()) {
+        throw Error(
+            "its CRF has tags for the start and the stop among the classifier's, which is not supported",
+            "Save its emissions, and use tag decode.", tagger.files.front());
+    }
+    const Crf& crf = stored ? stored->crf : tagger.crf;
     TaggedText tagged{.tags = makeTagSet(tagger.tagNames, assumptions),
                       .isSegmentation = tagger.isSegmentation,
-                      .hasMoves = tagger.hasMoves,
+                      .hasMoves = tagger.hasMoves || stored,
                       .warnings = tagger.warnings};
-    tagged.crf = std::make_shared<Crf>(isConstrained ? tagger.crf.constrainedTo(tagged.tags) : tagger.crf);
+    if (const auto doubt = stored ? doubtAboutDirection(crf, tagged.tags) : std::nullopt) {
+        tagged.warnings.push_back(*doubt);
+    }
+    tagged.crf = std::make_shared<Crf>(isConstrained ? crf.constrainedTo(tagged.tags) : crf);
     for (const std::string_view line : lines) {
         tagged.text.append(line);
         tagged.closeTextOfSentence();

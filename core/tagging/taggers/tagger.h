@@ -6,6 +6,7 @@
 #include "core/model/device.h"
 #include "core/tagging/crf.h"
 #include "core/tagging/tagged_text.h"
+#include "core/tensor/walk.h"
 #include "core/text/input/text_file.h"
 
 namespace loupe {
@@ -15,6 +16,8 @@ struct Tagger {
     std::vector<std::string> tagNames;
     Crf crf;
     bool hasMoves = false;
+    /// In place of those two, where the files do not say how the transitions are laid out.
+    std::vector<NamedTensor> crfParts;
     bool isSegmentation = false;
     std::vector<Path> files;
     std::vector<std::string> warnings;

@@ -65,8 +65,8 @@ private slots:
         scratch.write("config.json", "\xEF\xBB\xBF{\"depths\": [2, 3], \"head\": {\"size\": 8}}");
         scratch.write("args.yaml", "model:\r\n  - name: dim\r\n    val: 128\r\n    meaning: "
                                    "width\r\ntrain:\r\n  lr: {val: 1e-3, meaning: rate}\r\n");
-        scratch.write("old.yaml", "a: 1\rb: 2\r");
-        scratch.write("broken.yml", "a: [");
+        scratch.write("opt.yaml", "a: 1\rb: 2\r");
+        scratch.write("a.yml", "a: [");
         std::vector<std::string> warnings;
         QStringList rows;
         for (const auto& [source, name, value, meaning] : allSettings(
@@ -75,11 +75,11 @@ private slots:
             rows << qt(fmt::format("{}|{}|{}|{}", source, name, value, meaning));
         }
         for (const auto* row : {"|epoch|7|", "|args/lr|0.001|", "|optimizer/betas|(0.9, 0.999)|",
-                                "config.json|depths|[2, 3]|", "config.json|head/size|8|", "old.yaml|b|2|",
+                                "config.json|depths|[2, 3]|", "config.json|head/size|8|", "opt.yaml|b|2|",
                                 "args.yaml|model/dim|128|width", "args.yaml|train/lr|1e-3|rate"}) {
             QVERIFY2(rows.contains(row), qPrintable(rows.join('\n')));
         }
-        VERIFY_CONTAINS(warnings.at(0), "broken.yml is not shown: it is not valid YAML");
+        VERIFY_CONTAINS(warnings.at(0), "a.yml is not shown: it is not valid YAML");
 
         const std::vector<Setting> gguf = ownSettings(openCheckpoint(fixture("formats/blocks.gguf")));
         QCOMPARE(qt(gguf.at(1).value), "1e-05");

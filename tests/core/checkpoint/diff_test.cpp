@@ -42,14 +42,14 @@ private slots:
                                                          {"nan", {{2}, {3, NAN}}},
                                                          {"shape", {{1, 2}, {3, 4}}},
                                                          {"new", pair}}));
-        const Diff diff = diffCheckpoints(a, b, {});
+        const Diff diff = diffCheckpoints(a, b, {1e-5});
         QStringList order;
         std::ranges::transform(diff.changes, std::back_inserter(order),
                                [](const Change& change) { return qt(change.name()); });
         QCOMPARE(order, QStringList({"nan", "much", "little", "shape", "old", "new", "close", "same"}));
         QCOMPARE(qt(summaryOf(diff)), "3 changed, 1 of another shape, 1 only in A, 1 only in B, 2 equal.");
         QCOMPARE(diff.changes[2].distance.relativeL2(), 0.1);
-        QCOMPARE(diffCheckpoints(a, b, {0}).count(Change::Kind::Changed), 4);
+        QCOMPARE(diffCheckpoints(a, b, {}).count(Change::Kind::Changed), 4);
         QVERIFY(diffCheckpoints(b, b, {0}).isEqual());
     }
 

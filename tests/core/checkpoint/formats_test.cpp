@@ -85,7 +85,9 @@ class FormatsTest : public QObject {
     Q_OBJECT
 
 private slots:
-    void fixturesHoldWhatTheirWritersSay_data() { addFilesOf({fixture("checkpoints"), fixture("formats")}); }
+    void fixturesHoldWhatTheirWritersSay_data() {
+        addFilesOf({fixture("checkpoints"), fixture("formats"), fixture("user_checkpoints")});
+    }
     void fixturesHoldWhatTheirWritersSay() { compareWithExpected(); }
 
     void corpusFilesHoldWhatTheirReadersSay_data() {

@@ -83,14 +83,26 @@ private slots:
         VERIFY_FAILS(openCheckpoint(scratch.write("b", tables)), "nest deeper");
     }
 
+    void containersThatRepeatEachOtherEndWithAMessage() {
+        ValueArena arena;
+        const Value* inner =
+            &arena.addTensor(StoredTensor::dense(DType::UInt8, {1}, ByteRange::inMemory("x")));
+        for (int level = 0; level < 40; ++level) {
+            Value& outer = arena.add(Value::Kind::List);
+            outer.entries = {{nullptr, inner}, {nullptr, inner}};
+            inner = &outer;
+        }
+        VERIFY_FAILS(listTensors(*inner), "repeat each other");
+    }
+
     void aYamlOfAliasesEndsWithAWarning() {
         const Scratch scratch;
         std::string laughs = "a0: &a0 [x, x]\n";
         for (int level = 1; level < 40; ++level) {
             laughs += fmt::format("a{0}: &a{0} [*a{1}, *a{1}]\n", level, level - 1);
         }
-        scratch.write("laughs.yaml", laughs);
-        scratch.write("loop.yaml", "&a [*a]");
+        scratch.write("args.yaml", laughs);
+        scratch.write("opt.yaml", "&a [*a]");
         std::vector<std::string> warnings;
         allSettings(openCheckpoint(scratch.write("a.npy", contentOf(fixture("checkpoints/fortran.npy")))),
                     warnings);

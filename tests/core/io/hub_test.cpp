@@ -1,4 +1,6 @@
+#include "core/base/output_file.h"
 #include "core/io/hub.h"
+#include "core/io/hub_name.h"
 #include "tests/support/mock_hub.h"
 #include "tests/support/testing.h"
 
@@ -57,8 +59,9 @@ private slots:
     }
 
     void aBrokenDownloadLeavesNoWeights() {
-        m_hub->fault = MockHub::Fault::CutShort;
-        VERIFY_FAILS(fetch(), "hf:org/model: the download");
+        m_hub->fault = MockHub::Fault::Unavailable;
+        VERIFY_FAILS(fetch(), "hf:org/model: the hub is busy");
+        QCOMPARE(m_hub->requests.size(), 6); // once, and five times again
         m_hub->fault = MockHub::Fault::WrongContent;
         VERIFY_FAILS(fetch(), "checksum is wrong");
         m_hub->fault = MockHub::Fault::SignInPage;
@@ -88,6 +91,93 @@ private slots:
         m_hub->fault = MockHub::Fault::Unavailable;
         QCOMPARE(fetch(), folder);
         VERIFY_CONTAINS(m_warnings.at(0), "cached copy");
+    }
+
+    void aBusyHubIsAskedAgain() {
+        m_hub->busyAnswers = 3;
+        QVERIFY(isFile(fetch() / "model.safetensors"));
+    }
+
+    void aCutDownloadGoesOn() {
+        m_hub->fault = MockHub::Fault::CutShort;
+        for (const bool honoursRange : {true, false}) {
+            m_hub->honoursRange = honoursRange;
+            std::filesystem::remove_all(m_hub->repository());
+            QCOMPARE(contentOf(fetch() / "model.safetensors"), m_hub->files["model.safetensors"]);
+            VERIFY_CONTAINS(QString(m_hub->storageRequests.back()), "Range: bytes=4900-");
+        }
+    }
+
+    void aFileComesWithTheConfigsAndShardsOfItsOwnFolder() {
+        m_hub->files = {{"config.json", "{}"},
+                        {"sub/config.json", "{\"a\": 1}"},
+                        {"sub/model.safetensors", "w"},
+                        {"run 1/epoch=3-step=100.ckpt", "w"}};
+        QCOMPARE(qt(contentOf(locateModel("hf:org/model/sub/model.safetensors", {}, m_warnings)
+                                  .replace_filename("config.json"))),
+                 "{\"a\": 1}");
+        QVERIFY(isFile(locateModel("hf:org/model/sub", {}, m_warnings) / "model.safetensors"));
+        QVERIFY(isFile(locateModel("hf:org/model/run 1/epoch=3-step=100.ckpt", {}, m_warnings)));
+        for (const auto& entry : std::filesystem::directory_iterator(fixture("user_checkpoints/split"))) {
+            m_hub->files[entry.path().filename()] = contentOf(entry.path());
+        }
+        QCOMPARE(openSource("hf:org/model/m-00001-of-00003.gguf", {}).tensors.size(), 3);
+    }
+
+    void onlyTheHubsOwnWordMarksAFileAsMissing() {
+        m_hub->fault = MockHub::Fault::Bare404;
+        QVERIFY(!isFile(fetch() / "config.json"));
+        m_hub->fault = MockHub::Fault::None;
+        QVERIFY(isFile(fetch() / "config.json"));
+        QVERIFY(isFile(m_hub->repository() / ".no_exist" / MockHub::kCommit / "preprocessor_config.json"));
+    }
+
+    void aGatedModelIsToldFromAWrongRevision() {
+        VERIFY_FAILS(locateModel("hf:org/model@v9", {}, m_warnings), "no revision \"v9\"");
+        m_hub->fault = MockHub::Fault::Gated;
+        VERIFY_FAILS(fetch(), "is gated");
+        m_hub->fault = MockHub::Fault::None;
+        const Path folder = locateModel("hf:org/model@refs/pr/1", {}, m_warnings);
+        QCOMPARE(qt(contentOf(m_hub->repository() / "refs/refs/pr/1")), MockHub::kCommit);
+        m_hub->fault = MockHub::Fault::Gated;
+        QCOMPARE(locateModel("hf://org/model@refs%2Fpr%2F1", {}, m_warnings), folder);
+    }
+
+    void namesAreReadAsHuggingFaceWritesThem() {
+        const std::map<std::string, QString> names{{"hf:gpt2", "models gpt2 main "},
+                                                   {"hf:a/b/", "models a/b main "},
+                                                   {"hf:a/b/c/d.pt@v1", "models a/b v1 c/d.pt"},
+                                                   {"hf:a/b@fix/x", "models a/b fix/x "},
+                                                   {"hf:a/b/c.pt@refs/pr/2", "models a/b refs/pr/2 c.pt"},
+                                                   {"hf://a/b@v1/c/d.pt", "models a/b v1 c/d.pt"},
+                                                   {"hf://a/b@refs/pr/2/d.pt", "models a/b refs/pr/2 d.pt"},
+                                                   {"hf://models/a/b", "models a/b main "},
+                                                   {"hf://datasets/a/b/c.pt", "datasets a/b main c.pt"}};
+        for (const auto& [source, expected] : names) {
+            const HubName name = parseHubName(source);
+            QCOMPARE(qt(name.kind + ' ' + name.repository + ' ' + name.revision + ' ' + name.path), expected);
+        }
+        for (const char* outside : {"hf:a/b/../c", "hf:a/b@..", "hf:a/b@..%2F..", "hf:a/b//c"}) {
+            VERIFY_FAILS(parseHubName(outside), "hf:ORG/NAME");
+        }
+    }
+
+    void theOlderVariablesCountToo() {
+        const Scratch cache;
+        qputenv("HUGGINGFACE_HUB_CACHE", (cache / "").c_str());
+        qputenv("TRANSFORMERS_OFFLINE", "1");
+        VERIFY_FAILS(fetch(), "TRANSFORMERS_OFFLINE");
+        qputenv("TRANSFORMERS_OFFLINE", "");
+        qputenv("HUGGING_FACE_HUB_TOKEN", "made-up");
+        VERIFY_CONTAINS(fetch(), cache / "models--org--model");
+        VERIFY_CONTAINS(QString(m_hub->requests.back()), "Bearer made-up");
+        qputenv("HF_HUB_DISABLE_IMPLICIT_TOKEN", "1");
+        fetch();
+        QVERIFY(!m_hub->requests.back().contains("Authorization"));
+    }
+
+    void noOutputReplacesAFileOfTheCache() {
+        VERIFY_FAILS(writeFile(fetch() / "model.safetensors", "x"), "in the Hugging Face cache");
     }
 
     void wrongNamesAreExplained() {

@@ -61,7 +61,7 @@ private slots:
             for (std::size_t index = 0; const Json& theirs : each["results"]) {
                 const Generated& ours = results[index++];
                 QCOMPARE(idsOf(ours), theirs["ids"].get<std::vector<TokenId>>());
-                QCOMPARE(qt(ours.text), qt(theirs.value("text", ours.text)));
+                QCOMPARE(qt(ours.text), qt(theirs.at("text").get<std::string>()));
                 for (std::size_t step = 0; step < ours.tokens.size(); ++step) {
                     VERIFY_BELOW(
                         std::abs(ours.tokens[step].logProbability - theirs["log_probs"][step].get<float>()),
@@ -69,6 +69,50 @@ private slots:
                 }
             }
         }
+    }
+
+    void theGenerationConfigIsApplied_data() {
+        QTest::addColumn<QString>("description");
+        for (const Json& each : readJsonFile(fixture("side_files/generation.json"))) {
+            Json settings = each["config"];
+            settings.erase("eos_token_id");
+            QTest::newRow((each["model"].get<std::string>() + settings.dump()).c_str()) << qt(each.dump());
+        }
+    }
+
+    void theGenerationConfigIsApplied() {
+        QFETCH(QString, description);
+        const Json each = Json::parse(description.toStdString());
+        const Scratch scratch;
+        std::filesystem::copy(fixture("language") / each["model"].get<std::string>(), scratch / "model");
+        scratch.write("model/generation_config.json", each["config"].dump());
+        Json ids;
+        for (const Generated& result :
+             writtenBy(Generator(scratch / "model", Device::Cpu), each["prompts"], {})) {
+            ids.push_back(idsOf(result));
+        }
+        QCOMPARE(qt(ids.dump()), qt(each["ids"].dump()));
+    }
+
+    void whatIsNotBuiltIsRefusedByName() {
+        const Scratch scratch;
+        const Path model = changedModel(scratch, Json::object());
+        const auto openWith = [&](const Json& settings) {
+            scratch.write("model/generation_config.json", settings.dump());
+            return Generator(model, Device::Cpu);
+        };
+        VERIFY_FAILS(openWith({{"stop_strings", {"."}}}), "sets stop_strings");
+        VERIFY_FAILS(openWith({{"num_beam_groups", 2}}), "sets num_beam_groups to 2");
+        VERIFY_FAILS(openWith({{"a_future_rule", 0.5}}), "sets a_future_rule to 0.5");
+        VERIFY_FAILS(openWith({{"suppress_tokens", {330}}}), "ids of the model's tokens");
+        VERIFY_FAILS(writtenBy(openWith({{"max_length", 2}}), {"a b c"}, {}), "max_length of 2");
+        QCOMPARE(writtenBy(openWith({{"max_length", 2}}), {"a b c"}, {.maxTokens = 3}).front().tokens.size(),
+                 3);
+        for (const char* file : {"adapter_config.json", "adapter_model.safetensors"}) {
+            std::filesystem::copy(fixture("user_checkpoints/checkpoint-2") / file, model / file);
+        }
+        VERIFY_FAILS(openWith(Json::object()), "a PEFT adapter");
+        VERIFY_FAILS(Generator(fixture("user_checkpoints/checkpoint-2"), Device::Cpu), "merge_and_unload");
     }
 
     void neitherTheCacheNorTheBatchChangesAnything() {
@@ -115,9 +159,8 @@ private slots:
         VERIFY_FAILS(Generator(changedModel(scratch, {{"n_embd", 32}}), Device::Cpu),
                      "is [330, 16], and [330, 32] was expected");
         VERIFY_FAILS(Generator(changedModel(scratch, {{"n_layer", 1}}), Device::Cpu),
-                     "they have a layer \"transformer.h.1\"");
-        const Generator generator(changedModel(scratch, {{"repetition_penalty", 1.2}}), Device::Cpu);
-        VERIFY_CONTAINS(generator.warnings().at(0), "repetition_penalty");
+                     "no layer of its gpt2 uses \"transformer.h.1.");
+        const Generator generator(changedModel(scratch, Json::object()), Device::Cpu);
         VERIFY_FAILS(writtenBy(generator, {"a", std::string(70, '#')}, {}),
                      "line 2 has 70 tokens, past the model's limit of 63");
         QVERIFY(writtenBy(generator, {"a", std::string(62, '#')}, {}).back().tokens.size() <= 2);

@@ -33,7 +33,10 @@ private slots:
             classifierOf(openCheckpoint(fixture("checkpoints/resumable.pt")));
             QFAIL("it was recognised");
         } catch (const Error& error) {
-            VERIFY_CONTAINS(error.snippet(), "resumable.pt\", map_location=\"cpu\")[\"");
+            VERIFY_CONTAINS(error.snippet(), "resumable.pt\", map_location=\"cpu\"");
+            VERIFY_CONTAINS(
+                error.snippet(),
+                "{key.removeprefix(\"module.\"): value for key, value in saved[\"model\"].items()}");
             VERIFY_CONTAINS(error.snippet(), "torch.export.save(");
         }
     }

@@ -32,10 +32,8 @@ double differenceBetween(const SaliencyModel& cuda, const SaliencyModel& cpu, co
         qWarning("%s", errorOf([&] { explain(cuda, input, options); }).c_str());
         return INFINITY;
     }
-    return expected.heat.top == actual.heat.top
-               ? 0
-               : std::max(relativeError(actual.raw.values, expected.raw.values),
-                          relativeError(actual.logits, expected.logits));
+    return std::max(relativeError(actual.raw.values, expected.raw.values),
+                    relativeError(actual.logits, expected.logits));
 }
 
 } // namespace

@@ -45,7 +45,7 @@ private slots:
         };
         QVERIFY(seenWith("0.5") == seenWith(0.5));
         QVERIFY(seenWith("0.5") != seenWith(nullptr));
-        VERIFY_FAILS(seenWith("n/a"), "has \"n/a\" where a size or a scale belongs");
+        VERIFY_FAILS(seenWith("n/a"), "sets crop_pct to \"n/a\", where a number belongs");
     }
 
     void realPhotosMatchPillowBitForBit() {

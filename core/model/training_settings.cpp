@@ -1,0 +1,123 @@
+#include "core/model/training_settings.h"
+
+#include "core/base/text.h"
+#include "core/checkpoint/roles.h"
+#include "core/tensor/read_values.h"
+
+#include <algorithm>
+#include <set>
+
+namespace loupe {
+namespace {
+
+class SettingsCopier {
+public:
+    Json copy(const Value& value, int depth) {
+        using enum Value::Kind;
+        constexpr int kDeepest = 8;
+        if (value.kind == Tensor) {
+            return numbersOf(*value.tensor());
+        }
+        if (value.kind == Bool) {
+            return value.integer() != 0;
+        }
+        if (value.kind == Integer || value.kind == Real) {
+            return value.kind == Integer ? Json(value.integer()) : Json(value.real());
+        }
+        if (!value.isContainer()) {
+            return value.kind == String || value.kind == Symbol ? Json(printable(value.text())) : Json();
+        }
+        m_budget -= std::ssize(value.entries);
+        if (depth > kDeepest || m_budget < 0 || !m_open.insert(&value).second) {
+            return {};
+        }
+        Json json =
+            !value.entries.empty() && value.entries.front().key != nullptr ? Json::object() : Json::array();
+        for (std::size_t position = 0; position < value.entries.size(); ++position) {
+            const Value& child = value.at(position);
+            if (json.is_array()) {
+                json.push_back(copy(child, depth + 1));
+            } else if (const std::string key = value.nameOf(position); isSetting(value, key, child)) {
+                json[printable(key)] = copy(child, depth + 1);
+            }
+        }
+        m_open.erase(&value);
+        return json;
+    }
+
+private:
+    static bool isSetting(const Value& parent, const std::string& key, const Value& child) {
+        const bool isLayer = parent.kind == Value::Kind::Module && child.kind == Value::Kind::Module;
+        // A state dict's tensors are the model's, whatever they are called.
+        const bool isWeight =
+            child.kind == Value::Kind::Tensor && (parent.attributes != nullptr || contains(key, "."));
+        return !isLayer && !isWeight && !isTrainingState(key + '/');
+    }
+
+    static Json numbersOf(const StoredTensor& tensor) {
+        constexpr std::int64_t kMostNumbers = 4;
+        return tensor.elementCount() <= kMostNumbers && whyUnreadable(tensor).empty()
+                   ? Json(readNumbers(tensor))
+                   : Json();
+    }
+
+    std::int64_t m_budget = 1'000'000;
+    std::set<const Value*> m_open;
+};
+
+void collectStatements(const Json& settings, const std::string& path, std::string_view wanted,
+                       std::vector<Statement>& found) {
+    if (!settings.is_object()) {
+        return;
+    }
+    for (const auto& [key, value] : settings.items()) {
+        const std::string inner = path.empty() ? key : std::string(path).append("/").append(key);
+        if (lowerCase(key) == wanted) {
+            found.push_back({value, inner});
+        } else if (key != "pretrained_cfg" &&
+                   key != "default_cfg") { // those are timm's, from before this training
+            collectStatements(value, inner, wanted, found);
+        }
+    }
+}
+
+} // namespace
+
+Json settingsAsJson(const Value& value) {
+    return SettingsCopier().copy(value, 0);
+}
+
+TrainingSettings::TrainingSettings(const Checkpoint& checkpoint)
+    : m_settings(settingsAsJson(*checkpoint.root)) {
+    m_settings = m_settings.is_object() ? m_settings : Json::object();
+    const Json metadata = checkpoint.metadata != nullptr ? settingsAsJson(*checkpoint.metadata) : Json();
+    for (const auto& [key, text] : metadata.items()) { // it has only text, so lists and dicts are JSON
+        try {
+            m_settings[key] = text.is_string() ? parseJson(text.get<std::string>(), key) : text;
+        } catch (const Error&) {
+            m_settings[key] = text;
+        }
+    }
+}
+
+std::optional<Statement> TrainingSettings::find(std::string_view keys,
+                                                const std::function<bool(const Statement&)>& fits) const {
+    const auto isForEvaluation = [](const Statement& each) {
+        return hasWord(each.path, "/_", {"val", "valid", "validation", "eval", "test"});
+    };
+    for (const std::string_view key : split(keys, " ")) {
+        std::vector<Statement> found;
+        collectStatements(m_settings, "", key, found);
+        std::erase_if(found, std::not_fn(fits));
+        if (std::ranges::any_of(found, isForEvaluation)) {
+            std::erase_if(found, std::not_fn(isForEvaluation));
+        }
+        if (!found.empty() &&
+            std::ranges::count(found, found.front().value, &Statement::value) == std::ssize(found)) {
+            return found.front();
+        }
+    }
+    return std::nullopt;
+}
+
+} // namespace loupe
