@@ -76,6 +76,16 @@ const Json& ModelConfig::argument(const char* key) const {
     return member(library == Library::Timm ? member(config, "model_args") : config, key);
 }
 
+Shape ModelConfig::inputSides() const {
+    Json size = argument(library == Library::Transformers ? "image_size" : "img_size");
+    size = size.is_null() ? member(timmData(), "input_size") : size;
+    size = size.is_number() ? Json{size, size} : size;
+    if (!size.is_array() || size.size() < 2 || !std::ranges::all_of(size, &Json::is_number_integer)) {
+        return {};
+    }
+    return {size[size.size() - 2].get<std::int64_t>(), size.back().get<std::int64_t>()};
+}
+
 Proposal ModelConfig::usual(std::string value, std::string reason) const {
     return library != Library::None ? statedIn(origin, std::move(value))
                                     : guessed(std::move(value), std::move(reason));

@@ -28,6 +28,9 @@ struct ModelConfig {
     /// A setting of the model's constructor; null if the config leaves it out.
     const Json& argument(const char* key) const;
 
+    /// The height and width of the input that the config states; empty if it states none.
+    Shape inputSides() const;
+
     /// A library's default, which its config settles by not changing it, and which is otherwise a guess.
     Proposal usual(std::string value, std::string reason) const;
     /// A key of a transformers config, or else that.

@@ -186,6 +186,19 @@ void SideFiles::applyByteLevel(Json& description) const {
     }
 }
 
+void SideFiles::applySentencePiece(Json& description) const {
+    Json normalizer;
+    forEachStep(description["normalizer"], [&](const Json& step) {
+        normalizer = member(step, "type") == "Precompiled" ? step : normalizer;
+    });
+    const bool addsSpace = m_class == "t5" || m_config.flag("add_prefix_space", true);
+    const Json spaces{{"type", "Metaspace"}, {"prepend_scheme", addsSpace ? "always" : "never"}};
+    description["normalizer"] = normalizer;
+    description["pre_tokenizer"] = {{"type", "Sequence"},
+                                    {"pretokenizers", {{{"type", "WhitespaceSplit"}}, spaces}}};
+    description["decoder"] = spaces;
+}
+
 void SideFiles::applyToAnyClass(Json& description) const {
     if (m_class == "llama" && member(description["model"], "byte_fallback") == true) {
         const bool addsSpace = m_config.flag("add_prefix_space", true);
@@ -199,7 +212,7 @@ void SideFiles::applyToAnyClass(Json& description) const {
             {"type", "Sequence"},
             {"decoders", {spaces, {{"type", "ByteFallback"}}, {{"type", "Fuse"}}, firstSpace}}};
     } else if (const Json& addsSpace = m_config["add_prefix_space"];
-               addsSpace.is_boolean() && m_class != "llama" && m_class != "t5") {
+               addsSpace.is_boolean() && m_class != "llama") {
         forEachStep(description["pre_tokenizer"], [&](Json& step) {
             if (step["type"] == "ByteLevel") {
                 step["add_prefix_space"] = addsSpace;
@@ -217,8 +230,7 @@ void SideFiles::applyToAnyClass(Json& description) const {
         lowers = lowers || member(step, "type") == "Lowercase" || member(step, "lowercase") == true;
     });
     m_config.expect("do_lower_case", {lowers});
-    m_config.ignore(isOneOf(m_class, "t5 xlmroberta xlm-roberta camembert") ? "do_lower_case"
-                                                                            : ""); // they do not take it
+    m_config.ignore(m_class == "camembert" ? "do_lower_case" : ""); // it does not take it
 }
 
 void SideFiles::addTokens(Json& description) const {
@@ -264,11 +276,15 @@ void SideFiles::addTokens(Json& description) const {
 void SideFiles::applyTo(Json& description, bool isWhole) const {
     const std::string model = textSetting(description["model"], "type");
     const bool isByteLevel = m_class == "gpt2" || m_class == "qwen2" || isOneOf(m_class, kRobertaClasses);
-    const bool isRebuilt = isBert() ? model != "BPE" && model != "Unigram"
-                                    : (isByteLevel || !isWhole) && description["model"].contains("merges");
-    if (isRebuilt) {
-        isBert() ? applyBert(description) : applyByteLevel(description);
+    bool takesOtherKeys = false;
+    if (isBert() && model != "BPE" && model != "Unigram") {
+        applyBert(description);
+    } else if (!isBert() && (isByteLevel || !isWhole) && description["model"].contains("merges")) {
+        applyByteLevel(description);
+    } else if (isOneOf(m_class, "t5 xlmroberta xlm-roberta") && model == "Unigram") {
+        applySentencePiece(description);
     } else if (namesClass()) {
+        takesOtherKeys = true;
         applyToAnyClass(description);
     }
     if (!isWhole && !description.contains("post_processor")) {
@@ -283,7 +299,7 @@ void SideFiles::applyTo(Json& description, bool isWhole) const {
                                      (!description["model"].contains("merges") || cleansBpe);
     // A class that is built here takes no other key, and the generic one takes its whole pipeline from
     // tokenizer.json.
-    m_config.ignore(isRebuilt || !namesClass() ? "*" : kKeysBuiltIn);
+    m_config.ignore(takesOtherKeys ? kKeysBuiltIn : "*");
     m_config.ignore(kHarmlessTokenizerKeys);
 }
 

@@ -36,6 +36,7 @@ private:
     Json templateOf(const char* openingRole, const char* closingRole) const;
     void applyBert(Json& description) const;
     void applyByteLevel(Json& description) const;
+    void applySentencePiece(Json& description) const;
     void applyToAnyClass(Json& description) const;
     void addTokens(Json& description) const;
 

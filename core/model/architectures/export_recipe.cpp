@@ -99,9 +99,28 @@ std::string modelLines(const Checkpoint& checkpoint, const StateDict& weights) {
                                       key, found));
 }
 
+/// Empty unless the weights are those that timm or transformers would load from their folder.
+std::string libraryLines(const Checkpoint& checkpoint, const ModelConfig& config) {
+    const Path file = std::filesystem::absolute(checkpoint.files.front());
+    const std::string name = file.filename();
+    if (config.library == ModelConfig::Library::None || config.isSavedInModule ||
+        !(name.starts_with("model.safetensors") || name.starts_with("pytorch_model.bin"))) {
+        return {};
+    }
+    const std::string folder = file.parent_path();
+    if (config.library == ModelConfig::Library::Timm) {
+        return fmt::format("import timm\nmodel = timm.create_model({}, pretrained=True)\n",
+                           pythonString("local-dir:" + folder));
+    }
+    return fmt::format("from transformers import AutoModelForImageClassification as Model\n"
+                       "model, misfits = Model.from_pretrained({}, output_loading_info=True)\n"
+                       "assert not any(misfits.values()), misfits\n",
+                       pythonString(folder));
+}
+
 } // namespace
 
-std::string exportRecipe(const Checkpoint& checkpoint) {
+std::string exportRecipe(const Checkpoint& checkpoint, const ModelConfig& config) {
     const bool loadsInPyTorch = checkpoint.format.starts_with("safetensors") ||
                                 checkpoint.format == "torch-zip" || checkpoint.format == "torch-legacy" ||
                                 checkpoint.format == "torch-sharded";
@@ -117,10 +136,13 @@ std::string exportRecipe(const Checkpoint& checkpoint) {
                              std::none_of(first, weights.tensors.end(), [](const NamedTensor& named) {
                                  return named.tensor->shape.size() == 4 && named.tensor->shape[1] == 3;
                              });
+    const Shape sides = config.inputSides().empty() ? Shape{224, 224} : config.inputSides();
+    const std::string byLibrary = libraryLines(checkpoint, config);
     return fmt::format(
-        "import torch\n{}{}example = torch.zeros(1, {}, 224, 224)  # the size that it takes\n"
+        "import torch\n{}example = torch.zeros(1, {}, {}, {})  # the size that it takes\n"
         "torch.export.save(torch.export.export(model.float().eval(), (example,)), \"model.pt2\")",
-        loadingLines(checkpoint), modelLines(checkpoint, weights), isNotColour ? first->tensor->shape[1] : 3);
+        byLibrary.empty() ? loadingLines(checkpoint) + modelLines(checkpoint, weights) : byLibrary,
+        isNotColour ? first->tensor->shape[1] : 3, sides[0], sides[1]);
 }
 
 } // namespace loupe

@@ -44,16 +44,16 @@ std::vector<Candidate> findCandidates(const Checkpoint& checkpoint) {
     return candidates;
 }
 
-Error unknownArchitecture(const std::string& why, const Checkpoint& checkpoint,
+Error unknownArchitecture(const std::string& why, const Checkpoint& checkpoint, const ModelConfig& config,
                           const std::string& otherWay = {}) {
-    const std::string recipe = exportRecipe(checkpoint);
+    const std::string recipe = exportRecipe(checkpoint, config);
     const char* advice = recipe.empty()
                              ? "Export the model from PyTorch with torch.export, and open the .pt2 file."
                              : "Export it as .pt2 with these lines of Python, and open that file.";
     return Error("unknown architecture: " + why, otherWay + advice).withSnippet(recipe);
 }
 
-Candidate chooseCandidate(const Checkpoint& checkpoint, Assumptions& assumptions) {
+Candidate chooseCandidate(const Checkpoint& checkpoint, const ModelConfig& config, Assumptions& assumptions) {
     const std::vector<Candidate> candidates = findCandidates(checkpoint);
     if (candidates.empty()) {
         if (checkpoint.tensors.empty()) {
@@ -63,7 +63,7 @@ Candidate chooseCandidate(const Checkpoint& checkpoint, Assumptions& assumptions
         throw unknownArchitecture(
             fmt::format("its tensors, such as {}, are those of no family that is built from weights alone",
                         inQuotes(checkpoint.tensors.front().name)),
-            checkpoint);
+            checkpoint, config);
     }
     if (candidates.size() == 1) {
         return candidates.front();
@@ -138,7 +138,7 @@ void refuseUnused(const std::vector<std::string>& unused, const std::string& pre
 
 Classifier recogniseClassifier(const Checkpoint& checkpoint, const ModelConfig& config, Device device,
                                Assumptions& assumptions, const Progress& progress) {
-    const Candidate candidate = chooseCandidate(checkpoint, assumptions);
+    const Candidate candidate = chooseCandidate(checkpoint, config, assumptions);
     Weights weights(checkpoint.tensors, candidate.prefix, device, progress,
                     SavedModules(*checkpoint.root, candidate.prefix));
     try {
@@ -160,7 +160,7 @@ Classifier recogniseClassifier(const Checkpoint& checkpoint, const ModelConfig& 
     } catch (const Misfit& misfit) {
         throw unknownArchitecture(
             fmt::format("it is like the {} family, but {}", candidate.architecture->family, misfit.cause()),
-            checkpoint, misfit.advice());
+            checkpoint, config, misfit.advice());
     }
 }
 

@@ -67,7 +67,7 @@ void stateTimmLine(const std::vector<std::string_view>& line, const std::string&
     }
 }
 
-Error unbuiltTimm(const std::string& name, const std::string& origin) {
+Misfit unbuiltTimm(const std::string& name, const std::string& origin) {
     return Misfit(
         fmt::format("{} calls it {}, which is not one of the timm architectures that are built from weights",
                     origin, inQuotes(name)));

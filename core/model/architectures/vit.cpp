@@ -70,14 +70,8 @@ private:
 
     /// Rows and columns of patches for the size that the config states; empty if it states none.
     Shape statedGrid(std::int64_t patchSide) const {
-        Json size = m_config.argument(m_names.isTransformers ? "image_size" : "img_size");
-        size = size.is_null() ? member(m_config.timmData(), "input_size") : size;
-        size = size.is_number() ? Json{size, size} : size;
-        if (!size.is_array() || size.size() < 2 || !std::ranges::all_of(size, &Json::is_number_integer)) {
-            return {};
-        }
-        return {size[size.size() - 2].get<std::int64_t>() / patchSide,
-                size.back().get<std::int64_t>() / patchSide};
+        const Shape sides = m_config.inputSides();
+        return sides.empty() ? sides : Shape{sides[0] / patchSide, sides[1] / patchSide};
     }
 
     /// Square, unless the config or the user says otherwise.

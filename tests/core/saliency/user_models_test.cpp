@@ -141,6 +141,20 @@ private slots:
         }
     }
 
+    void theRecipeLeavesAFolderToItsLibrary() {
+        const Scratch scratch;
+        std::filesystem::copy(fixture("families/timm_tf_efficientnet"), scratch / "model");
+        const Json config{{"architecture", "efficientnet_em"},
+                          {"pretrained_cfg", {{"input_size", {3, 240, 200}}}}};
+        try {
+            userModel(scratch.write("model/config.json", config.dump()).parent_path());
+            QFAIL("it was built");
+        } catch (const Error& error) {
+            VERIFY_CONTAINS(error.snippet(), "timm.create_model(\"local-dir:" + (scratch / "model").string());
+            VERIFY_CONTAINS(error.snippet(), "torch.zeros(1, 3, 240, 200)");
+        }
+    }
+
     void theRecipeLoadsAWholeModuleAsOne() {
         try {
             userModel("doubling.pt");
