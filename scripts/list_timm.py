@@ -1,4 +1,4 @@
-"""Writes resources/timm.txt: the timm architectures that the program builds exactly, with what shapes do not tell.
+"""Writes resources/timm.txt: the timm architectures that the program builds exactly, and their settings.
 
 Usage: list_timm.py PROGRAM [PATTERN...]
 
@@ -42,13 +42,14 @@ def activation_name(module: nn.Module) -> str:
 
 
 def stage_stride(stage: nn.Module) -> int:
-    return max(part.stride[0] for part in stage.modules() if isinstance(part, nn.Conv2d))
+    return max(int(part.stride[0]) for part in stage.modules() if isinstance(part, nn.Conv2d))
 
 
 def settings_of(model: Any, family: str) -> dict[str, str]:
     """Under the names of the program's assumptions."""
     classes = {type(part).__name__ for part in model.modules()}
-    settings = {"norm-eps": f"{part.eps:g}" for part in reversed(list(model.modules())) if hasattr(part, "eps")}
+    epsilons = [part.eps for part in model.modules() if hasattr(part, "eps")]
+    settings = {"norm-eps": f"{epsilons[0]:g}"} if epsilons else {}
     if family == "ResNet":
         settings["activation"] = activation_name(model.act1)
         smoothing = type(model.layer2[0].aa).__name__
@@ -97,7 +98,9 @@ def line_for(program: str, name: str, family: str, arguments: dict[str, Any], fo
         assumed.append(f"--assume=patch-rows={model.patch_embed.grid_size[0]}")
     pixels = torch.randn(1, 3, *size)
     randomise(model, pixels)
-    save_file({key: value.contiguous() for key, value in model.state_dict().items()}, folder / "model.safetensors")
+    save_file(
+        {key: value.contiguous() for key, value in model.state_dict().items()}, folder / "model.safetensors"
+    )
     np.save(folder / "input.npy", pixels)
     command = [program, "saliency", str(folder / "model.safetensors"), str(folder / "input.npy"), "--json"]
     run = subprocess.run(command + assumed, capture_output=True, text=True, check=False)

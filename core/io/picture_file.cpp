@@ -16,6 +16,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 #include <mutex>
 
 namespace loupe {
@@ -49,21 +50,22 @@ Error notAPicture(const Path& path) {
 long orientationOf(const Path& path) {
     static const bool kIsReady =
         (Exiv2::LogMsg::setLevel(Exiv2::LogMsg::mute), Exiv2::XmpParser::initialize());
-    static std::mutex xmpParser; // it is not made for threads
+    using OwnedIo = decltype(Exiv2::ImageFactory::createIo("")); // each version has another name for it
+    static std::mutex xmpParser;                                 // it is not made for threads
     const std::scoped_lock lock(xmpParser);
     try {
         // Given a name, the library would take one like "http://…" for an address.
-        const auto file = Exiv2::ImageFactory::open(Exiv2::BasicIo::AutoPtr(new Exiv2::FileIo(path)));
+        const auto file = Exiv2::ImageFactory::open(OwnedIo(new Exiv2::FileIo(path)));
         if (!kIsReady || file.get() == nullptr) {
             return 1;
         }
         file->readMetadata();
         if (const auto tag = file->exifData().findKey(Exiv2::ExifKey("Exif.Image.Orientation"));
             tag != file->exifData().end()) {
-            return tag->count() > 0 ? tag->toLong() : 1;
+            return tag->count() > 0 ? std::lround(tag->toFloat()) : 1;
         }
         const auto tag = file->xmpData().findKey(Exiv2::XmpKey("Xmp.tiff.Orientation"));
-        return tag != file->xmpData().end() && tag->count() > 0 ? tag->toLong() : 1;
+        return tag != file->xmpData().end() && tag->count() > 0 ? std::lround(tag->toFloat()) : 1;
     } catch (const std::exception&) {
         return 1; // metadata that cannot be read turns the picture in no viewer either
     }
