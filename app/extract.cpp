@@ -62,7 +62,13 @@ ExitStatus extract(ExtractArguments arguments) {
         if (!arguments.slice.empty()) {
             arguments.options.layout = parseSlice(arguments.slice, named.tensor->shape);
         }
-        return extractTensor(named.tensor, arguments.output, arguments.options, progress);
+        std::vector<std::string> notes =
+            extractTensor(named.tensor, arguments.output, arguments.options, progress);
+        if (named.tensor->holdsCodes) {
+            notes.push_back(fmt::format("These are quantised codes ({}), and not the weight's values.",
+                                        named.tensor->quantisation));
+        }
+        return notes;
     });
     reportWritten({format, 1, stampOf(arguments.output).size, warnings}, {&checkpoint, 1}, arguments.output,
                   arguments.json);

@@ -21,6 +21,7 @@ set_source_files_properties(model/kernels/packed_matrix.cpp model/kernels/winogr
   SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 loupe_embed_text(loupe_model "${PROJECT_SOURCE_DIR}/resources/labels/imagenet.txt")
 loupe_embed_text(loupe_model "${PROJECT_SOURCE_DIR}/resources/timm.txt")
+loupe_embed_text(loupe_model "${PROJECT_SOURCE_DIR}/resources/timm-inputs.txt")
 
 # CUDA graphs, loaded on demand. The headers come with the torch wheel's packages, or with the CUDA toolkit.
 find_path(CUDA_RUNTIME_INCLUDE_DIR crt/host_defines.h

@@ -4,6 +4,7 @@ Usage: list_timm.py PROGRAM [PATTERN...]
 
 Each architecture is made with random weights and few blocks, and is listed as built only if the program, told
 those settings, gives its logits. With patterns, such as "deit_*", the other names keep their lines.
+resources/timm-inputs.txt gets the preprocessing that timm gives each.
 """
 
 import json
@@ -20,6 +21,7 @@ from safetensors.torch import save_file
 from torch import nn
 
 TABLE = Path(__file__).parents[1] / "resources/timm.txt"
+INPUTS = TABLE.with_name("timm-inputs.txt")
 # For each of timm's modules: the family, and arguments that shorten a model without changing its kind.
 MODULES: dict[str, tuple[str, dict[str, Any]]] = {
     "resnet": ("ResNet", {"layers": (2, 2, 1, 1)}),
@@ -113,6 +115,19 @@ def line_for(program: str, name: str, family: str, arguments: dict[str, Any], fo
     return " ".join([name, family, *told]) if error < 2e-4 else f"{name} -"
 
 
+def inputs_of(name: str) -> str:
+    config: Any = timm.get_pretrained_cfg(name)
+    statistics = [",".join(f"{number:.8g}" for number in each) for each in (config.mean, config.std)]
+    return " ".join([str(config.input_size[-1]), f"{config.crop_pct:g}", config.interpolation, *statistics])
+
+
+def input_lines(name: str) -> list[str]:
+    """One for the name, and one for each tag that differs from it."""
+    usual = inputs_of(name)
+    tagged = [each for each in timm.list_pretrained(f"{name}.*") if inputs_of(each) != usual]
+    return [f"{each} {inputs_of(each)}" for each in [name, *tagged]]
+
+
 def main() -> None:
     program, *patterns = sys.argv[1:]
     lines = {line.split()[0]: line for line in TABLE.read_text().splitlines()} if patterns else {}
@@ -121,6 +136,8 @@ def main() -> None:
             for name in timm.list_models(patterns, module=module):
                 lines[name] = line_for(program, name, family, arguments, Path(folder))
     TABLE.write_text("\n".join(lines.values()) + "\n")
+    built = [name for name, line in lines.items() if not line.endswith(" -") and timm.get_pretrained_cfg(name)]
+    INPUTS.write_text("".join(f"{line}\n" for name in built for line in input_lines(name)))
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 #include "core/base/text.h"
 #include "core/checkpoint/name_matching.h"
 #include "core/checkpoint/saving.h"
+#include "core/checkpoint/settings.h"
 #include "core/tensor/copy_tree.h"
 #include "core/tensor/derived.h"
 
@@ -60,9 +61,9 @@ TensorPart meanOf(const std::string& name, const std::vector<TensorPart>& tensor
                   const std::vector<double>& weights,
                   const std::shared_ptr<std::atomic<std::int64_t>>& nans) {
     for (const TensorPart& tensor : tensors) {
-        if (tensor->holdsCodes) {
+        if (tensor->holdsCodes || contains(name, "_packed_params")) {
             throw Error(fmt::format("{} holds quantised codes ({}), whose mean is not the mean weight",
-                                    inQuotes(name), tensor->quantisation),
+                                    inQuotes(name), tensor->holdsCodes ? tensor->quantisation : "torch.ao"),
                         "Average the checkpoints from before they were quantised.");
         }
     }
@@ -70,7 +71,8 @@ TensorPart meanOf(const std::string& name, const std::vector<TensorPart>& tensor
     if (role == TensorRole::AdapterFactor) {
         return commonValuesOf(
             tensors,
-            Error(fmt::format("{} is a LoRA factor, and the product of mean factors is not the mean update",
+            Error(fmt::format("{} is a factor of an adapter such as LoRA, and the product of mean factors is "
+                              "not the mean update",
                               inQuotes(name)),
                   "Merge each adapter into its base with PEFT's merge_and_unload, and average those."));
     }
@@ -83,6 +85,37 @@ TensorPart meanOf(const std::string& name, const std::vector<TensorPart>& tensor
                   "Leave it out of each with convert --select, or average checkpoints that share it."));
     }
     return weightedMeanOf(tensors, weights, nans);
+}
+
+/// Rows of two heads that stand for different classes have no mean.
+void refuseOtherClasses(const Checkpoint& first, const Checkpoint& other) {
+    std::vector<std::string> unreadConfigs;
+    for (const SettingChange& change : changedSettings(first, other, unreadConfigs)) {
+        if (change.a && change.b &&
+            hasWord(change.name, "/", {"id2label", "class_to_idx", "idx_to_class", "label_names"})) {
+            throw Error(fmt::format("its classes are not the first checkpoint's: {} is {} here and {} there",
+                                    inQuotes(change.name), inQuotes(*change.b), inQuotes(*change.a)),
+                        "Average models that number their classes alike.");
+        }
+    }
+}
+
+/// With warnings that the earlier checkpoints have not given.
+StateDict partnerOf(const StateDict& model, const Checkpoint& other, std::vector<std::string>& warnings) {
+    std::vector<std::string> own;
+    StateDict partner = requireStateDict(other, other.tensors, own);
+    if (!mayBeOneNetwork(model.prefix, partner.prefix)) {
+        throw Error(
+            fmt::format("its weights are under {}, and the first checkpoint's under {}",
+                        inQuotes(partner.prefix), inQuotes(model.prefix)),
+            "If they are one network, take it out of each with convert --weights-only, and average those.");
+    }
+    if (partner.leftOut != model.leftOut) {
+        for (const std::string& warning : own) {
+            warnings.push_back(fmt::format("{}: {}", other.path.filename().string(), warning));
+        }
+    }
+    return partner;
 }
 
 CarriedSettings sharedSettings(const std::vector<Checkpoint>& checkpoints) {
@@ -114,10 +147,9 @@ Written averageCheckpoints(const std::vector<Checkpoint>& checkpoints, std::vect
     const StateDict model = requireStateDict(first, first.tensors, written.warnings);
     std::vector<std::vector<TensorPart>> lists(model.tensors.size());
     for (const Checkpoint& checkpoint : checkpoints) {
-        std::vector<std::string> repeated;
         blaming(checkpoint.path, [&] {
-            addPartners(model.tensors, requireStateDict(checkpoint, checkpoint.tensors, repeated).tensors,
-                        lists);
+            addPartners(model.tensors, partnerOf(model, checkpoint, written.warnings).tensors, lists);
+            refuseOtherClasses(first, checkpoint);
         });
     }
     std::int64_t expanded = 0;

@@ -5,6 +5,7 @@
 #include "core/base/ledger.h"
 #include "core/base/text.h"
 #include "core/checkpoint/roles.h"
+#include "core/checkpoint/settings.h"
 
 #include <fmt/format.h>
 
@@ -14,16 +15,30 @@
 namespace loupe {
 namespace {
 
-/// Spells values as JSON, until the room is used up or one is met that JSON lacks.
+/// A command line or a pair names a credential in the item before it.
+std::string nameOfItem(const std::string& path, const Value& list, std::size_t position) {
+    const Value* before = position > 0 ? &list.at(position - 1) : nullptr;
+    if (before == nullptr || before->kind != Value::Kind::String || contains(before->text(), "=")) {
+        return path;
+    }
+    const bool isNamed = (before->text().starts_with("--") || list.entries.size() == 2) &&
+                         (namesCredential(before->text()) || before->text() == "--token");
+    return isNamed ? path + '/' + asUtf8(before->text().substr(before->text().find_first_not_of('-'))) : path;
+}
+
+/// Spells values as JSON, until the room is used up. Bytes, which JSON lacks, become null.
 struct JsonSpeller {
     std::int64_t room;
     std::vector<std::string> hidden;
+    std::vector<std::string> bytes;
 
     std::string safeText(const std::string& path, const Value& scalar) {
         const std::string text = asUtf8(describe(scalar));
         std::string safe = withoutCredentials(path, text);
         hidden.insert(hidden.end(), safe != text ? 1 : 0, path);
-        room -= scalar.kind == Value::Kind::Bytes ? room + 1 : std::ssize(safe) + 4;
+        room -= scalar.kind == Value::Kind::Bytes
+                    ? room + 1
+                    : std::ssize(safe) + 4; // bytes inside a container do not come here
         return safe;
     }
 
@@ -31,7 +46,8 @@ struct JsonSpeller {
         using enum Value::Kind;
         constexpr int kDeepest = 100;
         room -= depth > kDeepest ? room + 1 : 4;
-        if (room < 0 || value.kind == None) {
+        bytes.insert(bytes.end(), value.kind == Bytes ? 1 : 0, path);
+        if (room < 0 || value.kind == None || value.kind == Bytes) {
             return {};
         }
         if (value.kind == Bool || value.kind == Integer) {
@@ -41,14 +57,17 @@ struct JsonSpeller {
             return value.kind == Real && std::isfinite(value.real()) ? Json(value.real())
                                                                      : Json(safeText(path, value));
         }
+        const Value* credential = credentialNamedIn(value);
         Json json = value.kind == Dict ? Json::object() : Json::array();
         for (std::size_t position = 0; position < value.entries.size() && room >= 0; ++position) {
             if (value.kind == Dict) {
-                const std::string key = asUtf8(value.nameOf(position));
+                const std::string key = withoutCredentials("", asUtf8(value.nameOf(position)));
+                const std::string name =
+                    credential != nullptr && key == "value" ? asUtf8(credential->text()) : key;
                 room -= std::ssize(key);
-                json[key] = spell(fmt::format("{}/{}", path, key), value.at(position), depth + 1);
+                json[key] = spell(fmt::format("{}/{}", path, name), value.at(position), depth + 1);
             } else {
-                json.push_back(spell(path, value.at(position), depth + 1));
+                json.push_back(spell(nameOfItem(path, value, position), value.at(position), depth + 1));
             }
         }
         return json;
@@ -106,6 +125,7 @@ void CarriedSettings::add(const std::string& name, const Value& value) {
     }
     m_room -= std::ssize(text) + std::ssize(name);
     m_kept[asUtf8(name)] = std::move(text);
+    m_unfit.insert(m_unfit.end(), speller.bytes.begin(), speller.bytes.end());
     m_hidden.insert(m_hidden.end(), speller.hidden.begin(), speller.hidden.end());
 }
 

@@ -1,6 +1,7 @@
 #include "core/checkpoint/checkpoint.h"
 
 #include "core/base/failed_download.h"
+#include "core/base/ledger.h"
 #include "core/base/text.h"
 #include "core/checkpoint/folder.h"
 #include "core/checkpoint/formats/formats.h"
@@ -10,6 +11,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 namespace loupe {
 namespace {
@@ -63,6 +65,15 @@ const NamedTensor* firstPartIn(const std::vector<NamedTensor>& tensors) {
     return found == tensors.end() ? nullptr : &*found;
 }
 
+std::string describeOtherWeights(const Checkpoint& checkpoint) {
+    std::vector<std::string> names;
+    for (const Path& file : checkpoint.otherWeights) {
+        names.push_back(file.lexically_relative(checkpoint.folder));
+    }
+    return fmt::format("beside {}, the folder has weights in {}",
+                       inQuotes(checkpoint.path.filename().string()), listNames(names));
+}
+
 void addOpeningWarnings(Checkpoint& checkpoint) {
     if (const NamedTensor* part = firstPartIn(checkpoint.tensors)) {
         checkpoint.warnings.push_back(
@@ -91,7 +102,7 @@ Checkpoint openCheckpointFile(const Path& path, const Path& adapter, const Progr
         std::ranges::copy(read(adapter).root->entries, std::back_inserter(both.entries));
         contents.root = &both;
     }
-    recogniseQuantisedWeights(*arena);
+    recogniseQuantisedWeights(*arena, path);
     checkpoint.format = contents.format;
     checkpoint.root = contents.root;
     checkpoint.metadata = contents.metadata;
@@ -112,8 +123,24 @@ Checkpoint openCheckpoint(const Path& path, const Progress& progress) {
     Checkpoint checkpoint = blaming(file, [&] {
         return openCheckpointFile(file, file != path ? adapterBeside(file) : Path(), progress);
     });
-    checkpoint.folder = file != path ? path : Path();
+    if (file != path) {
+        checkpoint.folder = path;
+        checkpoint.otherWeights = blaming(path, [&] { return otherWeightsBeside(file); });
+        const std::set<Path> read(checkpoint.files.begin(), checkpoint.files.end());
+        std::erase_if(checkpoint.otherWeights, [&](const Path& other) { return read.contains(other); });
+    }
+    if (!checkpoint.otherWeights.empty()) {
+        checkpoint.warnings.push_back(
+            asSentence(describeOtherWeights(checkpoint) + ", which are not listed"));
+    }
     return checkpoint;
+}
+
+void refuseOtherWeights(const Checkpoint& checkpoint) {
+    if (!checkpoint.otherWeights.empty()) {
+        throw Error(describeOtherWeights(checkpoint), "Name one file at a time, in place of the folder.",
+                    checkpoint.folder);
+    }
 }
 
 void refuseParts(const std::vector<NamedTensor>& tensors) {

@@ -20,7 +20,8 @@ struct Checkpoint {
     std::vector<Path> files;         ///< `path`, with its shards or external data
     std::vector<NamedTensor> tensors;
     std::vector<std::string> warnings;
-    Path folder; ///< set if a folder was named, whose other files then belong to it
+    Path folder;                    ///< set if a folder was named, whose other files then belong to it
+    std::vector<Path> otherWeights; ///< those of them that hold more networks, and were not read
     CheckedMembers checksums;
 };
 
@@ -35,6 +36,10 @@ void refuseEndlessReading(const Checkpoint& checkpoint);
 
 /// Throws if a tensor is only one rank's part of a distributed one: no model can be made of that.
 void refuseParts(const std::vector<NamedTensor>& tensors);
+
+/// Throws if a folder was named that holds more of the model than was read: a result for the part would pass
+/// for that of the whole.
+void refuseOtherWeights(const Checkpoint& checkpoint);
 
 struct TensorTotals {
     std::int64_t elements = 0;

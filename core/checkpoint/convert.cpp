@@ -119,9 +119,9 @@ public:
                                            formatCount(m_expanded, "sparse or quantized tensor")));
         }
         if (*m_overflows > 0) {
-            warnings.push_back(fmt::format("{} too large for {}, and no longer finite.",
-                                           formatCount(*m_overflows, "value was", "values were"),
-                                           traits(*m_options.dtype).name));
+            warnings.push_back(fmt::format(
+                "{} too large for {}, and became its largest value or no longer finite.",
+                formatCount(*m_overflows, "value was", "values were"), traits(*m_options.dtype).name));
         }
     }
 

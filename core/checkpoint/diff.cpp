@@ -125,8 +125,10 @@ std::string summaryOf(const Diff& diff) {
 Diff diffCheckpoints(const Checkpoint& a, const Checkpoint& b, const DiffOptions& options,
                      const Progress& progress) {
     using enum Change::Kind;
-    refuseEndlessReading(a);
-    refuseEndlessReading(b);
+    for (const Checkpoint* checkpoint : {&a, &b}) {
+        refuseOtherWeights(*checkpoint);
+        refuseEndlessReading(*checkpoint);
+    }
     const NameMatching matching = matchNames(a.tensors, b.tensors);
     Diff diff{.prefixes = matching.prefixes};
     diff.settings = changedSettings(a, b, diff.warnings);

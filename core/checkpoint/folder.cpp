@@ -3,6 +3,7 @@
 #include "core/base/name_filter.h"
 #include "core/base/text.h"
 #include "core/checkpoint/formats/formats.h"
+#include "core/checkpoint/roles.h"
 
 #include <fmt/format.h>
 
@@ -22,7 +23,8 @@ const Format* formatOfFile(const Path& path) {
 
 /// What trainers save beside the weights.
 bool isTrainingFile(const std::string& name) {
-    static const NameFilter kName("^(optimizer|scheduler|scaler|rng_state|random_states|training_args)");
+    static const NameFilter kName("^(optimizer|scheduler|scaler|rng_state|random_states|training_args|"
+                                  "sampler|dl_state_dict|trainer_state)");
     return kName.matches(name);
 }
 
@@ -63,10 +65,44 @@ std::vector<Path> checkpointFilesIn(const Path& folder) {
     return files;
 }
 
+std::vector<Path> otherWeightsBeside(const Path& weights) {
+    static const NameFilter kOfWeights(R"(\.(safetensors|bin|pt|pth|ckpt)$)");
+    // The same weights in another form or type, or shards of them.
+    static const NameFilter kSameModel(
+        R"(^((diffusion_)?pytorch_model|model|adapter_model|consolidated|openvino_\w+|open_clip_\w+)([.-]|$))");
+    static const NameFilter kModuleFolder(R"(^\d+_[A-Z]\w+$)");
+    const bool isAdapter = weights.stem() == "adapter_model";
+    std::vector<Path> files;
+    for (const auto& entry : std::filesystem::directory_iterator(weights.parent_path())) {
+        const std::string name = entry.path().filename();
+        if (isFile(entry.path()) && entry.path() != weights && kOfWeights.matches(name) &&
+            !kSameModel.matches(name) && !isTrainingFile(name) && !isSecondCopy(name) &&
+            formatOfFile(entry.path()) != nullptr) {
+            files.push_back(entry.path());
+        }
+        const bool isPart =
+            isAdapter ? !name.starts_with("checkpoint") && name != "ref" : kModuleFolder.matches(name);
+        const auto usual = usualWeightFiles();
+        const auto inner = std::ranges::find_if(usual, [&](std::string_view file) {
+            return isPart && file.starts_with("adapter") == isAdapter && isFile(entry.path() / file);
+        });
+        if (inner != usual.end()) {
+            files.push_back(entry.path() / *inner);
+        }
+    }
+    std::ranges::sort(files);
+    return files;
+}
+
 std::span<const char* const> usualWeightFiles() {
-    static constexpr std::array kNames{"model.safetensors",         "model.safetensors.index.json",
-                                       "pytorch_model.bin",         "pytorch_model.bin.index.json",
-                                       "adapter_model.safetensors", "adapter_model.bin"};
+    static constexpr std::array kNames{"model.safetensors",
+                                       "model.safetensors.index.json",
+                                       "pytorch_model.bin",
+                                       "pytorch_model.bin.index.json",
+                                       "adapter_model.safetensors",
+                                       "adapter_model.bin",
+                                       "diffusion_pytorch_model.safetensors",
+                                       "diffusion_pytorch_model.safetensors.index.json"};
     return kNames;
 }
 

@@ -1,5 +1,7 @@
 #include "core/checkpoint/quantisation.h"
 
+#include "core/base/json.h"
+#include "core/base/name_filter.h"
 #include "core/base/text.h"
 
 #include <algorithm>
@@ -69,11 +71,37 @@ std::string keyBeside(const std::string& key, const KeyEndings& endings) {
     return key.substr(0, key.size() - endings.first.size()).append(endings.second);
 }
 
+/// What a file's name and its config tell.
+struct Surroundings {
+    bool isLoneShard = false; ///< a scale may then lie in the next
+    Shape block;              ///< along the last two axes; empty if it is not stated
+};
+
+Surroundings surroundingsOf(const Path& file) {
+    static const NameFilter kShard(R"(-\d+-of-(?!0*1\.)\d+\.(safetensors|bin)$)");
+    Surroundings found{kShard.matches(file.filename().string())};
+    try {
+        const Json config = readJsonFile(file.parent_path() / "config.json");
+        const Json& block = member(member(config, "quantization_config"), "weight_block_size");
+        if (block.is_array() && block.size() == 2 && std::ranges::all_of(block, [](const Json& side) {
+                return side.is_number_integer() && side > 0;
+            })) {
+            found.block = block.get<Shape>();
+        }
+    } catch (const Error&) {
+        return found; // the settings say so if a config is there and cannot be read
+    }
+    return found;
+}
+
 /// The size of a block along one axis, from how many there are; 0 if none fits. The last block may be short,
-/// and then only one power of two gives the count.
-std::int64_t blockSize(std::int64_t length, std::int64_t blocks) {
+/// and then only the stated size or one power of two gives the count.
+std::int64_t blockSize(std::int64_t length, std::int64_t blocks, std::int64_t stated) {
     if (blocks < 1 || blocks > length) {
         return 0;
+    }
+    if (stated > 0 && (length - 1) / stated + 1 == blocks) {
+        return stated;
     }
     const auto power = static_cast<std::int64_t>(std::bit_ceil<std::uint64_t>((length - 1) / blocks + 1));
     if ((length - 1) / power + 1 == blocks) {
@@ -83,7 +111,7 @@ std::int64_t blockSize(std::int64_t length, std::int64_t blocks) {
 }
 
 std::optional<StoredTensor> scaledTensor(const TensorPart& codes, const TensorPart& scales,
-                                         const KeyEndings& endings) {
+                                         const KeyEndings& endings, const Shape& statedBlock) {
     const bool isPlain =
         std::holds_alternative<Strided>(codes->encoding) && std::holds_alternative<Strided>(scales->encoding);
     if (!isPlain || traits(scales->dtype).kind != DTypeKind::Float || codes->shape.empty() ||
@@ -92,7 +120,10 @@ std::optional<StoredTensor> scaledTensor(const TensorPart& codes, const TensorPa
     }
     Shape block;
     for (std::size_t axis = 0; axis < codes->shape.size(); ++axis) {
-        block.push_back(blockSize(codes->shape[axis], axis < scales->shape.size() ? scales->shape[axis] : 1));
+        const std::size_t fromEnd = codes->shape.size() - axis;
+        block.push_back(
+            blockSize(codes->shape[axis], axis < scales->shape.size() ? scales->shape[axis] : 1,
+                      fromEnd <= statedBlock.size() ? statedBlock[statedBlock.size() - fromEnd] : 0));
     }
     // A vector of scales is one for each row. Any other length would be a guess.
     const bool isOddVector = scales->shape.size() == 1 && scales->shape[0] != 1 && block[0] != 1;
@@ -103,9 +134,32 @@ std::optional<StoredTensor> scaledTensor(const TensorPart& codes, const TensorPa
                         std::string(codes->typeName()), "fp8"};
 }
 
+/// MXFP8 has a power of two for each 32 values, which files keep as its exponent's byte.
+TensorPart asFactors(const TensorPart& scales, const StoredTensor& codes) {
+    constexpr std::int64_t kMxBlock = 32;
+    if (scales->dtype != DType::UInt8 || scales->shape.empty() ||
+        scales->shape.size() != codes.shape.size() || codes.shape.back() % kMxBlock != 0 ||
+        scales->shape.back() != codes.shape.back() / kMxBlock) {
+        return scales;
+    }
+    StoredTensor factors = *scales;
+    factors.dtype = DType::Float8E8M0;
+    factors.storedType = "uint8";
+    return std::make_shared<StoredTensor>(std::move(factors));
+}
+
+StoredTensor asStored(StoredTensor factors) {
+    if (factors.storedType == "uint8") {
+        factors.dtype = DType::UInt8;
+        factors.storedType.clear();
+    }
+    return factors;
+}
+
 class QuantisedDict {
 public:
-    QuantisedDict(Value& dict, ValueArena& arena) : m_dict(dict), m_arena(arena) {
+    QuantisedDict(Value& dict, ValueArena& arena, const Surroundings& surroundings)
+        : m_dict(dict), m_arena(arena), m_surroundings(surroundings) {
         for (const Entry& entry : dict.entries) {
             if (isKeyedTensor(entry)) {
                 m_tensors.emplace(entry.key->text(), entry.value->tensor());
@@ -145,7 +199,8 @@ private:
             return std::nullopt;
         }
         const KeyEndings& endings = *std::ranges::find_if(kScaleKeys, isBeside);
-        auto real = scaledTensor(codes, beside(key, endings), endings);
+        auto real =
+            scaledTensor(codes, asFactors(beside(key, endings), *codes), endings, m_surroundings.block);
         if (real) {
             m_joined.insert(keyBeside(key, endings));
         }
@@ -161,10 +216,12 @@ private:
         }
         // No layer has integers for weights, whatever the scheme. torchao keeps them inside a tensor's
         // subclass.
-        const bool isWeight = isWholeNumbers(tensor) && tensor.dtype != DType::Int64 &&
+        const bool lacksScale = isNarrow && m_surroundings.isLoneShard;
+        const bool isWeight = (isWholeNumbers(tensor) || lacksScale) && tensor.dtype != DType::Int64 &&
                               key.ends_with("weight") && tensor.shape.size() > 1;
-        const bool isInSubclass = isNarrow && (key == "qdata" || key == "int_data" || key == "float8_data" ||
-                                               key == "quantized_data" || key.ends_with("packed_weight"));
+        const bool isInSubclass =
+            isNarrow && (key == "qdata" || key == "int_data" || key.ends_with("float8_data") ||
+                         key == "quantized_data" || key.ends_with("packed_weight"));
         return isWeight || isInSubclass ? "unknown" : "";
     }
 
@@ -176,13 +233,19 @@ private:
 
     Value& m_dict;
     ValueArena& m_arena;
+    const Surroundings& m_surroundings;
     std::unordered_map<std::string_view, TensorPart> m_tensors;
     std::unordered_set<std::string> m_joined;
 };
 
 } // namespace
 
-void recogniseQuantisedWeights(ValueArena& arena) {
+void recogniseQuantisedWeights(ValueArena& arena, const Path& file) {
+    const auto isEightBitFloat = [](const Value& value) {
+        return value.kind == Value::Kind::Tensor && isNarrowFloat(*value.tensor());
+    };
+    const Surroundings surroundings =
+        std::ranges::any_of(arena.all(), isEightBitFloat) ? surroundingsOf(file) : Surroundings();
     const auto mayBeCodes = [](const Entry& entry) {
         return isKeyedTensor(entry) &&
                (isWholeNumbers(*entry.value->tensor()) || isNarrowFloat(*entry.value->tensor()));
@@ -190,7 +253,7 @@ void recogniseQuantisedWeights(ValueArena& arena) {
     // By index, as the arena grows on the way.
     for (std::size_t index = 0, count = arena.all().size(); index < count; ++index) {
         if (Value& value = arena.all()[index]; std::ranges::any_of(value.entries, mayBeCodes)) {
-            QuantisedDict(value, arena).recognise();
+            QuantisedDict(value, arena, surroundings).recognise();
         }
     }
 }
@@ -205,7 +268,7 @@ void separateScales(ValueArena& arena) {
                 {entry.key, scaled != nullptr ? &arena.addTensor(*scaled->codes) : entry.value});
             if (scaled != nullptr) {
                 arena.insert(value, keyBeside(entry.key->text(), scaled->keyEndings),
-                             arena.addTensor(*scaled->scales));
+                             arena.addTensor(asStored(*scaled->scales)));
             }
         }
     }

@@ -78,7 +78,10 @@ TensorRole roleOf(const NamedTensor& named) {
         return Codes;
     }
     if (kind == DTypeKind::Integer || kind == DTypeKind::Bool) {
-        return isSingle && kind == DTypeKind::Integer ? Counter : Table;
+        return isSingle && kind == DTypeKind::Integer && !key.ends_with("zero_point") ? Counter : Table;
+    }
+    if (key == "mask" || key.ends_with("_mask")) {
+        return Table;
     }
     if (isBookkeeping(named)) {
         return Bookkeeping;
@@ -92,7 +95,7 @@ TensorRole roleOf(const NamedTensor& named) {
         return RunningStatistic;
     }
     static const NameFilter kFactor(
-        R"((?i)(lora[_.](embedding_)?(a|b|e|up|down|mid)|lora_linear_layer\.(up|down)|hada_[wt]\d\w*|lokr_w\d\w*)($|[./]))");
+        R"((?i)(lora[_.](embedding_)?(a|b|e|up|down|mid)|lora_linear_layer\.(up|down)|hada_[wt]\d\w*|lokr_w\d\w*|(vera|randlora)_(lambda|gamma)\w*|vblora_\w+)($|[./]))");
     return kFactor.matches(named.name) ? AdapterFactor : Weight;
 }
 

@@ -10,6 +10,19 @@
 #include <unordered_set>
 
 namespace loupe {
+namespace {
+
+/// Their state dicts have keys that their Python makes up as it saves them.
+void refusePackedModules(const std::vector<NamedTensor>& tensors) {
+    for (const NamedTensor& named : tensors) {
+        if (contains(named.name, "_packed_params/state/")) {
+            throw Error(fmt::format("{} is packed inside a quantised module", inQuotes(named.name)),
+                        "Save the model's state_dict() in PyTorch, and open that file.");
+        }
+    }
+}
+
+} // namespace
 
 StateDict requireStateDict(const Checkpoint& checkpoint, const std::vector<NamedTensor>& among,
                            std::vector<std::string>& warnings) {
@@ -17,16 +30,16 @@ StateDict requireStateDict(const Checkpoint& checkpoint, const std::vector<Named
     if (weights.tensors.empty()) {
         throw Error("it holds no model weights", "Inspect it to see what it holds.", checkpoint.path);
     }
+    const auto place = [](const std::string& container) {
+        return container.empty() ? "the top level" : inQuotes(container);
+    };
     if (!weights.networks.empty()) {
         warnings.push_back(fmt::format(
             "{} has weights under {} keys, such as {} and {}. All are kept, with those keys in their names.",
-            checkpoint.path.filename().string(), weights.networks.size(), inQuotes(weights.networks.front()),
+            checkpoint.path.filename().string(), weights.networks.size(), place(weights.networks.front()),
             inQuotes(weights.networks.back())));
     }
     if (!weights.leftOut.empty()) {
-        const auto place = [](const std::string& container) {
-            return container.empty() ? "the top level" : inQuotes(container);
-        };
         warnings.push_back(
             fmt::format("The weights under {} are taken, and not the tensors under {}{}. To choose others, "
                         "use convert --select.",
@@ -55,7 +68,7 @@ Ledger ledgerOfWeights(const std::vector<NamedTensor>& tensors, const StateDict&
     Ledger ledger;
     for (const NamedTensor& named : tensors) {
         const bool isNamed = std::ranges::any_of(weights.leftOut, [&](const std::string& container) {
-            return container.empty() ? containerOf(named.name).empty() : named.name.starts_with(container);
+            return !container.empty() && named.name.starts_with(container);
         });
         if (!isNamed && roleOf(named) < TensorRole::Counter) {
             ledger.give(named.name);
@@ -75,12 +88,18 @@ void saveTree(const Value& root, const CarriedSettings& settings, std::span<cons
     const Writer& writer = writerFor(output);
     for (const Checkpoint& source : sources) {
         refuseToOverwrite(source.files, {output});
+        refuseOtherWeights(source);
         refuseEndlessReading(source);
+        blaming(source.path, [&] { refusePackedModules(source.tensors); });
     }
     blaming(sources.front().path, [&] {
         std::unordered_set<std::string> names;
         const std::vector<NamedTensor> tensors = listTensors(root);
         refuseParts(tensors);
+        if (tensors.empty()) {
+            throw Error("its state dict is empty, as its tensors are all constants or plain attributes",
+                        "To keep those, convert it without --weights-only.");
+        }
         for (const auto& [name, tensor] : tensors) {
             if (!names.insert(name).second) {
                 throw Error(fmt::format("two tensors would be named {}", inQuotes(name)),

@@ -37,6 +37,9 @@ using TakeSetting = std::function<bool(const std::string& source, const FoundSet
 /// LAC's configs write each setting as {val, meaning}, under its name or with a "name" inside.
 std::optional<FoundSetting> explainedSetting(const Visit& visit) {
     const Value& value = visit.value;
+    if (const Value* name = credentialNamedIn(value)) {
+        return FoundSetting{visit.path + '/' + name->text(), value.find("value")};
+    }
     const bool mayBe = value.kind == Value::Kind::Dict && value.entries.size() <= 4;
     if (!mayBe || value.find("val") == nullptr ||
         (value.find("meaning") == nullptr && value.find("name") == nullptr)) {
@@ -113,7 +116,7 @@ TakeSetting listingInto(std::vector<Setting>& settings) {
                 {source, "…", fmt::format("only the first {} are listed", formatCount(kMostSettings))});
             return false;
         }
-        settings.push_back({source, found.name, textOf(found),
+        settings.push_back({source, withoutCredentials("", found.name), textOf(found),
                             found.meaning != nullptr ? shortened(describe(*found.meaning)) : ""});
         return true;
     };
@@ -147,6 +150,15 @@ std::optional<SettingChange> changeIn(const SettingPair& pair, ValueComparison& 
 }
 
 } // namespace
+
+const Value* credentialNamedIn(const Value& dict) {
+    if (dict.kind != Value::Kind::Dict || dict.entries.size() != 2 || dict.find("value") == nullptr) {
+        return nullptr;
+    }
+    const Value* name = dict.find("name") != nullptr ? dict.find("name") : dict.find("key");
+    return name != nullptr && name->kind == Value::Kind::String && namesCredential(name->text()) ? name
+                                                                                                 : nullptr;
+}
 
 std::vector<Setting> ownSettings(const Checkpoint& checkpoint) {
     std::vector<Setting> settings;
@@ -183,6 +195,7 @@ std::vector<SettingChange> changedSettings(const Checkpoint& a, const Checkpoint
     ValueComparison comparison;
     for (const SettingPair& pair : pairs) {
         if (auto change = changeIn(pair, comparison)) {
+            change->name = withoutCredentials("", change->name);
             changes.push_back(std::move(*change));
         }
     }

@@ -21,6 +21,9 @@ struct SettingChange {
     std::string source; ///< as for a Setting
 };
 
+/// The name, if this is a dict such as {"name": "HF_TOKEN", "value": …}, as jobs list their environment.
+const Value* credentialNamedIn(const Value& dict);
+
 /// Whole values are compared, the configs' too. Those that both have come first.
 std::vector<SettingChange> changedSettings(const Checkpoint& a, const Checkpoint& b,
                                            std::vector<std::string>& warnings);

@@ -19,7 +19,8 @@ Likelihood likelihoodOf(std::string_view container) {
     if (hasWord(container, "/", {"hyper_parameters", "callbacks", "args", "cfg", "config", "constants"})) {
         return Likelihood::Helper;
     }
-    if (isSecondCopy(container)) {
+    // Under Lightning's WeightAveraging, "state_dict" has the average and these have the last step.
+    if (isSecondCopy(container) || hasWord(container, "/", {"current_model_state"})) {
         return Likelihood::SecondCopy;
     }
     const bool named = hasWord(last, "/_", {"model", "module", "net", "network", "weights", "params"}) ||
@@ -137,6 +138,12 @@ StateDict findStateDict(const std::vector<NamedTensor>& tensors, const Value* ro
         }
     }
     return found;
+}
+
+bool mayBeOneNetwork(std::string_view prefix, std::string_view other) {
+    const Likelihood likelihood = likelihoodOf(prefix);
+    return prefix == other || prefix.empty() || other.empty() ||
+           (likelihood == likelihoodOf(other) && likelihood != Likelihood::Unnamed);
 }
 
 const NamedTensor& findTensor(const std::vector<NamedTensor>& tensors, const std::string& name) {

@@ -20,6 +20,9 @@ struct StateDict {
 /// state dict has containers inside it.
 StateDict findStateDict(const std::vector<NamedTensor>& tensors, const Value* root = nullptr);
 
+/// Whether the state dicts under these prefixes of two files may be one network at two times.
+bool mayBeOneNetwork(std::string_view prefix, std::string_view other);
+
 /// By its name, or by the end of its name where only one ends so. Throws, with the nearest names, if there is
 /// none.
 const NamedTensor& findTensor(const std::vector<NamedTensor>& tensors, const std::string& name);

@@ -14,10 +14,13 @@
 namespace loupe {
 namespace {
 
-/// A graph's constants are masks and bounds too, and a best score starts at infinity.
+/// A best score starts at infinity, a graph's constants are bounds too, and an additive mask is zeros and
+/// minus infinity.
 bool mayBeInfinite(const Checkpoint& checkpoint, const Examined& examined, TensorRole role) {
-    return role == TensorRole::Bookkeeping ||
-           (checkpoint.format == "onnx" && examined.statistics.count() == 1);
+    const Statistics& statistics = examined.statistics;
+    const bool isLikeMask = statistics.finiteCount > 0 && statistics.infCount > 0 && statistics.absMax == 0;
+    return role == TensorRole::Bookkeeping || role == TensorRole::Table ||
+           (checkpoint.format == "onnx" && (statistics.count() == 1 || isLikeMask));
 }
 
 std::vector<Finding> findingsIn(const Checkpoint& checkpoint, const Examined& examined, TensorRole role) {
@@ -25,11 +28,11 @@ std::vector<Finding> findingsIn(const Checkpoint& checkpoint, const Examined& ex
     const bool isInfinityFine = mayBeInfinite(checkpoint, examined, role);
     const bool isOfModel =
         role <= TensorRole::RunningStatistic && role != TensorRole::Codes && !isInfinityFine;
+    // Codes may be stored as floats, whatever their bits then spell.
+    const bool hasOnlyBits = role == TensorRole::Codes && traits(examined.tensor.dtype).bytes > 1;
     for (const Check& check : checkTable()) {
-        // Codes may be stored as floats, whatever their bits then spell.
-        const bool applies = (isOfModel || check.appliesToTrainingState) &&
-                             !(isInfinityFine && check.id == "inf") &&
-                             !(role == TensorRole::Codes && traits(examined.tensor.dtype).bytes > 1);
+        const bool isExcused = hasOnlyBits || (isInfinityFine && check.id == "inf");
+        const bool applies = (isOfModel || check.appliesToTrainingState) && !isExcused;
         if (auto symptom = applies ? check.look(examined) : std::nullopt) {
             findings.push_back({check.id, check.isError, examined.name, std::move(symptom->message)});
             if (symptom->position >= 0) {
@@ -100,11 +103,14 @@ std::vector<Finding> checkRestOf(const Checkpoint& checkpoint, const Progress& p
         }
     }
     std::set<Path> covered(checkpoint.files.begin(), checkpoint.files.end());
-    for (const Path& file :
-         checkpoint.folder.empty() ? std::vector<Path>() : checkpointFilesIn(checkpoint.folder)) {
+    std::set<Path> files(checkpoint.otherWeights.begin(), checkpoint.otherWeights.end());
+    if (!checkpoint.folder.empty()) {
+        std::ranges::copy(checkpointFilesIn(checkpoint.folder), std::inserter(files, files.end()));
+    }
+    for (const Path& file : files) {
         for (Finding& finding : covered.contains(file) ? std::vector<Finding>()
                                                        : errorsInFile(file, filter, progress, covered)) {
-            finding.file = file.filename();
+            finding.file = file.lexically_relative(checkpoint.folder);
             findings.push_back(std::move(finding));
         }
     }

@@ -82,7 +82,7 @@ QImage decode(const Path& path, bool stretch, std::vector<std::string>& notes) {
     const ByteRange bytes = openFile(path);
     refuseFailedDownload(bytes);
     const bool mayBeTiff = bytes.head(2) == "II" || bytes.head(2) == "MM";
-    if (auto unusual = mayBeTiff ? readUnusualTiff(path, stretch) : std::nullopt) {
+    if (auto unusual = mayBeTiff ? readUnusualTiff(path, stretch, notes) : std::nullopt) {
         return *unusual;
     }
     WatchedFile file(path);
@@ -96,7 +96,7 @@ QImage decode(const Path& path, bool stretch, std::vector<std::string>& notes) {
     const QSize size = reader.size();
     refuseHugePicture(std::max(size.width(), 0), std::max(size.height(), 0));
     QImageReader::setAllocationLimit(static_cast<int>(kMaxPicturePixels * sizeof(QRgba64) >> 20U) + 1);
-    if (reader.imageCount() > 1) {
+    if (!mayBeTiff && reader.imageCount() > 1) {
         notes.push_back(
             fmt::format("The file has {} frames or pages, and the first is taken.", reader.imageCount()));
     }

@@ -1,6 +1,7 @@
 #include "core/io/tiff_samples.h"
 
 #include "core/base/error.h"
+#include "core/base/name_filter.h"
 #include "core/base/text.h"
 #include "core/io/picture_file.h"
 #include "core/tensor/numbers.h"
@@ -31,6 +32,8 @@ public:
         TIFFGetFieldDefaulted(m_tiff.get(), tag, &number);
         return number;
     }
+
+    std::int64_t pageCount() const { return TIFFNumberOfDirectories(m_tiff.get()); }
 
     int colours() const { return field(TIFFTAG_PHOTOMETRIC) == PHOTOMETRIC_RGB ? 3 : 1; }
 
@@ -105,6 +108,24 @@ private:
     std::unique_ptr<TIFF, decltype(&TIFFClose)> m_tiff;
 };
 
+void accountForPages(const TiffSamples& tiff, std::vector<std::string>& notes) {
+    static const NameFilter kChannelsAsPages(
+        R"re(^ImageJ=(?s:.*)\nchannels=(?!1\n)\d|<Pixels [^>]*SizeC="(?!1")\d)re");
+    const std::int64_t pages = tiff.pageCount();
+    if (pages < 2) {
+        return;
+    }
+    const auto* description = tiff.field<const char*>(TIFFTAG_IMAGEDESCRIPTION);
+    if (tiff.colours() == 1 && description != nullptr && kChannelsAsPages.matches(description)) {
+        throw Error("this TIFF keeps each channel as a page of its own",
+                    "Save the ones that the model takes as RGB, or give a .npy file.");
+    }
+    if ((tiff.field<std::uint32_t>(TIFFTAG_SUBFILETYPE) & FILETYPE_REDUCEDIMAGE) != 0) {
+        throw Error("this TIFF's first page is a thumbnail", "Save the full picture as a file of its own.");
+    }
+    notes.push_back(fmt::format("The file has {} frames or pages, and the first is taken.", pages));
+}
+
 /// The samples that stand for black and for white.
 std::pair<double, double> rangeOf(const TiffSamples& tiff, DType dtype, bool stretch) {
     if (dtype == DType::UInt8 || dtype == DType::UInt16) {
@@ -163,10 +184,13 @@ QImage imageOf(const TiffSamples& tiff, QSize size, std::pair<double, double> ra
 
 } // namespace
 
-std::optional<QImage> readUnusualTiff(const Path& path, bool stretch) {
+std::optional<QImage> readUnusualTiff(const Path& path, bool stretch, std::vector<std::string>& notes) {
     TIFFSetErrorHandler(nullptr); // it would print; a failure shows in what it returns
     TIFFSetWarningHandler(nullptr);
     const TiffSamples tiff(path);
+    if (tiff.isOpen()) {
+        accountForPages(tiff, notes);
+    }
     if (!tiff.isOpen() || tiff.field(TIFFTAG_PHOTOMETRIC) > PHOTOMETRIC_RGB) {
         return std::nullopt;
     }

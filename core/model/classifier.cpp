@@ -1,5 +1,6 @@
 #include "core/model/classifier.h"
 
+#include "core/base/name_filter.h"
 #include "core/base/text.h"
 #include "core/model/architectures/recognition.h"
 #include "core/model/importers/importers.h"
@@ -27,6 +28,22 @@ std::string taskNamed(const Json& word) {
     return found == tasks.end() ? "" : kTaskNames.at(static_cast<std::size_t>(found->second));
 }
 
+/// Nothing unless all the losses are known and agree: distilling has two.
+std::optional<Proposal> taskOfLoss(const TrainingSettings& training, std::int64_t outputs) {
+    static const NameFilter kBinary("(^|\\.)(bce|binary_?cross_?entropy|multi_?label)");
+    static const NameFilter kDistance("(^|\\.)(r?mse|mae|(smooth_?)?l1|l2|huber)(_?loss)?$");
+    const std::vector<Statement> losses = training.losses();
+    const auto areAll = [&](const NameFilter& kind) {
+        return !losses.empty() && std::ranges::all_of(losses, [&](const Statement& each) {
+            return kind.matches(plainText(each.value));
+        });
+    };
+    if (areAll(kBinary)) {
+        return losses.front().as(outputs > 1 ? "multi-label" : "classes");
+    }
+    return areAll(kDistance) ? std::optional(losses.front().as("regression")) : std::nullopt;
+}
+
 Proposal proposeTask(const Classifier& classifier, const ModelConfig& config) {
     if (const Json& type = member(config.config, "problem_type"); !type.is_null()) {
         return statedIn("problem_type in " + config.origin,
@@ -45,6 +62,12 @@ Proposal proposeTask(const Classifier& classifier, const ModelConfig& config) {
         const bool isEachAlone = classifier.finalSquashing.ends_with("sigmoid") && classifier.outputs > 1;
         return {isEachAlone ? "multi-label" : "classes", Source::Config,
                 "the model ends in a " + classifier.finalSquashing};
+    }
+    if (const auto byLoss = taskOfLoss(config.training, classifier.outputs)) {
+        return *byLoss;
+    }
+    if (config.library == ModelConfig::Library::Transformers && classifier.outputs == 1) {
+        return {"regression", Source::Config, "transformers trains a single label as a value"};
     }
     return guessed("classes", classifier.outputs == 1
                                   ? "a sigmoid of the one score parts two classes"
@@ -80,7 +103,8 @@ Classifier buildClassifier(const Checkpoint& checkpoint, const ModelConfig& conf
                                 ? importClassifier(checkpoint, options, device, assumptions, progress)
                                 : recogniseClassifier(checkpoint, config, device, assumptions, progress);
     classifier.device = device;
-    classifier.ownWhite = whiteOfOwnNormalisation(*classifier.graph);
+    classifier.ownWhite = whiteOfOwnNormalisation(*classifier.graph, classifier.channels,
+                                                  device == Device::Cuda ? at::kCUDA : at::kCPU);
     const std::string task =
         assumptions.pick("task", proposeTask(classifier, config), {kTaskNames.begin(), kTaskNames.end()});
     classifier.task = static_cast<Task>(std::ranges::find(kTaskNames, task) - kTaskNames.begin());

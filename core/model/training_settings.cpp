@@ -33,6 +33,9 @@ public:
         }
         Json json =
             !value.entries.empty() && value.entries.front().key != nullptr ? Json::object() : Json::array();
+        if (isLossOrTransform(value)) {
+            json = {{kClassKey, printable(value.text())}};
+        }
         for (std::size_t position = 0; position < value.entries.size(); ++position) {
             const Value& child = value.at(position);
             if (json.is_array()) {
@@ -46,8 +49,18 @@ public:
     }
 
 private:
+    static bool isLossOrTransform(const Value& value) {
+        if (value.kind != Value::Kind::Object && value.kind != Value::Kind::Module) {
+            return false;
+        }
+        const std::string& name = value.text();
+        return name.ends_with("Loss") ||
+               (name.starts_with("torchvision.transforms.") && !name.ends_with("InterpolationMode"));
+    }
+
     static bool isSetting(const Value& parent, const std::string& key, const Value& child) {
-        const bool isLayer = parent.kind == Value::Kind::Module && child.kind == Value::Kind::Module;
+        const bool isLayer = parent.kind == Value::Kind::Module && child.kind == Value::Kind::Module &&
+                             !isLossOrTransform(child);
         // A state dict's tensors are the model's, whatever they are called.
         const bool isWeight =
             child.kind == Value::Kind::Tensor && (parent.attributes != nullptr || contains(key, "."));
@@ -83,6 +96,25 @@ void collectStatements(const Json& settings, const std::string& path, std::strin
 
 } // namespace
 
+std::vector<Statement> TrainingSettings::losses() const {
+    std::vector<Statement> found;
+    for (const std::string_view key :
+         split("loss criterion loss_fn loss_func loss_function loss_name loss_type loss_module", " ")) {
+        collectStatements(m_settings, "", key, found);
+    }
+    for (Statement& each : found) {
+        each.value = each.value.is_object() ? Json(member(each.value, kClassKey)) : each.value;
+    }
+    std::erase_if(found, [](const Statement& each) { return !each.value.is_string(); });
+    for (Statement& each : found) {
+        each.value = lowerCase(each.value.get<std::string>());
+    }
+    if (!m_positiveWeight.empty()) {
+        found.push_back({"bcewithlogitsloss", m_positiveWeight});
+    }
+    return found;
+}
+
 Json settingsAsJson(const Value& value) {
     return SettingsCopier().copy(value, 0);
 }
@@ -90,6 +122,9 @@ Json settingsAsJson(const Value& value) {
 TrainingSettings::TrainingSettings(const Checkpoint& checkpoint)
     : m_settings(settingsAsJson(*checkpoint.root)) {
     m_settings = m_settings.is_object() ? m_settings : Json::object();
+    for (const NamedTensor& named : checkpoint.tensors) {
+        m_positiveWeight = named.name.ends_with(".pos_weight") ? named.name : m_positiveWeight;
+    }
     const Json metadata = checkpoint.metadata != nullptr ? settingsAsJson(*checkpoint.metadata) : Json();
     for (const auto& [key, text] : metadata.items()) { // it has only text, so lists and dicts are JSON
         try {

@@ -9,6 +9,9 @@
 
 namespace loupe {
 
+/// Under this key, a loss or one of torchvision's transforms has the name of its class.
+inline constexpr const char* kClassKey = "__class__";
+
 /// The settings of a tree as JSON: an object's fields, a module's own attributes, and tensors of a few
 /// numbers.
 Json settingsAsJson(const Value& value);
@@ -34,8 +37,12 @@ public:
     std::optional<Statement> find(std::string_view keys,
                                   const std::function<bool(const Statement&)>& fits) const;
 
+    /// The losses that it names, or keeps as objects, each by its name in lower case.
+    std::vector<Statement> losses() const;
+
 private:
     Json m_settings;
+    std::string m_positiveWeight; ///< the path of a buffer that only BCEWithLogitsLoss has
 };
 
 } // namespace loupe

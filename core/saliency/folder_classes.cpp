@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <optional>
+#include <ranges>
 #include <set>
 #include <span>
 
@@ -63,6 +64,21 @@ std::vector<std::string> classFoldersOf(const std::vector<Path>& pictures, const
     return own;
 }
 
+/// As where the second of the folders is "dogs", and the first class "dog".
+bool contradictsSortedOrder(const std::vector<std::string>& folders, const Labels& labels) {
+    constexpr std::size_t kMostCompared = 2000;
+    const auto areAlike = [&](std::size_t folder, std::size_t label) {
+        const std::string a = lowerCase(folders[folder]);
+        const std::string b = lowerCase(labels[label]);
+        return std::min(a.size(), b.size()) > 2 && (contains(a, b) || contains(b, a));
+    };
+    const auto places = std::views::iota(std::size_t{0}, std::min(folders.size(), kMostCompared));
+    return std::ranges::any_of(places, [&](std::size_t folder) {
+        return !areAlike(folder, folder) &&
+               std::ranges::any_of(places, [&](std::size_t label) { return areAlike(folder, label); });
+    });
+}
+
 } // namespace
 
 FolderClasses classesOfFolders(const std::vector<Path>& pictures, const Labels& labels) {
@@ -78,7 +94,12 @@ FolderClasses classesOfFolders(const std::vector<Path>& pictures, const Labels& 
     }
     FolderClasses result;
     const bool hasNames = labels.front() != "class 0";
-    if (classes.size() == labels.size() && (hasNames ? unknown.size() == classes.size() : !unknown.empty())) {
+    const bool mayBeInOrder =
+        classes.size() == labels.size() && (hasNames ? unknown.size() == classes.size() : !unknown.empty());
+    if (mayBeInOrder && hasNames && contradictsSortedOrder(unknown, labels)) {
+        result.note = "There is no accuracy: no folder is named like a class, and their sorted order is not "
+                      "the classes'.";
+    } else if (mayBeInOrder) {
         for (std::int64_t next = 0; auto& entry : classes) {
             entry.second = next++;
         }

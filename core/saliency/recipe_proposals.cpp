@@ -2,8 +2,10 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/model/architectures/timm_settings.h"
 #include "core/saliency/processor_recipe.h"
 #include "core/saliency/resample.h"
+#include "core/saliency/saved_transforms.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -68,11 +70,10 @@ Shape sidesIn(const Json& size) {
     return fits ? Shape{found.front(), found.back()} : Shape();
 }
 
-void applyTimmConfig(const ModelConfig& config, const Shape& fixedSize, RecipeProposals& proposals) {
-    const ConfigView data(config.timmData(), config.origin);
-    proposals.interpolation = statedOr(data["interpolation"], proposals.interpolation, config.origin);
-    proposals.mean = statedOr(data["mean"], proposals.mean, config.origin);
-    proposals.deviation = statedOr(data["std"], proposals.deviation, config.origin);
+void applyTimmConfig(const ConfigView& data, const Shape& fixedSize, RecipeProposals& proposals) {
+    proposals.interpolation = statedOr(data["interpolation"], proposals.interpolation, data.origin());
+    proposals.mean = statedOr(data["mean"], proposals.mean, data.origin());
+    proposals.deviation = statedOr(data["std"], proposals.deviation, data.origin());
     const Shape stated = sidesIn(data["input_size"]);
     const Shape& size = fixedSize.empty() ? stated : fixedSize;
     const double share = data.number("crop_pct", 0.875);
@@ -84,8 +85,8 @@ void applyTimmConfig(const ModelConfig& config, const Shape& fixedSize, RecipePr
         throw data.unsupported("crop_mode", kIgnoreConfigAdvice);
     }
     if (!size.empty()) {
-        proposals.resize = statedIn(config.origin, resizeFor(size[0], size[1], share, mode));
-        proposals.crop = statedIn(config.origin, heightByWidth(size[0], size[1]));
+        proposals.resize = statedIn(data.origin(), resizeFor(size[0], size[1], share, mode));
+        proposals.crop = statedIn(data.origin(), heightByWidth(size[0], size[1]));
     }
     // timm's own transform takes the size for training, unless it is asked for the one for testing.
     data.ignore("architecture tag *url file hf_hub_* source custom_load test_* *_input_size pool_size num_* "
@@ -114,11 +115,12 @@ void applyTrainingSizes(const TrainingSettings& training, const Shape& fixedSize
         proposals.crop = size->as(crop);
     }
     const Shape crop = sides.empty() ? sidesIn(proposals.crop.value) : sides;
-    const auto share = training.find(
-        "crop_pct", [](const Statement& each) { return each.value.is_number() && each.value > 0; });
+    const auto share = training.find("crop_pct eval_crop_ratio", [](const Statement& each) {
+        return each.value.is_number() && each.value > 0;
+    });
     const auto mode = training.find(
         "crop_mode", [](const Statement& each) { return each.value == "squash" || each.value == "border"; });
-    if (const auto resize = training.find("val_resize_size resize_size", isSize)) {
+    if (const auto resize = training.find("val_resize_size resize_size resize", isSize)) {
         const Shape both = sidesIn(resize->value);
         proposals.resize = resize->as(resize->value.size() > 1 ? fmt::format("{}x{}", both[0], both[1])
                                                                : std::to_string(both[0]));
@@ -135,7 +137,7 @@ void applyTrainingSettings(const TrainingSettings& training, const Classifier& c
     const auto isFilter = [](const Statement& each) {
         return std::ranges::count(interpolationNames(), lowerCase(plainText(each.value))) > 0;
     };
-    if (const auto filter = training.find("interpolation", isFilter)) {
+    if (const auto filter = training.find("interpolation train_interpolation", isFilter)) {
         proposals.interpolation = filter->as(plainText(filter->value));
     }
 
@@ -153,7 +155,14 @@ void applyTrainingSettings(const TrainingSettings& training, const Classifier& c
         training.find("mean image_mean img_mean norm_mean normalize_mean pixel_mean data_mean", isPerChannel);
     const auto deviation =
         training.find("std image_std img_std norm_std normalize_std pixel_std data_std", isPerChannel);
-    if (!mean && !deviation) {
+    // A mean of 0 with a small deviation is how weights start.
+    const bool isOfWeights =
+        mean && deviation && mean->value == 0 && deviation->value.is_number() && deviation->value < 0.1;
+    if ((!mean && !deviation) || isOfWeights) {
+        if (const auto halves = training.find("imagenet_default_mean_and_std",
+                                              [](const Statement& each) { return each.value == false; })) {
+            proposals.mean = proposals.deviation = halves->as("0.5");
+        }
         return;
     }
     const auto numbersIn = [](const std::optional<Statement>& stated) {
@@ -184,10 +193,14 @@ RecipeProposals proposeRecipe(const Classifier& classifier, const ModelConfig& c
     const bool hasProcessor = !isTimm && config.preprocessor.exists();
     RecipeProposals proposals = hasProcessor ? processorRecipe(config) : usualRecipe(classifier, weights);
     if (isTimm) {
-        applyTimmConfig(config, classifier.fixedSize, proposals);
+        applyTimmConfig(ConfigView(config.timmData(), config.origin), classifier.fixedSize, proposals);
+    } else if (const Json inputs = timmInputsIn(config.training); !inputs.is_null()) {
+        applyTimmConfig(ConfigView(inputs, "timm's settings for this model"), classifier.fixedSize,
+                        proposals);
     }
     if (!hasProcessor && (!isTimm || config.isSavedInModule)) {
         applyTrainingSettings(config.training, classifier, proposals);
+        applySavedTransforms(config.training, proposals);
     }
     if (classifier.ownWhite) {
         const std::string reason =

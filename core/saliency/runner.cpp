@@ -159,7 +159,7 @@ Derivative Runner::derive(const Variant& variant, const at::Tensor& inputs,
 }
 
 at::Tensor Runner::probabilitiesOf(const at::Tensor& logits) const {
-    const at::Tensor exact = logits.to(at::kDouble);
+    at::Tensor exact = logits.to(at::kDouble);
     if (m_task == Task::Regression) {
         return exact;
     }

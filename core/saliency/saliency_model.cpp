@@ -10,6 +10,7 @@ namespace loupe {
 
 SaliencyModel loadSaliencyModel(const Path& path, const ModelOptions& options, const Progress& progress) {
     const Checkpoint checkpoint = openCheckpoint(path, progress);
+    refuseOtherWeights(checkpoint);
     return blaming(checkpoint.path, [&] {
         SaliencyModel model{.warnings = checkpoint.warnings, .kept = std::make_shared<KeptWork>()};
         Assumptions assumptions(options.overrides);

@@ -117,14 +117,17 @@ TensorPart castTo(DType dtype, const TensorPart& tensor,
     return derivedFrom({tensor}, dtype, [=](const Box& box, std::byte* out) {
         NumberReader<double> reader;
         const std::span<double> numbers = reader.read(*tensor, box);
-        const auto countFinite = [&] {
-            return std::ranges::count_if(numbers, [](double number) { return std::isfinite(number); });
-        };
         narrow(dtype, numbers, out);
         if (overflows) {
-            const std::int64_t before = countFinite();
-            widen(dtype, out, numbers);
-            *overflows += std::max<std::int64_t>(before - countFinite(), 0);
+            std::vector<double> stored(numbers.size());
+            widen(dtype, out, stored);
+            // A type without infinity stops at its largest value. Rounding loses an eighth at most.
+            const auto isLost = [](double before, double after) -> std::int64_t {
+                const bool isClipped = std::abs(after) > 1 && std::abs(before) > 1.125 * std::abs(after);
+                return std::isfinite(before) && (!std::isfinite(after) || isClipped) ? 1 : 0;
+            };
+            *overflows += std::transform_reduce(numbers.begin(), numbers.end(), stored.begin(),
+                                                std::int64_t{0}, std::plus(), isLost);
         }
     });
 }

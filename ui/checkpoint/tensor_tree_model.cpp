@@ -23,6 +23,12 @@ void TensorTreeModel::setCheckpoint(std::shared_ptr<const CheckpointSession::Ope
     m_opened = std::move(opened);
     m_surveyed.assign(nodes().size(), {});
     m_nodeOfTensor.resize(m_opened->a.tensors.size());
+    std::string longest;
+    for (const NamedTensor& named : m_opened->a.tensors) {
+        const std::string type = describeType(*named.tensor);
+        longest = type.size() > longest.size() ? type : longest;
+    }
+    m_longestType = shown(longest);
     for (int node = 0; node < std::ssize(nodes()); ++node) {
         if (nodes()[node].tensor >= 0) {
             m_nodeOfTensor[nodes()[node].tensor] = node;

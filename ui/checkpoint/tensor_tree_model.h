@@ -38,6 +38,9 @@ public:
 
     using QAbstractItemModel::QAbstractItemModel;
 
+    /// The longest text in the column of types.
+    const QString& longestType() const { return m_longestType; }
+
     void setCheckpoint(std::shared_ptr<const CheckpointSession::Opened> opened);
     /// Rows keep their order until the next sort or filter.
     void addSurveys(const std::vector<std::size_t>& tensors, const std::vector<TensorSurvey>& surveys);
@@ -86,6 +89,7 @@ private:
     std::shared_ptr<const CheckpointSession::Opened> m_opened;
     std::vector<Surveyed> m_surveyed;
     std::vector<int> m_nodeOfTensor;
+    QString m_longestType;
     Filter m_filter;
     int m_sortColumn = -1;
     Qt::SortOrder m_sortOrder = Qt::AscendingOrder;

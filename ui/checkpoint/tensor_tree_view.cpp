@@ -3,6 +3,7 @@
 #include "core/base/csv.h"
 #include "ui/checkpoint/tensor_tree_model.h"
 #include "ui/widgets/bar_delegate.h"
+#include "ui/widgets/theme.h"
 
 #include <QApplication>
 #include <QClipboard>
@@ -42,6 +43,12 @@ TensorTreeView::TensorTreeView(TensorTreeModel& model) {
     for (int column = 0; const TensorColumn& each : tensorColumns()) {
         setColumnWidth(column++, each.width);
     }
+    connect(&model, &QAbstractItemModel::modelReset, this, [this, &model] {
+        constexpr int kWidest = 190;
+        const int needed = QFontMetrics(monoFont()).horizontalAdvance(model.longestType() + "  ");
+        setColumnWidth(TensorTreeModel::Type,
+                       std::max(columnWidth(TensorTreeModel::Type), std::min(needed, kWidest)));
+    });
 }
 
 QStringList TensorTreeView::expandedPaths() const {

@@ -62,6 +62,7 @@ void PredictionsPanel::showPredictions(const Explanation& explanation, const Lab
         names << QString("%1 (%2)").arg(shown(label), QString::number(names.size()));
     }
     m_names->setStringList(names);
+    m_search->setVisible(labels.size() > 1);
 
     std::vector<Prediction> listed = explanation.predictions;
     if (std::ranges::count(listed, explanation.target.index, &Prediction::index) == 0) {
@@ -74,7 +75,7 @@ void PredictionsPanel::showPredictions(const Explanation& explanation, const Lab
         item->setSizeHint({0, kPredictionHeight});
         item->setData(Qt::UserRole, qlonglong{prediction.index});
         item->setData(BarDelegate::kShareRole,
-                      explanation.task == Task::Regression ? 0 : prediction.probability);
+                      explanation.task == Task::Regression ? QVariant() : prediction.probability);
         item->setData(BarDelegate::kFigureRole,
                       shown(formatOutput(explanation.task, prediction.probability)));
         item->setToolTip(plainToolTip(names[prediction.index]));

@@ -61,6 +61,9 @@ float typicalPeak(std::vector<float> peaks) {
 } // namespace
 
 std::optional<Symptom> findDeadChannels(const Examined& examined) {
+    if (contains(examined.name, "lora_embedding_A")) { // it starts at zero, and stays so for unseen tokens
+        return std::nullopt;
+    }
     for (const std::size_t axis : {0, 1}) {
         if (!hasChannels(examined, axis) || std::holds_alternative<Sparse>(examined.tensor.encoding)) {
             continue;

@@ -1,3 +1,4 @@
+#include "core/base/credentials.h"
 #include "core/checkpoint/checks/checks.h"
 
 #include <fmt/format.h>
@@ -116,7 +117,7 @@ std::vector<Finding> findUnsafeCalls(const Checkpoint& checkpoint) {
     for (const auto& [name, value] : named) {
         const bool isOs =
             name.starts_with("posix.") || name.starts_with("nt."); // as os pickles its functions
-        const std::string call = describeWithItems(*value).substr(0, 300);
+        const std::string call = withoutCredentials("", describeWithItems(*value)).substr(0, 300);
         findings.push_back(
             {"unsafe-pickle", true, paths[value],
              fmt::format("Loading this file in Python would run code: it calls {}{}. Nothing was run here.",

@@ -60,9 +60,17 @@ Contents readNpy(const Reading& reading) {
         const Value& items = unpickle(reader, reading.arena, reading.progress).at(0);
         return {"npy", shape.empty() ? &items.at(0) : &items};
     }
-    return {"npy",
-            &numpyArray(parseNumpyType(descr), shape, afterKey(keys, "fortran_order").starts_with("True"),
-                        reading.file.from(reader.position()), reading.arena)};
+    const ByteRange data = reading.file.from(reader.position());
+    const Value& array = numpyArray(parseNumpyType(descr), shape,
+                                    afterKey(keys, "fortran_order").starts_with("True"), data, reading.arena);
+    if (array.kind == Value::Kind::Tensor) {
+        const std::uint64_t end = array.tensor()->byteCount();
+        if (end < data.size() && data.from(end).head(kNpyMagic.size()) == kNpyMagic) {
+            reading.warnings.emplace_back(
+                "The file holds more than one array. Only the first is read, as by numpy.load.");
+        }
+    }
+    return {"npy", &array};
 }
 
 Contents readNpz(const Reading& reading, const ZipArchive& archive) {

@@ -25,6 +25,10 @@ Contents readTorchLegacy(const Reading& reading) {
         const TorchStorages::Known& known = storages.at(describe(*entry.value));
         known.storage->bytes = reader.take(checkedProduct(reader.read<std::int64_t>(), known.elementBytes));
     }
+    if (looksLikeTorchLegacy(reading.file.from(reader.position()).head(kSniffedBytes))) {
+        reading.warnings.emplace_back(
+            "The file holds more than one torch.save. Only the first is read, as by torch.load.");
+    }
     return {"torch-legacy", &root};
 }
 

@@ -96,6 +96,14 @@ Value* callNumpy(std::string_view function, const Value& arguments, ValueArena& 
     if (function == "numpy._core.multiarray._reconstruct") {
         return &arena.addText("numpy.ndarray", Value::Kind::Object);
     }
+    if (function == "numpy.ma.core._mareconstruct") {
+        return &arena.addText("numpy.ma.MaskedArray", Value::Kind::Object);
+    }
+    if (function ==
+        "jax._src.array._reconstruct_array") { // (NumPy's constructor, its arguments, the state, ...)
+        Value& array = arena.addText("numpy.ndarray", Value::Kind::Object);
+        return buildNumpyArray(array, arguments.at(2), arena) ? &array : nullptr;
+    }
     if (function == "numpy._core.numeric._frombuffer") {
         // NumPy 2.3 added the order "K", with a permutation of the axes as a fifth argument.
         const std::string& order = arguments.at(3).text();
@@ -115,7 +123,18 @@ Value* callNumpy(std::string_view function, const Value& arguments, ValueArena& 
 }
 
 bool buildNumpyArray(Value& object, const Value& state, ValueArena& arena) {
-    // (version, shape, dtype, is Fortran order, contents)
+    // (version, shape, dtype, is Fortran order, contents), and for a masked array (..., mask, fill value)
+    if (object.text() == "numpy.ma.MaskedArray" && state.entries.size() == 7) {
+        const Shape shape = state.at(1).integers();
+        const bool isFortran = state.at(3).integer() != 0;
+        const Value* data = arrayOf(state.at(2), shape, isFortran, state.at(4), arena);
+        if (data != nullptr && data->kind == Value::Kind::Tensor && state.at(5).kind == Value::Kind::Bytes) {
+            object.entries.clear();
+            arena.insert(object, "data", *data);
+            arena.insert(object, "mask", numpyArray({"|b1"}, shape, isFortran, state.at(5).bytes(), arena));
+            return true;
+        }
+    }
     if (object.text() != "numpy.ndarray" || state.entries.size() != 5 || state.kind != Value::Kind::Tuple) {
         return false;
     }

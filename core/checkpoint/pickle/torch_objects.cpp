@@ -96,6 +96,7 @@ StoredTensor rebuildSparse(const Value& arguments) {
     }
     if (contains(name, "_bs") || (first == 1 && sparse.indices->shape.size() != 1)) {
         tensor.encoding = NoValues{"it is sparse in blocks or batches"};
+        tensor.storedType = traits(tensor.dtype).name; // or it would pass for one that has no values
     } else {
         tensor.encoding = sparse;
     }

@@ -1,5 +1,6 @@
 #include "core/language/models/model_folder.h"
 
+#include "core/checkpoint/roles.h"
 #include "core/language/generator.h"
 
 #include <fmt/ranges.h>
@@ -52,9 +53,18 @@ ModelFolder::ModelFolder(const Path& path, std::initializer_list<std::string_vie
       m_type(supportedType(m_config, supported, job)), m_tokenizer(openTokenizer(m_folder)),
       m_checkpoint(openCheckpoint(path, progress)),
       m_weights(m_checkpoint.tensors, "", resolveDevice(device), progress) {
+    refuseOtherWeights(m_checkpoint);
     if (!member(m_config, "pruned_heads").empty()) {
         throw Error("its config.json sets pruned_heads, which is not supported",
                     "Use the model from before it was pruned.");
+    }
+    for (const NamedTensor& named : m_checkpoint.tensors) {
+        if (roleOf(named) == TensorRole::AdapterFactor &&
+            m_checkpoint.files.back().stem() != "adapter_model") {
+            throw Error(
+                fmt::format("it holds an adapter that is not merged, such as {}", inQuotes(named.name)),
+                kMergeAdvice);
+        }
     }
     if (isFolder(path) && isFile(m_folder / "adapter_config.json")) {
         throw Error("its folder also holds a PEFT adapter (adapter_config.json), which cannot be applied",

@@ -30,7 +30,7 @@ std::string withoutSpacesBeforeMarks(std::string text) {
 
 /// `change(piece, index, count)` gives a piece's new form.
 template <class Change>
-DecoderStep eachPiece(Change change) {
+DecoderStep eachPiece(const Change& change) {
     return [change](Pieces& pieces) {
         for (std::size_t index = 0; index < pieces.size(); ++index) {
             pieces[index] = change(pieces[index], index, pieces.size());

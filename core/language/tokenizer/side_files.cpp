@@ -27,10 +27,11 @@ constexpr std::string_view kHarmlessTokenizerKeys =
     "device_map revision "
     "model_specific_special_tokens trim_offsets offset mask_token_sent tokenizer_type";
 /// Saving a tokenizer writes these into its tokenizer.json, and their classes read them from there.
-constexpr std::string_view kKeysBuiltIn = "add_bos_token add_eos_token extra_ids legacy legacy_behaviour "
-                                          "keep_accents remove_space split_by_punct do_basic_tokenize "
-                                          "never_split tokenize_chinese_chars strip_accents vocab_type "
-                                          "src_lang tgt_lang language task predict_timestamps";
+constexpr std::string_view kKeysBuiltIn =
+    "add_bos_token add_eos_token unk_id extra_ids  legacy legacy_behaviour "
+    "keep_accents remove_space split_by_punct do_basic_tokenize "
+    "never_split tokenize_chinese_chars strip_accents vocab_type "
+    "src_lang tgt_lang language task predict_timestamps";
 
 bool isOneOf(const std::string& name, std::string_view names) {
     return std::ranges::count(split(names, " "), name) > 0;
@@ -51,15 +52,17 @@ std::string classNameIn(const ConfigView& config, const Path& folder) {
 }
 
 Json usualSpecialTokens(const std::string& name) {
-    const Json angled{{"bos_token", "<s>"},
-                      {"eos_token", "</s>"},
-                      {"cls_token", "<s>"},
-                      {"sep_token", "</s>"},
-                      {"unk_token", name == "mpnet" ? "[UNK]" : "<unk>"},
-                      {"pad_token", "<pad>"},
-                      {"mask_token", "<mask>"}};
-    if (isOneOf(name, kRobertaClasses) || name == "mpnet") {
-        return angled;
+    if (isOneOf(name, kRobertaClasses) || isOneOf(name, "mpnet xlmroberta xlm-roberta")) {
+        return {{"bos_token", "<s>"},
+                {"eos_token", "</s>"},
+                {"cls_token", "<s>"},
+                {"sep_token", "</s>"},
+                {"unk_token", name == "mpnet" ? "[UNK]" : "<unk>"},
+                {"pad_token", "<pad>"},
+                {"mask_token", "<mask>"}};
+    }
+    if (name == "t5") {
+        return {{"eos_token", "</s>"}, {"unk_token", "<unk>"}, {"pad_token", "<pad>"}};
     }
     if (isOneOf(name, kBertClasses)) {
         return {{"unk_token", "[UNK]"},
@@ -144,7 +147,7 @@ Json SideFiles::specialToken(const char* role) const {
 Json SideFiles::templateOf(const char* openingRole, const char* closingRole) const {
     Json items = Json::array();
     const auto add = [&](const char* role) {
-        if (role != nullptr && specialToken(role) != "") {
+        if (role != nullptr && !contentOfToken(member(m_specialTokens, role)).empty()) {
             items.push_back({{"SpecialToken", {{"id", specialToken(role)}}}});
         }
     };
@@ -197,6 +200,7 @@ void SideFiles::applySentencePiece(Json& description) const {
     description["pre_tokenizer"] = {{"type", "Sequence"},
                                     {"pretokenizers", {{{"type", "WhitespaceSplit"}}, spaces}}};
     description["decoder"] = spaces;
+    description["post_processor"] = templateOf(m_class == "t5" ? nullptr : "bos_token", "eos_token");
 }
 
 void SideFiles::applyToAnyClass(Json& description) const {

@@ -1,11 +1,13 @@
 #include "core/model/architectures/head.h"
 
+#include "core/base/ledger.h"
 #include "core/base/text.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 
 namespace loupe {
 namespace {
@@ -20,8 +22,8 @@ std::vector<std::string> findHead(Weights& weights, Assumptions& assumptions) {
         std::vector<std::string> modules;
         // From the last on, since one beside the network may take the name of one inside it.
         const auto names = split(chosen, ",");
-        for (auto name = names.rbegin(); name != names.rend(); ++name) {
-            if (modules.insert(modules.begin(), weights.moduleNamed(std::string(trimmed(*name))))->empty()) {
+        for (const std::string_view name : names | std::views::reverse) {
+            if (modules.insert(modules.begin(), weights.moduleNamed(std::string(trimmed(name))))->empty()) {
                 throw assumptions.invalid(
                     "head",
                     "Name the modules that follow the pooled features, in their order, with commas between.");
@@ -35,7 +37,9 @@ std::vector<std::string> findHead(Weights& weights, Assumptions& assumptions) {
         return modules;
     }
     for (const std::string name : kHeadNames) {
-        if (weights.hasModule(name)) {
+        // Without classes, timm's ConvNeXt still has a head, which only normalises.
+        const bool onlyNormalises = weights.hasModule(name + ".norm") && weights.firstMatrixIn(name).empty();
+        if (weights.hasModule(name) && !onlyNormalises) {
             return {name};
         }
     }
@@ -43,6 +47,13 @@ std::vector<std::string> findHead(Weights& weights, Assumptions& assumptions) {
         if (weights.adoptSibling(name)) {
             return {assumptions.pick("head", guessed(name, "it stands beside a backbone that has none"))};
         }
+    }
+    std::vector<std::string> left = weights.unused();
+    std::erase_if(left, [](const std::string& name) { return !name.ends_with("weight"); });
+    if (!left.empty()) {
+        throw Misfit("it has no classifier head under a usual name, and no layer of one uses " +
+                         listNames(left),
+                     "If those are its head, list their modules in order with --assume head=A,B. ");
     }
     throw Error("this network has no classifier head, so it gives no class scores to explain",
                 "Use a checkpoint that has one, or name the head's module with --assume head=NAME.");

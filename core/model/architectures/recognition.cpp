@@ -47,10 +47,11 @@ std::vector<Candidate> findCandidates(const Checkpoint& checkpoint) {
 Error unknownArchitecture(const std::string& why, const Checkpoint& checkpoint, const ModelConfig& config,
                           const std::string& otherWay = {}) {
     const std::string recipe = exportRecipe(checkpoint, config);
-    const char* advice = recipe.empty()
-                             ? "Export the model from PyTorch with torch.export, and open the .pt2 file."
-                             : "Export it as .pt2 with these lines of Python, and open that file.";
-    return Error("unknown architecture: " + why, otherWay + advice).withSnippet(recipe);
+    const char* how = recipe.empty() ? "the model from PyTorch with torch.export, and open the .pt2 file."
+                                     : "it as .pt2 with these lines of Python, and open that file.";
+    return Error("unknown architecture: " + why,
+                 (otherWay.empty() ? "Export " : otherWay + "Otherwise export ") + how)
+        .withSnippet(recipe);
 }
 
 Candidate chooseCandidate(const Checkpoint& checkpoint, const ModelConfig& config, Assumptions& assumptions) {

@@ -17,6 +17,12 @@ constexpr std::string_view kTimmTable =
 #include "timm.txt.inc"
     ;
 
+/// A line for each name, and for each tag that differs from it: the side, the crop's share, the filter, the
+/// mean and the deviation. The same script writes it.
+constexpr std::string_view kTimmInputs =
+#include "timm-inputs.txt.inc"
+    ;
+
 /// The weights' shapes show these, or they act only in training.
 constexpr std::string_view kHarmlessTimmArguments =
     "num_classes in_chans *_rate weight_init fix_init zero_init_last head_init_scale bn_momentum "
@@ -49,14 +55,17 @@ constexpr auto kTimmArguments = std::to_array<TimmArgument>({
 });
 
 /// Empty if the name is not in the table.
-std::vector<std::string_view> timmLineFor(std::string_view name) {
-    name = name.substr(0, name.find('.')); // a tag names weights
-    for (const std::string_view line : split(kTimmTable, "\n")) {
+std::vector<std::string_view> lineIn(std::string_view table, std::string_view name) {
+    for (const std::string_view line : split(table, "\n")) {
         if (!name.empty() && line.starts_with(name) && line.substr(name.size()).starts_with(' ')) {
             return split(line, " ");
         }
     }
     return {};
+}
+
+std::vector<std::string_view> timmLineFor(std::string_view name) {
+    return lineIn(kTimmTable, name.substr(0, name.find('.'))); // a tag names weights
 }
 
 void stateTimmLine(const std::vector<std::string_view>& line, const std::string& origin,
@@ -89,7 +98,8 @@ std::string inOurWords(const Json& value) {
 void stateTimmArguments(std::string_view family, const ConfigView& arguments, Assumptions& assumptions) {
     for (const auto& [key, assumption, families] : kTimmArguments) {
         if (contains(families, family) && !arguments[key].is_null()) {
-            const bool isUnpooled = arguments[key] == "" && std::string_view(key) == "global_pool";
+            const bool isUnpooled =
+                plainText(arguments[key]).empty() && std::string_view(key) == "global_pool";
             assumptions.state(assumption, statedIn(fmt::format("{} in {}", key, arguments.origin()),
                                                    isUnpooled ? "none" : inOurWords(arguments[key])));
         }
@@ -127,6 +137,26 @@ void stateTimmConfig(const Architecture& architecture, const ModelConfig& config
     stateTimmArguments(architecture.family,
                        ConfigView(member(config.config, "model_args"), config.origin + "'s model_args"),
                        assumptions);
+}
+
+Json timmInputsIn(const TrainingSettings& training) {
+    const auto named = training.find("model", [](const Statement& each) { return each.value.is_string(); });
+    if (!named || !training.find("gp", [](const Statement&) { return true; })) {
+        return {};
+    }
+    const std::string name = plainText(named->value);
+    auto line = lineIn(kTimmInputs, name);
+    line = line.empty() ? lineIn(kTimmInputs, name.substr(0, name.find('.'))) : line;
+    if (line.empty()) {
+        return {};
+    }
+    const auto size =
+        training.find("input_size img_size", [](const Statement& each) { return !each.value.empty(); });
+    return {{"input_size", size ? size->value : Json(line[1])},
+            {"crop_pct", line[2]},
+            {"interpolation", line[3]},
+            {"mean", line[4]},
+            {"std", line[5]}};
 }
 
 void stateTimmTraining(const Architecture& architecture, const TrainingSettings& training,

@@ -13,4 +13,8 @@ void stateTimmConfig(const Architecture& architecture, const ModelConfig& config
 void stateTimmTraining(const Architecture& architecture, const TrainingSettings& training,
                        Assumptions& assumptions);
 
+/// For a checkpoint of timm's train.py, the `pretrained_cfg` that its pictures follow where its arguments are
+/// silent. Null for any other.
+Json timmInputsIn(const TrainingSettings& training);
+
 } // namespace loupe

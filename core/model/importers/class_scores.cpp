@@ -7,6 +7,8 @@
 
 #include <algorithm>
 #include <array>
+#include <ranges>
+#include <set>
 #include <string_view>
 
 namespace loupe {
@@ -14,7 +16,13 @@ namespace {
 
 constexpr auto kRearrangements = std::to_array<std::string_view>(
     {"aten::view", "aten::reshape", "aten::flatten", "aten::squeeze", "aten::unsqueeze", "aten::clone",
-     "aten::alias", "aten::to", "aten::log"});
+     "aten::alias", "aten::to", "aten::log", "aten::exp"});
+
+/// Those that an ensemble, or a model that also runs on the mirrored picture, averages its results with.
+constexpr auto kMixings =
+    std::to_array<std::string_view>({"aten::add", "aten::mul", "aten::div", "aten::mean", "aten::sum",
+                                     "aten::stack", "aten::cat", "aten::select", "aten::slice", "aten::view",
+                                     "aten::reshape", "aten::squeeze", "aten::unsqueeze", "aten::to"});
 
 constexpr auto kSquashings =
     std::to_array<std::string_view>({"aten::softmax", "aten::_softmax", "aten::log_softmax",
@@ -22,6 +30,31 @@ constexpr auto kSquashings =
 
 bool isScoreShape(const Shape& shape) {
     return shape.size() < 2 ? true : shape[0] == 1 && elementCount(shape) == shape[1];
+}
+
+/// The operators that the values come from, before any mixing.
+std::set<std::string> sourcesOf(const Graph& graph, Slot scores) {
+    std::set<std::string> sources;
+    std::set<Slot> wanted{scores};
+    for (const Node& node : graph.nodes | std::views::reverse) {
+        const std::string& name = node.op.operator_name().name;
+        if (std::ranges::none_of(node.results, [&](Slot slot) { return wanted.contains(slot); })) {
+            continue;
+        }
+        if (std::ranges::count(kMixings, name) > 0) {
+            forEachInput(node, [&](Slot slot) { wanted.insert(slot); });
+        } else {
+            sources.insert(name == "aten::_softmax" ? "aten::softmax" : name);
+        }
+    }
+    return sources;
+}
+
+Slot appended(Graph& graph, const std::string& op, std::vector<Argument> arguments, Shape shape) {
+    const Slot result =
+        graph.nodes.emplace_back(makeNode(graph, op, std::move(arguments), "(top level)")).results.front();
+    graph.shapes[result] = std::move(shape);
+    return result;
 }
 
 } // namespace
@@ -86,11 +119,19 @@ std::string keepLogits(Graph& graph, std::size_t output, bool isRegression) {
         node = input != nullptr && std::ranges::count(kRearrangements, name) > 0 ? graph.producerOf(*input)
                                                                                  : nullptr;
     }
-    const Shape flat{1, elementCount(graph.shapes.at(scores))};
-    if (graph.shapes.at(scores) != flat) {
-        scores = graph.nodes.emplace_back(makeNode(graph, "aten::reshape", {scores, flat}, "(top level)"))
-                     .results.front();
-        graph.shapes[scores] = flat;
+    const Shape shape = graph.shapes.at(scores);
+    const std::set<std::string> sources =
+        removed.empty() && !isRegression ? sourcesOf(graph, scores) : std::set<std::string>();
+    if (sources == std::set<std::string>{"aten::softmax"}) { // the logarithms of probabilities are logits
+        scores =
+            appended(graph, "aten::log", {appended(graph, "aten::clamp_min", {scores, 1e-30}, shape)}, shape);
+        removed = "softmax";
+    } else if (sources == std::set<std::string>{"aten::sigmoid"}) {
+        throw Error("the model's output is a mean or a multiple of sigmoids, so it has no logits",
+                    "Explain its values as they are, with --task regression.");
+    }
+    if (const Shape flat{1, elementCount(shape)}; shape != flat) {
+        scores = appended(graph, "aten::reshape", {scores, flat}, flat);
     }
     graph.outputs = {scores};
     return removed;

@@ -2,6 +2,7 @@
 
 #include "core/model/grid.h"
 #include "core/model/importers/class_scores.h"
+#include "core/model/importers/own_normalisation.h"
 #include "core/model/importers/program.h"
 #include "core/model/passes/passes.h"
 #include "core/model/sized_graphs.h"
@@ -129,7 +130,9 @@ void describeInput(const Program& program, Classifier& classifier) {
     classifier.forSmallPictures =
         std::max(input[2], input[3]) <= 32 ||
         (program.example.empty() && input[2] == kUsualSides[0] && barelyShrinks(*classifier.graph));
-    if (input[2] != kUsualSides[0] || input[3] != kUsualSides[0]) {
+    if (program.example.empty() && resizesItsInput(*classifier.graph)) {
+        classifier.usual = {.resize = "none", .crop = "none", .reason = "the model resizes its input itself"};
+    } else if (input[2] != kUsualSides[0] || input[3] != kUsualSides[0]) {
         const std::string size =
             input[2] == input[3] ? std::to_string(input[2]) : fmt::format("{}x{}", input[2], input[3]);
         classifier.usual = {.resize = input[2] == input[3] ? size : "cover:" + size,

@@ -1,76 +1,69 @@
 #include "core/model/importers/own_normalisation.h"
 
 #include "core/base/name_filter.h"
+#include "core/model/interpreter.h"
+
+#include <ATen/ops/full.h>
+#include <c10/core/InferenceMode.h>
 
 #include <algorithm>
-#include <cmath>
 
 namespace loupe {
 namespace {
 
-/// scale × input + shift, averaged over the channels.
-struct AffineMap {
-    double scale = 1;
-    double shift = 0;
-};
-
-std::optional<double> meanOfConstant(const Argument& argument) {
-    const auto* constant = std::get_if<c10::IValue>(&argument);
-    if (constant != nullptr && constant->isTensor() && constant->toTensor().defined()) {
-        return constant->toTensor().to(at::kDouble).mean().item<double>();
+/// The nodes before the first layer that has weights, with that layer's input as their output. Nothing if
+/// that is the model's input.
+std::optional<Graph> preprocessingOf(const Graph& graph) {
+    static const NameFilter kLearnt(
+        "^aten::(_?conv(olution|\\dd)|linear|addmm|\\w*(batch|layer|group|instance)_norm\\w*)$");
+    const auto first = std::ranges::find_if(
+        graph.nodes, [](const Node& node) { return kLearnt.matches(node.op.operator_name().name); });
+    if (first == graph.nodes.end()) {
+        return std::nullopt;
     }
-    return constant != nullptr && constant->isScalar() ? std::optional(constant->toScalar().toDouble())
-                                                       : std::nullopt;
+    Graph before{.nodes = {graph.nodes.begin(), first}, .slotCount = graph.slotCount};
+    forEachInput(*first, [&](Slot slot) { before.outputs.push_back(slot); });
+    return before.outputs.size() == 1 && before.outputs.front() != Graph::kInput ? std::optional(before)
+                                                                                 : std::nullopt;
 }
 
-/// False if the node does more than move samples about, or shift or scale them by a constant.
-bool extendBy(const Node& node, AffineMap& map) {
-    static const NameFilter kMoves(
-        "^aten::(_?to|_to_copy|type_as|clone|contiguous|alias|detach|slice|select|narrow|unsqueeze|squeeze|"
-        "view|reshape|"
-        "permute|expand|repeat|flip|index|index_select|cat|stack|_?upsample_\\w+)$");
-    const std::string& op = node.op.operator_name().name;
-    if (kMoves.matches(op)) {
-        return true;
-    }
-    const bool isCommutative = op == "aten::mul" || op == "aten::add";
-    std::optional<double> constant =
-        node.arguments.size() > 1 ? meanOfConstant(node.arguments[1]) : std::nullopt;
-    constant = !constant && isCommutative ? meanOfConstant(node.arguments[0]) : constant;
-    if (!constant || (!isCommutative && op != "aten::sub" && op != "aten::div")) {
-        return false;
-    }
-    if (op == "aten::add" || op == "aten::sub") {
-        map.shift += op == "aten::add" ? *constant : -*constant;
-    } else {
-        const double factor = op == "aten::mul" ? *constant : 1 / *constant;
-        map = {map.scale * factor, map.shift * factor};
-    }
-    return true;
+/// What a plain picture of this sample becomes, averaged over the channels and away from any padding.
+double responseTo(const Graph& preprocessing, const Shape& input, double sample, at::Device device) {
+    const at::Tensor result =
+        interpret(preprocessing, at::full(input, sample, at::TensorOptions(device).dtype(at::kFloat))).front();
+    const at::Tensor middle =
+        result.dim() == 4 ? result.select(3, result.size(3) / 2).select(2, result.size(2) / 2) : result;
+    return middle.to(at::kDouble).mean().item<double>();
 }
 
 } // namespace
 
-std::optional<double> whiteOfOwnNormalisation(const Graph& graph) {
-    AffineMap map;
-    Slot value = Graph::kInput;
-    for (const Node& node : graph.nodes) {
-        bool readsValue = false;
-        forEachInput(node, [&](Slot slot) { readsValue = readsValue || slot == value; });
-        if (readsValue && !extendBy(node, map)) {
-            break;
-        }
-        value = readsValue ? node.results.front() : value;
+std::optional<double> whiteOfOwnNormalisation(const Graph& graph, std::int64_t channels, at::Device device) {
+    const std::optional<Graph> preprocessing = preprocessingOf(graph);
+    if (!preprocessing) {
+        return std::nullopt;
+    }
+    const c10::InferenceMode noGradients;
+    const Shape input = graph.shapes.contains(Graph::kInput) ? graph.shapes.at(Graph::kInput) : Shape{1, channels, 32, 32};
+    const double black = responseTo(*preprocessing, input, 0, device);
+    const double deviation = 1 / (responseTo(*preprocessing, input, 1, device) - black);
+    const double mean = -black * deviation;
+    if (!std::isfinite(deviation) || deviation <= 0 || deviation > 1000) { // it standardises each picture by itself
+        return std::nullopt;
     }
     // GoogLeNet turns one normalisation into another, which has a mean near 0 and a deviation near 2.
-    const double mean = -map.shift / map.scale;
-    const double deviation = 1 / map.scale;
     if (mean >= 20 || deviation >= 20) {
         return 255;
     }
-    const bool isForUnitRange =
-        deviation > 0 && deviation <= 1.01 && ((mean >= 0.1 && mean <= 0.9) || deviation < 0.01);
+    const bool isForUnitRange = deviation <= 1.01 && ((mean >= 0.1 && mean <= 0.9) || deviation < 0.01);
     return isForUnitRange ? std::optional(1.0) : std::nullopt;
+}
+
+bool resizesItsInput(const Graph& graph) {
+    const std::optional<Graph> preprocessing = preprocessingOf(graph);
+    return preprocessing && std::ranges::any_of(preprocessing->nodes, [](const Node& node) {
+               return node.op.operator_name().name.find("upsample") != std::string::npos;
+           });
 }
 
 } // namespace loupe

@@ -17,8 +17,7 @@ bool Method::takes(const MethodSetting& setting) const {
 std::span<const Method> methodTable() {
     using enum HeatKind;
     static constexpr auto kMethods = std::to_array<Method>({
-        {"grad-cam", "Grad-CAM", "The regions of one layer that speak for the class.", gradCam, Regions,
-         true},
+        {"grad-cam", "Grad-CAM", "The regions of one layer that raise the score.", gradCam, Regions, true},
         {"gradient", "Gradient", "The pixels where a small change moves the score most.", gradient, Pixels},
         {"guided-backprop", "Guided backprop",
          "The edges that the features respond to, for almost any class.", guidedBackprop, Pixels},

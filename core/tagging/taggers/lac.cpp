@@ -1,3 +1,4 @@
+#include "core/base/ledger.h"
 #include "core/base/text.h"
 #include "core/batch/layouts.h"
 #include "core/checkpoint/checkpoint.h"
@@ -49,7 +50,12 @@ class LacNetwork {
 public:
     LacNetwork(const Checkpoint& weights, Vocabulary letters, std::int64_t tags, Device device)
         : m_letters(std::move(letters)), m_device(device == Device::Cuda ? at::kCUDA : at::kCPU) {
+        Ledger ledger;
+        for (const NamedTensor& named : weights.tensors) {
+            ledger.give(named.name);
+        }
         const auto take = [&](const std::string& name, const Shape& expected) {
+            ledger.use(name);
             const StoredTensor& stored = *findTensor(weights.tensors, name).tensor;
             const bool fits =
                 stored.shape.size() == expected.size() &&
@@ -80,6 +86,15 @@ public:
         }
         m_output = take("fc_4.w_0", {width, tags});
         m_outputBias = take("fc_4.b_0", {tags});
+        // An optimizer names its state after the weight, and the rate of learning is a variable too.
+        ledger.useWhere([](const std::string& name) {
+            return name == "crfw" || contains(name, "_moment") || contains(name, "_pow_acc") ||
+                   name.starts_with("learning_rate");
+        });
+        if (const std::vector<std::string> unused = ledger.unused(); !unused.empty()) {
+            throw Error("no layer of LAC uses " + listNames(unused),
+                        "Only its network of two layers of GRUs is built.");
+        }
         m_unknown = m_letters.find("OOV");
         if (m_unknown == kNoToken) {
             throw Error("its word.dic has no entry OOV", "Use the dictionary that came with the model.");

@@ -37,7 +37,7 @@ void writeLargeTensor(const Path& path) {
     Written written;
     const auto tensor = std::make_shared<StoredTensor>(
         StoredTensor{DType::BFloat16, {50'000, 4096}, Computed{fill, 50'000LL * 4096 * 2}});
-    saveTree(dictOf({{"weight", tensor}}, arena), std::array{Checkpoint()}, path, {}, written);
+    saveTree(dictOf({{"weight", tensor}}, arena), {}, std::array{Checkpoint()}, path, {}, written);
 }
 
 std::vector<double> frameTimes(HeatMapView& view) {

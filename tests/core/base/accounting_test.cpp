@@ -31,15 +31,38 @@ private slots:
         VERIFY_FAILS(config.integer("drop_rate", 0), "where a whole number belongs");
     }
 
+    void aCredentialInsideATextIsHidden() {
+        const std::string key = "madeUp0123456789madeUp";
+        for (const std::string& form : std::vector<std::string>{
+                 "Namespace(lr=1, hub_token='@')", "lr: 1\napi_key: @\n", "HF_TOKEN_RO=@ python train.py",
+                 "https://x.test/a?key=@&b=1", "AccountName=a;AccountKey=@;E=1", "(api_key, @)",
+                 Json{{"a", Json{{"api_key", "@"}}.dump()}}.dump(), "wandb login @",
+                 "curl -H 'Authorization: Bearer @'", "[train.py, --hub_token, @, --lr, 1]"}) {
+            const QString text = qt(form).replace('@', qt(key));
+            QCOMPARE(qt(withoutCredentials("note", text.toStdString())), qt(form).replace('@', "(hidden)"));
+        }
+        QCOMPARE(qt(withoutCredentials("git", "https://" + key + "@x.test/a")), "https://(hidden)@x.test/a");
+        QCOMPARE(qt(withoutCredentials("store", "s3://me:ab/cd@x.test/a")), "s3://me:(hidden)@x.test/a");
+        for (const char* text : {"sk-learn-baseline-model-v2-large-2024",
+                                 "Namespace(pad_token='<pad>', hub_token=None, secret_size=100)",
+                                 "http://x.test:80/a@b", "[secret, cookie, cat]"}) {
+            QCOMPARE(qt(withoutCredentials("note", text)), text);
+        }
+        QCOMPARE(qt(withoutCredentials("class_to_idx/cookie", "3")), "3");
+        QVERIFY(withoutCredentials("password", "1234") == kHiddenCredential);
+    }
+
     void credentialsAreHiddenAndModelsTokensAreNot() {
         for (const char* name :
              {"password", "db/PASSWORD", "args/hub_token", "token", "wandb/key", "apiKey", "OPENAI_API_KEY",
-              "aws_secret_access_key", "accessToken", "logger/api_key", "use_auth_token", "slack_webhook"}) {
+              "aws_secret_access_key", "accessToken", "logger/api_key", "use_auth_token", "slack_webhook",
+              "api_key_2", "hf_token_write", "tokens/hf"}) {
             QVERIFY2(withoutCredentials(name, "made-up") == kHiddenCredential, name);
             QCOMPARE(qt(withoutCredentials(name, "None")), "None");
         }
-        for (const char* name : {"pad_token", "eos_token_id", "max_tokens", "num_key_value_heads",
-                                 "class_token", "tokenizer", "monitor_key", "bypass", "author"}) {
+        for (const char* name :
+             {"pad_token", "eos_token_id", "max_tokens", "num_key_value_heads", "class_token", "tokenizer",
+              "monitor_key", "hf_tokenizer", "bypass", "author"}) {
             QVERIFY2(withoutCredentials(name, "made-up") == "made-up", name);
         }
         QCOMPARE(qt(withoutCredentials("note", "use hf_" + std::string(34, 'a') + " here")),

@@ -3,6 +3,7 @@
 #include "core/checkpoint/state_dict.h"
 #include "core/checkpoint/survey.h"
 #include "core/tensor/read_values.h"
+#include "tests/support/made_checkpoints.h"
 #include "tests/support/testing.h"
 
 #include <fmt/format.h>
@@ -199,7 +200,7 @@ private slots:
         };
         VERIFY_FAILS(average("gptq_1.safetensors", "gptq_2.safetensors"),
                      "\"fc.qweight\" holds quantised codes");
-        VERIFY_FAILS(average("checkpoint-2", "checkpoint-4"), "is a LoRA factor");
+        VERIFY_FAILS(average("checkpoint-2", "checkpoint-4"), "is a factor of an adapter");
         VERIFY_FAILS(average("tables_1.pt", "tables_2.pt"), "\"order\" holds indices");
         VERIFY_FAILS(average("sharded.pt", "sharded.pt"), "one rank's part");
         VERIFY_FAILS(convertCheckpoint(users("sharded.pt"), scratch / "out.pt", {}),
@@ -213,6 +214,84 @@ private slots:
         QCOMPARE(mean.at("w").values, std::vector(2, 1.5F));
         QCOMPARE(mean.at("same").values, (std::vector<float>{0, 1, 2}));
         QCOMPARE(mean.at("steps").values, std::vector{15.0F});
+    }
+
+    void onlyOneNetworkWithOneSetOfClassesIsAveraged() {
+        const Scratch scratch;
+        const auto average = [&](const std::string& name) {
+            return averageCheckpoints({users(name + "_1.pt"), users(name + "_2.pt")}, {}, scratch / "out.pt");
+        };
+        VERIFY_FAILS(average("rivals"),
+                     "under \"discriminator/\", and the first checkpoint's under \"generator/\"");
+        VERIFY_FAILS(average("relabelled"), "its classes are not the first checkpoint's");
+        VERIFY_FAILS(average("pruned"), "\"weight_mask\" holds indices or a mask");
+        VERIFY_FAILS(average("zero_point"), "\"zero_point\" holds indices");
+        QVERIFY(scratch.entries().isEmpty());
+    }
+
+    void aFolderWithASecondNetworkIsNeverTakenForItsFirst() {
+        const Scratch scratch;
+        const Arrays sound{{"weight", {{2}, {1, 2}}}};
+        scratch.write("run/2_Dense/config.json", "{}");
+        for (const char* name : {"model", "model.fp16", "optimizer", "ema"}) {
+            std::filesystem::rename(writeArrays(scratch, "made", sound),
+                                    scratch / "run" / (name + std::string(".safetensors")));
+        }
+        QVERIFY(
+            diffCheckpoints(openCheckpoint(scratch / "run"), openCheckpoint(scratch / "run"), {}).isEqual());
+        std::filesystem::rename(writeArrays(scratch, "made", sound), scratch / "run/model_1.safetensors");
+        std::filesystem::rename(writeArrays(scratch, "made", {{"weight", {{2}, {1, NAN}}}}),
+                                scratch / "run/2_Dense/model.safetensors");
+        const Checkpoint folder = openCheckpoint(scratch / "run");
+        const std::string others = R"(weights in "2_Dense/model.safetensors" and "model_1.safetensors")";
+        VERIFY_CONTAINS(folder.warnings.at(0), others);
+        VERIFY_FAILS(diffCheckpoints(folder, folder, {}), others);
+        VERIFY_FAILS(convertCheckpoint(folder, scratch / "out.pt", {}), others);
+        VERIFY_CONTAINS(findingsOf(folder).join('\n'), "nan 2_Dense/model.safetensors");
+    }
+
+    void whatCannotBeWrittenWholeIsRefused() {
+        const Scratch scratch;
+        VERIFY_FAILS(convertCheckpoint(users("block_sparse.pt"), scratch / "out.pt", {}), "sparse in blocks");
+        QVERIFY(!diffCheckpoints(users("block_sparse.pt"), users("block_sparse.pt"), {}).isEqual());
+        VERIFY_FAILS(
+            convertCheckpoint(users("attributes_only.pt"), scratch / "out.pt", {.weightsOnly = true}),
+            "its state dict is empty");
+        const Path shard = scratch / "model-00001-of-00002.safetensors";
+        convertCheckpoint(openCheckpoint(writeArrays(scratch, "wide", {{"fc.weight", {{1, 2}, {1, 448}}}})),
+                          shard, {.dtype = DType::Float8E4M3});
+        VERIFY_FAILS(convertCheckpoint(openCheckpoint(shard), scratch / "out.pt", {.dtype = DType::Float32}),
+                     "cannot be cast");
+    }
+
+    void aValueThatACastClipsIsCounted() {
+        const Scratch scratch;
+        const Checkpoint wide =
+            openCheckpoint(writeArrays(scratch, "wide", {{"w", {{4}, {1000, -600, 440, 17}}}}));
+        VERIFY_CONTAINS(
+            joinedWarnings(convertCheckpoint(wide, scratch / "out.pt", {.dtype = DType::Float8E4M3})),
+            "2 values were too large");
+    }
+
+    void aCredentialInAListOrAPairIsNeitherShownNorWritten() {
+        const Scratch scratch;
+        for (const auto& [name, value] : settingsOf(users("job.pt"))) {
+            QVERIFY2(!qt(name + value).contains("madeUp"), (name + ' ' + value).c_str());
+        }
+        const Written written = convertCheckpoint(users("job.pt"), scratch / "out.safetensors", {});
+        QVERIFY(!qt(contentOf(scratch / "out.safetensors")).contains("madeUp"));
+        VERIFY_CONTAINS(joinedWarnings(written), "cannot hold them: \"job/blob\"");
+        VERIFY_CONTAINS(settingsOf(openCheckpoint(scratch / "out.safetensors")).at("job"), "\"rate\":0.5");
+    }
+
+    void aCausalMaskIsNoFault() { QCOMPARE(findingsOf(users("masked.pt")), QStringList()); }
+
+    void mxScalesAreWrittenBackAsTheyCame() {
+        const Scratch scratch;
+        convertCheckpoint(users("mxfp8.safetensors"), scratch / "out.safetensors", {});
+        VERIFY_CONTAINS(contentOf(scratch / "out.safetensors"), "\"U8\"");
+        QVERIFY(diffCheckpoints(users("mxfp8.safetensors"), openCheckpoint(scratch / "out.safetensors"), {})
+                    .isEqual());
     }
 
     void noNetworkIsLost() {

@@ -31,6 +31,20 @@ private slots:
         VERIFY_CONTAINS(readPicture(fixture("user_pictures/hot_pixel.png")).notes.at(0), "nearly black");
     }
 
+    void aTiffsOtherPagesAreAccountedFor() {
+        VERIFY_CONTAINS(readPicture(fixture("user_pictures/pages.tif")).notes.at(0), "has 2 frames or pages");
+        VERIFY_FAILS(readPicture(fixture("user_pictures/channels.tif")), "each channel as a page");
+        VERIFY_FAILS(readPicture(fixture("user_pictures/thumbnail.tif")), "first page is a thumbnail");
+    }
+
+    void foldersThatContradictTheClassesGiveNoAccuracy() {
+        const std::vector<Path> pictures{"set/birds/a.png", "set/cats/a.png", "set/dogs/a.png"};
+        QVERIFY(classesOfFolders(pictures, {"bird", "cat", "dog"}).byPicture.at(2) == 2);
+        const FolderClasses classes = classesOfFolders(pictures, {"dog", "cat", "bird"});
+        QCOMPARE(std::ranges::count(classes.byPicture, std::optional<std::int64_t>()), 3);
+        VERIFY_CONTAINS(classes.note, "no accuracy");
+    }
+
     void anUnknownRangeIsRefusedUntilItIsStretched() {
         VERIFY_FAILS(readPicture(fixture("user_pictures/signed.tif")), "run from -1000 to 1040");
         QVERIFY(readPicture(fixture("user_pictures/signed.tif"), true).picture.samples.back() == 255);

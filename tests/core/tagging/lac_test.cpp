@@ -69,6 +69,14 @@ private slots:
         }
     }
 
+    void aLayerThatWouldBeLeftOutIsRefused() {
+        const Scratch scratch;
+        std::filesystem::copy(fixture("tagging/lac"), scratch / "lac",
+                              std::filesystem::copy_options::recursive);
+        scratch.write("lac/model_baseline/gru_4.w_0", contentOf(scratch / "lac/model_baseline/gru_3.w_0"));
+        VERIFY_FAILS(openTagger(scratch / "lac", Device::Cpu), "no layer of LAC uses \"gru_4.w_0\"");
+    }
+
     void theRealModel() {
         REQUIRE_CORPUS();
         const Json expected = readJsonFile(corpus("tagging/expected.json"));
