@@ -62,8 +62,9 @@ struct JsonSpeller {
         for (std::size_t position = 0; position < value.entries.size() && room >= 0; ++position) {
             if (value.kind == Dict) {
                 const std::string key = withoutCredentials("", asUtf8(value.nameOf(position)));
-                const std::string name =
-                    credential != nullptr && key == "value" ? asUtf8(credential->text()) : key;
+                const std::string name = credential != nullptr && (key == "value" || key == "val")
+                                             ? asUtf8(credential->text())
+                                             : key;
                 room -= std::ssize(key);
                 json[key] = spell(fmt::format("{}/{}", path, name), value.at(position), depth + 1);
             } else {
@@ -98,7 +99,8 @@ void CarriedSettings::addMetadataOf(const Checkpoint& checkpoint) {
 void CarriedSettings::addTree(const Value& plain, Scope scope) {
     std::unordered_map<const Value*, bool> known;
     walk(plain, [&](const Visit& visit) {
-        if (scope == Scope::Model && isTrainingState(visit.path + '/')) {
+        const bool isLightningsProgress = visit.path == "callbacks" || visit.path == "loops";
+        if (scope == Scope::Model && (isLightningsProgress || isTrainingState(visit.path + '/'))) {
             return false;
         }
         if (holdsTensors(visit.value, known)) {

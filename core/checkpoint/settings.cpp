@@ -37,7 +37,7 @@ using TakeSetting = std::function<bool(const std::string& source, const FoundSet
 /// LAC's configs write each setting as {val, meaning}, under its name or with a "name" inside.
 std::optional<FoundSetting> explainedSetting(const Visit& visit) {
     const Value& value = visit.value;
-    if (const Value* name = credentialNamedIn(value)) {
+    if (const Value* name = credentialNamedIn(value); name != nullptr && value.find("value") != nullptr) {
         return FoundSetting{visit.path + '/' + name->text(), value.find("value")};
     }
     const bool mayBe = value.kind == Value::Kind::Dict && value.entries.size() <= 4;
@@ -152,7 +152,7 @@ std::optional<SettingChange> changeIn(const SettingPair& pair, ValueComparison& 
 } // namespace
 
 const Value* credentialNamedIn(const Value& dict) {
-    if (dict.kind != Value::Kind::Dict || dict.entries.size() != 2 || dict.find("value") == nullptr) {
+    if (dict.kind != Value::Kind::Dict || dict.entries.size() > 4) {
         return nullptr;
     }
     const Value* name = dict.find("name") != nullptr ? dict.find("name") : dict.find("key");

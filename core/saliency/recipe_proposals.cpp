@@ -124,6 +124,10 @@ void applyTrainingSizes(const TrainingSettings& training, const Shape& fixedSize
         const Shape both = sidesIn(resize->value);
         proposals.resize = resize->as(resize->value.size() > 1 ? fmt::format("{}x{}", both[0], both[1])
                                                                : std::to_string(both[0]));
+        if (sides.empty() && !crop.empty() &&
+            (resize->value.size() > 1 || both[0] < crop[0] || both[0] > 2 * crop[0])) {
+            proposals.crop = guessed(heightByWidth(both[0], both[1]), "no crop is stated");
+        }
     } else if ((share || mode) && !crop.empty()) {
         proposals.resize = (share ? share : mode)
                                ->as(resizeFor(crop[0], crop[1], share ? share->value.get<double>() : 0.875,

@@ -226,6 +226,9 @@ void SideFiles::applyToAnyClass(Json& description) const {
             }
         });
     }
+    if (m_class == "rembert") { // it saves its tokenizer.json without them
+        description["post_processor"] = templateOf("cls_token", "sep_token");
+    }
     if (m_class == "gptneox") {
         description["decoder"] = {{"type", "ByteLevel"}};
     }

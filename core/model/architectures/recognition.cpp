@@ -126,7 +126,9 @@ void refuseUnused(const std::vector<std::string>& unused, const std::string& pre
     const std::string cause = "no layer of one uses " + listNames(unused, 4);
     if (assumptions.pick("unused-weights", guessed("refuse", cause), {"ignore", "refuse"}) == "refuse" &&
         !unused.empty()) {
-        const bool isOutside = !unused.back().starts_with(prefix) || !unused.front().starts_with(prefix);
+        // A module without tensors is listed with its class, and cannot be named as a head.
+        const bool isOutside = !unused.back().ends_with(')') &&
+                               (!unused.back().starts_with(prefix) || !unused.front().starts_with(prefix));
         throw Misfit(cause,
                      fmt::format("{}If the output does not depend on them, assume unused-weights=ignore. ",
                                  isOutside ? "If they follow the pooled features, list those modules in "

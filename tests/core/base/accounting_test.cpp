@@ -37,7 +37,7 @@ private slots:
                  "Namespace(lr=1, hub_token='@')", "lr: 1\napi_key: @\n", "HF_TOKEN_RO=@ python train.py",
                  "https://x.test/a?key=@&b=1", "AccountName=a;AccountKey=@;E=1", "(api_key, @)",
                  Json{{"a", Json{{"api_key", "@"}}.dump()}}.dump(), "wandb login @",
-                 "curl -H 'Authorization: Bearer @'", "[train.py, --hub_token, @, --lr, 1]"}) {
+                 "curl -H 'Authorization: @'", "[train.py, --hub_token, @, --lr, 1]"}) {
             const QString text = qt(form).replace('@', qt(key));
             QCOMPARE(qt(withoutCredentials("note", text.toStdString())), qt(form).replace('@', "(hidden)"));
         }
