@@ -49,6 +49,13 @@ private slots:
                                  60'000);
     }
 
+    void aGeneratorWithOneTextOpensOnTheTextPage() {
+        const Scratch scratch;
+        WindowDriver app;
+        app.drop({fixture("language/gpt2"), scratch.write("in.txt", "The ferry left\n")});
+        QCOMPARE(app.window().currentPageId(), "text");
+    }
+
     void aTokenClassifierOpensOnTheTaggingPage() {
         const Scratch scratch;
         WindowDriver app;

@@ -74,7 +74,11 @@ bool TextPage::claims(const QStringList& sources) {
     };
     const auto models = std::ranges::count_if(sources.mid(0, 8), isGenerator);
     const auto texts = std::ranges::count_if(sources.mid(0, 8), looksLikeText);
-    return models > 0 && texts == 2 && models + texts == sources.size();
+    // With one text, a name on the hub may as well be a tagger's or a tokenizer's.
+    const bool lacksOnlyReferences = texts == 1 && std::ranges::none_of(sources, [](const QString& source) {
+                                         return isHubName(source.toStdString());
+                                     });
+    return models > 0 && (texts == 2 || lacksOnlyReferences) && models + texts == sources.size();
 }
 
 bool TextPage::accepts(const FileSet& files) const {

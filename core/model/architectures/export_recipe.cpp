@@ -137,7 +137,8 @@ std::string exportRecipe(const Checkpoint& checkpoint, const ModelConfig& config
                                  return named.tensor->shape.size() == 4 && named.tensor->shape[1] == 3;
                              });
     const Shape sides = config.inputSides().empty() ? Shape{224, 224} : config.inputSides();
-    const std::string byLibrary = libraryLines(checkpoint, config);
+    const bool takesPictures = first != weights.tensors.end();
+    const std::string byLibrary = takesPictures ? libraryLines(checkpoint, config) : "";
     return fmt::format(
         "import torch\n{}example = torch.zeros(1, {}, {}, {})  # the size that it takes\n"
         "torch.export.save(torch.export.export(model.float().eval(), (example,)), \"model.pt2\")",
