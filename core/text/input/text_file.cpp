@@ -62,7 +62,7 @@ TextFile parseText(const TextSource& source, const Progress& progress) {
     }
     const bool hadMark = text.starts_with("\xEF\xBB\xBF");
     text = checkedUtf8(std::move(text));
-    if (!contains(text, "\n") && text.ends_with('\r')) {
+    if (!contains(text, "\n")) {
         std::ranges::replace(text, '\r', '\n');
     } else if (!contains(trimmed(text), "\n") && contains(trimmed(text), "\r")) {
         file.warnings.push_back(

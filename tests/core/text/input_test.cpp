@@ -36,6 +36,7 @@ private slots:
                  "a||b");
         QCOMPARE(linesOf("a\rb\u2028c\nd\n\n"), "a\rb\u2028c|d|");
         QCOMPARE(linesOf("a\rb\r"), "a|b");
+        QCOMPARE(linesOf("a\rb"), "a|b");
         QCOMPARE(linesOf("The page was not found."), "The page was not found.");
     }
 
