@@ -136,7 +136,9 @@ def main() -> None:
             for name in timm.list_models(patterns, module=module):
                 lines[name] = line_for(program, name, family, arguments, Path(folder))
     TABLE.write_text("\n".join(lines.values()) + "\n")
-    built = [name for name, line in lines.items() if not line.endswith(" -") and timm.get_pretrained_cfg(name)]
+    built = [
+        name for name, line in lines.items() if not line.endswith(" -") and timm.get_pretrained_cfg(name)
+    ]
     INPUTS.write_text("".join(f"{line}\n" for name in built for line in input_lines(name)))
 
 

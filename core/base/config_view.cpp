@@ -58,7 +58,7 @@ double ConfigView::number(std::string_view key, double usual) const {
         return value.is_null() ? usual : value.get<double>();
     }
     const auto quoted = value.is_string() ? parseReal(value.get<std::string>()) : std::nullopt;
-    if (!quoted) {
+    if (!quoted || !std::isfinite(*quoted)) {
         throw wrongType(key, "a number");
     }
     return *quoted;

@@ -23,10 +23,12 @@ std::string patternOfCredentials() {
                      | glpat-[\w-]{20,} | xox[abprs]-[\w-]{10,} | A[KS]IA[A-Z0-9]{16} | AIza[\w-]{35} | wandb_v1_\w{30,}
                      | eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,})
           | -----BEGIN[A-Z\ ]*PRIVATE\ KEY-----(?s:.*)
-          | ://[^\s/:@]*:(?!\d+/)\K[^\s]+(?=@) | ://\K[\w-]{20,}(?=@)
+          | ://[^\s/:@]*:(?!\d+/)\K[^\s"]{1,200}(?=@) | ://\K[\w-]{20,}(?=@)
           | \bBearer\ \K[\w.~+/=-]{16,} | \bwandb\ login\ (--\w+\ )*\K\w{20,}
-          | (?:)re" + name + R"re(| (?i: signature | \bsig | (?<![\w.])token | [?&]key) ) \\*["']? \ * [:=] \ * \\*["']?)re" + value +
-           "| (?: --(?i:[a-z_-]{0,40}?)" + name + R"re(| --token ) ["']? ,? \ ["']?)re" + value +
+          | (?:)re" +
+           name +
+           R"re(| (?i: signature | \bsig | (?<![\w.])token | [?&]key) ) \\*["']? \ * [:=] \ * \\*["']?)re" +
+           value + "| (?: --(?i:[a-z_-]{0,40}?)" + name + R"re(| --token ) ["']? ,? \ ["']?)re" + value +
            R"re(| [\[(] ["']? \w{0,40}?)re" + name + R"re(["']? ,\ ["']? (?=[^,]*[\])]))re" + value;
 }
 
@@ -40,11 +42,12 @@ bool namesCredential(std::string_view name) {
 }
 
 std::string withoutCredentials(std::string_view name, std::string_view value) {
-    static const NameFilter kNothingToHide(R"((?i)^(none|null|true|false|""|\[\]|<\w+>|)$)");
+    static const NameFilter kNothingToHide(R"((?i)^(none|null|true|false|""|\[\]|<\|?\w+\|?>|)$)");
     // A class may be called "cookie" or "secret", and then has a small number.
     static const NameFilter kSmallNumber(R"(^\d{1,5}$)");
     static const NameFilter kPassword("(?i)passw");
-    const bool isHarmless = kNothingToHide.matches(value) || (kSmallNumber.matches(value) && !kPassword.matches(name));
+    const bool isHarmless =
+        kNothingToHide.matches(value) || (kSmallNumber.matches(value) && !kPassword.matches(name));
     if (!isHarmless && namesCredential(name)) {
         return std::string(kHiddenCredential);
     }

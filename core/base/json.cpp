@@ -22,6 +22,26 @@ bool nestsDeeperThan(const Json& json, int depth) {
            std::ranges::any_of(json, [&](const Json& child) { return nestsDeeperThan(child, depth - 1); });
 }
 
+/// Python's json module writes NaN and Infinity, which JSON lacks. They become texts.
+std::string withNonFiniteQuoted(std::string_view text) {
+    std::string quoted;
+    bool isInString = false;
+    while (!text.empty()) {
+        std::size_t length = isInString && text.front() == '\\' ? 2 : 1;
+        isInString = isInString != (text.front() == '"');
+        std::string_view mark;
+        for (const std::string_view word : {"NaN", "Infinity", "-Infinity"}) {
+            if (!isInString && text.starts_with(word)) {
+                length = word.size();
+                mark = "\"";
+            }
+        }
+        quoted.append(mark).append(text.substr(0, length)).append(mark);
+        text.remove_prefix(std::min(length, text.size()));
+    }
+    return quoted;
+}
+
 } // namespace
 
 Json parseJson(std::string_view text, std::string_view what) {
@@ -46,7 +66,10 @@ Json parseJson(std::string_view text, std::string_view what) {
 Json readJsonFile(const Path& path) {
     return blaming(path, [&] {
         refuseFailedDownload(openFile(path));
-        return parseJson(readTextFile(path), "the file");
+        const std::string text = readTextFile(path);
+        const bool isPythons =
+            text.find("NaN") != std::string::npos || text.find("Infinity") != std::string::npos;
+        return parseJson(isPythons ? withNonFiniteQuoted(text) : text, "the file");
     });
 }
 

@@ -23,6 +23,8 @@ NameFilter::NameFilter(const std::string& pattern) {
         throw Error(fmt::format("{} is not a regular expression ({})", inQuotes(pattern), message.data()),
                     "Write .* for any text, and put a backslash before a bracket or a dot.");
     }
+    // Without it, each of many matches checks the rest of the text for UTF-8 again.
+    pcre2_jit_compile(m_code.get(), PCRE2_JIT_COMPLETE);
 }
 
 bool NameFilter::matches(std::string_view name) const {

@@ -7,6 +7,7 @@
 #include "core/checkpoint/formats/formats.h"
 #include "core/checkpoint/formats/other_formats.h"
 #include "core/checkpoint/quantisation.h"
+#include "core/checkpoint/roles.h"
 
 #include <fmt/ranges.h>
 
@@ -115,6 +116,19 @@ Checkpoint openCheckpointFile(const Path& path, const Path& adapter, const Progr
     return checkpoint;
 }
 
+/// A model's folder also collects class weights, embeddings and predictions.
+bool holdsLayers(const Path& file, const Progress& progress) {
+    try {
+        return std::ranges::any_of(
+            openCheckpointFile(file, {}, progress).tensors, [](const NamedTensor& named) {
+                return (named.name.ends_with("weight") || named.name.ends_with("transitions")) &&
+                       named.tensor->shape.size() > 1 && !isTrainingState(named.name);
+            });
+    } catch (const Error&) {
+        return false; // checking the folder reports it
+    }
+}
+
 } // namespace
 
 Checkpoint openCheckpoint(const Path& path, const Progress& progress) {
@@ -127,7 +141,9 @@ Checkpoint openCheckpoint(const Path& path, const Progress& progress) {
         checkpoint.folder = path;
         checkpoint.otherWeights = blaming(path, [&] { return otherWeightsBeside(file); });
         const std::set<Path> read(checkpoint.files.begin(), checkpoint.files.end());
-        std::erase_if(checkpoint.otherWeights, [&](const Path& other) { return read.contains(other); });
+        std::erase_if(checkpoint.otherWeights, [&](const Path& other) {
+            return read.contains(other) || !holdsLayers(other, progress);
+        });
     }
     if (!checkpoint.otherWeights.empty()) {
         checkpoint.warnings.push_back(

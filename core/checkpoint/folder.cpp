@@ -67,9 +67,9 @@ std::vector<Path> checkpointFilesIn(const Path& folder) {
 
 std::vector<Path> otherWeightsBeside(const Path& weights) {
     static const NameFilter kOfWeights(R"(\.(safetensors|bin|pt|pth|ckpt)$)");
-    // The same weights in another form or type, or shards of them.
+    // The same model in another form or type, in shards, or at another step.
     static const NameFilter kSameModel(
-        R"(^((diffusion_)?pytorch_model|model|adapter_model|consolidated|openvino_\w+|open_clip_\w+)([.-]|$))");
+        R"(^((diffusion_)?pytorch_model|model|adapter_model|consolidated|openvino_\w+|open_clip_\w+)([.-]|$)|(^|_)(checkpoint|ckpt|best|last|latest|final|epoch))");
     static const NameFilter kModuleFolder(R"(^\d+_[A-Z]\w+$)");
     const bool isAdapter = weights.stem() == "adapter_model";
     std::vector<Path> files;

@@ -17,8 +17,9 @@ Path adapterBeside(const Path& weights);
 /// The files in a folder that are checkpoints, or are named like them, such as optimizer.pt. Sorted.
 std::vector<Path> checkpointFilesIn(const Path& folder);
 
-/// More networks of the model whose `weights` were found in a folder: Accelerate's model_1.safetensors, a
-/// head in a file of its own, a module of sentence-transformers, a second adapter. Sorted.
+/// What may be, by its name, more networks of the model whose `weights` were found in a folder: Accelerate's
+/// model_1.safetensors, a head in a file of its own, a module of sentence-transformers, a second adapter.
+/// Sorted.
 std::vector<Path> otherWeightsBeside(const Path& weights);
 
 /// The names under which libraries save a model, best first.

@@ -21,7 +21,7 @@ constexpr std::string_view kHarmlessGenerationKeys =
     "continuous_batching_config is_assistant assistant_* num_assistant_tokens* target_lookbehind "
     "prompt_lookup_num_tokens "
     "max_matching_ngram_size speculation_type use_mtp remove_invalid_values max_time generation_kwargs "
-    "num_return_sequences";
+    "num_return_sequences trust_remote_code chat_format max_window_size";
 constexpr std::string_view kUnbuiltGenerationKeys =
     "stop_strings exponential_decay_length_penalty token_healing guidance_scale watermarking_config "
     "penalty_alpha dola_layers "

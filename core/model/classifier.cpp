@@ -41,7 +41,14 @@ std::optional<Proposal> taskOfLoss(const TrainingSettings& training, std::int64_
     if (areAll(kBinary)) {
         return losses.front().as(outputs > 1 ? "multi-label" : "classes");
     }
-    return areAll(kDistance) ? std::optional(losses.front().as("regression")) : std::nullopt;
+    // A student learns its teacher's logits by such a loss too.
+    constexpr std::int64_t kFewestOutputsOfStudent = 1000;
+    const bool mayBeStudent =
+        outputs >= kFewestOutputsOfStudent ||
+        training.find("distill distillation teacher teacher_model kd", [](const Statement& each) {
+            return !each.value.empty() && each.value != false && each.value != "none";
+        });
+    return areAll(kDistance) && !mayBeStudent ? std::optional(losses.front().as("regression")) : std::nullopt;
 }
 
 Proposal proposeTask(const Classifier& classifier, const ModelConfig& config) {

@@ -36,8 +36,8 @@ StatedLabels labelsInConfig(const ModelConfig& config, std::int64_t count) {
             return {labelsFromJson(*names), config.origin};
         }
     }
-    const auto isList = [](const Statement& each) {
-        return each.value.is_structured() && !each.value.empty() &&
+    const auto isList = [&](const Statement& each) {
+        return each.value.is_structured() && std::ssize(each.value) >= std::min<std::int64_t>(count, 2) &&
                std::ranges::all_of(each.value, [&](const Json& item) {
                    return item.is_string() || (item.is_number_integer() && each.value.is_object());
                });

@@ -1,5 +1,6 @@
 #include "core/model/training_settings.h"
 
+#include "core/base/name_filter.h"
 #include "core/base/text.h"
 #include "core/checkpoint/roles.h"
 #include "core/tensor/read_values.h"
@@ -78,6 +79,18 @@ private:
     std::set<const Value*> m_open;
 };
 
+/// Whether a section may speak of this model and its pictures. A teacher's size, a metric's mean and a
+/// discriminator's loss have the same keys, so a section of an unknown name is no evidence.
+bool isOwnSection(const std::string& key) {
+    static const NameFilter kWords(
+        R"((?ix) ^( (args?|arguments|kwargs|hyper|h?params|(hyper)?parameters|hyp|config(s|uration)?|cfg|conf|opts?|options|
+                     settings|flags|meta(data)?|info|init|run|exp|experiment|data(set|module|loader)?s?|loader|inputs?|images?|
+                     train(ing|er)?|val(id|idation)?|test|eval|inference|model|net(work)?|student|backbone|head|task|
+                     pre_?process(ing|or)?|transforms?|aug(mentations?)?|norm(ali[sz](e|ation))?|pixel|labels?|class(es)?)
+                   ($|[_.\ -]) | _ )+$)");
+    return kWords.matches(key);
+}
+
 void collectStatements(const Json& settings, const std::string& path, std::string_view wanted,
                        std::vector<Statement>& found) {
     if (!settings.is_object()) {
@@ -87,8 +100,7 @@ void collectStatements(const Json& settings, const std::string& path, std::strin
         const std::string inner = path.empty() ? key : std::string(path).append("/").append(key);
         if (lowerCase(key) == wanted) {
             found.push_back({value, inner});
-        } else if (key != "pretrained_cfg" &&
-                   key != "default_cfg") { // those are timm's, from before this training
+        } else if (value.is_object() && isOwnSection(key)) {
             collectStatements(value, inner, wanted, found);
         }
     }

@@ -104,7 +104,7 @@ void applyTrainingSizes(const TrainingSettings& training, const Shape& fixedSize
                (each.value.is_array() || !each.path.ends_with("input_size") || sides[0] < 512);
     };
     const auto size =
-        training.find("val_crop_size input_size img_size image_size imgsz im_size crop_size", isSize);
+        training.find("val_crop_size crop_size input_size img_size image_size imgsz im_size", isSize);
     const Shape sides = fixedSize.empty() && size ? sidesIn(size->value) : fixedSize;
     if (size && sidesIn(size->value) == sides) {
         const std::string crop = heightByWidth(sides[0], sides[1]);
@@ -120,7 +120,13 @@ void applyTrainingSizes(const TrainingSettings& training, const Shape& fixedSize
     });
     const auto mode = training.find(
         "crop_mode", [](const Statement& each) { return each.value == "squash" || each.value == "border"; });
-    if (const auto resize = training.find("val_resize_size resize_size resize", isSize)) {
+    // Beside a smaller crop, the picture's size is that of the resize.
+    const auto isAroundCrop = [&](const Statement& each) {
+        return size && isSize(each) && sidesIn(each.value)[0] > sidesIn(size->value)[0] && !share;
+    };
+    auto resize = training.find("val_resize_size resize_size resize", isSize);
+    resize = resize ? resize : training.find("img_size image_size", isAroundCrop);
+    if (resize) {
         const Shape both = sidesIn(resize->value);
         proposals.resize = resize->as(resize->value.size() > 1 ? fmt::format("{}x{}", both[0], both[1])
                                                                : std::to_string(both[0]));
@@ -203,8 +209,8 @@ RecipeProposals proposeRecipe(const Classifier& classifier, const ModelConfig& c
                         proposals);
     }
     if (!hasProcessor && (!isTimm || config.isSavedInModule)) {
-        applyTrainingSettings(config.training, classifier, proposals);
         applySavedTransforms(config.training, proposals);
+        applyTrainingSettings(config.training, classifier, proposals);
     }
     if (classifier.ownWhite) {
         const std::string reason =

@@ -7,9 +7,12 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <cmath>
 
 namespace loupe {
 namespace {
+
+constexpr double kUsualCropShare = 0.875;
 
 std::string classOfStep(const Json& step) {
     const std::string name = plainText(member(step, kClassKey));
@@ -44,8 +47,9 @@ bool applyStep(const Statement& compose, const Json& step, RecipeProposals& prop
     } else if ((kind == "CenterCrop" || kind == "RandomCrop") && !size.empty()) {
         proposals.crop = compose.as(heightByWidth(size.front(), size.back()));
     } else if (kind == "RandomResizedCrop" && !size.empty()) {
-        proposals.resize = guessed(fmt::format("cover:{}x{}", size.front(), size.back()),
-                                   "only the crop for training is stated");
+        proposals.resize = guessed(fmt::format("cover:{}x{}", std::floor(size.front() / kUsualCropShare),
+                                               std::floor(size.back() / kUsualCropShare)),
+                                   "the usual margin around the crop for training");
         proposals.crop = compose.as(heightByWidth(size.front(), size.back()));
     } else if (kind == "Normalize" && !mean.empty() && !deviation.empty()) {
         proposals.mean = compose.as(numberList(mean));

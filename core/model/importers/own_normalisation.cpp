@@ -30,7 +30,8 @@ std::optional<Graph> preprocessingOf(const Graph& graph) {
 /// What a plain picture of this sample becomes, averaged over the channels and away from any padding.
 double responseTo(const Graph& preprocessing, const Shape& input, double sample, at::Device device) {
     const at::Tensor result =
-        interpret(preprocessing, at::full(input, sample, at::TensorOptions(device).dtype(at::kFloat))).front();
+        interpret(preprocessing, at::full(input, sample, at::TensorOptions(device).dtype(at::kFloat)))
+            .front();
     const at::Tensor middle =
         result.dim() == 4 ? result.select(3, result.size(3) / 2).select(2, result.size(2) / 2) : result;
     return middle.to(at::kDouble).mean().item<double>();
@@ -44,11 +45,13 @@ std::optional<double> whiteOfOwnNormalisation(const Graph& graph, std::int64_t c
         return std::nullopt;
     }
     const c10::InferenceMode noGradients;
-    const Shape input = graph.shapes.contains(Graph::kInput) ? graph.shapes.at(Graph::kInput) : Shape{1, channels, 32, 32};
+    const Shape input =
+        graph.shapes.contains(Graph::kInput) ? graph.shapes.at(Graph::kInput) : Shape{1, channels, 32, 32};
     const double black = responseTo(*preprocessing, input, 0, device);
     const double deviation = 1 / (responseTo(*preprocessing, input, 1, device) - black);
     const double mean = -black * deviation;
-    if (!std::isfinite(deviation) || deviation <= 0 || deviation > 1000) { // it standardises each picture by itself
+    if (!std::isfinite(deviation) || deviation <= 0 ||
+        deviation > 1000) { // it standardises each picture by itself
         return std::nullopt;
     }
     // GoogLeNet turns one normalisation into another, which has a mean near 0 and a deviation near 2.

@@ -31,6 +31,14 @@ private slots:
         VERIFY_FAILS(config.integer("drop_rate", 0), "where a whole number belongs");
     }
 
+    void pythonsInfinityIsReadAsText() {
+        const Scratch scratch;
+        const Path file =
+            scratch.write("config.json", "{\"clip\": -Infinity, \"best\": NaN, \"note\": \"a \\\" NaN\"}");
+        QVERIFY(readJsonFile(file) == Json({{"clip", "-Infinity"}, {"best", "NaN"}, {"note", "a \" NaN"}}));
+        VERIFY_FAILS(readConfigView(file).number("best", 0), "where a number belongs");
+    }
+
     void aCredentialInsideATextIsHidden() {
         const std::string key = "madeUp0123456789madeUp";
         for (const std::string& form : std::vector<std::string>{

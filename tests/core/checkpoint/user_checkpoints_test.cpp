@@ -231,16 +231,18 @@ private slots:
 
     void aFolderWithASecondNetworkIsNeverTakenForItsFirst() {
         const Scratch scratch;
-        const Arrays sound{{"weight", {{2}, {1, 2}}}};
+        const Arrays sound{{"weight", {{1, 2}, {1, 2}}}};
         scratch.write("run/2_Dense/config.json", "{}");
-        for (const char* name : {"model", "model.fp16", "optimizer", "ema"}) {
+        for (const char* name : {"model", "model.fp16", "optimizer", "ema", "checkpoint"}) {
             std::filesystem::rename(writeArrays(scratch, "made", sound),
                                     scratch / "run" / (name + std::string(".safetensors")));
         }
+        std::filesystem::rename(writeArrays(scratch, "made", {{"logits", {{1, 2}, {1, 2}}}}),
+                                scratch / "run/outputs.safetensors");
         QVERIFY(
             diffCheckpoints(openCheckpoint(scratch / "run"), openCheckpoint(scratch / "run"), {}).isEqual());
         std::filesystem::rename(writeArrays(scratch, "made", sound), scratch / "run/model_1.safetensors");
-        std::filesystem::rename(writeArrays(scratch, "made", {{"weight", {{2}, {1, NAN}}}}),
+        std::filesystem::rename(writeArrays(scratch, "made", {{"weight", {{1, 2}, {1, NAN}}}}),
                                 scratch / "run/2_Dense/model.safetensors");
         const Checkpoint folder = openCheckpoint(scratch / "run");
         const std::string others = R"(weights in "2_Dense/model.safetensors" and "model_1.safetensors")";
