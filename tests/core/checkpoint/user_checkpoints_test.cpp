@@ -278,7 +278,7 @@ private slots:
     void aCredentialInAListOrAPairIsNeitherShownNorWritten() {
         const Scratch scratch;
         for (const auto& [name, value] : settingsOf(users("job.pt"))) {
-            QVERIFY2(!qt(name + value).contains("madeUp"), (name + ' ' + value).c_str());
+            QVERIFY2(!qt(name + value).contains("madeUp"), name.c_str());
         }
         const Written written = convertCheckpoint(users("job.pt"), scratch / "out.safetensors", {});
         QVERIFY(!qt(contentOf(scratch / "out.safetensors")).contains("madeUp"));
