@@ -149,7 +149,9 @@ Written averageCheckpoints(const std::vector<Checkpoint>& checkpoints, std::vect
     for (const Checkpoint& checkpoint : checkpoints) {
         blaming(checkpoint.path, [&] {
             addPartners(model.tensors, partnerOf(model, checkpoint, written.warnings).tensors, lists);
-            refuseOtherClasses(first, checkpoint);
+            if (&checkpoint != &first) {
+                refuseOtherClasses(first, checkpoint);
+            }
         });
     }
     std::int64_t expanded = 0;

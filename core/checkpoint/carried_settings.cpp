@@ -140,7 +140,9 @@ void CarriedSettings::keepSharedWith(const CarriedSettings& other) {
     std::erase_if(m_kept, [&](const auto& entry) {
         const auto found = other.m_kept.find(entry.first);
         const bool differs = found == other.m_kept.end() || found->second != entry.second;
-        m_differing.insert(m_differing.end(), differs && entry.first != "format" ? 1 : 0, entry.first);
+        if (differs) {
+            m_differing.push_back(entry.first);
+        }
         return differs;
     });
     std::erase(m_differing, "format");

@@ -51,9 +51,11 @@ ModelConfig configsBeside(const Path& weights) {
             throw Error(error.cause(), fmt::format("{} {}", error.advice(), kIgnoreConfigAdvice), path);
         }
     };
-    ModelConfig config = makeModelConfig(read("config.json"), read("preprocessor_config.json"));
-    if (const Json nested = member(read("processor_config.json"), "image_processor"); nested.is_object()) {
-        config = makeModelConfig(read("config.json"), nested);
+    const Json model = read("config.json");
+    const Json own = read("preprocessor_config.json");
+    const Json nested = member(read("processor_config.json"), "image_processor");
+    ModelConfig config = makeModelConfig(model, nested.is_object() ? nested : own);
+    if (nested.is_object()) {
         config.preprocessor = {nested, "processor_config.json"};
     }
     config.files = std::move(files);

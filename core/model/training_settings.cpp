@@ -114,17 +114,16 @@ std::vector<Statement> TrainingSettings::losses() const {
          split("loss criterion loss_fn loss_func loss_function loss_name loss_type loss_module", " ")) {
         collectStatements(m_settings, "", key, found);
     }
-    for (Statement& each : found) {
-        each.value = each.value.is_object() ? Json(member(each.value, kClassKey)) : each.value;
-    }
-    std::erase_if(found, [](const Statement& each) { return !each.value.is_string(); });
-    for (Statement& each : found) {
-        each.value = lowerCase(each.value.get<std::string>());
+    std::vector<Statement> named;
+    for (const auto& [value, path] : found) {
+        if (const Json& name = value.is_object() ? member(value, kClassKey) : value; name.is_string()) {
+            named.push_back({lowerCase(name.get<std::string>()), path});
+        }
     }
     if (!m_positiveWeight.empty()) {
-        found.push_back({"bcewithlogitsloss", m_positiveWeight});
+        named.push_back({"bcewithlogitsloss", m_positiveWeight});
     }
-    return found;
+    return named;
 }
 
 Json settingsAsJson(const Value& value) {

@@ -67,12 +67,18 @@ std::vector<std::string> classFoldersOf(const std::vector<Path>& pictures, const
 /// As where the second of the folders is "dogs", and the first class "dog".
 bool contradictsSortedOrder(const std::vector<std::string>& folders, const Labels& labels) {
     constexpr std::size_t kMostCompared = 2000;
+    std::vector<std::string> lowerFolders;
+    std::vector<std::string> lowerLabels;
+    for (std::size_t place = 0; place < std::min(folders.size(), kMostCompared); ++place) {
+        lowerFolders.push_back(lowerCase(folders[place]));
+        lowerLabels.push_back(lowerCase(labels[place]));
+    }
     const auto areAlike = [&](std::size_t folder, std::size_t label) {
-        const std::string a = lowerCase(folders[folder]);
-        const std::string b = lowerCase(labels[label]);
+        const std::string& a = lowerFolders[folder];
+        const std::string& b = lowerLabels[label];
         return std::min(a.size(), b.size()) > 2 && (contains(a, b) || contains(b, a));
     };
-    const auto places = std::views::iota(std::size_t{0}, std::min(folders.size(), kMostCompared));
+    const auto places = std::views::iota(std::size_t{0}, lowerFolders.size());
     return std::ranges::any_of(places, [&](std::size_t folder) {
         return !areAlike(folder, folder) &&
                std::ranges::any_of(places, [&](std::size_t label) { return areAlike(folder, label); });

@@ -155,8 +155,8 @@ void applyTrainingSettings(const TrainingSettings& training, const Classifier& c
     const auto isPerChannel = [&](const Statement& each) {
         const bool areNumbers = !each.value.empty() && !each.value.is_object() &&
                                 std::ranges::all_of(each.value, &Json::is_number);
-        const bool isOneShare = each.value.size() == 1 && areNumbers && each.value.front() >= 0 &&
-                                each.value.front() <= 1 && !contains(each.path, "noise");
+        const bool isOneShare =
+            each.value.size() == 1 && areNumbers && each.value.front() >= 0 && each.value.front() <= 1;
         return areNumbers &&
                (each.value.size() == 1 ? isOneShare && (classifier.channels == 1 || contains(each.path, "/"))
                                        : std::ssize(each.value) == classifier.channels);

@@ -123,11 +123,13 @@ private:
     }
 
     const SavedModule* moduleOf(const Node& node) const {
-        const SavedModule* module = m_weights.modules().find(pathOf(node.layer));
+        if (const SavedModule* module = m_weights.modules().find(pathOf(node.layer))) {
+            return module;
+        }
         const auto layer = std::ranges::find(m_graph.layers, node.layer, &Layer::name);
-        return module == nullptr && layer != m_graph.layers.end() && !layer->alias.empty()
+        return layer != m_graph.layers.end() && !layer->alias.empty()
                    ? m_weights.modules().find(pathOf(layer->alias))
-                   : module;
+                   : nullptr;
     }
 
     bool isOverridden(const SavedModule& module) const {
