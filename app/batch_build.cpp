@@ -46,6 +46,11 @@ void printBuiltJson(const BuiltBatch& built, bool isTimeMajor, const std::vector
             result[name] = gridJson(*values, batch, isTimeMajor, number);
         }
     }
+    const Shape& shape = built.rowLabelsShape;
+    for (std::size_t index = 0; index < built.rowLabels.size(); ++index) {
+        (shape.size() == 1 ? result["labels"] : result["labels"][index / shape[1]])
+            .push_back(built.rowLabels[index]);
+    }
     if (!built.spans.empty()) {
         result["offsets"] = gridJson(built.spans, batch, isTimeMajor,
                                      [](TextSpan span) { return JsonLine::array({span.begin, span.end}); });
@@ -156,7 +161,7 @@ void defineCollating(CLI::App& app, BuildOptions& options) {
            [&](const std::string& side) {
                options.padSide = side == "left" ? PadSide::Left : PadSide::Right;
            },
-           "By default right")
+           "By default that of the records' own padding, else right")
         ->transform(CLI::IsMember({"left", "right"}, CLI::ignore_case))
         ->group(group);
     app.add_option("--max-length", options.maxLength,
@@ -166,7 +171,8 @@ void defineCollating(CLI::App& app, BuildOptions& options) {
     app.add_option("--pad-to-multiple", options.multiple, "Round each batch's width up")
         ->check(positive)
         ->group(group);
-    app.add_option("--pad,--pad-id", options.pad, "By default the vocabulary's, else its EOS, else 0")
+    app.add_option("--pad,--pad-id", options.pad,
+                   "By default the records' own, else the vocabulary's, else its EOS, else 0")
         ->type_name("TOKEN|ID")
         ->group(group);
     app.add_option("--bos", options.bos, "Opens each row, in place of what the tokenizer adds")

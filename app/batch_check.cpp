@@ -1,7 +1,7 @@
 #include "app/assumed.h"
 #include "app/batch.h"
 #include "core/batch/batch.h"
-#include "core/batch/checks/faults.h"
+#include "core/batch/checks/checked_batch.h"
 #include "core/batch/reading/read_batch.h"
 #include "core/batch/reading/saved_batches.h"
 
@@ -17,48 +17,90 @@ struct BatchCheckArguments {
     bool json = false;
 };
 
-void printCheckJson(const Batch& batch, const std::vector<Fault>& faults,
-                    const std::vector<Assumption>& assumptions) {
-    JsonLine result{
-        {"batch", printable(batch.name)},
+using CheckedSequences = std::vector<CheckedBatch>;
+
+JsonLine sequenceJson(const CheckedBatch& checked) {
+    const Batch& batch = checked.batch;
+    return {
+        {"tensor", printable(batch.idsName)},
         {"layout", std::array{"padded", "flat", "packed-sequence"}.at(static_cast<std::size_t>(batch.form))},
         {"lengths", batch.lengths()},
         {"pad_id", batch.padId ? JsonLine(*batch.padId) : JsonLine()},
         {"pad_side", kPadSideNames.at(static_cast<std::size_t>(batch.padSide))},
         {"padding_fraction", batch.paddingFraction()},
-        {"faults", JsonLine::array()},
-        {"hints", hintsFor(batch)}};
-    for (const Fault& fault : faults) {
-        result["faults"].push_back(
-            {{"id", fault.kind->id}, {"rows", fault.rows}, {"message", fault.message()}});
+        {"trained_tokens", batch.labels.empty() ? JsonLine() : JsonLine(checked.trainedTokens())}};
+}
+
+std::vector<std::string> allHints(const CheckedSequences& sequences) {
+    std::vector<std::string> hints;
+    for (const CheckedBatch& checked : sequences) {
+        std::ranges::copy_if(checked.hints, std::back_inserter(hints),
+                             [&](const std::string& hint) { return std::ranges::count(hints, hint) == 0; });
     }
+    return hints;
+}
+
+void printCheckJson(const CheckedSequences& sequences, const std::vector<Assumption>& assumptions) {
+    const Batch& first = sequences.front().batch;
+    JsonLine result{{"batch", printable(first.name)}};
+    result.update(sequenceJson(sequences.front()));
+    result["faults"] = result["cautions"] = JsonLine::array();
+    std::optional<std::int64_t> trained;
+    for (const CheckedBatch& checked : sequences) {
+        result["sequences"].push_back(sequenceJson(checked));
+        trained = checked.batch.labels.empty() ? trained : trained.value_or(0) + checked.trainedTokens();
+        for (const Fault& fault : checked.faults) {
+            result[fault.isCaution ? "cautions" : "faults"].push_back({{"id", fault.kind->id},
+                                                                       {"tensor", printable(fault.tensor)},
+                                                                       {"rows", fault.rows},
+                                                                       {"message", fault.message()}});
+        }
+    }
+    result["trained_tokens"] = trained ? JsonLine(*trained) : JsonLine();
+    result["hints"] = allHints(sequences);
     addAssumptions(assumptions, result);
-    result["warnings"] = batch.warnings;
+    result["warnings"] = first.warnings;
     printJson(result);
 }
 
-void printCheck(const Batch& batch, const std::vector<Fault>& faults,
-                const std::vector<Assumption>& assumptions) {
-    const bool showsGuesses = !assumptions.empty();
-    const Integers lengths = batch.lengths();
-    const auto [shortest, longest] = std::ranges::minmax(lengths);
-    printLine(fmt::format("{}: {} of {} to {} steps, {:.1f}% padding, {}", printable(batch.name),
-                          formatCount(batch.rows(), "row"), shortest, longest, 100 * batch.paddingFraction(),
-                          faults.empty() ? "no fault" : formatCount(std::ssize(faults), "fault")));
-    for (const Fault& fault : faults) {
-        printLine(
-            fmt::format("\n  {}: {} ({})", fault.kind->id, fault.kind->title, describeRows(fault.rows)));
-        printLine(fmt::format("    {}\n    Why it hurts: {}\n    Usual fix: {}", fault.finding,
-                              fault.kind->harm, fault.kind->remedy));
+std::string describeSequence(const CheckedBatch& checked) {
+    const Batch& batch = checked.batch;
+    const auto [shortest, longest] = std::ranges::minmax(batch.lengths());
+    const std::string training =
+        batch.labels.empty()
+            ? ""
+            : ", " + describeTraining(checked.trainedTokens(), std::ranges::count(batch.kept, 1));
+    return fmt::format("{} of {} to {} steps, {:.1f}% padding{}", formatCount(batch.rows(), "row"), shortest,
+                       longest, 100 * batch.paddingFraction(), training);
+}
+
+void printCheck(const CheckedSequences& sequences, const std::vector<Assumption>& assumptions) {
+    const bool hasSeveral = sequences.size() > 1;
+    printLine(fmt::format("{}: {}{}", printable(sequences.front().batch.name),
+                          hasSeveral ? "" : describeSequence(sequences.front()) + ", ",
+                          describeFindings(sequences)));
+    for (const CheckedBatch& checked : std::span(sequences).first(hasSeveral ? sequences.size() : 0)) {
+        printLine(fmt::format("  {}: {}", printable(checked.batch.idsName), describeSequence(checked)));
     }
-    if (showsGuesses) {
+    bool needsGap = !assumptions.empty();
+    for (const CheckedBatch& checked : sequences) {
+        for (const Fault& fault : checked.faults) {
+            printLine(fmt::format("\n  {}{}: {} ({}{})", fault.isCaution ? "Caution, " : "", fault.kind->id,
+                                  fault.kind->title, hasSeveral ? printable(fault.tensor) + ", " : "",
+                                  describeRows(fault.rows)));
+            printLine(fmt::format("    {}\n    Why it hurts: {}\n    Usual fix: {}", fault.finding,
+                                  fault.kind->harm, fault.kind->remedy));
+            needsGap = true;
+        }
+    }
+    if (!assumptions.empty()) {
         printLine("\n  Assumed (the option of the same name overrides each):");
         printAssumptions(assumptions, "    ");
-        for (const std::string& hint : hintsFor(batch)) {
+        for (const std::string& hint : allHints(sequences)) {
             printLine("  Hint: " + hint);
         }
     }
-    if (showsGuesses || !faults.empty()) {
+    if (needsGap) {
         printLine();
     }
 }
@@ -75,23 +117,24 @@ ExitStatus checkBatches(const BatchCheckArguments& arguments) {
     for (const SavedBatch& each : saved) {
         try {
             Assumptions assumptions(arguments.overrides);
-            Batch batch = readBatch(each, assumptions, tokenizer);
+            CheckedSequences sequences = checkBatch(readBatch(each, assumptions, tokenizer), progress);
+            Batch& batch = sequences.front().batch;
             for (const auto& [name, value] :
                  arguments.overrides) { // no error, as a list may mix padded and packed batches
                 if (std::ranges::count(assumptions.all(), name, &Assumption::name) == 0) {
                     batch.warnings.push_back(fmt::format("{} has no use for --{}.", each.name, name));
                 }
             }
-            const std::vector<Fault> faults = findFaults(batch, progress);
+
             std::vector<std::string> guesses;
             std::ranges::transform(assumptions.all(), std::back_inserter(guesses), &Assumption::value);
             printWarnings(batch.warnings);
-            arguments.json
-                ? printCheckJson(batch, faults, assumptions.all())
-                : printCheck(batch, faults,
-                             std::exchange(guessed, guesses) != guesses ? assumptions.all()
-                                                                        : std::vector<Assumption>());
-            status = std::max(status, faults.empty() ? Done : CheckFoundSomething);
+            arguments.json ? printCheckJson(sequences, assumptions.all())
+                           : printCheck(sequences, std::exchange(guessed, guesses) != guesses
+                                                       ? assumptions.all()
+                                                       : std::vector<Assumption>());
+            status = std::max(
+                status, std::ranges::any_of(sequences, &CheckedBatch::hasFault) ? CheckFoundSomething : Done);
         } catch (const Error& error) {
             printError(error);
             status = BadInput;
@@ -109,7 +152,8 @@ Command defineBatchCheck(CLI::App& app) {
         ->required();
     app.add_option("--vocab", arguments->vocabulary, kVocabularyHelp)->type_name("FILE|MODEL");
     app.add_flag("--json", arguments->json, "Print one JSON object for each batch");
-    for (const char* role : {"ids", "mask", "attention", "labels", "positions", "lengths", "offsets"}) {
+    for (const char* role :
+         {"ids", "mask", "attention", "labels", "loss-mask", "positions", "lengths", "offsets"}) {
         addOverride(app, arguments->overrides, role, "NAME|none",
                     role == std::string_view("attention") ? "The [T, T] mask"
                                                           : "The tensor that has this role");

@@ -42,8 +42,9 @@ Integers Batch::lengths() const {
     }
     Integers declared;
     for (std::int64_t row = 0; row < rows(); ++row) {
-        declared.push_back(hasMask || offsets.empty() ? std::ranges::count(inRow(kept, row), 1)
-                                                      : offsets[row + 1] - offsets[row]);
+        const std::int64_t keeps = std::ranges::count(inRow(kept, row), 1);
+        declared.push_back(
+            hasMask || offsets.empty() ? keeps : offsets[row + 1] - offsets[row] - (widthOf(row) - keeps));
     }
     return declared;
 }

@@ -17,6 +17,8 @@ using Integers = std::vector<std::int64_t>;
 
 enum class BatchForm { Padded, Flat, PackedSequence };
 enum class PadSide { None, Left, Right };
+/// A Target is the labels of an encoder-decoder, read as the text that they are.
+enum class SequenceRole { Input, Encoder, Decoder, Target };
 inline constexpr std::array<const char*, 3> kPadSideNames{"none", "left", "right"};
 inline constexpr std::int64_t kUsualIgnoredLabel = -100;
 inline constexpr std::int64_t kMostBatchCells = 1 << 27;
@@ -33,10 +35,11 @@ struct AttentionSquares {
     }
 };
 
-/// Sequences, however they were stored. The cells of row r are those from starts[r] to starts[r + 1], so a
-/// padded batch has rows of one width, and a packed one a row for each of its sequences.
+/// The rows of one tensor, however they were stored. The cells of row r are those from starts[r] to
+/// starts[r + 1], so a padded batch has rows of one width, and a packed one a row for each of its sequences.
 struct Batch {
     std::string name;
+    SequenceRole role = SequenceRole::Input;
     BatchForm form = BatchForm::Padded;
     Integers starts{0};
     std::int64_t storedWidth = 0; ///< of the rows in the file, of which packed sequences are parts
@@ -49,18 +52,19 @@ struct Batch {
     Integers positions;
 
     std::int64_t channels = 0;
-    bool hasMask = false; ///< otherwise `kept` follows from the lengths, or from the padding
+    bool hasMask = false;         ///< otherwise `kept` follows from the lengths, or from the padding
+    bool hasPlainMask = false;    ///< a [B, T] mask that does not tell packed sequences apart
+    bool padsWithSilence = false; ///< as Whisper's features do, whose model takes no mask
+    bool mayBePrompts = true;     ///< nothing beside it shows that it is for training
     AttentionSquares squares;
     Integers statedLengths;
     Integers offsets;
-    /// An encoder-decoder's other half, whose width is its own.
-    Integers targetLabels;
-    Integers decoderIds;
 
     std::optional<std::int64_t> padId;
     PadSide padSide = PadSide::None;
     std::int64_t ignoredLabel = kUsualIgnoredLabel;
     std::string idsName;
+    std::string labelsName; ///< or that of the loss mask which stands for them
     std::shared_ptr<const SubwordTokenizer> tokenizer;
     std::vector<std::string> warnings;
 
@@ -74,11 +78,14 @@ struct Batch {
         return std::span(values).subspan(starts[row], widthOf(row));
     }
 
-    /// It holds the pad id, or features that are all zero.
+    /// It holds the pad id, or features that are all zero; all alike, where silence pads.
     bool holdsPad(std::int64_t cell) const {
-        return channels == 0 ? ids[cell] == padId
-                             : std::ranges::all_of(std::span(features).subspan(cell * channels, channels),
-                                                   [](float value) { return value == 0; });
+        if (channels == 0) {
+            return ids[cell] == padId;
+        }
+        const auto step = std::span(features).subspan(cell * channels, channels);
+        return std::ranges::all_of(
+            step, [pad = padsWithSilence ? step[0] : 0](float value) { return value == pad; });
     }
     /// How many cells at the padded edge of a row hold it.
     std::int64_t padRun(std::int64_t row) const;

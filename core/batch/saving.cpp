@@ -40,17 +40,30 @@ std::vector<NamedTensor> tensorsAt(const Batch& batch, const Integers& places, c
     return tensors;
 }
 
-void addDecoderHalf(const Batch& batch, const Integers& rows, std::vector<NamedTensor>& tensors) {
-    for (const auto& [name, values] :
-         {std::pair{"labels", &batch.targetLabels}, {"decoder_input_ids", &batch.decoderIds}}) {
-        if (const std::int64_t width = std::ssize(*values) / batch.rows(); width > 0) {
-            const Integers picked = rows.empty() ? *values : gathered(*values, rows, width);
-            tensors.push_back({name, integerTensor({std::ssize(picked) / width, width}, picked)});
-        }
-    }
-}
-
 } // namespace
+
+std::vector<NamedTensor> companionRows(const Batch& batch, const Integers& rows) {
+    std::vector<NamedTensor> tensors;
+    const auto add = [&](const std::string& name, const Integers& values) {
+        const Integers picked = rows.empty() ? values : gathered(values, rows, batch.storedWidth);
+        tensors.push_back(
+            {name, integerTensor({std::ssize(picked) / batch.storedWidth, batch.storedWidth}, picked)});
+    };
+    if (batch.role != SequenceRole::Target) {
+        add(batch.idsName, batch.ids);
+    }
+    if (batch.hasMask) {
+        const std::size_t role = batch.idsName.find("input_ids");
+        add(batch.role == SequenceRole::Target ? "decoder_attention_mask"
+            : role == std::string::npos        ? batch.idsName + "_attention_mask"
+                                        : std::string(batch.idsName).replace(role, 9, "attention_mask"),
+            Integers(batch.kept.begin(), batch.kept.end()));
+    }
+    if (!batch.labels.empty()) {
+        add(contains(batch.labelsName, "mask") ? batch.idsName + "_labels" : batch.labelsName, batch.labels);
+    }
+    return tensors;
+}
 
 std::vector<NamedTensor> rearranged(const Batch& batch, const Integers& rows, BatchForm form) {
     const FlatCells flat = keptCells(batch, rows);
@@ -77,7 +90,6 @@ std::vector<NamedTensor> rearranged(const Batch& batch, const Integers& rows, Ba
         tensors.push_back(
             {"attention_mask", integerTensor({count, width}, gathered(Integers(total, 1), places))});
         tensors.push_back({"lengths", integerTensor({count}, flat.lengths)});
-        addDecoderHalf(batch, rows, tensors);
     }
     return tensors;
 }

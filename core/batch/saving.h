@@ -10,6 +10,9 @@ namespace loupe {
 /// Some rows (or all, for none) in another layout, with no more padding than that needs.
 std::vector<NamedTensor> rearranged(const Batch& batch, const Integers& rows, BatchForm form);
 
+/// The same rows of another of the batch's sequences, as wide as they are and under their own names.
+std::vector<NamedTensor> companionRows(const Batch& batch, const Integers& rows);
+
 /// One dict of tensors, or a list of several, as .pt or .safetensors. It is written whole or not at all.
 void saveBatches(const std::vector<std::vector<NamedTensor>>& batches, const Path& output,
                  const Progress& progress);

@@ -1,3 +1,4 @@
+#include "core/base/json.h"
 #include "tests/support/testing.h"
 #include "tests/ui/window_driver.h"
 
@@ -108,6 +109,50 @@ private slots:
         const auto saved = arraysIn(scratch / "flat.pt");
         QCOMPARE(saved.at("input_ids").values, (std::vector<float>{5, 9, 10}));
         QCOMPARE(saved.at("cu_seqlens").values, (std::vector<float>{0, 1, 3}));
+    }
+
+    void theTranscriptShowsWhatIsTrained() {
+        WindowDriver app;
+        app.drop(
+            {fixture("trainer_batches/sft-completion.pt"), fixture("trainer_batches/chat/tokenizer.json")});
+        VERIFY_CONTAINS(rowText(app, 1), "<|im_end|> ↵ <|im_start|>");
+        app.chooseTab("View", "Transcript");
+        const Json expected = readJsonFile(fixture("trainer_batches/expected.json"));
+        VERIFY_CONTAINS(app.visibleText(), expected["sft-completion.pt"]["trained"].dump() + " of ");
+        auto& text = app.find<QPlainTextEdit>("Transcript");
+        VERIFY_CONTAINS(text.toPlainText(), "<|im_start|>user↵\nIs it far?<|im_end|>↵\n");
+        const auto isTinted = [&](const char* word) {
+            return text.document()->find(word).charFormat().background() != Qt::NoBrush;
+        };
+        QVERIFY(isTinted("pier") && !isTinted("ferry"));
+        QTextCursor word = text.document()->find("does");
+        word.movePosition(QTextCursor::Left, QTextCursor::MoveAnchor, 2);
+        QTest::mouseClick(text.viewport(), Qt::LeftButton, {}, text.cursorRect(word).center());
+        app.chooseTab("View", "Tokens");
+        QCOMPARE(selectedIn(app.find<CellGrid>("Tokens")), "0,4");
+    }
+
+    void anEndTokenThatAlsoPadsIsNotHatched() {
+        WindowDriver app;
+        app.click("A model that never stops");
+        const GridContent& grid = app.find<CellGrid>("Tokens").content();
+        QVERIFY(!grid.at({5, 6}, false).isHatched && grid.at({5, 7}, false).isHatched);
+    }
+
+    void everySequenceCanBeShown() {
+        const Scratch scratch;
+        WindowDriver app;
+        app.drop(
+            {fixture("trainer_batches/rejected-hole.pt"), fixture("trainer_batches/chat/tokenizer.json")});
+        QVERIFY(rowText(app, 3).startsWith("Which ·way"));
+        app.choose("Sequence", "chosen_input_ids");
+        QVERIFY(rowText(app, 3).startsWith("Left ·at"));
+        auto& faults = app.find<QTreeView>("Faults");
+        app.clickRow(faults, faults.model()->index(0, 0));
+        QCOMPARE(app.find<QComboBox>("Sequence").currentText(), "rejected_input_ids");
+        QCOMPARE(selectedIn(app.find<CellGrid>("Tokens")), "0,2");
+        app.exportAs("Selected rows, padded to the longest", scratch / "row.pt");
+        QCOMPARE(arraysIn(scratch / "row.pt").at("rejected_attention_mask").values.at(2), 0.0F);
     }
 
     void aFolderOpensAtItsFirstFaultyBatch() {

@@ -25,7 +25,7 @@ void AttentionView::offerKinds() {
         const Batch& batch = m_focus.batch();
         const bool isPacked = batch.form == BatchForm::Flat;
         const bool wasCausal =
-            m_kinds->currentIndex() == static_cast<int>(AttentionKind::Causal) && m_focus.checked()->isBuilt;
+            m_kinds->currentIndex() == static_cast<int>(AttentionKind::Causal) && m_focus.isBuilt();
         m_kinds->clear();
         m_kinds->addItems(
             {isPacked ? tr("Packed") : tr("Padding"), isPacked ? tr("Packed, causal") : tr("Causal")});

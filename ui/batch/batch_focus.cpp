@@ -1,20 +1,34 @@
 #include "ui/batch/batch_focus.h"
 
 #include "ui/widgets/parts.h"
+#include "ui/widgets/theme.h"
 
 #include <QFontMetrics>
 
 namespace loupe {
 
-void BatchFocus::setBatch(std::shared_ptr<const CheckedBatch> checked) {
-    if (checked == m_checked) {
+void BatchFocus::setBatch(CheckedSequences sequences, bool isBuilt) {
+    if (sequences == m_sequences) {
         return;
     }
-    m_checked = std::move(checked);
+    m_sequences = std::move(sequences);
+    m_isBuilt = isBuilt;
+    std::size_t index = m_sequences && m_index < m_sequences->size() ? m_index : 0;
+    if (m_sequences) {
+        const auto faulty = std::ranges::find_if(*m_sequences, &CheckedBatch::hasFault);
+        index = faulty == m_sequences->end() ? index : faulty - m_sequences->begin();
+    }
+    showSequence(index);
+    emit sequencesChanged();
+}
+
+void BatchFocus::showSequence(std::size_t index) {
+    m_index = index;
+    m_checked = m_sequences ? CheckedSequence(m_sequences, &m_sequences->at(index)) : nullptr;
     m_marks.assign(m_checked ? batch().cells() : 0, 0);
     m_row = m_checked ? std::min(m_row, batch().rows() - 1) : 0;
     for (std::size_t fault = 0; m_checked && fault < m_checked->faults.size(); ++fault) {
-        mark(m_checked->faults[fault].cells, kFaulty);
+        mark(m_checked->faults[fault].cells, m_checked->faults[fault].isCaution ? kCautioned : kFaulty);
     }
     emit batchChanged();
 }
@@ -28,7 +42,7 @@ void BatchFocus::mark(const std::vector<CellRun>& runs, std::uint8_t bit) {
 
 void BatchFocus::select(const std::vector<CellRun>& runs, bool adds, std::int64_t row) {
     if (!adds) {
-        std::ranges::for_each(m_marks, [](std::uint8_t& marks) { marks &= kFaulty; });
+        std::ranges::for_each(m_marks, [](std::uint8_t& marks) { marks &= kFaulty | kCautioned; });
     }
     mark(runs, kSelected);
     const auto first = std::ranges::find_if(runs, [](CellRun run) { return run.begin < run.end; });
@@ -56,6 +70,12 @@ void BatchFocus::selectBlock(Cell from, Cell to, bool adds) {
     select(runs, adds, to.row);
 }
 
+QColor BatchFocus::findingColour(std::int64_t cell) const {
+    return (m_marks[cell] & kFaulty) != 0      ? theme().error
+           : (m_marks[cell] & kCautioned) != 0 ? theme().warning
+                                               : QColor();
+}
+
 Integers BatchFocus::selectedRows() const {
     Integers rows;
     for (std::int64_t row = 0; row < batch().rows(); ++row) {
@@ -75,7 +95,7 @@ QString BatchFocus::describeCell(std::int64_t cell) const {
         facts << (shownBatch.tokenizer ? tokenText(shownBatch, shownBatch.ids[cell]) + ", " : "") +
                      tr("id %1").arg(shownBatch.ids[cell]);
     } else if (shownBatch.holdsPad(cell)) {
-        facts << tr("all zero");
+        facts << (shownBatch.padsWithSilence ? tr("silence") : tr("all zero"));
     }
     facts << (shownBatch.kept[cell] != 0 ? tr("kept") : tr("hidden"));
     if (!shownBatch.labels.empty()) {
@@ -88,7 +108,7 @@ QString BatchFocus::describeCell(std::int64_t cell) const {
 }
 
 QString tokenText(const Batch& batch, std::int64_t id) {
-    return shown(batch.spell(id)).replace(' ', QChar(0xB7));
+    return shown(batch.spell(id)).replace(' ', QChar(0xB7)).replace("\\x0a", "↵").replace("\\x09", "⇥");
 }
 
 int tokenWidth(const Batch& batch, const QFont& font) {

@@ -5,6 +5,7 @@
 #include "core/tensor/plane.h"
 #include "ui/batch/batch_session.h"
 
+#include <QColor>
 #include <QFont>
 
 namespace loupe {
@@ -14,8 +15,14 @@ class BatchFocus final : public QObject {
     Q_OBJECT
 
 public:
-    void setBatch(std::shared_ptr<const CheckedBatch> checked);
-    const std::shared_ptr<const CheckedBatch>& checked() const { return m_checked; }
+    /// Shows the first sequence that has a fault, or else the one that was on show.
+    void setBatch(CheckedSequences sequences, bool isBuilt);
+    void showSequence(std::size_t index);
+    const CheckedSequences& sequences() const { return m_sequences; }
+    std::size_t sequenceIndex() const { return m_index; }
+    bool isBuilt() const { return m_isBuilt; }
+    /// The sequence on show.
+    const CheckedSequence& checked() const { return m_checked; }
     const Batch& batch() const { return m_checked->batch; }
 
     /// `row` becomes the current one; by default, that of the first cell.
@@ -25,7 +32,8 @@ public:
     void selectBlock(Cell from, Cell to, bool adds);
 
     bool isSelected(std::int64_t cell) const { return (m_marks[cell] & kSelected) != 0; }
-    bool isFaulty(std::int64_t cell) const { return (m_marks[cell] & kFaulty) != 0; }
+    /// The colour of the fault or the caution that a cell has; invalid if it has none.
+    QColor findingColour(std::int64_t cell) const;
     /// Those with a selected cell.
     Integers selectedRows() const;
     std::int64_t currentRow() const { return m_row; }
@@ -33,6 +41,9 @@ public:
     QString describeCell(std::int64_t cell) const;
 
 signals:
+    /// Another batch is on show.
+    void sequencesChanged();
+    /// Another batch is, or another of its sequences.
     void batchChanged();
     /// `first` is -1 if nothing is selected.
     void selectionChanged(std::int64_t first);
@@ -40,15 +51,19 @@ signals:
 private:
     static constexpr std::uint8_t kSelected = 1;
     static constexpr std::uint8_t kFaulty = 2;
+    static constexpr std::uint8_t kCautioned = 4;
 
     void mark(const std::vector<CellRun>& runs, std::uint8_t bit);
 
-    std::shared_ptr<const CheckedBatch> m_checked;
+    CheckedSequences m_sequences;
+    std::size_t m_index = 0;
+    bool m_isBuilt = false;
+    CheckedSequence m_checked;
     std::vector<std::uint8_t> m_marks;
     std::int64_t m_row = 0;
 };
 
-/// A token for one cell, with its spaces made visible.
+/// A token for one cell, with its spaces, line breaks and tabs made visible.
 QString tokenText(const Batch& batch, std::int64_t id);
 /// Wide enough for most of the batch's tokens.
 int tokenWidth(const Batch& batch, const QFont& font);

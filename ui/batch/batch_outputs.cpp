@@ -16,12 +16,15 @@ QStringList buildArguments(const BatchRequest& request) {
         arguments += options.*count == usual.*count ? QStringList()
                                                     : QStringList{flag, QString::number(options.*count)};
     }
-    for (const auto& [flag, token] : {std::pair{"--pad", options.pad},
-                                      {"--bos", options.bos},
-                                      {"--eos", options.eos},
-                                      {"--prefix", options.prefix},
-                                      {"--column", request.column.toStdString()},
-                                      {"--pad-side", options.padSide == PadSide::Left ? "left" : ""}}) {
+    for (const auto& [flag, token] :
+         {std::pair{"--pad", options.pad},
+          {"--bos", options.bos},
+          {"--eos", options.eos},
+          {"--prefix", options.prefix},
+          {"--column", request.column.toStdString()},
+          {"--pad-side", options.padSide == PadSide::None
+                             ? ""
+                             : kPadSideNames.at(static_cast<std::size_t>(options.padSide))}}) {
         arguments += token.empty() ? QStringList() : QStringList{flag, QString::fromStdString(token)};
     }
     for (const auto& [flag, isOn] : {std::pair{"--eos-first", options.movesEosToFront},
@@ -33,16 +36,38 @@ QStringList buildArguments(const BatchRequest& request) {
     return arguments;
 }
 
+/// The padded layout has room for the same rows of the batch's other sequences.
+std::vector<NamedTensor> exportedRows(const std::vector<CheckedBatch>& sequences, const Batch& shown,
+                                      const Integers& rows, BatchForm form) {
+    const auto linesUp = [&](const CheckedBatch& each) {
+        return each.batch.form == BatchForm::Padded && each.batch.rows() == shown.rows();
+    };
+    if (form != BatchForm::Padded || !std::ranges::all_of(sequences, linesUp)) {
+        return rearranged(shown, rows, form);
+    }
+    std::vector<NamedTensor> tensors = rearranged(sequences.front().batch, rows, form);
+    for (const CheckedBatch& other : std::span(sequences).subspan(1)) {
+        for (NamedTensor& tensor : companionRows(other.batch, rows)) {
+            if (std::ranges::count(tensors, tensor.name, &NamedTensor::name) == 0) {
+                tensors.push_back(std::move(tensor));
+            }
+        }
+    }
+    return tensors;
+}
+
 } // namespace
 
-std::vector<Export> batchExports(const BatchResult& result, const Integers& rows) {
-    const auto checked = result.checked;
+std::vector<Export> batchExports(const BatchResult& result, const CheckedSequence& shown,
+                                 const Integers& rows) {
+    const auto sequences = result.checked;
     const QString which = rows.empty() ? QObject::tr("This batch") : QObject::tr("Selected rows");
     const auto layout = [&](const QString& title, const QString& name, BatchForm form) {
         return Export{title.arg(which),
                       name,
                       [=](const Exporting& to) {
-                          saveBatches({rearranged(checked->batch, rows, form)}, to.path, to.progress);
+                          saveBatches({exportedRows(*sequences, shown->batch, rows, form)}, to.path,
+                                      to.progress);
                       },
                       {},
                       {"safetensors"}};
@@ -52,7 +77,7 @@ std::vector<Export> batchExports(const BatchResult& result, const Integers& rows
         layout(QObject::tr("%1, flat with offsets"), "flat.pt", BatchForm::Flat),
         layout(QObject::tr("%1, as a PackedSequence's parts"), "packed.pt", BatchForm::PackedSequence),
         Export{QObject::tr("%1, a line for each token (CSV)").arg(which), "tokens.csv",
-               [=](const Exporting& to) { writeFile(to.path, tokensAsCsv(checked->batch, rows)); }}};
+               [=](const Exporting& to) { writeFile(to.path, tokensAsCsv(shown->batch, rows)); }}};
     if (const auto collator = result.collator) {
         exports.push_back({QObject::tr("Every built batch"), "batches.pt", [collator](const Exporting& to) {
                                saveAllBatches(*collator, to.path, to.progress);

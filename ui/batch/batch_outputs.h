@@ -7,7 +7,8 @@
 namespace loupe {
 
 /// Of the selected rows, or of all.
-std::vector<Export> batchExports(const BatchResult& result, const Integers& rows);
+std::vector<Export> batchExports(const BatchResult& result, const CheckedSequence& shown,
+                                 const Integers& rows);
 
 QStringList batchCommandLine(const BatchRequest& request);
 

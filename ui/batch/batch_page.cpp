@@ -5,6 +5,7 @@
 #include "ui/batch/batch_sources.h"
 #include "ui/batch/faults_panel.h"
 #include "ui/batch/layouts_view.h"
+#include "ui/batch/transcript_view.h"
 #include "ui/shell/samples.h"
 #include "ui/widgets/banner.h"
 #include "ui/widgets/parts.h"
@@ -20,14 +21,14 @@
 namespace loupe {
 namespace {
 
-constexpr int kDataSetTab = 2;
+constexpr int kTranscriptTab = 1;
+constexpr int kDataSetTab = 3;
 
 bool isVocabularySource(const QString& source) {
     return isHubName(source.toStdString()) || looksLikeTokenizer(source.toStdString());
 }
 
-QString summaryOf(const BatchResult& result) {
-    const Batch& batch = result.checked->batch;
+QString summaryOf(const Batch& batch) {
     const QString shape = batch.form == BatchForm::Padded
                               ? QString("%1 × %2").arg(batch.rows()).arg(batch.width())
                               : shown(formatCount(batch.rows(), "packed sequence"));
@@ -40,8 +41,8 @@ BatchPage::BatchPage(JobRunner& runner)
     : m_session(runner), m_inspect(new QAction(themedIcon("checkpoint"), tr("Tensors"), this)),
       m_tokens(new TokensView(m_focus)), m_attention(new AttentionView(m_focus)),
       m_dataSet(new DataSetView(m_session)),
-      m_tabs(makeTabBar(tr("View"), {tr("Tokens"), tr("Layouts"), tr("Data set")})),
-      m_summary(new ElidedLabel("muted")), m_index(new QSpinBox),
+      m_tabs(makeTabBar(tr("View"), {tr("Tokens"), tr("Transcript"), tr("Layouts"), tr("Data set")})),
+      m_sequences(makeComboBox(tr("Sequence"))), m_summary(new ElidedLabel("muted")), m_index(new QSpinBox),
       m_placeholder(new EmptyState("batch", tr("Drop a saved batch, or type some lines"),
                                    tr("Save one with torch.save(batch, \"batch.pt\"), and read what is wrong "
                                       "with it. Add a vocabulary or a tokenizer.json to see its text."))),
@@ -56,6 +57,9 @@ BatchPage::BatchPage(JobRunner& runner)
             [this] { emit openRequested(m_session.result().request.saved.mid(0, 1), "checkpoint"); });
     connect(&m_session, &BatchSession::changed, this, &BatchPage::refresh);
     connect(&m_session, &BatchSession::failed, &errors(), &Banner::showError);
+    connect(&m_focus, &BatchFocus::sequencesChanged, this, &BatchPage::listSequences);
+    connect(&m_focus, &BatchFocus::batchChanged, this, &BatchPage::describeSequence);
+    connect(m_sequences, &QComboBox::activated, &m_focus, &BatchFocus::showSequence);
     connect(&m_focus, &BatchFocus::selectionChanged, this, &Page::changed);
     connect(&m_watcher, &FileWatcher::rewritten, this, &BatchPage::offerReload);
     refresh();
@@ -64,7 +68,9 @@ BatchPage::BatchPage(JobRunner& runner)
 QWidget* BatchPage::makeViews() {
     auto* layouts = new LayoutsView(m_focus);
     auto* views = new QStackedWidget;
+    auto* transcript = new TranscriptView(m_focus);
     views->addWidget(m_tokens);
+    views->addWidget(transcript);
     views->addWidget(layouts);
     views->addWidget(m_dataSet);
     m_index->setAccessibleName(tr("Batch"));
@@ -79,6 +85,7 @@ QWidget* BatchPage::makeViews() {
     connect(m_tabs, &QTabBar::currentChanged, views, &QStackedWidget::setCurrentIndex);
     connect(m_dataSet, &DataSetView::exampleChosen, this, [this] { m_tabs->setCurrentIndex(0); });
     connect(m_tokens, &TokensView::pointedAt, this, &Page::pointedAt);
+    connect(transcript, &TranscriptView::pointedAt, this, &Page::pointedAt);
     connect(layouts, &LayoutsView::pointedAt, this, &Page::pointedAt);
     connect(m_attention, &AttentionView::pointedAt, this, &Page::pointedAt);
     connect(m_dataSet, &DataSetView::pointedAt, this, &Page::pointedAt);
@@ -87,8 +94,9 @@ QWidget* BatchPage::makeViews() {
     side->setMinimumWidth(250);
     return makeSplitter(
         "batch-views", Qt::Horizontal,
-        {framed(column(
-             {framed(row({m_tabs, Grow{m_summary}, m_index}, 8, {4, 0, 12, 0}), "top"), Grow{views}}, 0)),
+        {framed(column({framed(row({m_tabs, Grow{m_summary}, m_sequences, m_index}, 8, {4, 0, 12, 0}), "top"),
+                        Grow{views}},
+                       0)),
          side},
         {625, 280}, 0);
 }
@@ -144,12 +152,12 @@ void BatchPage::open(const FileSet& files) {
 void BatchPage::refresh() {
     const BatchResult& result = m_session.result();
     errors().hide();
-    m_focus.setBatch(result.checked);
+    m_focus.setBatch(result.checked, result.request.isBuilding);
     m_centre->setCurrentIndex(result.checked ? 1 : 0);
     m_inspect->setVisible(!result.request.isBuilding && result.request.saved.size() == 1 &&
                           isFile(result.request.saved.front().toStdString()));
     m_tabs->setTabVisible(kDataSetTab, result.request.isBuilding);
-    m_summary->setText(result.checked ? summaryOf(result) : QString());
+
     const QSignalBlocker blocker(m_index);
     m_index->setVisible(result.request.isBuilding && result.batchCount() > 1);
     m_index->setRange(1, static_cast<int>(result.batchCount()));
@@ -161,6 +169,22 @@ void BatchPage::refresh() {
         announce(files().all());
     }
     emit changed();
+}
+
+void BatchPage::listSequences() {
+    m_sequences->clear();
+    for (std::size_t index = 0; m_focus.sequences() && index < m_focus.sequences()->size(); ++index) {
+        m_sequences->addItem(shown(m_focus.sequences()->at(index).batch.idsName));
+    }
+    m_sequences->setSizeAdjustPolicy(QComboBox::AdjustToContents);
+    m_sequences->setVisible(m_sequences->count() > 1);
+    describeSequence();
+}
+
+void BatchPage::describeSequence() {
+    m_sequences->setCurrentIndex(static_cast<int>(m_focus.sequenceIndex()));
+    m_summary->setText(m_focus.checked() ? summaryOf(m_focus.batch()) : QString());
+    m_tabs->setTabVisible(kTranscriptTab, m_focus.checked() && m_focus.batch().channels == 0);
 }
 
 void BatchPage::focusSearch() {
@@ -180,7 +204,7 @@ std::vector<Export> BatchPage::exports() const {
     if (!m_focus.checked()) {
         return {};
     }
-    std::vector<Export> all = batchExports(m_session.result(), m_focus.selectedRows());
+    std::vector<Export> all = batchExports(m_session.result(), m_focus.checked(), m_focus.selectedRows());
     all.push_back(
         textExport(tr("Picture of the tokens"), "tokens.png", [this] { return m_tokens->grid().picture(); }));
     all.push_back(textExport(tr("Picture of the attention"), "attention.png",

@@ -11,6 +11,7 @@
 #include "ui/shell/page.h"
 #include "ui/widgets/empty_state.h"
 
+#include <QComboBox>
 #include <QSpinBox>
 #include <QStackedWidget>
 #include <QTabBar>
@@ -39,6 +40,8 @@ public:
 private:
     QWidget* makeViews();
     void refresh();
+    void listSequences();
+    void describeSequence();
 
     BatchSession m_session;
     BatchFocus m_focus;
@@ -48,6 +51,7 @@ private:
     AttentionView* m_attention;
     DataSetView* m_dataSet;
     QTabBar* m_tabs;
+    QComboBox* m_sequences;
     QLabel* m_summary;
     QSpinBox* m_index;
     EmptyState* m_placeholder;

@@ -1,6 +1,5 @@
 #include "ui/batch/batch_session.h"
 
-#include "core/batch/checks/label_shift.h"
 #include "core/batch/reading/read_batch.h"
 #include "core/io/hub.h"
 #include "ui/shell/file_set.h"
@@ -10,19 +9,17 @@
 namespace loupe {
 namespace {
 
-std::shared_ptr<const CheckedBatch> checkedBatch(Batch batch, bool isBuilt, const Progress& progress) {
-    std::vector<Fault> faults = findFaults(batch, progress);
-    const bool isCausal = labelShiftOf(batch).isCausal;
-    return std::make_shared<CheckedBatch>(std::move(batch), std::move(faults), isCausal, isBuilt);
+CheckedSequences sharedCheck(std::vector<Batch> sequences, const Progress& progress) {
+    return std::make_shared<std::vector<CheckedBatch>>(checkBatch(std::move(sequences), progress));
 }
 
 void checkSaved(BatchResult& result, const Progress& progress) {
     Assumptions assumptions(result.request.overrides);
     result.request.index = std::min(result.request.index, result.batchCount() - 1);
     try {
-        Batch batch = readBatch(result.saved->at(result.request.index), assumptions, result.tokenizer);
-        result.warnings.insert(result.warnings.end(), batch.warnings.begin(), batch.warnings.end());
-        result.checked = checkedBatch(std::move(batch), false, progress);
+        result.checked = sharedCheck(
+            readBatch(result.saved->at(result.request.index), assumptions, result.tokenizer), progress);
+        std::ranges::copy(result.checked->front().batch.warnings, std::back_inserter(result.warnings));
     } catch (const Error& error) {
         result.failure = error;
     }
@@ -58,7 +55,7 @@ void buildRequested(BatchResult& result, const BatchResult& earlier, const Progr
                             ? earlier.report
                             : std::make_shared<PaddingReport>(reportPadding(*result.collator, progress));
         request.index = std::min(request.index, result.batchCount() - 1);
-        result.checked = checkedBatch(result.collator->build(request.index).batch, true, progress);
+        result.checked = sharedCheck({result.collator->build(request.index).batch}, progress);
     } catch (const Error& error) {
         result.failure = error;
     }
@@ -90,8 +87,12 @@ std::string verdictOn(const SavedBatch& saved, const BatchResult& result) {
     try {
         Assumptions assumptions(result.request.overrides);
         std::vector<std::string_view> titles;
-        for (const Fault& fault : findFaults(readBatch(saved, assumptions, result.tokenizer))) {
-            titles.push_back(fault.kind->title);
+        for (const CheckedBatch& checked : checkBatch(readBatch(saved, assumptions, result.tokenizer))) {
+            for (const Fault& fault : checked.faults) {
+                if (!fault.isCaution && std::ranges::count(titles, fault.kind->title) == 0) {
+                    titles.push_back(fault.kind->title);
+                }
+            }
         }
         return fmt::format("{}", fmt::join(titles, "; "));
     } catch (const Error& error) {

@@ -4,7 +4,7 @@
 #include "core/batch/batch.h"
 #include "core/batch/building/collator.h"
 #include "core/batch/building/padding_report.h"
-#include "core/batch/checks/faults.h"
+#include "core/batch/checks/checked_batch.h"
 #include "core/batch/reading/saved_batches.h"
 #include "ui/shell/request_session.h"
 
@@ -25,12 +25,8 @@ struct BatchRequest {
     BuildOptions options;
 };
 
-struct CheckedBatch {
-    Batch batch;
-    std::vector<Fault> faults;
-    bool labelsAreTokens = false;
-    bool isBuilt = false;
-};
+using CheckedSequences = std::shared_ptr<const std::vector<CheckedBatch>>;
+using CheckedSequence = std::shared_ptr<const CheckedBatch>;
 
 /// What follows from a request. A stage whose inputs did not change is shared with the result before.
 struct BatchResult {
@@ -40,7 +36,7 @@ struct BatchResult {
     std::shared_ptr<const DataSet> data;
     std::shared_ptr<const Collator> collator;
     std::shared_ptr<const PaddingReport> report;
-    std::shared_ptr<const CheckedBatch> checked;
+    CheckedSequences checked;
     /// As far as they got, so that a wrong guess can be put right.
     std::vector<Assumption> assumptions;
     std::optional<Error> failure;

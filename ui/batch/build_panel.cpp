@@ -1,5 +1,6 @@
 #include "ui/batch/build_panel.h"
 
+#include "core/batch/batch.h"
 #include "ui/shell/recent_files.h"
 #include "ui/widgets/parts.h"
 
@@ -124,14 +125,13 @@ QCheckBox* BuildPanel::makeSwitch(const QString& title, bool BuildOptions::* opt
 
 QComboBox* BuildPanel::makeSideBox() {
     QComboBox* box = makeComboBox(tr("Pad side"));
-    box->addItems({tr("right"), tr("left")});
-    follow(box, [box](const BuildOptions& options) {
-        box->setCurrentIndex(options.padSide == PadSide::Right ? 0 : 1);
-    });
+    box->addItems({tr("the usual"), tr("left"), tr("right")});
+    box->setToolTip(tr("The usual side is that of the records' own padding, or else the right."));
+    follow(box,
+           [box](const BuildOptions& options) { box->setCurrentIndex(static_cast<int>(options.padSide)); });
     connect(box, &QComboBox::activated, this, [this](int index) {
-        m_session.change([&](BatchRequest& request) {
-            request.options.padSide = index == 0 ? PadSide::Right : PadSide::Left;
-        });
+        m_session.change(
+            [&](BatchRequest& request) { request.options.padSide = static_cast<PadSide>(index); });
     });
     return box;
 }

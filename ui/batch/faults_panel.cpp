@@ -14,30 +14,44 @@ FaultsPanel::FaultsPanel(BatchFocus& focus)
     m_explanation->setFocusPolicy(Qt::NoFocus);
     m_explanation->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setLayout(column({row({m_heading}, 0, {12, 10, 12, 6}), m_list, Grow{m_explanation}}, 0));
-    connect(&focus, &BatchFocus::batchChanged, this, &FaultsPanel::refresh);
-    const auto choose = [this](std::size_t index) {
-        const Fault& fault = m_focus.checked()->faults.at(index);
-        fault.cells.empty() ? m_focus.selectRows(fault.rows) : m_focus.select(fault.cells);
-        explain(&fault);
-    };
-    connect(m_list, &RecordTable::recordChosen, this, choose);
+    connect(&focus, &BatchFocus::sequencesChanged, this, &FaultsPanel::refresh);
+    connect(m_list, &RecordTable::recordChosen, this, &FaultsPanel::choose);
+}
+
+void FaultsPanel::choose(std::size_t index) {
+    const auto [sequence, fault] = m_findings.at(index);
+    if (sequence != m_focus.sequenceIndex()) {
+        m_focus.showSequence(sequence);
+    }
+    fault->cells.empty() ? m_focus.selectRows(fault->rows) : m_focus.select(fault->cells);
+    explain(fault);
 }
 
 void FaultsPanel::refresh() {
     constexpr int kRowHeight = 27;
-    const auto checked = m_focus.checked();
-    const std::size_t count = checked ? checked->faults.size() : 0;
+    const CheckedSequences sequences = m_focus.sequences();
+    m_findings.clear();
+    for (std::size_t index = 0; sequences && index < sequences->size(); ++index) {
+        for (const Fault& fault : sequences->at(index).faults) {
+            m_findings.push_back({index, &fault});
+        }
+    }
+    std::ranges::stable_partition(m_findings, [](const Finding& each) { return !each.fault->isCaution; });
+    const std::size_t count = m_findings.size();
     m_heading->setText(count == 0 ? tr("No fault found")
-                                  : shown(formatCount(static_cast<std::int64_t>(count), "fault")));
-    m_list->setRecords(count, [checked](std::size_t index, int) {
-        return RecordCell{.text = shown(checked->faults[index].kind->title), .icon = findingIcon(true)};
+                                  : shown(asSentence(describeFindings(*sequences))).chopped(1));
+    m_list->setRecords(count, [sequences, findings = m_findings](std::size_t index, int) {
+        const Fault& fault = *findings[index].fault;
+        return RecordCell{.text = shown(fault.kind->title) +
+                                  (sequences->size() > 1 ? " · " + shown(fault.tensor) : ""),
+                          .icon = findingIcon(!fault.isCaution)};
     });
     m_list->setFixedHeight(kRowHeight * std::min(static_cast<int>(count), 4));
     m_list->setVisible(count > 0);
     if (count > 0) {
         m_list->select(0);
     }
-    explain(count > 0 ? &checked->faults.front() : nullptr);
+    explain(count > 0 ? m_findings.front().fault : nullptr);
 }
 
 void FaultsPanel::explain(const Fault* fault) {
@@ -53,11 +67,11 @@ void FaultsPanel::explain(const Fault* fault) {
     };
     if (fault != nullptr) {
         add(shown(describeRows(fault->rows)).toUpper(), fault->finding);
-        add(tr("WHY IT HURTS"), fault->kind->harm);
+        add(fault->isCaution ? tr("IF IT IS NOT DELIBERATE") : tr("WHY IT HURTS"), fault->kind->harm);
         add(tr("USUAL FIX"), fault->kind->remedy);
     }
     for (bool isFirst = true; const std::string& hint :
-                              m_focus.checked() ? hintsFor(m_focus.batch()) : std::vector<std::string>()) {
+                              m_focus.checked() ? m_focus.checked()->hints : std::vector<std::string>()) {
         add(std::exchange(isFirst, false) ? tr("ALSO CHECK") : QString(), hint);
     }
     text->addStretch();

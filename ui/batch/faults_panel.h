@@ -18,9 +18,16 @@ public:
 
 private:
     void refresh();
+    void choose(std::size_t index);
     void explain(const Fault* fault);
 
+    struct Finding {
+        std::size_t sequence = 0;
+        const Fault* fault = nullptr;
+    };
+
     BatchFocus& m_focus;
+    std::vector<Finding> m_findings; ///< of every sequence, the cautions last
     QLabel* m_heading;
     RecordTable* m_list;
     QScrollArea* m_explanation;

@@ -28,7 +28,7 @@ QString numberTitle(std::int64_t index) {
 
 TokensView::TokensView(BatchFocus& focus)
     : m_focus(focus), m_ids(makeLayerBox(tr("Ids"), tr("Numbers in place of text"), false)),
-      m_padding(makeLayerBox(tr("Padding"), tr("Hatch the cells that hold the pad id"), true)),
+      m_padding(makeLayerBox(tr("Padding"), tr("Hatch the cells that pad the rows"), true)),
       m_mask(makeLayerBox(tr("Mask"), tr("Fill the cells that are kept"), true)),
       m_labels(makeLayerBox(tr("Labels"), tr("Under each token, after an arrow"), true)),
       m_positions(makeLayerBox(tr("Positions"), tr("Under each token, after an @"), true)),
@@ -117,9 +117,9 @@ void TokensView::showTokens() {
         return GridCell{.fill = !fills     ? theme().raised
                                 : isHidden ? theme().window
                                            : kept,
-                        .isHatched = hatches && batch.holdsPad(cell),
+                        .isHatched = hatches && m_focus.checked()->isPadding[cell] != 0,
                         .isSelected = m_focus.isSelected(cell),
-                        .frame = m_focus.isFaulty(cell) ? theme().error : QColor(),
+                        .frame = m_focus.findingColour(cell),
                         .ink = isHidden ? theme().muted : theme().text,
                         .lines = withText ? linesOf(cell) : QStringList()};
     };

@@ -112,6 +112,7 @@ void applyTheme(bool dark) {
         QFont font = QApplication::font();
         font.setFamilies({"Inter", font.family()});
         font.setPixelSize(13);
+        font.setStyleStrategy(QFont::PreferNoShaping); // a ligature would redraw "->" or "<|" in users' text
         QApplication::setFont(font);
     }
     QApplication::setPalette(paletteOf(theme()));
@@ -146,6 +147,7 @@ QIcon seriesIcon(std::size_t index) {
 QFont monoFont() {
     QFont font({"JetBrains Mono", "monospace"});
     font.setPixelSize(12);
+    font.setStyleStrategy(QFont::PreferNoShaping);
     return font;
 }
 

@@ -8,6 +8,21 @@
 #include <numeric>
 
 namespace loupe {
+namespace {
+
+/// Each kept cell counts those before it in its row, and padding has 0.
+Integers positionsByMask(const Batch& batch) {
+    Integers positions(batch.cells());
+    for (std::int64_t row = 0; row < batch.rows(); ++row) {
+        std::int64_t next = 0;
+        for (std::int64_t cell = batch.starts[row]; cell < batch.starts[row + 1]; ++cell) {
+            positions[cell] = batch.kept[cell] != 0 ? next++ : 0;
+        }
+    }
+    return positions;
+}
+
+} // namespace
 
 Collator::Collator(std::shared_ptr<const DataSet> data, BuildOptions options)
     : m_data(std::move(data)), m_options(std::move(options)), m_order(m_data->size()) {
@@ -33,7 +48,15 @@ Collator::Collator(std::shared_ptr<const DataSet> data, BuildOptions options)
                                 formatCount(specialCount, "special token")),
                     "Raise it.");
     }
+    if (m_options.movesEosToFront && m_data->labelForm != LabelForm::None) {
+        throw Error("moving EOS to the front makes labels, and the records have their own",
+                    "Leave that option out, or remove the labels.");
+    }
     m_pad = choosePad();
+    m_side = chooseSide();
+    m_keepsOwnPadding = !m_data->kept.empty() && specialCount == 0 && m_options.maxLength == 0 &&
+                        !m_options.movesEosToFront && m_options.pad.empty() &&
+                        m_options.padSide == PadSide::None;
     std::iota(m_order.begin(), m_order.end(), 0);
     if (m_options.sortsByLength) {
         std::ranges::stable_sort(m_order, std::greater(),
@@ -63,10 +86,61 @@ std::int64_t Collator::choosePad() const {
     if (const Integers chosen = idsOf(m_options.pad, "pad"); !chosen.empty()) {
         return chosen.front();
     }
+    for (std::int64_t sequence = 0; sequence < m_data->size() && !m_data->kept.empty(); ++sequence) {
+        for (const std::int64_t edge : {m_data->starts[sequence + 1] - 1, m_data->starts[sequence]}) {
+            if (m_data->kept[edge] == 0) {
+                return m_data->ids[edge];
+            }
+        }
+    }
     const Vocabulary* vocabulary = m_data->tokenizer ? &m_data->tokenizer->vocabulary : nullptr;
     return vocabulary == nullptr
                ? 0
                : std::max(0, vocabulary->pad != kNoToken ? vocabulary->pad : vocabulary->eos);
+}
+
+PadSide Collator::chooseSide() const {
+    if (m_options.padSide != PadSide::None) {
+        return m_options.padSide;
+    }
+    const auto startsPadded = [this](std::int64_t start) {
+        return start < std::ssize(m_data->kept) && m_data->kept[start] == 0;
+    };
+    return std::ranges::any_of(m_data->starts, startsPadded) ? PadSide::Left : PadSide::Right;
+}
+
+std::int64_t Collator::fullLength(std::int64_t sequence) const {
+    const auto [begin, end] = m_data->keptExtent(sequence);
+    return end - begin + std::ssize(m_opening) + std::ssize(m_closing);
+}
+
+/// A closing token that is added to a text with language-model labels is there to be learnt.
+Integers Collator::labelsAt(const Integers& sources, const Integers& ids, const Integers& offsets) const {
+    Integers labels = gathered(m_data->labels, sources, 1, kUsualIgnoredLabel);
+    for (const std::int64_t end : std::span(offsets).subspan(1)) {
+        for (std::int64_t step = end - std::ssize(m_closing); step < end; ++step) {
+            labels[step] = m_data->labelForm == LabelForm::Ids ? ids[step] : kUsualIgnoredLabel;
+        }
+    }
+    return labels;
+}
+
+void Collator::addRowLabels(std::span<const std::int64_t> sequences, BuiltBatch& built) const {
+    Integers flat;
+    Integers lengths;
+    for (const std::int64_t sequence : sequences) {
+        lengths.push_back(m_data->labelStarts[sequence + 1] - m_data->labelStarts[sequence]);
+        std::copy_n(m_data->labels.begin() + m_data->labelStarts[sequence], lengths.back(),
+                    std::back_inserter(flat));
+    }
+    const bool isClass = m_data->labelForm == LabelForm::Class;
+    const std::int64_t width = isClass ? 1 : widthFor(std::ranges::max(lengths));
+    built.rowLabels = gathered(flat, paddedPlaces(lengths, width, m_side), 1, kUsualIgnoredLabel);
+    built.rowLabelsShape = isClass ? Shape{std::ssize(lengths)} : Shape{std::ssize(lengths), width};
+    if (!isClass && m_options.isTimeMajor) {
+        built.rowLabels = gathered(built.rowLabels, transposedPlaces(std::ssize(lengths), width));
+        std::ranges::reverse(built.rowLabelsShape);
+    }
 }
 
 std::int64_t Collator::batchOf(std::int64_t sequence) const {
@@ -79,28 +153,35 @@ BuiltBatch Collator::build(std::int64_t index) const {
     Integers flat;
     Integers lengths;
     Integers sources; // in the data set, or -1 for a special token
-    for (const std::int64_t sequence :
-         std::span(m_order).subspan(first, std::min(m_options.batchSize, m_data->size() - first))) {
-        lengths.push_back(truncated(fullLength(sequence)));
+    const auto sequences =
+        std::span(m_order).subspan(first, std::min(m_options.batchSize, m_data->size() - first));
+    for (const std::int64_t sequence : sequences) {
+        const std::int64_t begin =
+            m_keepsOwnPadding ? m_data->starts[sequence] : m_data->keptExtent(sequence).first;
+        lengths.push_back(m_keepsOwnPadding ? m_data->lengthOf(sequence) : truncated(fullLength(sequence)));
         built.truncatedRows += lengths.back() < fullLength(sequence) ? 1 : 0;
         built.lines.push_back(m_data->lines[sequence]);
         flat.insert(flat.end(), m_opening.begin(), m_opening.end());
         sources.resize(flat.size(), -1);
         for (std::int64_t step = 0; step < lengths.back() - std::ssize(m_opening) - std::ssize(m_closing);
              ++step) {
-            flat.push_back(m_data->ids[sources.emplace_back(m_data->starts[sequence] + step)]);
+            flat.push_back(m_data->ids[sources.emplace_back(begin + step)]);
         }
         flat.insert(flat.end(), m_closing.begin(), m_closing.end());
         sources.resize(flat.size(), -1);
     }
     const std::int64_t width = widthFor(std::ranges::max(lengths));
-    const Integers places = paddedPlaces(lengths, width, m_options.padSide);
+    const Integers places = paddedPlaces(lengths, width, m_side);
     Batch& batch = built.batch;
     const Integers offsets = offsetsOf(lengths);
-    Integers positions(flat.size());
-    batch.labels = m_options.movesEosToFront ? gathered(flat, places, 1, kUsualIgnoredLabel) : Integers();
+    if (m_options.movesEosToFront || m_data->hasLabelForEachId()) {
+        batch.labels = gathered(m_options.movesEosToFront ? flat : labelsAt(sources, flat, offsets), places,
+                                1, kUsualIgnoredLabel);
+        batch.labelsName = "labels";
+    } else if (m_data->labelForm != LabelForm::None) {
+        addRowLabels(sequences, built);
+    }
     for (std::size_t row = 0; row < lengths.size(); ++row) {
-        std::iota(positions.begin() + offsets[row], positions.begin() + offsets[row + 1], 0);
         for (Integers* values : {&flat, &sources}) {
             const auto end = values->begin() + offsets[row + 1];
             std::rotate(values->begin() + offsets[row], m_options.movesEosToFront ? end - 1 : end, end);
@@ -109,11 +190,14 @@ BuiltBatch Collator::build(std::int64_t index) const {
     batch.name = fmt::format("Batch {}", index + 1);
     batch.starts = evenStarts(std::ssize(lengths), batch.storedWidth = width);
     batch.ids = gathered(flat, places, 1, m_pad);
-    batch.kept = gathered(std::vector<std::uint8_t>(flat.size(), 1), places);
-    batch.positions = m_options.addsPositions ? gathered(positions, places) : Integers();
+    batch.kept = gathered(m_data->kept.empty() ? std::vector<std::uint8_t>(flat.size(), 1)
+                                               : gathered(m_data->kept, sources, 1, std::uint8_t{1}),
+                          places);
+    batch.positions = m_options.addsPositions ? positionsByMask(batch) : Integers();
+    batch.mayBePrompts = m_data->labelForm == LabelForm::None;
     batch.hasMask = true;
     batch.padId = m_pad;
-    batch.padSide = flat.size() < places.size() ? m_options.padSide : PadSide::None;
+    batch.padSide = batch.paddingFraction() > 0 ? m_side : PadSide::None;
     batch.idsName = "input_ids";
     batch.tokenizer = m_data->tokenizer;
     built.spans = m_data->spans.empty()
@@ -137,6 +221,9 @@ std::vector<NamedTensor> Collator::tensorsOf(const BuiltBatch& built) const {
                                       gathered(*values, transposedPlaces(batch.rows(), batch.width())))
                            : tensorOf(DType::Int64, {batch.rows(), batch.width()}, *values)});
         }
+    }
+    if (!built.rowLabelsShape.empty()) {
+        tensors.push_back({"labels", tensorOf(DType::Int64, built.rowLabelsShape, built.rowLabels)});
     }
     tensors.push_back({"lengths", tensorOf(DType::Int64, {batch.rows()}, batch.lengths())});
     return tensors;

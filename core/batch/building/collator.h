@@ -10,8 +10,8 @@ namespace loupe {
 
 struct BuildOptions {
     std::int64_t batchSize = 32;
-    PadSide padSide = PadSide::Right;
-    std::int64_t maxLength = 0; ///< with the special tokens; 0 for none
+    PadSide padSide = PadSide::None; ///< None takes the side of the records' own padding, or else the right
+    std::int64_t maxLength = 0;      ///< with the special tokens; 0 for none
     std::int64_t multiple = 1;
     /// Tokens or ids. Empty takes what the tokenizer has, and "none" leaves BOS or EOS out.
     std::string pad;
@@ -31,6 +31,8 @@ struct BuiltBatch {
     Integers lines;
     std::vector<TextSpan> spans; ///< for each cell, if the data set has them
     std::int64_t truncatedRows = 0;
+    Integers rowLabels; ///< those that are not one for each cell: a padded target or a class for each row
+    Shape rowLabelsShape;
 };
 
 /// Cuts a data set into padded batches, each made when it is asked for.
@@ -48,10 +50,10 @@ public:
     const DataSet& data() const { return *m_data; }
     const BuildOptions& options() const { return m_options; }
     std::int64_t pad() const { return m_pad; }
-    /// With its special tokens, before truncation.
-    std::int64_t fullLength(std::int64_t sequence) const {
-        return m_data->lengthOf(sequence) + std::ssize(m_opening) + std::ssize(m_closing);
-    }
+    /// With its special tokens and without any padding of its own, before truncation.
+    std::int64_t fullLength(std::int64_t sequence) const;
+    /// The records stay as they are padded, since no option changes their rows.
+    bool keepsOwnPadding() const { return m_keepsOwnPadding; }
     std::int64_t truncated(std::int64_t length) const {
         return m_options.maxLength > 0 ? std::min(length, m_options.maxLength) : length;
     }
@@ -64,12 +66,17 @@ public:
 private:
     Integers idsOf(std::string_view tokens, std::string_view role) const;
     std::int64_t choosePad() const;
+    PadSide chooseSide() const;
+    Integers labelsAt(const Integers& sources, const Integers& ids, const Integers& offsets) const;
+    void addRowLabels(std::span<const std::int64_t> sequences, BuiltBatch& built) const;
 
     std::shared_ptr<const DataSet> m_data;
     BuildOptions m_options;
     Integers m_opening;
     Integers m_closing;
     std::int64_t m_pad = 0;
+    PadSide m_side = PadSide::Right;
+    bool m_keepsOwnPadding = false;
     Integers m_order;
 };
 

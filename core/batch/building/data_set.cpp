@@ -2,8 +2,10 @@
 
 #include "core/base/parallel.h"
 #include "core/batch/building/id_lists.h"
+#include "core/batch/building/id_records.h"
 #include "core/batch/building/sounds.h"
 #include "core/batch/reading/field_names.h"
+#include "core/batch/reading/roles.h"
 #include "core/batch/reading/saved_batches.h"
 #include "core/tensor/fields.h"
 #include "core/text/input/columns.h"
@@ -117,14 +119,34 @@ void encodeTexts(const Segments& texts, const DataOptions& options, const Progre
     }
 }
 
-void readSavedSamples(const Path& path, const Progress& progress, DataSet& data) {
-    for (const SavedBatch& sample : openSamples(path, progress)) {
-        const StoredTensor& tensor = *likeliestSequences(sample.fields)->tensor;
-        for (const std::int64_t id : isFloating(tensor) ? Integers() : readIntegers(tensor)) {
-            data.ids.push_back(checkedTokenId(id, sample.name));
-        }
-        data.close(data.size() + 1);
+RecordField fieldOfSample(const NamedTensor& field) {
+    const StoredTensor& tensor = *field.tensor;
+    const bool isWhole = squeezed(tensor.shape).size() < 2 &&
+                         (!isFloating(tensor) || (contains(field.name, "mask") && holdsOnlyFlags(tensor)));
+    RecordField read{.name = field.name, .isList = !tensor.shape.empty(), .isWhole = isWhole};
+    for (const double value : isWhole ? readReals<double>(tensor) : std::vector<double>()) {
+        read.values.push_back(static_cast<std::int64_t>(std::clamp(value, -1e18, 1e18)));
     }
+    return read;
+}
+
+void readSavedSamples(const Path& path, const std::string& column, const Progress& progress, DataSet& data) {
+    IdRecords records(data);
+    for (const SavedBatch& sample : openSamples(path, progress)) {
+        const NamedTensor* ids = column.empty() ? likeliestSequences(sample.fields) : nullptr;
+        std::vector<RecordField> others;
+        for (const NamedTensor& field : sample.fields) {
+            ids = ids == nullptr && isSameName(field.name, column) ? &field : ids;
+            if (&field != ids) {
+                others.push_back(fieldOfSample(field));
+            }
+        }
+        if (ids == nullptr) {
+            throw Error(fmt::format("{} has no field {}", sample.name, inQuotes(column)), "Check --column.");
+        }
+        records.add(fieldOfSample(*ids), others, data.size() + 1, sample.name);
+    }
+    records.finish();
     if (data.size() == 0) {
         throw Error("it holds no list of samples with ids",
                     "For a batch that is collated already, use batch check.");
@@ -177,6 +199,18 @@ void DataSet::close(std::size_t line) {
     }
 }
 
+std::pair<std::int64_t, std::int64_t> DataSet::keptExtent(std::int64_t sequence) const {
+    std::int64_t begin = starts[sequence];
+    std::int64_t end = starts[sequence + 1];
+    while (!kept.empty() && begin + 1 < end && kept[end - 1] == 0) {
+        --end;
+    }
+    while (!kept.empty() && begin + 1 < end && kept[begin] == 0) {
+        ++begin;
+    }
+    return {begin, end};
+}
+
 DataSet readDataSet(const std::vector<TextSource>& sources, const DataOptions& options,
                     const Progress& progress) {
     const TextSource& first = sources.front();
@@ -189,7 +223,7 @@ DataSet readDataSet(const std::vector<TextSource>& sources, const DataOptions& o
     }
     return blaming(first.name, [&] {
         DataSet data{.tokenizer = options.tokenizer};
-        isNamedLikeSamples(first) ? readSavedSamples(first.name, progress, data)
+        isNamedLikeSamples(first) ? readSavedSamples(first.name, options.column, progress, data)
                                   : readTextOrIds(first, options, progress, data);
         if (data.size() == 0) {
             throw Error("it has no text", "Write one text, or one list of ids, on each line.");

@@ -8,6 +8,10 @@
 
 namespace loupe {
 
+/// Ids are the sequence's own, where not ignored. A Target is a list of another length, and a Class one
+/// number.
+enum class LabelForm { None, Ids, PerToken, Target, Class };
+
 /// Sequences of ids, without their opening and closing tokens.
 struct DataSet {
     std::vector<TokenId> ids;
@@ -18,8 +22,16 @@ struct DataSet {
     bool isText = false;                               ///< otherwise any special tokens are there already
     std::vector<std::string> warnings;
 
+    std::vector<std::uint8_t> kept; ///< for each id, if any record's own mask hides some
+    LabelForm labelForm = LabelForm::None;
+    Integers labels;
+    Integers labelStarts{0};
+
     std::int64_t size() const { return std::ssize(lines); }
     std::int64_t lengthOf(std::int64_t sequence) const { return starts[sequence + 1] - starts[sequence]; }
+    bool hasLabelForEachId() const { return labelForm == LabelForm::Ids || labelForm == LabelForm::PerToken; }
+    /// A sequence's places in `ids`, less the padding at its edges.
+    std::pair<std::int64_t, std::int64_t> keptExtent(std::int64_t sequence) const;
     /// Ends the sequence that has been added to `ids`, unless it is empty.
     void close(std::size_t line);
 };

@@ -2,10 +2,9 @@
 
 #include "core/base/json.h"
 #include "core/base/text.h"
+#include "core/batch/building/id_records.h"
 
 #include <fmt/format.h>
-
-#include <limits>
 
 namespace loupe {
 namespace {
@@ -14,37 +13,57 @@ constexpr std::size_t kLinesSampled = 20;
 constexpr auto* kIdsAdvice =
     "Write the ids of one sequence on each line. To read it as words, use --input text.";
 
-const Json* idsOfRecord(const Json& record, const std::string& field) {
-    if (!record.is_object()) {
-        return record.is_array() ? &record : nullptr;
-    }
-    for (const auto& [key, value] : record.items()) {
-        const auto isKey = std::bind_front(isSameName, key);
-        if (value.is_array() &&
-            (field.empty() ? std::ranges::any_of(std::array{"input_ids", "ids", "tokens", "token_ids"}, isKey)
-                           : isKey(field))) {
-            return &value;
+RecordField fieldOfRecord(const std::string& name, const Json& value) {
+    RecordField field{.name = name, .isList = value.is_array()};
+    for (const Json& item : value) { // a single value is its own only item
+        const bool isFlag = item.is_boolean() || (contains(name, "mask") && (item == 0.0 || item == 1.0));
+        field.isWhole = field.isWhole && (isFlag || item.is_number_integer());
+        if (field.isWhole) {
+            field.values.push_back(item.is_boolean() ? (item == true ? 1 : 0) : item.get<std::int64_t>());
         }
     }
-    return nullptr;
+    field.isWhole = field.isWhole && !value.is_object();
+    field.values.resize(field.isWhole ? field.values.size() : 0);
+    return field;
+}
+
+struct ParsedLine {
+    RecordField ids;
+    std::vector<RecordField> others;
+};
+
+bool parseRecord(std::string_view line, const std::string& chosen, ParsedLine& parsed) {
+    const Json record = Json::accept(line) ? parseJson(line, "a record") : Json::object();
+    for (const auto& [key, value] : record.items()) {
+        if (!value.is_null()) {
+            parsed.others.push_back(fieldOfRecord(key, value));
+        }
+    }
+    for (const std::string& name : chosen.empty()
+                                       ? std::vector<std::string>{"input_ids", "ids", "token_ids", "tokens"}
+                                       : std::vector{chosen}) {
+        const auto ids = std::ranges::find_if(parsed.others, [&](const RecordField& field) {
+            return field.isList && field.isWhole && isSameName(field.name, name);
+        });
+        if (ids != parsed.others.end()) {
+            parsed.ids = std::move(*ids);
+            parsed.others.erase(ids);
+            return true;
+        }
+    }
+    return false;
 }
 
 /// The first item that is no whole number, if there is one.
-std::optional<std::string> parseIds(std::string_view line, const std::string& field, Integers& ids) {
-    ids.clear();
+std::optional<std::string> parseIds(std::string_view line, const std::string& field, ParsedLine& parsed) {
+    parsed.ids.values.clear();
+    parsed.others.clear();
     if (trimmed(line).starts_with('{')) {
-        const Json record = Json::accept(line) ? parseJson(line, "a record") : Json();
-        const Json* list = idsOfRecord(record, field);
-        if (list == nullptr ||
-            !std::ranges::all_of(*list, [](const Json& item) { return item.is_number_integer(); })) {
-            return std::string(line);
-        }
-        list->get_to(ids);
-        return std::nullopt;
+        return parseRecord(line, field, parsed) ? std::nullopt : std::optional(std::string(line));
     }
     for (const std::string_view item : split(line, " \t\r,;[]\"")) {
         if (const auto id = parseInteger(item)) {
-            ids.push_back(*id);
+            parsed.ids.values.push_back(*id);
         } else if (!item.empty()) {
             return std::string(item);
         }
@@ -73,10 +92,10 @@ bool startsWithIds(std::string_view text, const std::string& field) {
     const std::optional<std::string> document = linesOfDocument(text);
     std::string_view rest = trimmed(document ? *document : text);
     std::array<std::size_t, 2> lines{}; // of words, and of ids
-    Integers ids;
+    ParsedLine parsed;
     for (std::size_t line = 0; line < kLinesSampled && !rest.empty(); ++line) {
         const std::size_t end = std::min(rest.find('\n'), rest.size());
-        ++lines.at(!parseIds(rest.substr(0, end), field, ids) && !ids.empty() ? 1 : 0);
+        ++lines.at(!parseIds(rest.substr(0, end), field, parsed) && !parsed.ids.values.empty() ? 1 : 0);
         rest = trimmed(rest.substr(end));
     }
     // One line of words among ids is a title or a slip, which reading them then names.
@@ -84,31 +103,18 @@ bool startsWithIds(std::string_view text, const std::string& field) {
 }
 
 void readIdLists(std::string_view text, const std::string& field, const Progress& progress, DataSet& data) {
-    std::optional<std::string> rewritten = linesOfDocument(text);
-    if (!rewritten && !contains(text, "\n")) {
-        std::ranges::replace(rewritten.emplace(text), '\r', '\n');
-    }
-    Integers ids;
+    const std::optional<std::string> rewritten = linesOfDocument(text);
+    IdRecords records(data);
+    ParsedLine parsed;
     forEachLine(rewritten ? *rewritten : text, [&](std::string_view line, std::size_t number) {
         progress.throwIfCancelled();
-        if (const auto other = parseIds(line, field, ids)) {
+        if (const auto other = parseIds(line, field, parsed)) {
             throw Error(fmt::format("line {} has {}, where ids were expected", number, inQuotes(*other)),
                         kIdsAdvice);
         }
-        const std::string place = "line " + std::to_string(number);
-        for (const std::int64_t id : ids) {
-            data.ids.push_back(checkedTokenId(id, place));
-        }
-        data.close(number);
+        records.add(parsed.ids, parsed.others, number, "line " + std::to_string(number));
     });
-}
-
-TokenId checkedTokenId(std::int64_t id, const std::string& place) {
-    if (id < 0 || id > std::numeric_limits<TokenId>::max()) {
-        throw Error(fmt::format("{} holds {}, which is no id", place, id),
-                    "Ids are 0 or more, and fit 31 bits.");
-    }
-    return static_cast<TokenId>(id);
+    records.finish();
 }
 
 } // namespace loupe

@@ -8,7 +8,4 @@ namespace loupe {
 bool startsWithIds(std::string_view text, const std::string& field);
 void readIdLists(std::string_view text, const std::string& field, const Progress& progress, DataSet& data);
 
-/// `place` is as in "line 7".
-TokenId checkedTokenId(std::int64_t id, const std::string& place);
-
 } // namespace loupe

@@ -77,6 +77,12 @@ PaddingReport reportPadding(const Collator& collator, const Progress& progress) 
             {id, title, std::move(method),
              1 - (static_cast<double>(report.tokens - report.truncatedTokens) / static_cast<double>(cells))});
     };
+    if (collator.keepsOwnPadding()) {
+        Integers stored(report.sequences);
+        std::ranges::transform(std::views::iota(std::int64_t{0}, report.sequences), stored.begin(),
+                               std::bind_front(&DataSet::lengthOf, &collator.data()));
+        add("as_given", "As given", "with the records' own padding", cellsInBatches(stored, collator));
+    }
     add("file_order", "File order", fmt::format("batches of {} as they come", collator.options().batchSize),
         cellsInBatches(lengths, collator));
     std::ranges::shuffle(lengths, std::mt19937_64(lengths.size()));

@@ -5,8 +5,6 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
-#include <ranges>
-
 namespace loupe {
 
 std::span<const FaultKind> faultTable() {
@@ -14,11 +12,11 @@ std::span<const FaultKind> faultTable() {
         {"offsets-invalid", "The offsets do not fit the data",
          "Kernels trust them, and so read the wrong tokens, or past the end.",
          "Build them as 0 followed by the running total of the lengths, after any truncation.",
-         findInvalidOffsets, true},
+         findInvalidOffsets, FaultKind::ExplainsAll},
         {"mask-inverted", "The mask is inverted",
          "The model attends to padding alone, and never sees the text.",
          "Invert it. In attention_mask 1 keeps a token, and in key_padding_mask True hides it.",
-         findInvertedMask, true},
+         findInvertedMask, FaultKind::ExplainsAll},
         {"negative-token-id", "An input id is negative",
          "The embedding fails on it, which on a GPU is a device-side assertion far from the cause.",
          "Pad inputs with the pad id. -100 belongs in the labels alone.", findNegativeIds},
@@ -45,21 +43,41 @@ std::span<const FaultKind> faultTable() {
          findLengthMismatches},
         {"labels-misaligned", "The labels are out of line",
          "The model is taught to predict the wrong token at every step.",
-         "Pad the labels on the same side as the ids, and shift them once at most.", findMisalignedLabels},
+         "Pad the labels on the same side as the ids, and shift them once at most.", findMisalignedLabels,
+         FaultKind::AboutLabels},
+        {"decoder-input-not-shifted", "The decoder sees its answer",
+         "It learns to copy its input, so the loss falls to 0 and generation fails.",
+         "Leave decoder_input_ids out, for the model to make from the labels, or shift them one step right.",
+         findUnshiftedDecoderInput},
+        {"labels-pre-shifted", "The labels are shifted already",
+         "A transformers model shifts them again, and learns to skip a token. A loss of your own may expect "
+         "them so.",
+         "Give such a model labels that equal the ids.", findPreShiftedLabels,
+         FaultKind::AboutLabels | FaultKind::MayBeDeliberate},
+        {"labels-not-on-pieces", "The labels go by words",
+         "After the first word that is split, each label stands under another word's piece.",
+         "Align them with word_ids(): the label on a word's first piece, and -100 on the rest and on special "
+         "tokens.",
+         findLabelsByWord, FaultKind::AboutLabels | FaultKind::MayBeDeliberate},
         {"labels-on-padding", "Padding has labels",
          "Predicting padding is easy, so the loss looks good while the text counts for less.",
-         "Set labels[attention_mask == 0] = -100, or pad the labels with -100.", findLabelsOnPadding},
+         "Set labels[attention_mask == 0] = -100, or pad the labels with -100.", findLabelsOnPadding,
+         FaultKind::AboutLabels},
         {"eos-label-ignored", "The end token is never learnt",
          "The model is never taught to stop, so it generates until the limit.",
          "Give the tokenizer a pad token of its own, or set -100 by the mask and not by the id.",
-         findIgnoredEos},
+         findIgnoredEos, FaultKind::AboutLabels},
+        {"no-end-token", "There is no end token to learn",
+         "Unless other batches have one, the model is not taught to stop.",
+         "Append the end token to each text or answer, and give it a label.", findMissingEndToken,
+         FaultKind::AboutLabels | FaultKind::MayBeDeliberate},
         {"all-labels-ignored", "A row has no label",
          "It teaches nothing, and a batch of such rows has a loss of NaN.",
          "Raise the maximum length if the answer was cut off, or check the template that marks it.",
-         findUnsupervisedRows},
+         findUnsupervisedRows, FaultKind::AboutLabels},
         {"packed-label-leak", "Labels cross between sequences",
          "The end of each sequence is taught to predict the start of an unrelated one.",
-         "Set the first label of each packed sequence to -100.", findLabelLeaks},
+         "Set the first label of each packed sequence to -100.", findLabelLeaks, FaultKind::AboutLabels},
         {"positions-ignore-padding", "Positions count the padding",
          "The same text gets other positions in each batch, which changes its result.",
          "Use position_ids = attention_mask.cumsum(-1) - 1.", findPositionsOverPadding},
@@ -69,10 +87,13 @@ std::span<const FaultKind> faultTable() {
          "Count from 0 in each packed sequence.", findUnresetPositions},
         {"cross-sequence-attention", "Sequences see each other",
          "The model draws on unrelated text that it will not have in use.",
-         "Use a block-diagonal mask, or pass the offsets to the attention kernel.", findCrossAttention},
+         "Use a block-diagonal mask, or no mask and the offsets.", findCrossAttention},
         {"duplicate-bos", "The start token is doubled",
          "The model was trained with one, and answers worse after two.",
          "Tokenize text from a chat template with add_special_tokens=False.", findDuplicateBos},
+        {"bos-inside", "A start token stands inside the text",
+         "The model learns a token there that it is not given when it generates.",
+         "Tokenize the answer with add_special_tokens=False.", findBosInside, FaultKind::MayBeDeliberate},
     });
     return kFaults;
 }
@@ -92,61 +113,23 @@ std::string Fault::message() const {
     return fmt::format("{} {} {}", finding, kind->harm, kind->remedy);
 }
 
-std::vector<Fault> findFaults(const Batch& batch, const Progress& progress) {
-    const Checking checking(batch);
+std::vector<Fault> findFaults(const Checking& checking, const Progress& progress) {
+    const Batch& batch = checking.batch;
     std::vector<Fault> faults;
     for (const FaultKind& kind : faultTable()) {
         progress.throwIfCancelled();
-        Fault fault{&kind};
+        Fault fault{&kind, kind.has(FaultKind::AboutLabels) ? batch.labelsName : batch.idsName,
+                    kind.has(FaultKind::MayBeDeliberate)};
         kind.find(checking, fault);
         if (!fault.rows.empty()) {
             faults.push_back(std::move(fault));
-            if (kind.explainsAll) {
+            if (kind.has(FaultKind::ExplainsAll)) {
                 break;
             }
         }
     }
+    std::ranges::stable_sort(faults, {}, &Fault::isCaution);
     return faults;
-}
-
-std::vector<std::string> hintsFor(const Batch& batch) {
-    std::vector<std::string> hints;
-    const bool isPadded = batch.padSide != PadSide::None;
-    if (isPadded) {
-        hints.emplace_back(batch.hasMask
-                               ? "A batch cannot show whether the model was given its mask."
-                               : "There is no mask. The model must make one, or it attends to the padding.");
-    }
-    if (batch.padSide == PadSide::Left && batch.positions.empty() && batch.channels == 0) {
-        hints.emplace_back("Left padding with no position ids shifts the text for models with absolute "
-                           "positions, such as GPT-2.");
-    }
-    const auto startsAgain = [&](std::int64_t row) {
-        const auto [begin, end] = batch.keptExtent(row);
-        return begin < end &&
-               std::count(batch.positions.begin() + begin, batch.positions.begin() + end, 0) > 1;
-    };
-    if (batch.form == BatchForm::Padded && !batch.positions.empty() &&
-        std::ranges::any_of(std::views::iota(std::int64_t{0}, batch.rows()), startsAgain)) {
-        hints.emplace_back(
-            "The positions start again within a row, but its mask does not part the sequences. If it is "
-            "packed, they see each other. Set the mask to none to check it as packed.");
-    }
-    const bool mayBeDecoder = batch.channels == 0 && batch.decoderIds.empty() && batch.targetLabels.empty();
-    if (batch.padSide == PadSide::Right && batch.labels.empty() && mayBeDecoder) {
-        hints.emplace_back("If these are prompts to generate from, pad them on the left.");
-    }
-    const auto endsInPad = [&](std::int64_t row) {
-        const auto [begin, end] = batch.keptExtent(row);
-        return begin < end && batch.holdsPad(end - 1);
-    };
-    const bool padsWithEos = isPadded && batch.tokenizer && batch.padId == batch.tokenizer->vocabulary.eos;
-    if (padsWithEos && mayBeDecoder &&
-        std::ranges::none_of(std::views::iota(std::int64_t{0}, batch.rows()), endsInPad)) {
-        hints.emplace_back("The pad id is the end token, and no row keeps one. If the texts had it, the mask "
-                           "has hidden it, and the model will not learn to stop.");
-    }
-    return hints;
 }
 
 std::string describeRows(const Integers& rows) {

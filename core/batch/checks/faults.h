@@ -13,17 +13,26 @@ struct CellRun {
 struct Checking;
 
 struct FaultKind {
+    enum Trait {
+        ExplainsAll = 1, ///< once it is found, the rest would only repeat it
+        AboutLabels = 2,
+        MayBeDeliberate = 4
+    };
+
     std::string_view id;
     std::string_view title;
     std::string_view harm;
     std::string_view remedy;
     void (*find)(const Checking&, struct Fault&);
-    /// Once it is found, the rest would only repeat it.
-    bool explainsAll = false;
+    int traits = 0;
+
+    bool has(Trait trait) const { return (traits & trait) != 0; }
 };
 
 struct Fault {
     const FaultKind* kind = nullptr;
+    std::string tensor;
+    bool isCaution = false; ///< it may be deliberate
     Integers rows;
     std::vector<CellRun> cells;
     std::string finding; ///< about the first row that has it
@@ -36,9 +45,8 @@ struct Fault {
 };
 
 std::span<const FaultKind> faultTable();
-std::vector<Fault> findFaults(const Batch& batch, const Progress& progress = {});
-/// What may be wrong, but a batch alone cannot show.
-std::vector<std::string> hintsFor(const Batch& batch);
+/// The cautions come last.
+std::vector<Fault> findFaults(const Checking& checking, const Progress& progress = {});
 
 /// "rows 0 to 3, 7"
 std::string describeRows(const Integers& rows);

@@ -1,6 +1,7 @@
 #include "core/batch/checks/finders.h"
 
 #include "core/base/text.h"
+#include "core/batch/checks/end_tokens.h"
 
 namespace loupe {
 namespace {
@@ -11,7 +12,7 @@ bool isOnePadToken(const Batch& batch, const Integers& padRuns) {
     }
     const Vocabulary* vocabulary = batch.tokenizer ? &batch.tokenizer->vocabulary : nullptr;
     if (vocabulary != nullptr && batch.padId == vocabulary->pad && vocabulary->eos != kNoToken &&
-        vocabulary->pad != vocabulary->eos && vocabulary->pad != vocabulary->bos) {
+        !endTokensIn(*vocabulary).contains(vocabulary->pad) && vocabulary->pad != vocabulary->bos) {
         return false;
     }
     Integers closers;
@@ -37,6 +38,38 @@ Checking::Checking(const Batch& checked) : batch(checked), labels(labelShiftOf(c
         padRuns.push_back(batch.padRun(row));
     }
     onePadIsToken = isOnePadToken(batch, padRuns);
+    endTokens = endTokensOf(batch, onePadIsToken);
+}
+
+bool Checking::isPadding(std::int64_t row, std::int64_t cell) const {
+    if (!batch.holdsPad(cell)) {
+        return batch.role == SequenceRole::Target && batch.kept[cell] == 0 &&
+               batch.labels[cell] == batch.ignoredLabel;
+    }
+    const std::int64_t depth = std::abs(cell - batch.fromEdge(row, 0));
+    if (batch.form != BatchForm::Padded || depth >= padRuns[row]) { // in the text, or at the other edge
+        const auto isHidden = [&](std::int64_t other) {
+            return other < batch.starts[row] || other >= batch.starts[row + 1] || batch.kept[other] == 0;
+        };
+        return batch.channels > 0 || (batch.kept[cell] == 0 && (isHidden(cell - 1) || isHidden(cell + 1)));
+    }
+    const bool isMeant = batch.kept[cell] != 0 || (!batch.hasMask && isTrained(row, cell));
+    return !(depth + 1 == padRuns[row] && onePadIsToken && isMeant);
+}
+
+bool Checking::isTrained(std::int64_t row, std::int64_t cell) const {
+    const std::int64_t place = cell - (labels.isCausal ? labels.shift.value_or(0) : 0);
+    return !batch.labels.empty() && place >= batch.starts[row] && batch.labels[place] != batch.ignoredLabel;
+}
+
+bool Checking::followsEndToken(std::int64_t row, std::int64_t cell) const {
+    constexpr std::int64_t kMostBlanks = 3;
+    const std::int64_t earliest = std::max(batch.starts[row], cell - 1 - kMostBlanks);
+    std::int64_t before = cell - 1;
+    while (before > earliest && batch.tokenizer && isBlankToken(batch, batch.ids[before])) {
+        --before;
+    }
+    return before >= earliest && endTokens.contains(batch.ids[before]);
 }
 
 std::string Checking::named(std::int64_t id) const {

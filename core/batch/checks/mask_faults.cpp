@@ -68,7 +68,10 @@ void findMaskedTokens(const Checking& checking, Fault& fault) {
         for (const CellRun outside :
              {CellRun{batch.starts[row], begin}, CellRun{end, batch.starts[row + 1]}}) {
             for (std::int64_t cell = outside.begin; cell < outside.end && begin < end; ++cell) {
-                if (!batch.holdsPad(cell)) {
+                // The shift leaves a decoder's end token just past its mask, where nothing is predicted.
+                const bool isSpent = batch.role == SequenceRole::Decoder && cell == end &&
+                                     (batch.labels.empty() || batch.labels[cell] == batch.ignoredLabel);
+                if (!batch.holdsPad(cell) && !isSpent) {
                     fault.add(row, cell);
                     ++total;
                 }
@@ -102,7 +105,9 @@ void findMaskHoles(const Checking& checking, Fault& fault) {
 
 void findEmptyRows(const Checking& checking, Fault& fault) {
     const Batch& batch = checking.batch;
-    for (std::int64_t row = 0; row < batch.rows(); ++row) {
+    // Silence is a recording too, and a target without text is a row without labels.
+    const bool mayBeEmpty = batch.padsWithSilence || (batch.role == SequenceRole::Target && !batch.hasMask);
+    for (std::int64_t row = 0; row < batch.rows() && !mayBeEmpty; ++row) {
         if (const auto [begin, end] = batch.keptExtent(row); begin == end) {
             fault.add(row, {batch.starts[row], batch.starts[row + 1]});
         }
@@ -113,7 +118,8 @@ void findEmptyRows(const Checking& checking, Fault& fault) {
 
 void findLengthMismatches(const Checking& checking, Fault& fault) {
     const Batch& batch = checking.batch;
-    const bool isByMask = batch.hasMask || batch.form != BatchForm::Padded;
+    const bool isByMask =
+        batch.hasMask || batch.form != BatchForm::Padded || batch.role == SequenceRole::Target;
     const bool showsPadding =
         batch.channels == 0 ? batch.padId.has_value() : batch.channels > 1 && batch.padSide != PadSide::None;
     for (std::int64_t row = 0; row < std::ssize(batch.statedLengths); ++row) {

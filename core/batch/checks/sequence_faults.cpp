@@ -50,6 +50,27 @@ bool seesAnotherSequence(const Batch& batch, std::int64_t row, std::int64_t quer
     return false;
 }
 
+/// transformers finds packed sequences by their positions only where there is no mask. Flash attention drops
+/// a mask of ones, so there it does no harm.
+void findJoiningMask(const Batch& batch, Fault& fault) {
+    for (std::int64_t row = 0; row < batch.rows(); ++row) {
+        const auto [begin, end] = batch.keptExtent(row);
+        if (batch.form == BatchForm::Flat && begin < end && begin % batch.storedWidth != 0 &&
+            batch.kept[begin - 1] != 0) {
+            fault.add(row, {begin, end});
+        }
+        for (std::int64_t cell = begin + 1; cell + 1 < end && !batch.positions.empty(); ++cell) {
+            if (batch.positions[cell - 1] > 0 && batch.positions[cell] == 0 &&
+                batch.positions[cell + 1] == 1 && !batch.holdsPad(cell + 1)) {
+                fault.add(row, cell);
+            }
+        }
+    }
+    fault.isCaution = true;
+    fault.finding = "Several sequences share a row, under one mask that keeps them all. Only flash attention "
+                    "then keeps them apart.";
+}
+
 } // namespace
 
 void findInvalidOffsets(const Checking& checking, Fault& fault) {
@@ -85,6 +106,9 @@ void findUnresetPositions(const Checking& checking, Fault& fault) {
 
 void findCrossAttention(const Checking& checking, Fault& fault) {
     const Batch& batch = checking.batch;
+    if (batch.hasPlainMask && batch.squares.count == 0) {
+        return findJoiningMask(batch, fault);
+    }
     for (std::int64_t row = 0; row < batch.rows() && batch.form == BatchForm::Flat && batch.squares.count > 0;
          ++row) {
         for (std::int64_t query = batch.starts[row]; query < batch.starts[row + 1]; ++query) {
@@ -97,35 +121,9 @@ void findCrossAttention(const Checking& checking, Fault& fault) {
         fmt::format("The mask lets {} see another.", formatCount(std::ssize(fault.rows), "packed sequence"));
 }
 
-void findDuplicateBos(const Checking& checking, Fault& fault) {
-    const Batch& batch = checking.batch;
-    Fault found = fault;
-    std::optional<std::int64_t> bos;
-    for (std::int64_t row = 0; row < batch.rows() && batch.channels == 0; ++row) {
-        auto [begin, end] = batch.keptExtent(row);
-        begin =
-            std::max(begin, batch.starts[row] + (batch.padSide == PadSide::Left ? checking.padRuns[row] : 0));
-        if (begin >= end) {
-            continue;
-        }
-        bos = bos.value_or(batch.ids[begin]);
-        const auto text = std::span(batch.ids).subspan(begin, end - begin);
-        // An id that repeats further on, as silence does, is no BOS.
-        if (text.size() < 2 || text[0] != bos || text[1] != bos ||
-            !std::ranges::search_n(text.subspan(2), 2, *bos).empty()) {
-            return;
-        }
-        found.add(row, {begin, begin + 2});
-    }
-    if (bos && (batch.tokenizer ? batch.tokenizer->vocabulary.isSpecial(*bos) : found.rows.size() > 1)) {
-        fault = found;
-        fault.finding = fmt::format("Every row opens with the id {} twice.", checking.named(*bos));
-    }
-}
-
 void findNegativeIds(const Checking& checking, Fault& fault) {
     const Batch& batch = checking.batch;
-    const std::int64_t decoderWidth = std::ssize(batch.decoderIds) / batch.rows();
+
     for (std::int64_t row = 0; row < batch.rows() && batch.channels == 0; ++row) {
         for (std::int64_t cell = batch.starts[row]; cell < batch.starts[row + 1]; ++cell) {
             if (batch.ids[cell] < 0) {
@@ -134,13 +132,6 @@ void findNegativeIds(const Checking& checking, Fault& fault) {
                                                    : fault.finding;
                 fault.add(row, cell);
             }
-        }
-        const auto decoded = std::span(batch.decoderIds).subspan(row * decoderWidth, decoderWidth);
-        if (!decoded.empty() && std::ranges::min(decoded) < 0) {
-            fault.finding = fault.rows.empty() ? fmt::format("The decoder's input holds the id {}.",
-                                                             std::ranges::min(decoded))
-                                               : fault.finding;
-            fault.add(row, CellRun{});
         }
     }
 }

@@ -102,7 +102,12 @@ bool hasChannelsBeforeTime(const Roles& roles) {
     if (roles.mask != nullptr) {
         return squeezed(roles.mask->tensor->shape) == squeezed({shape[0], shape[2]});
     }
-    return roles.lengths != nullptr && roles.lengths->tensor->elementCount() == shape[0] && shape[0] > 0 &&
+    if (roles.lengths == nullptr) {
+        const auto countsMelBands = [](std::int64_t size) { return size == 80 || size == 128; };
+        return leafName(roles.sequences->name) == "input_features" && countsMelBands(shape[1]) &&
+               !countsMelBands(shape[2]) && shape[2] != 160; // two frames of 80, stacked
+    }
+    return roles.lengths->tensor->elementCount() == shape[0] && shape[0] > 0 &&
            std::ranges::max(readIntegers(*roles.lengths->tensor)) == shape[2];
 }
 
@@ -155,12 +160,11 @@ Axes readSequences(const Roles& roles, Assumptions& assumptions, Batch& batch) {
     const std::string channelsFirst = "batch, then channels";
     std::vector<std::string> choices{"batch", "time", channelsFirst};
     choices.resize(shape.size() == 3 ? 3 : 2);
-    const std::string first =
-        assumptions.pick("first-axis",
-                         hasChannelsBeforeTime(roles) && shape.size() == 3
-                             ? guessed(channelsFirst, "the last axis is as long as the rows")
-                             : firstAxis(roles, batch, shape[0], shape[1]),
-                         choices);
+    const std::string first = assumptions.pick("first-axis",
+                                               hasChannelsBeforeTime(roles) && shape.size() == 3
+                                                   ? guessed(channelsFirst, "the last axis counts the steps")
+                                                   : firstAxis(roles, batch, shape[0], shape[1]),
+                                               choices);
     if (first == "time") {
         axes = {Axes::TimeFirst, axes.steps, axes.rows, axes.channels};
         const Integers places = transposedPlaces(axes.steps, axes.rows);
@@ -169,6 +173,7 @@ Axes readSequences(const Roles& roles, Assumptions& assumptions, Batch& batch) {
     } else if (first == channelsFirst) {
         axes = {Axes::ChannelsBeforeTime, axes.rows, axes.channels, axes.steps};
         batch.channels = axes.channels;
+        batch.padsWithSilence = roles.mask == nullptr && roles.lengths == nullptr;
         putChannelsLast(axes, batch);
     }
     return axes;

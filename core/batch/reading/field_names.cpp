@@ -17,24 +17,18 @@ bool leafIs(std::string_view name, Names names) {
     return std::ranges::count(names, leafName(name)) > 0;
 }
 
-bool hasWord(std::string_view name, Names words) {
-    const std::string lower = lowerCase(name);
-    return std::ranges::any_of(split(lower, "/._"),
-                               [&](std::string_view word) { return std::ranges::count(words, word) > 0; });
-}
-
 /// Which of a batch's several sequences a name is about; empty for the main one.
 std::string streamOf(std::string_view name) {
-    if (hasWord(name, {"decoder", "dec", "tgt", "trg", "target", "targets", "prev"})) {
+    if (isNamedWith(name, {"decoder", "dec", "tgt", "trg", "target", "targets", "prev"})) {
         return "decoder";
     }
     const std::string leaf = leafName(name);
     const std::string first(split(leaf, "_").front());
     const bool isOwn =
         first != leaf &&
-        !hasWord(first, {"input",    "inputs", "attention", "attn",  "src",      "source", "encoder",
-                         "key",      "pad",    "padding",   "zero",  "position", "pos",    "seq",
-                         "sequence", "token",  "cu",        "label", "lm",       "causal"});
+        !isNamedWith(first, {"input",    "inputs", "attention", "attn",  "src",      "source", "encoder",
+                             "key",      "pad",    "padding",   "zero",  "position", "pos",    "seq",
+                             "sequence", "token",  "cu",        "label", "lm",       "causal"});
     return isOwn ? first : "";
 }
 
@@ -53,15 +47,33 @@ bool isReadableAtOnce(const StoredTensor& tensor) {
 
 } // namespace
 
+bool isNamedWith(std::string_view name, Names words) {
+    const std::string lower = lowerCase(name);
+    return std::ranges::any_of(split(lower, "/._"),
+                               [&](std::string_view word) { return std::ranges::count(words, word) > 0; });
+}
+
+bool isLossMaskName(std::string_view name) {
+    const std::string leaf = leafName(name);
+    const bool isAboutLoss = isNamedWith(leaf, {"loss", "label", "labels", "completion", "assistant",
+                                                "response", "action", "answer", "target", "train"});
+    return (isAboutLoss && isNamedWith(leaf, {"mask", "masks"}) &&
+            !leafHas(name, {"attention", "attn", "padding"})) ||
+           leafHas(name, {"loss_weight"});
+}
+
 bool isMaskName(std::string_view name) {
-    return leafHas(name, {"mask"}) &&
-           !leafHas(name, {"special", "loss", "completion", "assistant", "label", "global", "pixel", "head",
-                           "indices", "masked", "mlm", "image", "response", "action", "cross", "memory"});
+    if (leafHas(name, {"attention_mask"}) && !leafHas(name, {"global", "pixel", "image", "cross"})) {
+        return true;
+    }
+    return leafHas(name, {"mask"}) && !isLossMaskName(name) &&
+           !leafHas(name, {"special", "label", "global", "pixel", "head", "indices", "masked", "mlm", "image",
+                           "cross", "memory"});
 }
 
 bool isLengthsName(std::string_view name) {
-    return hasWord(leafName(name), {"length", "lengths", "len", "lens", "seqlen", "seqlens"}) &&
-           !hasWord(name, {"cu", "max", "prompt"});
+    return isNamedWith(leafName(name), {"length", "lengths", "len", "lens", "seqlen", "seqlens"}) &&
+           !isNamedWith(name, {"cu", "max", "prompt"});
 }
 
 bool isOffsetsName(std::string_view name) {
@@ -105,8 +117,8 @@ int sequenceRank(const NamedTensor& field) {
                       "input_values", "inputs_embeds"})) {
         return 3;
     }
-    const bool isUsual = hasWord(leafName(name), {"ids", "tokens", "features", "feats", "src", "source",
-                                                  "input", "inputs", "x", "text", "data", "sequences"});
+    const bool isUsual = isNamedWith(leafName(name), {"ids", "tokens", "features", "feats", "src", "source",
+                                                      "input", "inputs", "x", "text", "data", "sequences"});
     return isUsual && (rank > 1 || leafName(name) != "ids") && streamOf(name) != "decoder" ? 2 : 1;
 }
 

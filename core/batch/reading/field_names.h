@@ -7,6 +7,8 @@ namespace loupe {
 // What the names of a batch's tensors say, and where they have none, their values.
 
 bool isMaskName(std::string_view name);
+/// It marks the tokens that carry loss.
+bool isLossMaskName(std::string_view name);
 bool isLengthsName(std::string_view name);
 bool isOffsetsName(std::string_view name);
 bool isLabelsName(std::string_view name);
@@ -16,6 +18,9 @@ bool isPositionsName(std::string_view name);
 bool isWaveformName(std::string_view name);
 /// Known by its place in a tuple alone.
 bool isUnnamed(std::string_view name);
+
+/// Whether any of the parts of its name, between slashes, dots and underscores, is one of the words.
+bool isNamedWith(std::string_view name, std::initializer_list<std::string_view> words);
 
 /// How sure its name makes it that a tensor holds the sequences: from 0, not at all, to 3.
 int sequenceRank(const NamedTensor& field);

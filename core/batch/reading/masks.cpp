@@ -116,6 +116,7 @@ Integers readMasks(const Roles& roles, const Axes& axes, Assumptions& assumption
     batch.hasMask = true;
     const bool numbersSequences =
         polarity == kOneKeeps && !isFloating(*roles.mask->tensor) && std::ranges::max(values) > 1;
+    batch.hasPlainMask = !numbersSequences;
     return numbersSequences ? axes.byRow(readIntegers(*roles.mask->tensor), *turned) : Integers();
 }
 

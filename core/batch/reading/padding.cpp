@@ -109,7 +109,8 @@ Proposal likeliestPad(const Batch& batch) {
         endings > 0 && endings < batch.rows() && !occursInside(batch, 0)) {
         return pad(0, "it stands only at the ends of rows");
     }
-    return guessed("none", "nothing looks like padding");
+    return batch.padId ? pad(*batch.padId, "as in the first sequence")
+                       : guessed("none", "nothing looks like padding");
 }
 
 Proposal likeliestSide(Batch& batch) {
@@ -162,8 +163,11 @@ void settlePadding(Assumptions& assumptions, Batch& batch) {
             throw assumptions.invalid("pad-id", "Give a whole number, or none.");
         }
     }
-    const std::string side =
-        assumptions.pick("pad-side", likeliestSide(batch), {kPadSideNames.begin(), kPadSideNames.end()});
+    // T5's decoder opens with the pad id.
+    const bool isRightByRule = batch.role == SequenceRole::Decoder && !batch.hasMask;
+    const std::string side = assumptions.pick(
+        "pad-side", isRightByRule ? guessed("right", "as decoders have it") : likeliestSide(batch),
+        {kPadSideNames.begin(), kPadSideNames.end()});
     batch.padSide = side == "left" ? PadSide::Left : side == "right" ? PadSide::Right : PadSide::None;
     if (followsLengths) {
         keepStatedLengths(batch, batch.padSide);

@@ -1,13 +1,13 @@
 #include "core/batch/reading/read_batch.h"
 
-#include "core/batch/checks/label_shift.h"
+#include "core/base/ledger.h"
 #include "core/batch/reading/axes.h"
 #include "core/batch/reading/field_names.h"
+#include "core/batch/reading/labels.h"
 #include "core/batch/reading/masks.h"
+#include "core/batch/reading/packing.h"
 #include "core/batch/reading/padding.h"
 #include "core/tensor/fields.h"
-
-#include <set>
 
 namespace loupe {
 namespace {
@@ -29,197 +29,199 @@ void readPositions(const Roles& roles, const Axes& axes, Batch& batch) {
     }
 }
 
-/// A target that was padded to the source's width by chance, or by max_length. It is a text of its own, and
-/// runs on over the source's padding.
-bool isTargetOfSameWidth(const Batch& batch) {
-    bool runsOn = false;
-    std::set<std::int64_t> overPadding;
-    for (std::int64_t row = 0; row < batch.rows(); ++row) {
-        const std::span<const std::int64_t> labels = batch.inRow(batch.labels, row);
-        const auto end = std::ranges::find(labels, batch.ignoredLabel);
-        if (end == labels.begin() ||
-            std::count(end, labels.end(), batch.ignoredLabel) != labels.end() - end) {
-            return false;
-        }
-        runsOn = runsOn || (end != labels.end() &&
-                            end - labels.begin() != std::ranges::count(batch.inRow(batch.kept, row), 1));
-        for (std::int64_t step = 0; step < end - labels.begin() && overPadding.size() < 2; ++step) {
-            if (batch.kept[batch.starts[row] + step] == 0 &&
-                labels[step] != batch.ids[batch.starts[row] + step]) {
-                overPadding.insert(labels[step]);
-            }
-        }
-    }
-    return (runsOn || overPadding.size() > 1) && !labelShiftOf(batch).isCausal;
-}
-
-void readLabels(const Roles& roles, const Axes& axes, Assumptions& assumptions, Batch& batch) {
-    const NamedTensor& field = *roles.labels;
-    const Shape& shape = field.tensor->shape;
-    const std::optional<bool> turned = isTimeFirst(shape, axes);
-    const std::size_t rowAxis =
-        axes.order == Axes::TimeFirst && shape.size() == 2 && shape[1] == axes.rows ? 1 : 0;
-    if (!turned && !shape.empty() && shape[rowAxis] != axes.rows && axes.rows > 1 && shape.size() > 1) {
-        throw misshapen(field, "a label, or a row of labels, for each of " + formatCount(axes.rows, "row"),
-                        roles);
-    }
-    if (isFloating(*field.tensor) ||
-        (!turned && (squeezed(shape).size() != (axes.rows == 1 ? 1 : 2) || shape.size() < 2))) {
-        return; // a class or a score for each row
-    }
-    Integers values = readIntegers(*field.tensor);
-    const bool hasUsual = std::ranges::count(values, kUsualIgnoredLabel) > 0;
-    Proposal ignored = guessed(std::to_string(kUsualIgnoredLabel), "PyTorch's default");
-    if (!hasUsual && std::ranges::count(values, -1) > 0) {
-        ignored = guessed("-1", "the labels hold it, and no -100");
-    } else if (!hasUsual && !isLabelsName(field.name) && batch.padId && !assumptions.isOverridden("labels")) {
-        ignored = guessed(std::to_string(*batch.padId), "a target of this name is padded like the ids");
-    }
-    batch.ignoredLabel = assumptions.pickInteger("ignored-label", ignored, -kMostTokens, kMostTokens);
-    if (!turned) {
-        batch.targetLabels =
-            rowAxis == 1 ? gathered(values, transposedPlaces(shape[0], shape[1])) : std::move(values);
+/// A decoder may have a vocabulary of its own.
+void matchVocabulary(Batch& batch) {
+    if (!batch.tokenizer || batch.ids.empty() ||
+        std::ranges::max(batch.ids) < batch.tokenizer->vocabulary.size()) {
         return;
     }
-    const bool hasLossMask = roles.lossMask != nullptr && roles.lossMask->tensor->shape == shape;
-    for (std::size_t cell = 0; const float weight : hasLossMask ? readReals<float>(*roles.lossMask->tensor)
-                                                                : std::vector<float>()) {
-        values[cell] = weight == 0 ? batch.ignoredLabel : values[cell];
-        ++cell;
+    if (batch.role == SequenceRole::Decoder || batch.role == SequenceRole::Target) {
+        batch.warnings.push_back(fmt::format(
+            "{} holds ids that the vocabulary lacks, so it was checked without.", inQuotes(batch.idsName)));
+        batch.tokenizer = nullptr;
+        return;
     }
-    batch.labels = axes.byRow(std::move(values), *turned);
-    if (roles.decoderIds != nullptr || (batch.channels == 0 && isTargetOfSameWidth(batch))) {
-        batch.targetLabels = std::exchange(batch.labels, {});
-    }
+    throw Error(fmt::format("{} holds the id {}, and ids below {} were expected, the size of the vocabulary",
+                            inQuotes(batch.idsName), std::ranges::max(batch.ids),
+                            batch.tokenizer->vocabulary.size()),
+                "Give the vocabulary that the batch was made with. If tokens were added to it, save the "
+                "tokenizer again.");
 }
 
-void refuseUnknownIds(const Batch& batch, const Integers& ids, const NamedTensor* field) {
-    if (batch.tokenizer && !ids.empty() && std::ranges::max(ids) >= batch.tokenizer->vocabulary.size()) {
-        throw Error(
-            fmt::format("{} holds the id {}, and ids below {} were expected, the size of the vocabulary",
-                        inQuotes(field->name), std::ranges::max(ids), batch.tokenizer->vocabulary.size()),
-            "Give the vocabulary that the batch was made with. If tokens were added to it, save the "
-            "tokenizer again.");
-    }
-}
-
-void cutAtOffsets(const Roles& roles, Batch& batch) {
-    if (batch.offsets.size() < 2) {
-        throw misshapen(*roles.offsets, "one offset more than there are sequences", roles);
-    }
-    const std::int64_t cells = batch.cells();
-    batch.starts = {0};
-    for (const std::int64_t offset :
-         std::span(batch.offsets).subspan(1)) { // wrong ones are reported, and still shown
-        batch.starts.push_back(std::clamp(offset, batch.starts.back(), cells));
-    }
-    batch.starts.back() = cells;
-}
-
-/// Where a packed row's sequences begin, by a mask that numbers them or by positions that start again.
-Integers sequenceStarts(const Batch& batch, const Integers& numbers) {
-    Integers starts;
-    for (std::int64_t row = 0; row < batch.rows(); ++row) {
-        starts.push_back(batch.starts[row]);
-        for (auto [cell, end] = batch.keptExtent(row); ++cell < end;) {
-            const bool isFiller =
-                numbers.empty() && batch.channels == 0 && batch.holdsPad(cell) && batch.holdsPad(cell - 1);
-            if (numbers.empty() ? batch.positions[cell] == 0 && !isFiller
-                                : numbers[cell] != numbers[cell - 1]) {
-                starts.push_back(cell);
-            }
-        }
-    }
-    starts.push_back(batch.cells());
-    return starts;
-}
-
-void unpack(const Roles& roles, Batch& batch) {
-    const PackedOrder order = savedPackedOrder(
-        readIntegers(*roles.batchSizes->tensor),
-        roles.sortedIndices == nullptr ? Integers() : readIntegers(*roles.sortedIndices->tensor),
-        batch.cells());
-    Integers places(order.flatIndices.size());
-    for (std::int64_t packed = 0; packed < std::ssize(places); ++packed) {
-        places[order.flatIndices[packed]] = packed;
-    }
-    batch.ids = gathered(batch.ids, places);
-    batch.features = gathered(batch.features, places, batch.channels);
-    batch.labels = gathered(batch.labels, places);
-    batch.positions = gathered(batch.positions, places);
-    batch.starts = offsetsOf(lengthsOf(order));
-    batch.form = BatchForm::PackedSequence;
-}
-
-void findSequences(const Roles& roles, const Integers& numbers, Batch& batch) {
-    if (roles.batchSizes != nullptr) {
-        return unpack(roles, batch);
-    }
-    const std::int64_t storedRows = batch.rows();
-    if (!batch.offsets.empty() || roles.offsets != nullptr) {
-        cutAtOffsets(roles, batch);
-    } else if (!numbers.empty() || (roles.mask == nullptr && !batch.positions.empty())) {
-        batch.starts = sequenceStarts(batch, numbers);
-    }
-    if (roles.offsets != nullptr || batch.rows() > storedRows) {
-        batch.form = BatchForm::Flat;
-        batch.padSide = PadSide::None;
-    }
-}
-
-Batch readFields(const SavedBatch& saved, Assumptions& assumptions, Batch batch) {
-    const Roles roles = assignRoles(saved, assumptions, batch.warnings);
-    batch.idsName = roles.sequences->name;
-    const Axes axes = readSequences(roles, assumptions, batch);
-    batch.starts = evenStarts(axes.rows, batch.storedWidth = axes.steps);
-    refuseUnknownIds(batch, batch.ids, roles.sequences);
-    const Integers numbers = readMasks(roles, axes, assumptions, batch);
-    const Integers lengths = roles.lengths == nullptr ? Integers() : readIntegers(*roles.lengths->tensor);
+/// Fills `offsets` or `statedLengths`, as the stored rows are packed or not. Returns the lengths as stored.
+Integers readExtents(Roles& roles, const Axes& axes, Batch& batch) {
+    Integers lengths = roles.lengths == nullptr ? Integers() : readIntegers(*roles.lengths->tensor);
     if (roles.offsets != nullptr) {
-        batch.offsets = readIntegers(*roles.offsets->tensor);
+        batch.offsets = readOffsets(*roles.offsets);
     } else if (axes.rows == 1 && lengths.size() > 1 && roles.batchSizes == nullptr &&
                std::ranges::max(lengths) <= kMostBatchCells && std::ranges::min(lengths) >= 0) {
         batch.offsets = offsetsOf(lengths);
     }
+    // Beside a mask, one for each padded row counts the tokens that are left once the padding is taken out.
+    if (batch.hasMask && axes.rows > 1 && std::ssize(batch.offsets) == axes.rows + 1 &&
+        batch.offsets.back() < batch.cells() && batch.offsets.front() == 0 &&
+        std::ranges::is_sorted(batch.offsets)) {
+        lengths.resize(axes.rows);
+        std::transform(batch.offsets.begin() + 1, batch.offsets.end(), batch.offsets.begin(), lengths.begin(),
+                       std::minus());
+        batch.offsets.clear();
+        roles.offsets = nullptr;
+    }
+    if (batch.offsets.empty() && std::ssize(lengths) == axes.rows) {
+        batch.statedLengths = lengths;
+    }
+    return lengths;
+}
+
+struct ReadSequence {
+    Batch batch;
+    Roles roles;
+    Axes axes;
+    LabelUse labels = LabelUse::Read;
+};
+
+/// `batch` comes with its role and its tokenizer, and with the pad id to fall back on.
+ReadSequence readSequence(Roles roles, Assumptions& assumptions, Batch batch) {
+    batch.idsName = roles.sequences->name;
+    const Axes axes = readSequences(roles, assumptions, batch);
+    batch.starts = evenStarts(axes.rows, batch.storedWidth = axes.steps);
+    matchVocabulary(batch);
+    const Integers numbers = readMasks(roles, axes, assumptions, batch);
+    const Integers lengths = readExtents(roles, axes, batch);
     if (roles.offsets != nullptr || !batch.offsets.empty() || roles.batchSizes != nullptr) {
         batch.kept.resize(batch.cells(), 1);
+    } else if (batch.role == SequenceRole::Target) {
+        settleTarget(roles, axes, assumptions, batch);
     } else {
-        batch.statedLengths = std::ssize(lengths) == axes.rows ? lengths : Integers();
         settlePadding(assumptions, batch);
     }
     if (roles.positions != nullptr) {
         readPositions(roles, axes, batch);
     }
-    if (roles.labels != nullptr) {
-        readLabels(roles, axes, assumptions, batch);
-    }
+    const LabelUse labels =
+        batch.role == SequenceRole::Target ? LabelUse::Read : readLabels(roles, axes, assumptions, batch);
     findSequences(roles, numbers, batch);
     if (roles.lengths != nullptr && std::ssize(lengths) != batch.rows() && std::ssize(lengths) != axes.rows) {
         throw misshapen(*roles.lengths, formatShape({batch.rows()}), roles);
     }
     batch.statedLengths = std::ssize(lengths) == batch.rows() ? lengths : Integers();
-    if (roles.decoderIds != nullptr && batch.form == BatchForm::Padded) {
-        const Shape& shape = roles.decoderIds->tensor->shape;
-        if (shape.size() != 2 || shape[axes.order == Axes::TimeFirst ? 1 : 0] != axes.rows) {
-            throw misshapen(*roles.decoderIds, formatCount(axes.rows, "row"), roles);
-        }
-        batch.decoderIds = readIntegers(*roles.decoderIds->tensor);
-        batch.decoderIds = axes.order == Axes::TimeFirst
-                               ? gathered(batch.decoderIds, transposedPlaces(shape[0], shape[1]))
-                               : batch.decoderIds;
-    }
-    return batch;
+    return {std::move(batch), roles, axes, labels};
 }
+
+/// They say nothing about padding or loss.
+bool isBesideThePoint(const NamedTensor& field) {
+    const bool isForWholeRows = field.tensor->shape.size() < 2 && !isMaskName(field.name);
+    return isForWholeRows ||
+           isNamedWith(leafName(field.name),
+                       {"type", "types", "segment", "special", "idx", "offset", "word", "pixel", "image",
+                        "video", "logps", "logprobs", "advantages", "bbox", "global"});
+}
+
+class BatchReader {
+public:
+    BatchReader(const SavedBatch& saved, Assumptions& assumptions,
+                std::shared_ptr<const SubwordTokenizer> tokenizer)
+        : m_saved(saved), m_fields(withChoicesAsRows(saved.fields)), m_assumptions(assumptions),
+          m_tokenizer(std::move(tokenizer)) {
+        for (const NamedTensor& field : m_fields) {
+            if (!isBesideThePoint(field)) {
+                m_ledger.give(field.name);
+            }
+        }
+    }
+
+    std::vector<Batch> read() {
+        std::vector<Strand> strands = strandsOf(m_fields, firstSequences(m_fields, m_assumptions));
+        Strand target = strands.back();
+        strands.pop_back();
+        const bool hasDecoder = std::ranges::count(strands, SequenceRole::Decoder, &Strand::role) > 0 ||
+                                !target.companions.empty();
+        const SequenceRole role =
+            hasDecoder && strands[0].role == SequenceRole::Input ? SequenceRole::Encoder : strands[0].role;
+        ReadSequence first = readSequence(
+            assignRoles(m_fields, strands[0], m_assumptions, m_ledger), m_assumptions,
+            {.name = m_saved.name, .role = role, .tokenizer = m_tokenizer, .warnings = m_saved.warnings});
+        std::vector<Batch> sequences(1);
+        if (first.labels == LabelUse::Target) {
+            first.batch.role = SequenceRole::Encoder;
+            target.sequences = first.roles.labels;
+            std::ranges::copy(first.roles.lossMasks, std::back_inserter(target.companions));
+            sequences.push_back(readOther(target, first));
+        } else if (first.labels == LabelUse::Unknown) {
+            m_ledger.give(first.roles.labels->name);
+        }
+        for (const Strand& strand : std::span(strands).subspan(1)) {
+            if (!m_assumptions.isOverridden("ids") || strand.role == SequenceRole::Decoder) {
+                sequences.push_back(readOther(strand, first));
+            }
+        }
+        sequences[0] = std::move(first.batch);
+        finish(sequences);
+        return sequences;
+    }
+
+private:
+    Batch readOther(const Strand& strand, const ReadSequence& first) {
+        Overrides shared;
+        for (const char* name : {"pad-id", "ignored-label"}) {
+            if (m_assumptions.isOverridden(name)) {
+                shared[name] = m_assumptions.overrideOf(name);
+            }
+        }
+        Assumptions own(shared);
+        const Shape& shape = strand.sequences->tensor->shape;
+        const bool isTimeFirst =
+            first.axes.order == Axes::TimeFirst && shape.size() > 1 && shape[1] == first.axes.rows;
+        own.state("first-axis", guessed(isTimeFirst ? "time" : "batch", "as in the first sequence"));
+        ReadSequence other = readSequence(assignRoles(m_fields, strand, own, m_ledger), own,
+                                          {.name = m_saved.name,
+                                           .role = strand.role,
+                                           .padId = first.batch.padId,
+                                           .tokenizer = m_tokenizer});
+        if (other.labels != LabelUse::Read) {
+            m_ledger.give(other.roles.labels->name);
+        }
+        for (const Assumption& assumption : own.all()) {
+            const bool isNew =
+                std::ranges::count(m_assumptions.all(), assumption.name, &Assumption::name) == 0;
+            if (isNew && (assumption.name == "ignored-label" || assumption.name == "pad-id")) {
+                m_assumptions.pick(assumption.name, guessed(assumption.value, assumption.reason));
+            }
+        }
+        return std::move(other.batch);
+    }
+
+    void finish(std::vector<Batch>& sequences) const {
+        const bool isForTraining =
+            sequences.size() > 1 || std::ranges::any_of(m_fields, [](const NamedTensor& field) {
+                return isTargetName(field.name) || isLossMaskName(field.name) || isUnnamed(field.name) ||
+                       isNamedWith(field.name, {"start", "type"});
+            });
+        std::vector<std::string>& warnings = sequences[0].warnings;
+        for (Batch& batch : sequences) {
+            batch.mayBePrompts = !isForTraining;
+        }
+        for (Batch& batch : std::span(sequences).subspan(1)) {
+            std::ranges::move(std::exchange(batch.warnings, {}), std::back_inserter(warnings));
+        }
+        if (const std::vector<std::string> unused = m_ledger.unused(); !unused.empty()) {
+            warnings.push_back(fmt::format("Not checked: {}.", listNames(unused, 8)));
+        }
+    }
+
+    const SavedBatch& m_saved;
+    std::vector<NamedTensor> m_fields;
+    Assumptions& m_assumptions;
+    std::shared_ptr<const SubwordTokenizer> m_tokenizer;
+    Ledger m_ledger;
+};
 
 } // namespace
 
-Batch readBatch(const SavedBatch& saved, Assumptions& assumptions,
-                const std::shared_ptr<const SubwordTokenizer>& tokenizer) {
-    return blaming(
-        contains(saved.name, "[") ? Path(saved.file).replace_filename(saved.name) : saved.file, [&] {
-            return readFields(saved, assumptions,
-                              {.name = saved.name, .tokenizer = tokenizer, .warnings = saved.warnings});
-        });
+std::vector<Batch> readBatch(const SavedBatch& saved, Assumptions& assumptions,
+                             const std::shared_ptr<const SubwordTokenizer>& tokenizer) {
+    return blaming(contains(saved.name, "[") ? Path(saved.file).replace_filename(saved.name) : saved.file,
+                   [&] { return BatchReader(saved, assumptions, tokenizer).read(); });
 }
 
 } // namespace loupe

@@ -7,122 +7,139 @@
 
 #include <fmt/ranges.h>
 
-#include <set>
-
 namespace loupe {
 namespace {
 
 constexpr std::size_t kMostFields = 200;
 
+std::string titleOf(const NamedTensor& field) {
+    return field.name.empty() ? "the tensor" : field.name;
+}
+
+const NamedTensor& checkedReadable(const NamedTensor& field) {
+    if (const std::string why = whyUnreadable(*field.tensor); !why.empty()) {
+        throw Error(fmt::format("{} cannot be read as a batch: {}", inQuotes(titleOf(field)), why),
+                    "Save the batch as the collator returns it, padded and on a real device.");
+    }
+    if (field.tensor->elementCount() > 4 * kMostBatchCells) {
+        throw Error(fmt::format("{} has more than the limit of {}", inQuotes(titleOf(field)),
+                                formatCount(4 * kMostBatchCells, "value")),
+                    "Save fewer rows.");
+    }
+    return field;
+}
+
+/// Null for none.
+const NamedTensor* chosenField(const std::vector<NamedTensor>& fields, Assumptions& assumptions,
+                               const std::string& role, const NamedTensor* likeliest, std::string reason) {
+    std::vector<std::string> choices;
+    std::ranges::transform(fields, std::back_inserter(choices), titleOf);
+    choices.emplace_back("none");
+    const std::string name = assumptions.pick(
+        role, guessed(likeliest == nullptr ? "none" : titleOf(*likeliest), std::move(reason)), choices);
+    const auto chosen = std::ranges::find(fields, name, titleOf);
+    return chosen == fields.end() ? nullptr : &checkedReadable(*chosen);
+}
+
+Error noBatchIn(const std::vector<NamedTensor>& fields) {
+    std::vector<std::string> held;
+    for (const NamedTensor& field : std::span(fields).first(std::min<std::size_t>(fields.size(), 4))) {
+        held.push_back(fmt::format("{} {}", inQuotes(field.name), formatShape(field.tensor->shape)));
+    }
+    return Error(held.empty() ? "there is no batch in it: it holds no tensor"
+                              : fmt::format("there is no batch in it: it holds {}{}", fmt::join(held, ", "),
+                                            fields.size() > held.size() ? " and more" : ""),
+                 "A batch has ids [B, T], such as input_ids, or features [B, T, C]. Save one with "
+                 "torch.save(batch, \"batch.pt\"), or name its tensor with --ids.");
+}
+
 class RoleFinder {
 public:
-    RoleFinder(const std::vector<NamedTensor>& fields, Assumptions& assumptions)
-        : m_fields(fields), m_assumptions(assumptions) {}
+    using FieldTest = std::function<bool(const NamedTensor&)>;
 
-    const NamedTensor* pickSequences() {
-        const NamedTensor* likeliest = likeliestSequences(m_fields);
-        if (m_fields.size() > kMostFields ||
-            (!mayBeFieldsOfBatch(m_fields) && !m_assumptions.isOverridden("ids"))) {
-            throw noBatch();
-        }
-        m_sequences = choose("ids", likeliest,
-                             likeliest != nullptr && sequenceRank(*likeliest) > 1 ? "by its name"
-                                                                                  : "by its type and shape");
-        if (m_sequences == nullptr) {
-            throw noBatch();
-        }
-        return m_sequences;
+    RoleFinder(const std::vector<NamedTensor>& fields, const Strand& strand, Assumptions& assumptions,
+               Ledger& ledger)
+        : m_fields(fields), m_strand(strand), m_open(strand.companions), m_assumptions(assumptions),
+          m_ledger(ledger) {
+        take(&checkedReadable(*strand.sequences));
+    }
+
+    bool has(const FieldTest& isNamed) const {
+        return std::ranges::any_of(m_open, [&](const NamedTensor* field) { return isNamed(*field); });
     }
 
     /// The tensor whose name suits the role and the sequences best, or else the first unnamed one that
     /// `fits`.
-    const NamedTensor* pick(const std::string& role, const std::function<bool(const NamedTensor&)>& isNamed,
+    const NamedTensor* pick(const std::string& role, const FieldTest& isNamed,
                             const std::function<bool(const StoredTensor&)>& fits = {}) {
+        const bool suitsAnyName =
+            role == "labels" || role == "loss-mask" || m_strand.role == SequenceRole::Target;
         const NamedTensor* best = nullptr;
         int bestAffinity = -1;
-        for (const NamedTensor& field : m_fields) {
-            const int score = role == "labels" ? std::max(0, affinity(field.name, m_sequences->name))
-                                               : affinity(field.name, m_sequences->name);
-            if (!m_taken.contains(&field) && isNamed(field) && score > bestAffinity) {
-                best = &field;
+        for (const NamedTensor* field : m_open) {
+            const int score =
+                std::max(suitsAnyName ? 0 : -1, affinity(field->name, m_strand.sequences->name));
+            if (isNamed(*field) && score > bestAffinity) {
+                best = field;
                 bestAffinity = score;
             }
         }
-        if (best != nullptr || !fits) {
-            return choose(role, best, best == nullptr ? "no tensor is named so" : "by its name");
+        std::string reason = best == nullptr ? "no tensor is named so" : "by its name";
+        for (const NamedTensor* field : m_open) {
+            if (best == nullptr && fits && isUnnamed(field->name) && fits(*field->tensor)) {
+                best = field;
+                reason = "by its shape and values";
+            }
         }
-        const auto unnamed = std::ranges::find_if(m_fields, [&](const NamedTensor& field) {
-            return !m_taken.contains(&field) && isUnnamed(field.name) && fits(*field.tensor);
-        });
-        return unnamed == m_fields.end() ? choose(role, nullptr, "no tensor is named so")
-                                         : choose(role, &*unnamed, "by its shape and values");
+        return take(chosenField(m_fields, m_assumptions, role, best, reason));
+    }
+
+    /// A token carries loss only where all of them say so.
+    std::vector<const NamedTensor*> pickLossMasks() {
+        const auto isLossMask = [](const NamedTensor& field) {
+            return isLossMaskName(field.name) && !field.tensor->shape.empty();
+        };
+        std::vector<const NamedTensor*> masks;
+        if (has(isLossMask) || m_assumptions.isOverridden("loss-mask")) {
+            masks.push_back(pick("loss-mask", isLossMask));
+        }
+        for (const NamedTensor* field : std::vector(m_open)) {
+            if (isLossMask(*field) && !m_assumptions.isOverridden("loss-mask")) {
+                masks.push_back(take(&checkedReadable(*field)));
+            }
+        }
+        std::erase(masks, nullptr);
+        return masks;
     }
 
     const NamedTensor* besideSequences(std::string_view leaf) {
-        const std::string name = m_sequences->name.substr(0, m_sequences->name.rfind('/') + 1).append(leaf);
-        const auto found = std::ranges::find(m_fields, name, &NamedTensor::name);
-        return found == m_fields.end() ? nullptr : *m_taken.insert(&*found).first;
-    }
-
-    /// Tensors that are named like ids or a mask, and that no role has taken.
-    std::vector<std::string> leftOut() const {
-        std::vector<std::string> names;
-        for (const NamedTensor& field : m_fields) {
-            if (!m_taken.contains(&field) && field.tensor->shape.size() > 1 &&
-                (sequenceRank(field) > 1 || isMaskName(field.name)) &&
-                !contains(field.name, "decoder_attention")) {
-                names.push_back(inQuotes(field.name));
-            }
-        }
-        return names;
+        const std::string& own = m_strand.sequences->name;
+        const auto found =
+            std::ranges::find(m_fields, own.substr(0, own.rfind('/') + 1).append(leaf), &NamedTensor::name);
+        return found == m_fields.end() ? nullptr : take(&*found);
     }
 
 private:
-    static std::string titleOf(const NamedTensor& field) {
-        return field.name.empty() ? "the tensor" : field.name;
-    }
-
-    const NamedTensor* choose(const std::string& role, const NamedTensor* likeliest, std::string reason) {
-        std::vector<std::string> choices;
-        std::ranges::transform(m_fields, std::back_inserter(choices), titleOf);
-        choices.emplace_back("none");
-        const std::string name = m_assumptions.pick(
-            role, guessed(likeliest == nullptr ? "none" : titleOf(*likeliest), std::move(reason)), choices);
-        const auto chosen = std::ranges::find(m_fields, name, titleOf);
-        if (chosen == m_fields.end()) {
-            return nullptr;
+    const NamedTensor* take(const NamedTensor* field) {
+        if (field != nullptr) {
+            std::erase(m_open, field);
+            m_ledger.use(field->name);
         }
-        if (const std::string why = whyUnreadable(*chosen->tensor); !why.empty()) {
-            throw Error(fmt::format("{} cannot be read as a batch: {}", inQuotes(name), why),
-                        "Save the batch as the collator returns it, padded and on a real device.");
-        }
-        if (chosen->tensor->elementCount() > 4 * kMostBatchCells) {
-            throw Error(fmt::format("{} has more than the limit of {}", inQuotes(name),
-                                    formatCount(4 * kMostBatchCells, "value")),
-                        "Save fewer rows.");
-        }
-        return *m_taken.insert(&*chosen).first;
-    }
-
-    Error noBatch() const {
-        std::vector<std::string> held;
-        for (const NamedTensor& field :
-             std::span(m_fields).first(std::min<std::size_t>(m_fields.size(), 4))) {
-            held.push_back(fmt::format("{} {}", inQuotes(field.name), formatShape(field.tensor->shape)));
-        }
-        return Error(held.empty()
-                         ? "there is no batch in it: it holds no tensor"
-                         : fmt::format("there is no batch in it: it holds {}{}", fmt::join(held, ", "),
-                                       m_fields.size() > held.size() ? " and more" : ""),
-                     "A batch has ids [B, T], such as input_ids, or features [B, T, C]. Save one with "
-                     "torch.save(batch, \"batch.pt\"), or name its tensor with --ids.");
+        return field;
     }
 
     const std::vector<NamedTensor>& m_fields;
+    const Strand& m_strand;
+    std::vector<const NamedTensor*> m_open;
     Assumptions& m_assumptions;
-    const NamedTensor* m_sequences = nullptr;
-    std::set<const NamedTensor*> m_taken;
+    Ledger& m_ledger;
 };
+
+/// completion_mask marks the loss beside input_ids, and the padding beside completion_ids.
+bool isOwnMask(const NamedTensor& field, const NamedTensor& sequences) {
+    const std::string leaf = leafName(sequences.name);
+    return leaf.ends_with("_ids") && leafName(field.name) == leaf.substr(0, leaf.size() - 3) + "mask";
+}
 
 /// [B, 1, T, T], [B, T, T], or one [T, T] for all rows.
 bool isSquareMask(const StoredTensor& mask, const StoredTensor& sequences) {
@@ -152,27 +169,43 @@ bool mayBeOffsets(const StoredTensor& tensor, const Shape& sequences) {
 
 } // namespace
 
-Roles assignRoles(const SavedBatch& saved, Assumptions& assumptions, std::vector<std::string>& warnings) {
-    RoleFinder finder(saved.fields, assumptions);
-    Roles roles{finder.pickSequences()};
+const NamedTensor& firstSequences(const std::vector<NamedTensor>& fields, Assumptions& assumptions) {
+    if (fields.size() > kMostFields || (!mayBeFieldsOfBatch(fields) && !assumptions.isOverridden("ids"))) {
+        throw noBatchIn(fields);
+    }
+    const NamedTensor* likeliest = likeliestSequences(fields);
+    const bool isNamed = likeliest != nullptr && sequenceRank(*likeliest) > 1;
+    const NamedTensor* chosen =
+        chosenField(fields, assumptions, "ids", likeliest, isNamed ? "by its name" : "by its type and shape");
+    if (chosen == nullptr) {
+        throw noBatchIn(fields);
+    }
+    return *chosen;
+}
+
+Roles assignRoles(const std::vector<NamedTensor>& fields, const Strand& strand, Assumptions& assumptions,
+                  Ledger& ledger) {
+    RoleFinder finder(fields, strand, assumptions, ledger);
+    Roles roles{strand.sequences};
     const StoredTensor& sequences = *roles.sequences->tensor;
     roles.batchSizes = finder.besideSequences("batch_sizes");
     roles.sortedIndices = finder.besideSequences("sorted_indices");
     roles.mask = finder.pick(
         "mask",
         [&](const NamedTensor& field) {
-            return isMaskName(field.name) && !isSquareMask(*field.tensor, sequences);
+            return (isMaskName(field.name) || isOwnMask(field, *roles.sequences)) &&
+                   !isSquareMask(*field.tensor, sequences);
         },
         [](const StoredTensor& tensor) { return tensor.shape.size() > 1 && holdsOnlyFlags(tensor); });
     const auto isSquare = [&](const NamedTensor& field) {
         return isMaskName(field.name) && isSquareMask(*field.tensor, sequences);
     };
-    if (std::ranges::any_of(saved.fields, isSquare) || assumptions.isOverridden("attention")) {
+    if (finder.has(isSquare) || assumptions.isOverridden("attention")) {
         roles.squares = finder.pick("attention", isSquare);
     }
     roles.labels = finder.pick(
         "labels", [](const NamedTensor& field) { return isTargetName(field.name); }, holdsIgnoredLabels);
-    roles.lossMask = finder.besideSequences("loss_mask");
+    roles.lossMasks = finder.pickLossMasks();
     roles.positions =
         finder.pick("positions", [](const NamedTensor& field) { return isPositionsName(field.name); });
     roles.lengths = finder.pick(
@@ -184,15 +217,6 @@ Roles assignRoles(const SavedBatch& saved, Assumptions& assumptions, std::vector
             return isOffsetsName(field.name) && squeezed(field.tensor->shape).size() <= 1;
         },
         [&](const StoredTensor& tensor) { return mayBeOffsets(tensor, sequences.shape); });
-    roles.decoderIds = finder.besideSequences("decoder_input_ids");
-    roles.decoderIds =
-        roles.decoderIds == nullptr ? finder.besideSequences("prev_output_tokens") : roles.decoderIds;
-    roles.decoderIds = roles.decoderIds == roles.sequences ? nullptr : roles.decoderIds;
-    if (const std::vector<std::string> others = finder.leftOut();
-        !others.empty() && !assumptions.isOverridden("ids") && !assumptions.isOverridden("mask")) {
-        warnings.push_back(fmt::format("Not checked: {}. Choose other ids or another mask to check those.",
-                                       fmt::join(others, ", ")));
-    }
     return roles;
 }
 

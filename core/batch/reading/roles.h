@@ -1,7 +1,8 @@
 #pragma once
 
 #include "core/base/assumptions.h"
-#include "core/batch/reading/saved_batches.h"
+#include "core/base/ledger.h"
+#include "core/batch/reading/strands.h"
 #include "core/tensor/walk.h"
 
 namespace loupe {
@@ -12,16 +13,22 @@ struct Roles {
     const NamedTensor* mask = nullptr;
     const NamedTensor* squares = nullptr;
     const NamedTensor* labels = nullptr;
-    const NamedTensor* lossMask = nullptr;
+    std::vector<const NamedTensor*> lossMasks;
     const NamedTensor* positions = nullptr;
     const NamedTensor* lengths = nullptr;
     const NamedTensor* offsets = nullptr;
-    const NamedTensor* decoderIds = nullptr;
+
     const NamedTensor* batchSizes = nullptr;
     const NamedTensor* sortedIndices = nullptr;
 };
 
-Roles assignRoles(const SavedBatch& saved, Assumptions& assumptions, std::vector<std::string>& warnings);
+/// The tensor that is read first, and that the options are about.
+const NamedTensor& firstSequences(const std::vector<NamedTensor>& fields, Assumptions& assumptions);
+
+/// Guesses come from the strand, and the user may choose any of the fields. Each that gets a role is struck
+/// off the ledger.
+Roles assignRoles(const std::vector<NamedTensor>& fields, const Strand& strand, Assumptions& assumptions,
+                  Ledger& ledger);
 
 /// Without its axes of size 1.
 Shape squeezed(Shape shape);

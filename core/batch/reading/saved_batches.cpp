@@ -56,6 +56,21 @@ const Value* listIn(const Value& root) {
                : nullptr;
 }
 
+/// A sample's label is often a plain number.
+std::vector<NamedTensor> fieldsOfItem(const Value& item) {
+    std::vector<NamedTensor> fields = fieldsOf(item);
+    for (const char* name : {"label", "labels"}) {
+        const Value* label = item.kind == Value::Kind::Dict ? item.find(name) : nullptr;
+        if (label != nullptr && label->kind == Value::Kind::Integer) {
+            fields.push_back({name, tensorOf(DType::Int64, {}, std::vector{label->integer()})});
+        } else if (label != nullptr && label->kind == Value::Kind::Real) {
+            fields.push_back(
+                {name, tensorOf(DType::Float64, {}, std::vector{std::get<double>(label->payload)})});
+        }
+    }
+    return fields;
+}
+
 void addItemsOf(const Path& file, const Progress& progress, std::vector<SavedBatch>& items) {
     const Checkpoint checkpoint = openCheckpoint(file, progress);
     blaming(file, [&] {
@@ -67,7 +82,7 @@ void addItemsOf(const Path& file, const Progress& progress, std::vector<SavedBat
         }
         for (std::size_t index = 0; index < list->entries.size(); ++index) {
             progress.throwIfCancelled();
-            items.push_back({fmt::format("{}[{}]", name, index), file, fieldsOf(list->at(index))});
+            items.push_back({fmt::format("{}[{}]", name, index), file, fieldsOfItem(list->at(index))});
         }
     });
 }

@@ -2,7 +2,7 @@
 #include "core/base/json.h"
 #include "core/batch/building/collator.h"
 #include "core/batch/building/padding_report.h"
-#include "core/batch/checks/faults.h"
+#include "core/batch/checks/checked_batch.h"
 #include "core/batch/layouts.h"
 #include "core/batch/reading/read_batch.h"
 #include "core/batch/saving.h"
@@ -24,7 +24,7 @@ std::shared_ptr<const DataSet> dataOf(const std::string& name, const std::string
 
 Batch reread(const std::vector<NamedTensor>& fields) {
     Assumptions assumptions;
-    return readBatch({"made", "made.pt", fields}, assumptions, nullptr);
+    return readBatch({"made", "made.pt", fields}, assumptions, nullptr).front();
 }
 
 Integers keptIds(const Batch& batch) {
@@ -47,7 +47,8 @@ Collator randomCollator(std::mt19937& random, BuildOptions options) {
 }
 
 bool hasFault(const Batch& batch, std::string_view id) {
-    return std::ranges::any_of(findFaults(batch), [&](const Fault& fault) { return fault.kind->id == id; });
+    return std::ranges::any_of(checkBatch(batch).faults,
+                               [&](const Fault& fault) { return fault.kind->id == id; });
 }
 
 } // namespace
@@ -95,10 +96,9 @@ private slots:
                 const Batch other = reread(rearranged(batch, {}, form));
                 QCOMPARE(other.lengths(), batch.lengths());
                 QCOMPARE(keptIds(other), keptIds(batch));
-                QVERIFY2(findFaults(other).empty(),
-                         findFaults(other).empty() ? "" : findFaults(other).front().message().c_str());
+                QVERIFY(!checkBatch(other).hasFault());
             }
-            QVERIFY(findFaults(batch).empty());
+            QVERIFY(!checkBatch(batch).hasFault());
         }
     }
 
@@ -181,6 +181,52 @@ private slots:
         VERIFY_FAILS(dataOf("a.txt", "My ids\n1 2\n3\n"), "line 1 has \"My\", where ids were expected");
         VERIFY_FAILS(dataOf("a.txt", "1\n2 9\n", options), "line 2 holds the id 9");
         VERIFY_FAILS(dataOf("a.jsonl", R"({"question": "a", "answer": "b"})"), "Choose with --column");
+    }
+
+    void aRecordKeepsItsOwnMaskAndLabels() {
+        const auto data =
+            dataOf("a.jsonl",
+                   "{\"input_ids\": [9, 5, 6], \"attention_mask\": [0, 1, 1], \"labels\": [-100, -100, 6]}\n"
+                   "{\"input_ids\": [7, 8], \"labels\": [7, 8], \"token_type_ids\": [0, 0]}\n");
+        const Batch asGiven = Collator(data, {}).build(0).batch;
+        QCOMPARE(asGiven.ids, (Integers{9, 5, 6, 9, 7, 8}));
+        QCOMPARE(asGiven.lengths(), (Integers{2, 2}));
+        QCOMPARE(asGiven.labels, (Integers{-100, -100, 6, -100, 7, 8}));
+        QCOMPARE(qt(data->warnings.at(0)), "Left out of the batches: \"token_type_ids\".");
+        const Batch closed =
+            Collator(data, {.padSide = PadSide::Right, .bos = "1", .eos = "2"}).build(0).batch;
+        QCOMPARE(closed.ids, (Integers{1, 5, 6, 2, 1, 7, 8, 2}));
+        QCOMPARE(closed.labels, (Integers{-100, -100, 6, 2, -100, 7, 8, 2}));
+        const PaddingReport report = reportPadding(Collator(data, {}));
+        QCOMPARE(report.tokens, 4);
+        QCOMPARE(report.orderings[0].padding, 1.0 / 3);
+        VERIFY_FAILS(Collator(data, {.eos = "2", .movesEosToFront = true}), "have their own");
+    }
+
+    void labelsOfEveryFormAreKept() {
+        const auto built = [](const std::string& first, const std::string& second) {
+            return Collator(dataOf("a.jsonl",
+                                   fmt::format("{{\"input_ids\": [4, 5], {}}}\n{{\"input_ids\": [6], {}}}",
+                                               first, second)),
+                            {})
+                .build(0);
+        };
+        QCOMPARE(built("\"label\": 1", "\"label\": 0").rowLabels, (Integers{1, 0}));
+        QCOMPARE(built("\"labels\": [1]", "\"labels\": [2, 3]").rowLabels, (Integers{1, -100, 2, 3}));
+        QCOMPARE(built("\"completion_mask\": [0, 1]", "\"completion_mask\": [true]").batch.labels,
+                 (Integers{-100, 5, 6, -100}));
+        VERIFY_FAILS(built("\"label\": 1", "\"n\": 0"), "line 2 has no labels");
+        VERIFY_FAILS(built("\"attention_mask\": [1]", "\"n\": 0"),
+                     "in line 1, \"attention_mask\" is not a 0 or a 1 for each of the 2 ids");
+    }
+
+    void savedSamplesKeepTheirMasks() {
+        const Collator collator(std::make_shared<DataSet>(readDataSet({{fixture("batches/samples.pt")}}, {})),
+                                {});
+        QCOMPARE(collator.build(0).batch.lengths(),
+                 readJsonFile(fixture("batches/expected.json"))["batches"]["samples.pt"]["lengths"]
+                     .get<Integers>());
+        QCOMPARE(collator.build(0).rowLabels, Integers(4, 1));
     }
 
     void aSpaceAtTheEndOfALineIsText() {

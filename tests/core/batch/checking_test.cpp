@@ -1,36 +1,63 @@
 #include "core/base/assumptions.h"
 #include "core/base/json.h"
 #include "core/batch/attention.h"
-#include "core/batch/checks/faults.h"
+#include "core/batch/checks/checked_batch.h"
 #include "core/batch/reading/read_batch.h"
 #include "core/batch/reading/saved_batches.h"
 #include "core/batch/saving.h"
+#include "core/batch/transcript.h"
 #include "core/tensor/derived.h"
 #include "core/tensor/dtype.h"
 #include "core/tensor/fields.h"
 #include "core/tensor/walk.h"
 #include "tests/support/testing.h"
 
+#include <fmt/ranges.h>
+
 #include <QObject>
 
 #include <random>
-#include <set>
 
 using namespace loupe;
 using namespace loupe::test;
 
 namespace {
 
-Batch batchIn(const Path& file, const Path& vocabulary = {}, const Overrides& overrides = {}) {
+std::vector<Batch> sequencesIn(const Path& file, const Path& vocabulary = {},
+                               const Overrides& overrides = {}) {
     Assumptions assumptions(overrides);
     return readBatch(openBatches({file}).front(), assumptions,
                      vocabulary.empty() ? nullptr : openTokenizer(vocabulary));
 }
 
-Json faultsOf(const Batch& batch) {
+Batch batchIn(const Path& file, const Path& vocabulary = {}, const Overrides& overrides = {}) {
+    return sequencesIn(file, vocabulary, overrides).front();
+}
+
+/// The rows of each, without the cautions.
+Json faultsOf(const std::vector<Batch>& sequences) {
     Json found = Json::object();
-    for (const Fault& fault : findFaults(batch)) {
-        found[std::string(fault.kind->id)] = fault.rows;
+    for (const CheckedBatch& checked : checkBatch(sequences)) {
+        for (const Fault& fault : checked.faults) {
+            if (!fault.isCaution) {
+                found[std::string(fault.kind->id)] = fault.rows;
+            }
+        }
+    }
+    return found;
+}
+
+Json faultsOf(const Batch& batch) {
+    return faultsOf(std::vector{batch});
+}
+
+Json findingsOf(const std::vector<CheckedBatch>& sequences) {
+    Json found{{"faults", Json::array()}, {"cautions", Json::array()}};
+    for (const CheckedBatch& checked : sequences) {
+        for (const Fault& fault : checked.faults) {
+            found[fault.isCaution ? "cautions" : "faults"].push_back(
+                fmt::format("{} {}", fault.kind->id, fault.tensor));
+        }
     }
     return found;
 }
@@ -43,9 +70,13 @@ NamedTensor integers(const std::string& name, const Shape& shape, const Integers
     return {name, tensorOf(DType::Int64, shape, values)};
 }
 
-Batch batchOf(const std::vector<NamedTensor>& fields) {
+std::vector<Batch> sequencesOf(const std::vector<NamedTensor>& fields) {
     Assumptions assumptions;
     return readBatch({"made", "made.pt", fields}, assumptions, nullptr);
+}
+
+Batch batchOf(const std::vector<NamedTensor>& fields) {
+    return sequencesOf(fields).front();
 }
 
 } // namespace
@@ -56,20 +87,65 @@ class CheckingTest : public QObject {
 private slots:
     void realCollatorsAndEachFault() {
         const Json expected = readJsonFile(fixture("batches/expected.json"));
-        std::set<std::string> seen;
         for (const auto& [file, facts] : expected["batches"].items()) {
             for (const Path& vocabulary :
                  {Path(), facts["vocab"].is_null() ? Path() : fixture("tokenizers") / facts["vocab"]}) {
-                const Batch batch = batchIn(fixture("batches") / file, vocabulary);
+                const std::vector<Batch> sequences = sequencesIn(fixture("batches") / file, vocabulary);
+                const Batch& batch = sequences.front();
                 QCOMPARE(summary(file, batch.lengths(),
-                                 kPadSideNames.at(static_cast<std::size_t>(batch.padSide)), faultsOf(batch)),
+                                 kPadSideNames.at(static_cast<std::size_t>(batch.padSide)),
+                                 faultsOf(sequences)),
                          summary(file, facts["lengths"], facts["pad_side"], facts["faults"]));
             }
-            for (const auto& [id, rows] : facts["faults"].items()) {
-                seen.insert(id);
-            }
         }
-        QCOMPARE(seen.size(), faultTable().size());
+    }
+
+    void trainersBatches_data() {
+        QTest::addColumn<QString>("file");
+        const Json expected = readJsonFile(fixture("trainer_batches/expected.json"));
+        for (const auto& [file, facts] : expected.items()) {
+            QTest::newRow(file.c_str()) << qt(file);
+        }
+    }
+
+    void trainersBatches() {
+        QFETCH(const QString, file);
+        const Path folder = fixture("trainer_batches");
+        const Json facts = readJsonFile(folder / "expected.json")[file.toStdString()];
+        const auto sequences = checkBatch(sequencesIn(folder / file.toStdString(), folder / facts["vocab"]));
+        QCOMPARE(qt(findingsOf(sequences).dump()),
+                 qt(Json{{"faults", facts["faults"]}, {"cautions", facts["cautions"]}}.dump()));
+        if (facts.contains("trained")) {
+            QCOMPARE(sequences.front().trainedTokens(), facts["trained"].get<std::int64_t>());
+        }
+        if (facts.contains("padding")) {
+            VERIFY_BELOW(std::abs(sequences.front().batch.paddingFraction() - facts["padding"].get<double>()),
+                         1e-6);
+        }
+        QVERIFY(!facts["faults"].empty() || faultsOf(sequencesIn(folder / file.toStdString())).empty());
+        QCOMPARE(sequences.front().batch.warnings, std::vector<std::string>());
+    }
+
+    void everyFaultHasAFixture() {
+        const std::string expected =
+            contentOf(fixture("batches/expected.json")) + contentOf(fixture("trainer_batches/expected.json"));
+        for (const FaultKind& kind : faultTable()) {
+            VERIFY_CONTAINS(expected, '"' + std::string(kind.id));
+        }
+    }
+
+    void aTranscriptIsTheTextThatWasTokenized() {
+        const Batch chat = batchIn(fixture("trainer_batches/sft-packed.pt"), fixture("trainer_batches/chat"));
+        std::string rows;
+        for (std::int64_t row = 0; row < chat.rows(); ++row) {
+            rows += fmt::format("[{}]", fmt::join(readableTokens(chat, row), ""));
+        }
+        VERIFY_CONTAINS(rows,
+                        "[<|im_start|>user\nIs it far?<|im_end|>\n<|im_start|>assistant\nNo.<|im_end|>\n");
+        const Batch pieces =
+            batchIn(fixture("trainer_batches/labels-by-word.pt"), fixture("tokenizers/wordpiece.json"));
+        VERIFY_CONTAINS(fmt::format("{}", fmt::join(readableTokens(pieces, 1), "")),
+                        "[CLS] is it far unmistakably no today [SEP]");
     }
 
     void corpusBatches() {
@@ -78,10 +154,13 @@ private slots:
         for (const auto& [file, facts] : expected.items()) {
             for (const Path& vocabulary :
                  {Path(), facts.contains("vocab") ? corpus("batches") / facts["vocab"] : Path()}) {
-                const Batch batch = batchIn(corpus("batches") / file, vocabulary);
+                const std::vector<Batch> sequences = sequencesIn(corpus("batches") / file, vocabulary);
+                const Batch& batch = sequences.front();
+                const Json faults = faultsOf(sequences);
                 Json ids = Json::array();
-                std::ranges::for_each(findFaults(batch),
-                                      [&](const Fault& fault) { ids.push_back(fault.kind->id); });
+                for (const auto& [id, rows] : faults.items()) {
+                    ids.push_back(id);
+                }
                 QCOMPARE(summary(file, batch.lengths(),
                                  kPadSideNames.at(static_cast<std::size_t>(batch.padSide)), ids),
                          summary(file, facts["lengths"], facts["pad_side"], facts["faults"]));
@@ -149,9 +228,20 @@ private slots:
 
     void randomFieldsNeverCrash() {
         std::mt19937 random(7);
-        const std::array names{
-            "input_ids", "attention_mask", "key_padding_mask", "attn_mask",         "labels", "position_ids",
-            "lengths",   "cu_seqlens",     "batch_sizes",      "decoder_input_ids", "0"};
+        const std::array names{"input_ids",
+                               "attention_mask",
+                               "key_padding_mask",
+                               "attn_mask",
+                               "labels",
+                               "position_ids",
+                               "lengths",
+                               "cu_seqlens",
+                               "batch_sizes",
+                               "decoder_input_ids",
+                               "0",
+                               "completion_mask",
+                               "decoder_attention_mask",
+                               "rejected_input_ids"};
         int read = 0;
         for (int round = 0; round < 4000; ++round) {
             std::vector<NamedTensor> fields;
@@ -167,20 +257,20 @@ private slots:
                     return random() % 12 == 0 ? -100 : static_cast<std::int64_t>(random() % 3);
                 });
                 if (const NamedTensor field = integers(name, shape, values);
-                    fields.empty() || random() % 4 == 0) {
+                    fields.empty() || random() % 6 == 0) {
                     fields.push_back(
                         {name, random() % 8 == 0 ? castTo(DType::Float32, field.tensor) : field.tensor});
                 }
             }
-            read += errorOf([&] {
-                        const Batch batch = batchOf(fields);
-                        findFaults(batch);
-                        hintsFor(batch);
-                        RowAttention(batch, batch.rows() - 1, AttentionKind::Saved).side();
-                        rearranged(batch, {}, BatchForm::Padded);
-                    }) == "(no error)"
-                        ? 1
-                        : 0;
+            read +=
+                errorOf([&] {
+                    for (const CheckedBatch& checked : checkBatch(sequencesOf(fields))) {
+                        RowAttention(checked.batch, checked.batch.rows() - 1, AttentionKind::Saved).side();
+                        rearranged(checked.batch, {}, BatchForm::Padded);
+                    }
+                }) == "(no error)"
+                    ? 1
+                    : 0;
         }
         QVERIFY(read > 400);
     }
