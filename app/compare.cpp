@@ -17,6 +17,9 @@ namespace {
 struct CompareArguments {
     std::vector<std::string> candidates;
     std::vector<std::string> references;
+    std::string source;
+    std::vector<std::string> conditions;
+    std::vector<std::string> groupedBy;
     TextFormat format = TextFormat::Auto;
     ColumnChoice columns;
     CompareOptions options;
@@ -28,6 +31,22 @@ struct CompareArguments {
     bool json = false;
 };
 
+/// Any of one field's values will do, and every field must have one.
+Corpus meetingConditions(Corpus corpus, const std::vector<std::string>& conditions) {
+    std::map<std::string, std::vector<std::string>> values;
+    for (const std::string& condition : conditions) {
+        const std::size_t equals = condition.find('=');
+        if (equals == std::string::npos) {
+            throw Error(inQuotes(condition) + " names no value", "Write it as FIELD=VALUE.", "--where");
+        }
+        values[condition.substr(0, equals)].emplace_back(trimmed(condition.substr(equals + 1)));
+    }
+    for (const auto& [field, wanted] : values) {
+        corpus = narrowedCorpus(std::move(corpus), field, wanted);
+    }
+    return corpus;
+}
+
 /// A file that is named twice is read once, as a pipe must be.
 std::shared_ptr<const Corpus> readCorpus(const CompareArguments& arguments) {
     std::map<std::string, std::shared_ptr<const TextFile>> files;
@@ -35,10 +54,10 @@ std::shared_ptr<const Corpus> readCorpus(const CompareArguments& arguments) {
         std::vector<ChosenText> chosen;
         for (const std::string& name : names) {
             if (!files.contains(name)) {
-                TextSource source = textSourceFor(name);
-                source.format = arguments.format;
-                source.columns = arguments.columns;
-                files[name] = std::make_shared<TextFile>(readText(source));
+                TextSource input = textSourceFor(name);
+                input.format = arguments.format;
+                input.columns = arguments.columns;
+                files[name] = std::make_shared<TextFile>(readText(input));
             }
             chosen.push_back({files[name], arguments.columns});
         }
@@ -46,18 +65,22 @@ std::shared_ptr<const Corpus> readCorpus(const CompareArguments& arguments) {
     };
     const std::vector<ChosenText> candidates = read(arguments.candidates);
     const std::vector<ChosenText> references = read(arguments.references);
+    const auto source =
+        arguments.source.empty() ? std::nullopt : std::optional(read({arguments.source}).front());
     const bool hasColumns =
         std::ranges::any_of(files, [](const auto& file) { return file.second->format != TextFormat::Lines; });
     if (!hasColumns && arguments.columns != ColumnChoice()) {
         throw Error("columns were chosen, but every file was read as plain lines",
                     "Add --format csv, tsv or jsonl.");
     }
-    return std::make_shared<Corpus>(assembleCorpus(candidates, references));
+    return std::make_shared<Corpus>(
+        meetingConditions(assembleCorpus(candidates, references, source), arguments.conditions));
 }
 
 ExitStatus compare(const CompareArguments& arguments) {
     std::vector<Path> inputs(arguments.candidates.begin(), arguments.candidates.end());
     inputs.insert(inputs.end(), arguments.references.begin(), arguments.references.end());
+    inputs.emplace_back(arguments.source);
     refuseToOverwrite(inputs, {arguments.report, arguments.scores, arguments.sentences});
     std::set<std::string> named{"-"};
     for (const std::string& output : {arguments.report, arguments.scores, arguments.sentences}) {
@@ -72,6 +95,10 @@ ExitStatus compare(const CompareArguments& arguments) {
     const Progress progress = terminalProgress();
     const Comparison comparison = compareTexts(corpus, arguments.options, progress);
     std::vector<std::string> warnings = comparison.warnings;
+    std::vector<Grouping> groupings;
+    std::ranges::transform(arguments.groupedBy, std::back_inserter(groupings), [&](const std::string& field) {
+        return groupScores(comparison, field, progress);
+    });
     std::unique_ptr<const Bootstrap> bootstrap;
     if (arguments.bootstrap.resamples > 0) {
         bootstrap = std::make_unique<Bootstrap>(resample(comparison, arguments.bootstrap, progress));
@@ -89,19 +116,22 @@ ExitStatus compare(const CompareArguments& arguments) {
         writeSentenceScores(arguments.sentences, comparison, progress);
     }
     printWarnings(warnings);
-    arguments.json ? printComparisonJson(comparison, bootstrap.get(), warnings)
-                   : printComparison(comparison, bootstrap.get());
+    arguments.json ? printComparisonJson(comparison, bootstrap.get(), groupings, warnings)
+                   : printComparison(comparison, bootstrap.get(), groupings);
     return Done;
 }
 
 void defineTextInputs(CLI::App& app, CompareArguments& arguments) {
-    app.add_option("CANDIDATE", arguments.candidates,
-                   "A system's output: lines, JSONL, CSV or TSV; - for standard input")
+    app.add_option(
+           "CANDIDATE", arguments.candidates,
+           "A system's output: lines, JSON, a table, WMT's markup or fairseq's log; - for standard input")
         ->required();
     app.add_option("--ref", arguments.references,
                    "The references; repeat it for several. A table or JSONL may carry its own")
         ->type_name("FILE")
         ->allow_extra_args(false);
+    app.add_option("--source", arguments.source, "What the systems were given, to show beside each sentence")
+        ->type_name("FILE");
     const auto* group = "Tables and JSONL";
     app.add_option("--column", arguments.columns.candidates,
                    "Where the candidates are; repeat it for several systems")
@@ -111,6 +141,24 @@ void defineTextInputs(CLI::App& app, CompareArguments& arguments) {
     app.add_option("--ref-column", arguments.columns.references,
                    "Where the references are; repeat it for several")
         ->type_name("NAME|N")
+        ->allow_extra_args(false)
+        ->group(group);
+    app.add_option("--source-column", arguments.columns.source, "Where the source or the prompt is")
+        ->type_name("NAME|N")
+        ->group(group);
+    app.add_option("--id-column", arguments.columns.id,
+                   "What pairs the records; none pairs them by their order")
+        ->type_name("NAME|none")
+        ->group(group);
+    app.add_option("--sheet", arguments.columns.sheet, "Of a workbook")->type_name("NAME")->group(group);
+    app.add_option("--where", arguments.conditions,
+                   "Score only the records with this value; it may be repeated")
+        ->type_name("FIELD=VALUE")
+        ->allow_extra_args(false)
+        ->group(group);
+    app.add_option("--group-by", arguments.groupedBy,
+                   "Add the scores for each of a field's values; it may be repeated")
+        ->type_name("FIELD")
         ->allow_extra_args(false)
         ->group(group);
     app.add_flag("--header", arguments.columns.hasHeader,
@@ -151,6 +199,9 @@ void defineScoring(CLI::App& app, CompareOptions& options) {
     app.add_option("--max-order", options.orders, "Of n-gram precision and recall")
         ->check(CLI::Range(std::size_t{1}, kHighestOrder))
         ->capture_default_str()
+        ->group(group);
+    app.add_flag("--keep-debris", options.keepsDebris,
+                 "Score an echoed prompt, <think> blocks and special tokens as text")
         ->group(group);
     app.add_flag("--stem", options.stem, "Stem English words for ROUGE")->group(group);
     addChoice(

@@ -32,6 +32,8 @@ JsonLine measureJson(const Comparison& comparison, const Bootstrap* bootstrap, s
         entry.update({{"matched", sums[0].matched},
                       {"candidate_total", sums[0].candidate},
                       {"reference_total", sums[0].reference}});
+    } else if (measure.metric == "exact-match") {
+        entry["matched"] = sums[0].matched;
     } else if (measure.metric == "wer") {
         entry.update({{"edits", sums[0].matched}, {"reference_total", sums[0].reference}});
     }
@@ -44,6 +46,44 @@ JsonLine measureJson(const Comparison& comparison, const Bootstrap* bootstrap, s
                       {"identical", resampled.identical}});
     }
     return entry;
+}
+
+/// Where a measure stands in an object, which has one entry for each metric.
+JsonLine& entryFor(const Measure& measure, JsonLine& object) {
+    std::string key = measure.metric;
+    std::ranges::replace(key, '-', '_');
+    return measure.id == measure.metric ? object[key] : object[key][measure.id];
+}
+
+JsonLine groupsJson(const Comparison& comparison, const std::vector<Grouping>& groupings,
+                    std::size_t system) {
+    JsonLine groups = JsonLine::array();
+    for (const Grouping& grouping : groupings) {
+        for (const GroupScores& group : grouping.groups) {
+            JsonLine object{{"field", grouping.field}, {"value", group.value}, {"segments", group.segments}};
+            for (std::size_t index = 0; const Measure& measure : comparison.measures) {
+                entryFor(measure, object)[measure.formula != nullptr ? "score" : "f"] =
+                    group.scores[system][index++];
+            }
+            groups.push_back(std::move(object));
+        }
+    }
+    return groups;
+}
+
+void printGroups(const Comparison& comparison, const Grouping& grouping, std::size_t system) {
+    std::vector<std::vector<std::string>> rows{{printable(grouping.field), "Segments"}};
+    std::ranges::transform(comparison.measures, std::back_inserter(rows[0]), &Measure::title);
+    for (const GroupScores& group : grouping.groups) {
+        rows.push_back({inQuotes(group.value), formatCount(static_cast<std::int64_t>(group.segments))});
+        for (std::size_t index = 0; const Measure& measure : comparison.measures) {
+            rows.back().push_back(measure.format(group.scores[system][index++]));
+        }
+    }
+    printLine();
+    printLine(printable(
+        fmt::format("Scores of {} by {}", comparison.corpus->systems[system].name, grouping.field)));
+    printTable(rows, 'l' + std::string(comparison.measures.size() + 1, 'r'), "  ");
 }
 
 std::string percent(double share) {
@@ -72,7 +112,7 @@ void printNgramTable(const Comparison& comparison, std::size_t system) {
 } // namespace
 
 void printComparisonJson(const Comparison& comparison, const Bootstrap* bootstrap,
-                         const std::vector<std::string>& warnings) {
+                         const std::vector<Grouping>& groupings, const std::vector<std::string>& warnings) {
     for (std::size_t system = 0; system < comparison.systems.size(); ++system) {
         const NamedText& text = comparison.corpus->systems[system];
         JsonLine object{{"candidate", text.file}, {"name", text.name}, {"segments", comparison.size()}};
@@ -83,17 +123,23 @@ void printComparisonJson(const Comparison& comparison, const Bootstrap* bootstra
             object["ngram_f"].push_back(sums.f());
         }
         for (std::size_t index = 0; index < comparison.measures.size(); ++index) {
-            const Measure& measure = comparison.measures[index];
-            JsonLine& ofMetric = object[measure.metric == "rouge-s" ? "rouge_s" : measure.metric];
-            (measure.id == measure.metric ? ofMetric : ofMetric[measure.id]) =
-                measureJson(comparison, bootstrap, system, index);
+            entryFor(comparison.measures[index], object) = measureJson(comparison, bootstrap, system, index);
         }
+        if (!groupings.empty()) {
+            object["groups"] = groupsJson(comparison, groupings, system);
+        }
+        object["cleaned"] = JsonLine::array();
+        for (const auto& [kind, segments] : text.cleaned) {
+            object["cleaned"].push_back({{"kind", kind}, {"segments", segments}});
+        }
+        object["notes"] = comparison.corpus->notes;
         object["warnings"] = warnings;
         printJson(object);
     }
 }
 
-void printComparison(const Comparison& comparison, const Bootstrap* bootstrap) {
+void printComparison(const Comparison& comparison, const Bootstrap* bootstrap,
+                     const std::vector<Grouping>& groupings) {
     std::vector<std::vector<std::string>> rows{
         {formatCount(static_cast<std::int64_t>(comparison.size()), "segment")}};
     std::string alignment = "l";
@@ -115,8 +161,14 @@ void printComparison(const Comparison& comparison, const Bootstrap* bootstrap) {
         row.push_back(measure.signature);
     }
     printTable(rows, alignment + 'l');
+    for (const std::string& note : comparison.corpus->notes) {
+        printLine((&note == comparison.corpus->notes.data() ? "\n" : "") + printable(note));
+    }
     for (std::size_t system = 0; system < comparison.systems.size(); ++system) {
         printNgramTable(comparison, system);
+        for (const Grouping& grouping : groupings) {
+            printGroups(comparison, grouping, system);
+        }
     }
     for (std::size_t system = 1; system < comparison.systems.size(); ++system) {
         printLine();

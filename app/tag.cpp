@@ -22,7 +22,7 @@ void defineTagArguments(CLI::App& app, TagArguments& arguments, const char* json
                arguments.overrides["scheme"] = other == others.end() ? name : other->second;
            },
            "By default from the tags")
-        ->type_name("IOB1|IOB2|IOE1|IOE2|IOBES|BILOU|BMES|none");
+        ->type_name("IOB1|IOB2|IOE1|IOE2|IOBES|BILOU|BMES|IO|none");
     app.add_flag("--strict", arguments.isStrict, "Drop ill-formed spans, which are otherwise repaired");
     app.add_option("-o,--output", arguments.output, "The tagged sentences")
         ->type_name("OUT.conll|.jsonl|.html");
@@ -45,7 +45,7 @@ JsonLine spanScoresJson(const TaggedText& tagged, const SpanScores& scores) {
                     {"suffix", tagged.tags.markerIsLast},
                     {"mode", kSpanModeNames.at(static_cast<std::size_t>(scores.mode))},
                     {"sentences", tagged.size()},
-                    {"tokens", tagged.starts.back()},
+                    {"tokens", scores.tokens},
                     {"accuracy", scores.accuracy},
                     {"gold", scores.total.gold},
                     {"predicted", scores.total.predicted},
@@ -68,7 +68,7 @@ JsonLine spanScoresJson(const TaggedText& tagged, const SpanScores& scores) {
 void printSpanScores(const TaggedText& tagged, const SpanScores& scores) {
     printLine(fmt::format("{}, {}: {} with {}, accuracy {:.2f}", tagged.tags.schemeTitle(),
                           kSpanModeNames.at(static_cast<std::size_t>(scores.mode)),
-                          formatCount(tagged.size(), "sentence"), formatCount(tagged.starts.back(), "token"),
+                          formatCount(tagged.size(), "sentence"), formatCount(scores.tokens, "token"),
                           100 * scores.accuracy));
     printTable(scoreRows(tagged, scores), "lrrrrrr", "  ");
     printLine(
@@ -77,8 +77,9 @@ void printSpanScores(const TaggedText& tagged, const SpanScores& scores) {
                     formatCount(scores.illFormedPredictions, "ill-formed tag")));
 }
 
-std::string sentenceWithSpans(const TaggedText& tagged, std::int64_t sentence, SpanMode mode) {
-    const std::span<const TagId> path = tagged.of(tagged.predicted, sentence);
+std::string sentenceWithSpans(const TaggedText& tagged, std::int64_t sentence, SpanMode mode,
+                              std::vector<TagId> TaggedText::* side) {
+    const std::span<const TagId> path = tagged.of(tagged.*side, sentence);
     std::vector<std::string> parts;
     if (tagged.tokens.empty()) {
         std::ranges::transform(path, std::back_inserter(parts),

@@ -25,7 +25,8 @@ void refuseBadOutput(const TagArguments& arguments, const std::vector<Path>& inp
 JsonLine spanScoresJson(const TaggedText& tagged, const SpanScores& scores);
 void printSpanScores(const TaggedText& tagged, const SpanScores& scores);
 /// As "[Ada Lovelace](PER:98%) lived in [London](LOC:91%)", or for words "我/r 爱/v".
-std::string sentenceWithSpans(const TaggedText& tagged, std::int64_t sentence, SpanMode mode);
+std::string sentenceWithSpans(const TaggedText& tagged, std::int64_t sentence, SpanMode mode,
+                              std::vector<TagId> TaggedText::* side = &TaggedText::predicted);
 
 Command defineTagDecode(CLI::App& app);
 Command defineTagRun(CLI::App& app);

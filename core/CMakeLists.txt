@@ -4,15 +4,15 @@ function(loupe_core_library folder)
   loupe_sources(loupe_${folder} FOLDER ${folder})
 endfunction()
 
+# zlib by name: given its path, CMake warns that LibTorch's folder has a copy, and either will do.
 loupe_core_library(base)
-target_link_libraries(loupe_base PUBLIC fmt::fmt nlohmann_json::nlohmann_json PRIVATE PkgConfig::pcre2 PkgConfig::utf8proc)
+target_link_libraries(loupe_base PUBLIC fmt::fmt nlohmann_json::nlohmann_json PRIVATE PkgConfig::pcre2 PkgConfig::utf8proc z deflate)
 
 loupe_core_library(tensor)
 target_link_libraries(loupe_tensor PUBLIC loupe_base PRIVATE LibTorch::LibTorch)
 
-# zlib by name: given its path, CMake warns that LibTorch's folder has a copy, and either will do.
 loupe_core_library(checkpoint)
-target_link_libraries(loupe_checkpoint PUBLIC loupe_tensor PRIVATE LibTorch::LibTorch PkgConfig::yaml minizip z deflate)
+target_link_libraries(loupe_checkpoint PUBLIC loupe_tensor PRIVATE LibTorch::LibTorch PkgConfig::yaml minizip z)
 
 loupe_core_library(model)
 target_link_libraries(loupe_model PUBLIC loupe_checkpoint PRIVATE LibTorch::LibTorch)
@@ -40,7 +40,7 @@ target_link_libraries(loupe_saliency PUBLIC loupe_model PRIVATE LibTorch::LibTor
 loupe_embed_text(loupe_saliency "${PROJECT_SOURCE_DIR}/resources/labels/imagenet-ids.txt")
 
 loupe_core_library(text)
-target_link_libraries(loupe_text PUBLIC loupe_base PRIVATE PkgConfig::utf8proc)
+target_link_libraries(loupe_text PUBLIC loupe_base PRIVATE PkgConfig::pugixml PkgConfig::utf8proc)
 target_compile_definitions(loupe_text PRIVATE TENSORLOUPE_VERSION="${PROJECT_VERSION}")
 
 loupe_core_library(language)

@@ -8,6 +8,35 @@
 #include <algorithm>
 
 namespace loupe {
+namespace {
+
+/// Room for a title and a few remarks.
+constexpr std::size_t kMostLinesAboveHeader = 10;
+
+TableLayout layoutByHeader(std::string_view text, const std::function<bool(std::string_view)>& isKnownName,
+                           bool mayHaveTitle, std::string_view separators) {
+    TableLayout best{separators.front()};
+    const std::string_view first = trimmed(text).substr(0, trimmed(text).find('\n'));
+    for (std::size_t number = 1; number <= kMostLinesAboveHeader + 1 && !text.empty(); ++number) {
+        const std::string_view line = text.substr(0, text.find('\n'));
+        text.remove_prefix(std::min(line.size() + 1, text.size()));
+        for (const char separator : separators) {
+            const CsvRow cells = parseCsvLine(line, separator);
+            const TableLayout tried{separator, number,
+                                    static_cast<std::size_t>(std::ranges::count_if(cells, isKnownName))};
+            // One known word further down may be a cell, unless what is above is too narrow to be a row.
+            const bool standsOut =
+                tried.knownNames > 1 || filledWidth(cells) > filledWidth(parseCsvLine(first, separator));
+            if (tried.knownNames > best.knownNames &&
+                (trimmed(line) == trimmed(first) || (standsOut && mayHaveTitle))) {
+                best = tried;
+            }
+        }
+    }
+    return best;
+}
+
+} // namespace
 
 std::string csvLine(const CsvRow& cells, char separator) {
     std::string line;
@@ -29,18 +58,10 @@ std::string csvLine(const CsvRow& cells, char separator) {
 
 CsvRow parseCsvLine(std::string_view line, char separator) {
     CsvRow cells(1);
-    bool quoting = false;
-    for (std::size_t at = 0; at < line.size(); ++at) {
-        const char letter = line[at];
-        if (quoting && line.substr(at).starts_with("\"\"")) {
-            cells.back() += line[at++];
-        } else if (letter == '"' && (quoting || trimmed(cells.back()).empty())) {
-            quoting = !quoting;
-        } else if (letter == separator && !quoting) {
-            cells.emplace_back();
-        } else {
-            cells.back() += letter;
-        }
+    try {
+        CsvReader(line, separator, Quoting::Rfc4180).next(cells);
+    } catch (const Error&) {
+        CsvReader(line, separator, Quoting::None).next(cells);
     }
     for (std::string& cell : cells) {
         cell = std::string(trimmed(cell));
@@ -115,6 +136,32 @@ bool hasEvenRows(std::string_view text, char separator, Quoting quoting, std::si
         return false;
     }
     return width > 1;
+}
+
+TableLayout findTableLayout(std::string_view text, std::string_view separators,
+                            const std::function<bool(std::string_view)>& isKnownName, bool mayHaveTitle) {
+    // A header may show another separator than the file's name promised.
+    TableLayout best =
+        isKnownName ? layoutByHeader(text, isKnownName, mayHaveTitle, std::string(separators) + ",;\t|")
+                    : TableLayout{separators.front()};
+    const std::string_view first = trimmed(text).substr(0, trimmed(text).find('\n'));
+    std::size_t mostCells = 0;
+    for (const char separator : best.knownNames == 0 ? separators : "") {
+        if (const std::size_t cells = parseCsvLine(first, separator).size();
+            cells > mostCells && hasEvenRows(text, separator, Quoting::Rfc4180)) {
+            best.separator = separator;
+            mostCells = cells;
+        }
+    }
+    return best;
+}
+
+std::size_t filledWidth(const CsvRow& cells) {
+    std::size_t width = cells.size();
+    while (width > 1 && trimmed(cells[width - 1]).empty()) {
+        --width;
+    }
+    return width;
 }
 
 } // namespace loupe

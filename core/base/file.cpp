@@ -5,6 +5,7 @@
 
 #include <fcntl.h>
 #include <fmt/format.h>
+#include <iconv.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -28,6 +29,23 @@ Error unreadable(const Path& path, int code) {
     }
     return Error(fmt::format("the file cannot be read ({})", std::generic_category().message(code)),
                  "Check the path and its permissions.", path);
+}
+
+std::string utf8OfUtf16(std::string& bytes) {
+    const std::unique_ptr<void, int (*)(iconv_t)> converter(iconv_open("UTF-8", "UTF-16"), iconv_close);
+    std::string text(bytes.size() / 2 * 3, '\0');
+    char* from = bytes.data();
+    char* to = text.data();
+    std::size_t unread = bytes.size();
+    std::size_t room = text.size();
+    iconv(converter.get(), &from, &unread, &to, &room);
+    text.resize(text.size() - room);
+    if (unread > 0) {
+        throw Error(fmt::format("line {} is not UTF-16 text, as its byte-order mark says",
+                                1 + std::ranges::count(text, '\n')),
+                    "Save the file as UTF-8.");
+    }
+    return text;
 }
 
 } // namespace
@@ -114,8 +132,20 @@ std::string checkedUtf8(std::string text) {
     return text;
 }
 
+bool hasUtf16Mark(std::string_view bytes) {
+    return bytes.starts_with("\xFF\xFE") || bytes.starts_with("\xFE\xFF");
+}
+
+std::string decodedText(std::string bytes) {
+    std::string text = hasUtf16Mark(bytes) ? utf8OfUtf16(bytes) : std::move(bytes);
+    if (!contains(text, "\n")) {
+        std::ranges::replace(text, '\r', '\n');
+    }
+    return checkedUtf8(std::move(text));
+}
+
 std::string readTextFile(const Path& path) {
-    return blaming(path, [&] { return checkedUtf8(readWholeFile(path, kMaxTextFileBytes)); });
+    return blaming(path, [&] { return decodedText(readWholeFile(path, kMaxTextFileBytes)); });
 }
 
 bool isFolder(const Path& path) {

@@ -48,7 +48,12 @@ std::string readWholeFile(const Path& path, std::uint64_t mostBytes);
 /// The text without its byte-order mark. If it is not UTF-8, the error names the line.
 std::string checkedUtf8(std::string text);
 
-/// A small text file such as a config or a list of labels, without its byte-order mark.
+bool hasUtf16Mark(std::string_view bytes);
+/// A file's bytes as text: UTF-8, or UTF-16 with its byte-order mark. Where there is no LF, each CR becomes
+/// one.
+std::string decodedText(std::string bytes);
+
+/// A small text file such as a config or a list of labels, decoded.
 std::string readTextFile(const Path& path);
 
 /// False on any failure, such as a parent folder that may not be read. Opening the path then says why.

@@ -91,11 +91,7 @@ const Value& readConfigFile(const Path& path, ValueArena& arena) {
     }
     try {
         std::int64_t budget = 16 * kLargestYaml;
-        std::string text = readTextFile(path);
-        if (!contains(text, "\n")) {
-            std::ranges::replace(text, '\r', '\n');
-        } // YAML allows such line ends, and yaml-cpp does not
-        const YAML::Node root = YAML::Load(text);
+        const YAML::Node root = YAML::Load(readTextFile(path));
         return root.IsNull() ? arena.add(Value::Kind::Dict) : valueOfYaml(root, arena, 0, budget);
     } catch (const YAML::Exception& exception) {
         throw Error(fmt::format("it is not valid YAML (line {}: {})", exception.mark.line + 1,

@@ -70,7 +70,7 @@ void readTokenizer(const Path& file, SubwordTokenizer& tokenizer) {
     tokenizer.files = sides.files();
     tokenizer.files.insert(tokenizer.files.begin(), {file, merges});
     Json json = lowerCase(file.extension().string()) == ".json"
-                    ? parseJson(checkedUtf8(readWholeFile(file, kMostTokenizerBytes)), "it")
+                    ? parseJson(decodedText(readWholeFile(file, kMostTokenizerBytes)), "it")
                     : Json();
     const bool isWhole = member(json, "model").is_object();
     if (!isWhole && file.filename() == "vocab.json" && isFile(merges)) {

@@ -69,8 +69,8 @@ bool isHeaderWord(std::string_view line) {
 /// A name may hold commas, so only a header tells a third column from the rest of a name.
 void keepNameColumn(std::string_view header, std::span<const std::string_view> rows,
                     NumberedLabels& numbered) {
-    const auto at = header.find_first_of(",;\t|");
-    const CsvRow titles = at == std::string_view::npos ? CsvRow() : parseCsvLine(header, header[at]);
+    const char separator = findTableLayout(header, ",;\t|").separator;
+    const CsvRow titles = parseCsvLine(header, separator);
     if (titles.size() < 3) {
         return;
     }
@@ -80,7 +80,7 @@ void keepNameColumn(std::string_view header, std::span<const std::string_view> r
     }
     const std::size_t column = std::ranges::find_if(titles, isHeaderWord) - titles.begin();
     for (std::size_t row = 0; row < numbered.size(); ++row) {
-        CsvRow cells = parseCsvLine(rows[row], header[at]);
+        CsvRow cells = parseCsvLine(rows[row], separator);
         cells.resize(titles.size());
         numbered[row].second = cells[column];
     }
@@ -96,8 +96,7 @@ Labels labelsFromLines(std::string_view text, std::int64_t classCount) {
         }
     }
     if (lines.size() == 1 && classCount > 1) {
-        const auto separator = lines[0].find_first_of(",;\t");
-        return parseCsvLine(lines[0], separator == std::string_view::npos ? ',' : lines[0][separator]);
+        return parseCsvLine(lines[0], findTableLayout(lines[0], ",;\t").separator);
     }
 
     // A table, if every line below its title and header is numbered.

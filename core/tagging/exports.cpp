@@ -21,6 +21,9 @@ mark b { font-size: 10px; margin-inline-start: 5px; unicode-bidi: isolate }
 std::string conllOf(const TaggedText& tagged, std::int64_t sentence) {
     std::string lines;
     for (std::int64_t step = 0; step < tagged.lengthOf(sentence); ++step) {
+        if (!tagged.gold.empty() && !tagged.hasGoldAt(sentence, step)) {
+            continue;
+        }
         std::string token = tagged.textOf(sentence, step, step + 1);
         std::ranges::replace_if(
             token, [](char byte) { return byte == '\t' || byte == '\n' || byte == '\r'; }, ' ');
@@ -54,7 +57,7 @@ std::string markedSentence(const TaggingReview& review, std::int64_t sentence,
     const bool hasText = !tagged.tokens.empty();
     std::string html;
     std::uint32_t done = hasText ? tagged.sentences[sentence].begin : 0;
-    for (const TagSpan span : spansOf(tagged.of(tags, sentence), tagged.tags, review.mode)) {
+    for (const TagSpan span : tagged.scoredSpans(tagged.of(tags, sentence), sentence, review.mode)) {
         html += hasText
                     ? escapeHtml(tagged.view({done, tagged.of(tagged.tokens, sentence)[span.begin].begin}))
                     : " ";
@@ -87,8 +90,7 @@ std::string pageOf(const TaggingReview& review, const Integers& sentences, const
                         review.scores ? ": gold above predicted, where they differ" : "");
     for (const std::int64_t sentence : sentences) {
         progress.throwIfCancelled();
-        const bool differs = review.scores && !std::ranges::equal(tagged.of(tagged.gold, sentence),
-                                                                  tagged.of(tagged.predicted, sentence));
+        const bool differs = review.scores && !review.sentences[sentence].errors().empty();
         body += fmt::format(
             "<tr><th class=\"number\">{}</th><td>{}{}</td><td class=\"warning\">{}</td></tr>\n", sentence + 1,
             differs ? markedSentence(review, sentence, tagged.gold) : "",
@@ -131,7 +133,7 @@ nlohmann::ordered_json segmentsJson(const TaggedText& tagged, std::int64_t sente
                                                 std::not_fn(continuesCharacter));
     };
     const std::span<const TextRun> tokens = tagged.of(tagged.tokens, sentence);
-    for (const TagSpan span : spansOf(tagged.of(tags, sentence), tagged.tags, mode)) {
+    for (const TagSpan span : tagged.scoredSpans(tagged.of(tags, sentence), sentence, mode)) {
         segments.push_back({{"text", tagged.textOf(sentence, span.begin, span.end)},
                             {"label", tagged.typeName(span.type)},
                             {"start", tokens.empty() ? span.begin : lettersUpTo(tokens[span.begin].begin)},

@@ -62,6 +62,7 @@ Integers TaggingReview::sentencesFor(const TaggingFilter& filter) const {
             (!asksOfSpans ||
              std::ranges::any_of(sentences[index].verdicts,
                                  [&](const SpanVerdict& verdict) { return suits(verdict, filter); })) &&
+            (filter.kind != TaggingFilter::Differing || sentences[index].differs) &&
             (filter.kind != TaggingFilter::IllFormed || sentences[index].isIllFormed) &&
             (filter.kind != TaggingFilter::Uncertain || isUncertain(*this, index, filter.type))) {
             found.push_back(index);
@@ -82,14 +83,14 @@ TaggingReview reviewTagging(std::shared_ptr<const TaggedText> tagged, bool isStr
     for (std::int64_t index = 0; index < text.size(); ++index) {
         progress.throwIfCancelled();
         const std::span<const TagId> path = text.of(text.predicted, index);
-        const std::vector<TagSpan> predicted = spansOf(path, text.tags, review.mode);
+        const std::vector<TagSpan> predicted = text.scoredSpans(path, index, review.mode);
         review.sentences.push_back(
             {judgeSpans(text.gold.empty() ? predicted
-                                          : spansOf(text.of(text.gold, index), text.tags, review.mode),
+                                          : text.scoredSpans(text.of(text.gold, index), index, review.mode),
                         predicted),
              text.of(text.confidence, index).empty() ? std::numeric_limits<float>::quiet_NaN()
                                                      : std::ranges::min(text.of(text.confidence, index)),
-             !illFormedSteps(path, text.tags).empty()});
+             !text.scoredIllFormedSteps(path, index).empty()});
         forEachMove(path, [&](std::pair<int, int> move) { ++review.moves[move]; });
         for (const SpanVerdict& verdict : review.sentences.back().verdicts) {
             ++review.confusions[{verdict.outcome, verdict.goldType,

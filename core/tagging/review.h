@@ -12,7 +12,7 @@ namespace loupe {
 
 /// Which sentences to look at. All that is set must hold of one span.
 struct TaggingFilter {
-    enum Kind { All, AnyError, Outcome, IllFormed, Uncertain };
+    enum Kind { All, AnyError, Outcome, IllFormed, Uncertain, Differing };
 
     Kind kind = All;
     SpanOutcome outcome = SpanOutcome::Correct;
@@ -31,6 +31,7 @@ struct TaggingReview {
         std::vector<SpanVerdict> verdicts; ///< without gold, each predicted span counts as correct
         float confidence = 0;              ///< of its least certain tag
         bool isIllFormed = false;
+        bool differs = false; ///< from the system that it is compared with
 
         /// "1 missed, 2 spurious"
         std::string errors() const;

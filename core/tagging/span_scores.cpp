@@ -19,8 +19,7 @@ std::vector<std::string> doubtsAboutScores(const TaggedText& tagged, const SpanS
     };
     if (scores.total.gold > 0 && scores.total.predicted > 0 &&
         std::ranges::none_of(scores.types, isOnBothSides)) {
-        doubts.emplace_back("The gold and the predicted tags have no type in common. Check that they are the "
-                            "last two columns.");
+        doubts.emplace_back("The gold and the predicted tags have no type in common. Check their columns.");
     }
     std::map<std::string, int> byLowerCase;
     for (const auto& [type, counts] : scores.types) {
@@ -79,25 +78,32 @@ SpanScores scoreSpans(const TaggedText& tagged, bool isStrict, const Progress& p
     std::int64_t illFormedGold = 0;
     for (std::int64_t sentence = 0; sentence < tagged.size(); ++sentence) {
         progress.throwIfCancelled();
-        const std::vector<TagSpan> gold = spansOf(tagged.of(tagged.gold, sentence), tagged.tags, scores.mode);
+        const std::vector<TagSpan> gold =
+            tagged.scoredSpans(tagged.of(tagged.gold, sentence), sentence, scores.mode);
         const std::vector<TagSpan> predicted =
-            spansOf(tagged.of(tagged.predicted, sentence), tagged.tags, scores.mode);
+            tagged.scoredSpans(tagged.of(tagged.predicted, sentence), sentence, scores.mode);
+        SpanCounts& own = scores.bySentence.emplace_back(SpanCounts{std::ssize(gold), std::ssize(predicted)});
         std::ranges::for_each(gold, [&](TagSpan span) { ++scores.types[span.type].gold; });
         std::ranges::for_each(predicted, [&](TagSpan span) { ++scores.types[span.type].predicted; });
         for (const SpanVerdict verdict : judgeSpans(gold, predicted)) {
             ++scores.outcomes.at(static_cast<std::size_t>(verdict.outcome));
             if (verdict.outcome == SpanOutcome::Correct) {
                 ++scores.types[verdict.goldType].correct;
+                ++own.correct;
             }
         }
-        illFormedGold += std::ssize(illFormedSteps(tagged.of(tagged.gold, sentence), tagged.tags));
+        illFormedGold += std::ssize(tagged.scoredIllFormedSteps(tagged.of(tagged.gold, sentence), sentence));
         scores.illFormedPredictions +=
-            std::ssize(illFormedSteps(tagged.of(tagged.predicted, sentence), tagged.tags));
+            std::ssize(tagged.scoredIllFormedSteps(tagged.of(tagged.predicted, sentence), sentence));
     }
-    scores.accuracy =
-        shareOf(std::inner_product(tagged.gold.begin(), tagged.gold.end(), tagged.predicted.begin(),
-                                   std::int64_t{0}, std::plus(), std::equal_to()),
-                std::ssize(tagged.gold));
+    std::int64_t equal = 0;
+    for (std::size_t step = 0; step < tagged.gold.size(); ++step) {
+        if (tagged.isLabelled.empty() || tagged.isLabelled[step] != 0) {
+            ++scores.tokens;
+            equal += tagged.gold[step] == tagged.predicted[step] ? 1 : 0;
+        }
+    }
+    scores.accuracy = shareOf(equal, scores.tokens);
     for (const auto& [type, counts] : scores.types) {
         const SpanMeasures own = counts.measures();
         const double weight = shareOf(1, std::ssize(scores.types));

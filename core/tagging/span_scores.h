@@ -44,7 +44,9 @@ struct SpanCounts {
 struct SpanScores {
     SpanMode mode = SpanMode::Lenient;
     double accuracy = 0;
+    std::int64_t tokens = 0; ///< those with a gold tag
     SpanCounts total;
+    std::vector<SpanCounts> bySentence;
     SpanMeasures macro;
     std::map<int, SpanCounts> types; ///< those with a span on either side
     std::array<std::int64_t, kSpanOutcomeNames.size()> outcomes{};

@@ -32,6 +32,7 @@ bool opensStrictly(Move move, Scheme scheme) {
     case Scheme::Ioe1:
         return move.to == Inside || (move.is(End, End) && move.isSameType);
     case Scheme::Ioe2:
+    case Scheme::Io:
         return move.to != Outside;
     default:
         return move.to == Begin || move.to == Single;
@@ -44,6 +45,7 @@ bool closesStrictly(Move move, Scheme scheme) {
     case Scheme::Iob1:
         return !move.is(Begin, Begin) || move.isSameType;
     case Scheme::Iob2:
+    case Scheme::Io:
         return true;
     case Scheme::Ioe1:
         return move.from == Inside || move.isSameType;

@@ -78,10 +78,16 @@ Proposal likeliestScheme(const std::vector<SplitTag>& split, const TagSet& tags,
     const auto named = [](Scheme scheme, const char* reason) {
         return guessed(kSchemeNames.at(static_cast<std::size_t>(scheme)), reason);
     };
-    if (2 * std::ranges::count(split, 0, &SplitTag::letter) >=
-            std::ssize(split) - std::ranges::count(split, 'O', &SplitTag::letter) + 1 &&
-        evidence.tags.empty()) {
-        return named(Scheme::None, "the tags have no markers");
+    const std::int64_t bare = std::ranges::count(split, 0, &SplitTag::letter);
+    // Beside typed tags such as B-PER, a bare one is a slip. Parts of speech may be single letters.
+    const bool hasTypedTags =
+        2 * std::ranges::count_if(split, [](const SplitTag& tag) { return tag.type.size() > 1; }) >=
+        std::max<std::int64_t>(bare, 1);
+    if (2 * bare > std::ssize(split) - std::ranges::count(split, 'O', &SplitTag::letter) &&
+        (evidence.tags.empty() || !hasTypedTags)) {
+        const bool hasOutside = !evidence.tags.empty() && std::ranges::count(tags.tags, "O", &Tag::name) > 0;
+        return hasOutside ? named(Scheme::Io, "the tags have no markers, and O is among them")
+                          : named(Scheme::None, "the tags have no markers");
     }
     if (has('L') || has('U') || has('M') || has('S') || (has('B') && has('E'))) {
         const bool isBmes = has('M') || (!has('I') && !has('O') && tags.types.size() == 1);
@@ -137,6 +143,7 @@ bool TagSet::allows(const Tag& from, const Tag& to) const {
     const bool continues = to.marker == Marker::Inside || to.marker == Marker::End;
     switch (scheme) {
     case Scheme::None:
+    case Scheme::Io:
         return true;
     case Scheme::Iob1:
     case Scheme::Iob2:
@@ -158,7 +165,13 @@ TagSet makeTagSet(const std::vector<std::string>& names, Assumptions& assumption
     set.scheme = pickScheme(assumptions, likeliestScheme(split, set, evidence));
     for (std::size_t id = 0; id < names.size(); ++id) {
         if (set.scheme == Scheme::None) {
-            split[id] = split[id].letter == 'O' ? split[id] : SplitTag{'S', names[id]};
+            split[id] = names[id] == "O" || isBracketed(names[id])
+                            ? SplitTag{'O'}
+                            : SplitTag{'S', names[id]}; // X is a part of speech
+        } else if (set.scheme == Scheme::Io) {
+            const bool isTyped = split[id].letter != 0 && names[id].size() > 2;
+            split[id] =
+                split[id].letter == 'O' ? split[id] : SplitTag{'I', isTyped ? split[id].type : names[id]};
         } else if (const std::string_view markers = kMarkersOfScheme.at(static_cast<std::size_t>(set.scheme));
                    !contains(markers, {&split[id].letter, 1})) {
             throw UnknownTag(
@@ -169,7 +182,7 @@ TagSet makeTagSet(const std::vector<std::string>& names, Assumptions& assumption
                 id);
         }
     }
-    set.markerIsLast = set.markerIsLast && set.scheme != Scheme::None;
+    set.markerIsLast = set.markerIsLast && set.scheme < Scheme::None;
     assignTypes(split, set);
     return set;
 }

@@ -9,9 +9,9 @@ namespace loupe {
 
 /// L is read as E, U as S and M as I.
 enum class Marker : std::uint8_t { Outside, Begin, Inside, End, Single };
-enum class Scheme { Iob1, Iob2, Ioe1, Ioe2, Iobes, Bilou, Bmes, None };
-inline constexpr std::array<const char*, 8> kSchemeNames{"IOB1",  "IOB2",  "IOE1", "IOE2",
-                                                         "IOBES", "BILOU", "BMES", "none"};
+enum class Scheme { Iob1, Iob2, Ioe1, Ioe2, Iobes, Bilou, Bmes, None, Io };
+inline constexpr std::array<const char*, 9> kSchemeNames{"IOB1",  "IOB2", "IOE1", "IOE2", "IOBES",
+                                                         "BILOU", "BMES", "none", "IO"};
 
 using TagId = std::uint16_t;
 inline constexpr std::size_t kMostTags = 4096;

@@ -9,6 +9,50 @@
 #include <ranges>
 
 namespace loupe {
+namespace {
+
+struct LabelledPath {
+    std::vector<TagId> tags;
+    std::vector<std::int32_t> steps;
+};
+
+LabelledPath labelledPart(std::span<const TagId> path, std::span<const std::uint8_t> isLabelled) {
+    LabelledPath part;
+    for (std::int32_t step = 0; step < std::ssize(path); ++step) {
+        if (isLabelled[step] != 0) {
+            part.tags.push_back(path[step]);
+            part.steps.push_back(step);
+        }
+    }
+    return part;
+}
+
+} // namespace
+
+std::vector<TagSpan> TaggedText::scoredSpans(std::span<const TagId> path, std::int64_t sentence,
+                                             SpanMode mode) const {
+    if (isLabelled.empty()) {
+        return spansOf(path, tags, mode);
+    }
+    const LabelledPath part = labelledPart(path, of(isLabelled, sentence));
+    std::vector<TagSpan> spans = spansOf(part.tags, tags, mode);
+    for (TagSpan& span : spans) {
+        span = {part.steps[span.begin],
+                span.end < std::ssize(part.steps) ? part.steps[span.end] : part.steps.back() + 1, span.type};
+    }
+    return spans;
+}
+
+std::vector<std::int32_t> TaggedText::scoredIllFormedSteps(std::span<const TagId> path,
+                                                           std::int64_t sentence) const {
+    if (isLabelled.empty()) {
+        return illFormedSteps(path, tags);
+    }
+    const LabelledPath part = labelledPart(path, of(isLabelled, sentence));
+    std::vector<std::int32_t> steps = illFormedSteps(part.tags, tags);
+    std::ranges::transform(steps, steps.begin(), [&](std::int32_t step) { return part.steps[step]; });
+    return steps;
+}
 
 std::string TaggedText::textOf(std::int64_t sentence, std::int64_t begin, std::int64_t end) const {
     if (tokens.empty() || begin == end) {

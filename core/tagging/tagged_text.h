@@ -23,6 +23,9 @@ struct TaggedText {
     std::vector<TextRun> tokens;
     std::vector<TagId> predicted;
     std::vector<TagId> gold;
+    /// For each step, where some have no gold tag, as the later pieces of a word. They are decoded, but not
+    /// scored.
+    std::vector<std::uint8_t> isLabelled;
     bool isSegmentation = false; ///< its spans are words, which cover the text
 
     std::shared_ptr<const Crf> crf;
@@ -53,6 +56,13 @@ struct TaggedText {
     SpanMode modeFor(bool isStrict) const {
         return isStrict ? SpanMode::Strict : isSegmentation ? SpanMode::Words : SpanMode::Lenient;
     }
+
+    bool hasGoldAt(std::int64_t sentence, std::int64_t step) const {
+        return !gold.empty() && (isLabelled.empty() || isLabelled[starts[sentence] + step] != 0);
+    }
+    /// Of a sentence's path, over the steps that are scored.
+    std::vector<TagSpan> scoredSpans(std::span<const TagId> path, std::int64_t sentence, SpanMode mode) const;
+    std::vector<std::int32_t> scoredIllFormedSteps(std::span<const TagId> path, std::int64_t sentence) const;
 
     /// From its tags' marginals: under a CRF the lowest, and else the mean, as transformers gives it. NaN
     /// without any.

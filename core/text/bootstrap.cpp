@@ -85,11 +85,9 @@ std::vector<std::uint32_t> timesDrawn(NumpyRandom random, std::uint32_t segments
 std::vector<std::vector<ResampledScores>>
 scoreResamples(const Comparison& comparison, const BootstrapOptions& options, const Progress& progress) {
     const auto segments = static_cast<std::uint32_t>(comparison.size());
-    const std::vector<NumpyRandom> starts = startsOfResamples(options, segments, progress);
     std::vector scores(comparison.systems.size(),
                        std::vector(comparison.measures.size(), ResampledScores(options.resamples)));
-    const auto scoreOne = [&](std::size_t sample) {
-        const std::vector<std::uint32_t> times = timesDrawn(starts[sample], segments);
+    const auto scoreOne = [&](std::size_t sample, const std::vector<std::uint32_t>& times) {
         for (std::size_t system = 0; system < scores.size(); ++system) {
             ScoreAccumulator drawn(comparison);
             for (std::size_t segment = 0; segment < segments; ++segment) {
@@ -102,16 +100,36 @@ scoreResamples(const Comparison& comparison, const BootstrapOptions& options, co
             }
         }
     };
-    forEachRun(options.resamples, comparison.options.threads, progress, "Resampling",
-               [&](std::size_t begin, std::size_t end) {
-                   for (std::size_t sample = begin; sample < end; ++sample) {
-                       scoreOne(sample);
-                   }
-               });
+    forEachResample(segments, options, comparison.options.threads, progress, scoreOne);
     return scores;
 }
 
 } // namespace
+
+void forEachResample(std::uint32_t segments, const BootstrapOptions& options, std::size_t threads,
+                     const Progress& progress,
+                     const std::function<void(std::size_t, const std::vector<std::uint32_t>&)>& score) {
+    const std::vector<NumpyRandom> starts = startsOfResamples(options, segments, progress);
+    forEachRun(options.resamples, threads, progress, "Resampling", [&](std::size_t begin, std::size_t end) {
+        for (std::size_t sample = begin; sample < end; ++sample) {
+            score(sample, timesDrawn(starts[sample], segments));
+        }
+    });
+}
+
+Resampled judgeResamples(const ResampledScores& scores, const ResampledScores* baseline, double realGap) {
+    Resampled result = intervalOf(scores);
+    if (baseline != nullptr) {
+        testAgainst(*baseline, scores, std::abs(realGap), result);
+    }
+    return result;
+}
+
+std::string describeChance(double pValue) {
+    return fmt::format(" That {} chance ({}).",
+                       pValue < kSignificanceLevel ? "is unlikely to be" : "may well be",
+                       formatPValue(pValue));
+}
 
 std::string Resampled::summary(const Measure& measure) const {
     const std::string interval = "± " + measure.format(halfWidth);
@@ -124,11 +142,9 @@ Bootstrap resample(const Comparison& comparison, const BootstrapOptions& options
     Bootstrap bootstrap{options, std::vector<std::vector<Resampled>>(scores.size())};
     for (std::size_t system = 0; system < scores.size(); ++system) {
         for (std::size_t measure = 0; measure < comparison.measures.size(); ++measure) {
-            Resampled& result = bootstrap.bySystem[system].emplace_back(intervalOf(scores[system][measure]));
-            if (system > 0) {
-                testAgainst(scores[0][measure], scores[system][measure],
-                            std::abs(gainOverFirst(comparison, system, measure)), result);
-            }
+            bootstrap.bySystem[system].push_back(judgeResamples(scores[system][measure],
+                                                                system > 0 ? &scores[0][measure] : nullptr,
+                                                                gainOverFirst(comparison, system, measure)));
         }
     }
     if (comparison.size() < kFewestSegmentsToResample) {
@@ -153,9 +169,7 @@ std::string verdictOn(const Comparison& comparison, const Bootstrap* bootstrap, 
                                    : fmt::format("{} is {} {} {} than {}.", name, of.format(std::abs(gap)),
                                                  of.title, gap > 0 ? "better" : "worse", baseline);
     if (tested != nullptr && tested->pValue) {
-        verdict += fmt::format(" That {} chance ({}).",
-                               *tested->pValue < kSignificanceLevel ? "is unlikely to be" : "may well be",
-                               formatPValue(*tested->pValue));
+        verdict += describeChance(*tested->pValue);
     }
     if (const std::string opposed =
             bootstrap != nullptr ? measuresOpposing(comparison, *bootstrap, system, measure) : "";

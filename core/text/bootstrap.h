@@ -26,6 +26,16 @@ struct Resampled {
     std::string summary(const Measure& measure) const;
 };
 
+/// Calls `score(resample, times)` for each, from several threads, with how often it draws each segment.
+void forEachResample(std::uint32_t segments, const BootstrapOptions& options, std::size_t threads,
+                     const Progress& progress,
+                     const std::function<void(std::size_t, const std::vector<std::uint32_t>&)>& score);
+/// `baseline` is null for the first system. `realGap` is that of the two on the whole corpus.
+Resampled judgeResamples(const std::vector<double>& scores, const std::vector<double>* baseline,
+                         double realGap);
+/// " That is unlikely to be chance (p = 0.002)."
+std::string describeChance(double pValue);
+
 struct Bootstrap {
     BootstrapOptions options;
     std::vector<std::vector<Resampled>> bySystem; ///< then by measure

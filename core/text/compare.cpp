@@ -1,6 +1,7 @@
 #include "core/text/compare.h"
 
 #include "core/base/parallel.h"
+#include "core/text/debris.h"
 #include "core/text/suitability.h"
 
 #include <algorithm>
@@ -41,7 +42,7 @@ std::vector<Counting> planMeasures(Comparison& comparison, bool isUnspaced) {
         for (Measure& measure : metric.measures(comparison.options, references)) {
             measure.metric = metric.id;
             measure.first = std::exchange(comparison.width, comparison.width + measure.width);
-            measure.signature += "|tensorloupe:" TENSORLOUPE_VERSION;
+            measure.signature += debrisSignature(*comparison.corpus) + "|tensorloupe:" TENSORLOUPE_VERSION;
             comparison.measures.push_back(std::move(measure));
         }
     }
@@ -113,6 +114,9 @@ double Comparison::sentenceScore(std::size_t system, std::size_t segment, const 
 
 Comparison compareTexts(std::shared_ptr<const Corpus> corpus, const CompareOptions& options,
                         const Progress& progress) {
+    if (!options.keepsDebris) {
+        corpus = std::make_shared<Corpus>(withoutDebris(*corpus));
+    }
     const Suitability verdict = judgeSuitability(*corpus, options);
     Comparison comparison{
         .corpus = std::move(corpus), .options = options, .betterTokenizer = verdict.betterTokenizer};

@@ -24,6 +24,7 @@ struct CompareOptions {
     /// Of n-gram precision and recall. BLEU always takes four.
     std::size_t orders = 4;
     bool stem = false;
+    bool keepsDebris = false;
     bool asciiRouge = false;
     /// The most words between the two of a skip-bigram; none for no limit.
     std::optional<std::size_t> skip = 4;

@@ -1,6 +1,7 @@
 #include "core/text/suitability.h"
 
 #include "core/base/text.h"
+#include "core/text/input/slips.h"
 
 #include <fmt/format.h>
 
@@ -109,6 +110,10 @@ Suitability judgeSuitability(const Corpus& corpus, const CompareOptions& options
     judgeScript(reference, options, verdict);
     judgeTokenization(corpus.references.front(), options, verdict);
     for (const NamedText& system : corpus.systems) {
+        if (std::string slip = corpus.places.empty() ? describeSlip(system, corpus.references.front()) : "";
+            !slip.empty()) {
+            verdict.warnings.insert(verdict.warnings.begin(), std::move(slip));
+        }
         judgeTokenization(system, options, verdict);
         const LetterCensus census = censusOf(*system.segments);
         if (census.decomposesUnlike(reference) || reference.decomposesUnlike(census)) {

@@ -53,6 +53,27 @@ private slots:
             "one of the inputs");
     }
 
+    void debrisIsListedAndSigned() {
+        const std::string record = R"({"output": "<think>Hm.</think>a b c d</s>", "target": "a b c d"})";
+        const Json cleaned = runProgram({"compare", "-", "--json"}, record).json();
+        QCOMPARE(cleaned["exact_match"]["score"].get<double>(), 1.0);
+        QCOMPARE(qt(cleaned["cleaned"].dump()),
+                 R"([{"kind":"reasoning","segments":1},{"kind":"special-tokens","segments":1}])");
+        VERIFY_CONTAINS(cleaned["bleu"]["signature"].dump(), "|clean:reasoning+special-tokens|");
+        const Json kept = runProgram({"compare", "-", "--json", "--keep-debris"}, record).json();
+        QVERIFY(kept["cleaned"].empty() && kept["exact_match"]["matched"] == 0);
+    }
+
+    void scoresAreFilteredAndGrouped() {
+        const Path records = fixture("evaluation/records.json");
+        const Json groups =
+            runProgram({"compare", records, "--group-by", "domain", "--json"}).json()["groups"];
+        const Json talks = runProgram({"compare", records, "--where", "domain=talk", "--json"}).json();
+        QCOMPARE(talks["segments"].get<int>(), 4);
+        QVERIFY(groups[1]["value"] == "talk" && groups[1]["bleu"]["score"] == talks["bleu"]["score"]);
+        VERIFY_REFUSED(runProgram({"compare", records, "--where", "domain=law"}), "no segment has");
+    }
+
     void namesWhatIsWrong() {
         const Scratch scratch;
         const Path two = scratch.write("two.txt", "我爱北京\n我爱上海\n");

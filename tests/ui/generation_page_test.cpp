@@ -56,6 +56,15 @@ private slots:
         QCOMPARE(app.window().currentPageId(), "text");
     }
 
+    void aLanguageModelThatIsNotBuiltIsNoVisionModel() {
+        const Scratch scratch;
+        scratch.write("llama/config.json", R"({"model_type": "llama"})");
+        scratch.write("llama/model.safetensors", contentOf(fixture("language/gpt2/model.safetensors")));
+        WindowDriver app;
+        app.drop({scratch / "llama", scratch.write("in.txt", "The ferry left\n")});
+        QCOMPARE(app.window().currentPageId(), "text");
+    }
+
     void aTokenClassifierOpensOnTheTaggingPage() {
         const Scratch scratch;
         WindowDriver app;

@@ -29,6 +29,30 @@ class TaggingPageTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void twoFilesWithGoldAreTwoSystems() {
+        const Scratch scratch;
+        WindowDriver app;
+        app.drop({scratch.write("a.conll", "a B-X B-X\n\nb B-Y O\n\nc O O\n")});
+        app.drop({scratch.write("b.conll", "a B-X B-X\n\nb B-Y B-Y\n\nc O O\n")});
+        VERIFY_CONTAINS(app.visibleText(), "b.conll is 33.33 F1 better than a.conll");
+        QCOMPARE(taggedRows(app), "2");
+        auto& systems = app.find<QTreeView>("Systems");
+        app.clickRow(systems, systems.model()->index(0, 0));
+        QCOMPARE(spansOnShow(app), "gold b: × Y\nother b: Y");
+        VERIFY_CONTAINS(app.copiedCommand(), "a.conll " + (scratch / "b.conll").string());
+        app.choose("Role of b.conll", "Gold");
+        VERIFY_CONTAINS(app.visibleText(), "F1 66.67");
+        VERIFY_CONTAINS(app.copiedCommand(), "--gold " + (scratch / "b.conll").string());
+    }
+
+    void tagsThatStandAsNumbersAskForTheirNames() {
+        WindowDriver app;
+        app.drop({fixture("evaluation/numbered.jsonl")});
+        VERIFY_CONTAINS(app.error(), "has no name");
+        app.type("Tags", "O,B-PER,I-PER,B-LOC,I-LOC");
+        VERIFY_CONTAINS(app.visibleText(), "F1 65.00"); // as in expected.json
+    }
+
     void everyViewLeadsToItsSentences() {
         const Scratch scratch;
         WindowDriver app;

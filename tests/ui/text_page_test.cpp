@@ -3,6 +3,8 @@
 #include "ui/text/marked_text_view.h"
 #include "ui/widgets/clickable_chart.h"
 
+#include <fmt/format.h>
+
 #include <QtWidgets>
 
 using namespace loupe;
@@ -58,6 +60,43 @@ class TextPageTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void everyFileHasARoleThatCanBeChanged() {
+        const Scratch scratch;
+        WindowDriver app;
+        app.drop({scratch.write("hyp.en", "The ferry leaves at ten.\n"),
+                  scratch.write("test.de", "Die Fähre geht um neun.\n"),
+                  scratch.write("test.en", "The ferry leaves at nine.\n")});
+        VERIFY_CONTAINS(
+            app.copiedCommand(),
+            fmt::format("compare {0}hyp.en --source {0}test.de --ref {0}test.en", (scratch / "").string()));
+        VERIFY_CONTAINS(app.visibleText(), "Die Fähre geht um neun.");
+        app.choose("Role of test.en", "Source");
+        QCOMPARE(app.find<QComboBox>("Role of test.de").currentText(), "Reference");
+    }
+
+    void aGroupLeadsToItsSentences() {
+        const Scratch scratch;
+        WindowDriver app;
+        app.drop({fixture("evaluation/xlsxwriter.xlsx")});
+        auto& groups = app.find<QTreeView>("Groups");
+        app.clickRow(groups, groups.model()->index(1, 0));
+        QCOMPARE(listed(app), "2 5 8 11");
+        QCOMPARE(groups.model()->index(1, 2).data().toString(), "60.62"); // as in expected.json
+        VERIFY_CONTAINS(app.copiedCommand(), "--group-by domain");
+        app.exportAs("Scores by group (CSV)", scratch / "groups.csv");
+        VERIFY_CONTAINS(contentOf(scratch / "groups.csv"), ",talk,4,60.62");
+        app.choose("Group by", "nothing");
+        QCOMPARE(app.find<QTableView>("Sentences").model()->rowCount(), 12);
+    }
+
+    void debrisIsNamedOnThePage() {
+        const Scratch scratch;
+        WindowDriver app;
+        app.drop({scratch.write("out.txt", "<pad> a b c d</s>\n"), scratch.write("ref.txt", "a b c d\n")});
+        VERIFY_CONTAINS(app.visibleText(), "special tokens in 1 segment");
+        VERIFY_CONTAINS(app.visibleText(), "100.00");
+    }
+
     void theChartsFollowEachKey() {
         WindowDriver app;
         app.click("Text");

@@ -70,7 +70,7 @@ void TranscriptView::refresh() {
     const Batch& batch = m_focus.batch();
     const std::int64_t tokens = std::ranges::count(batch.kept, 1);
     m_total->setText(shown(batch.labels.empty()
-                               ? formatCount(tokens, "token") + ", with no label for each"
+                               ? formatCount(tokens, "token")
                                : describeTraining(m_focus.checked()->trainedTokens(), tokens)));
     m_legend->setText(
         (batch.labels.empty() ? QString() : tr("Tinted: trained. Grey: read, but not trained. ")) +
@@ -117,7 +117,10 @@ void TranscriptView::writeRow(std::int64_t row, QTextCursor& cursor) {
         }
         const QString text = transcribed(texts[cell - batch.starts[row]]);
         const int begin = cursor.position();
-        cursor.insertText(next - cell > 1 ? QString("%1 × %2 ").arg(text).arg(next - cell) : text, format);
+        cursor.insertText(text, format);
+        if (next - cell > 1) {
+            cursor.insertText(QString(" × %1 ").arg(next - cell), inkedFormat(theme().muted));
+        }
         m_stretches.push_back({{cell, next}, begin, cursor.position()});
         cell = next;
     }

@@ -22,7 +22,8 @@ public:
     explicit SaliencyPage(JobRunner& runner);
 
     bool accepts(const FileSet& files) const override {
-        return files.checkpoints.size() == 1 || !files.pictures.isEmpty();
+        return (files.checkpoints.size() == 1 || !files.pictures.isEmpty()) &&
+               (files.checkpoints.isEmpty() || !files.hasTextsForModel());
     }
     void open(const FileSet& files) override;
     FileSet files() const override;

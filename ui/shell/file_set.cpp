@@ -22,7 +22,7 @@ bool isNamedLikeCheckpoint(const QString& source) {
 }
 
 bool isNamedLikeText(const QString& source) {
-    static const QStringList kSuffixes{"txt", "csv", "tsv", "jsonl", "ndjson"};
+    static const QStringList kSuffixes{"txt", "csv", "tsv", "jsonl", "ndjson", "xlsx", "xls", "parquet"};
     return kSuffixes.contains(QFileInfo(source).suffix(), Qt::CaseInsensitive);
 }
 
@@ -50,7 +50,16 @@ bool looksLikeText(const QString& source) {
     QFile file(source);
     const QByteArray head =
         QFileInfo(source).isFile() && file.open(QIODevice::ReadOnly) ? file.read(1024) : "";
-    return !head.isEmpty() && std::ranges::none_of(head, [](unsigned char byte) { return byte < '\t'; });
+    static const QStringList kTables{"xlsx", "xls", "parquet"};
+    return !head.isEmpty() && (hasUtf16Mark(head.toStdString()) ||
+                               kTables.contains(QFileInfo(source).suffix(), Qt::CaseInsensitive) ||
+                               std::ranges::none_of(head, [](unsigned char byte) { return byte < '\t'; }));
+}
+
+bool FileSet::hasTextsForModel() const {
+    return !pictures.isEmpty() && std::ranges::all_of(pictures, [](const QString& source) {
+        return looksLikeText(source) && !isNamedLikePicture(source.toStdString());
+    });
 }
 
 FileSet sortFiles(const QStringList& sources, bool hasModel) {

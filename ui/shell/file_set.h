@@ -16,6 +16,8 @@ struct FileSet {
 
     bool isCarriedOver = false; ///< from another page, and not given to this one
 
+    /// What came with a model is text, and so for no vision model.
+    bool hasTextsForModel() const;
     QStringList all() const { return checkpoints + pictures + texts; }
 };
 
@@ -23,6 +25,7 @@ struct FileSet {
 /// `hasModel` says that the current page has a model and waits for pictures.
 FileSet sortFiles(const QStringList& sources, bool hasModel);
 
+/// Lines or records, a workbook too.
 bool looksLikeText(const QString& source);
 
 /// The order of dropped, picked or globbed files is chance, so those named like a reference are put first.

@@ -82,8 +82,8 @@ GridCell LatticeView::lookOf(Cell place, bool withText, std::pair<float, float> 
                             ? std::sqrt(value)
                             : std::clamp((value - range.first) / (range.second - range.first), 0.0F, 1.0F);
     const auto pin = m_focus.pins().find(place.column);
-    const bool isGold =
-        !tagged.gold.empty() && tagged.of(tagged.gold, m_focus.sentence())[place.column] == m_rows[place.row];
+    const bool isGold = tagged.hasGoldAt(m_focus.sentence(), place.column) &&
+                        tagged.of(tagged.gold, m_focus.sentence())[place.column] == m_rows[place.row];
     GridCell cell{.fill = blended(theme().window, theme().accent, 0.55F * share),
                   .isSelected = pin != m_focus.pins().end() && pin->second == m_rows[place.row],
                   .frame = isGold ? theme().warning : QColor(),

@@ -18,7 +18,7 @@ constexpr int kBarHeight = 17;
 constexpr int kWordHeight = 26;
 constexpr int kLineGap = 12;
 constexpr int kSpanMargin = 12;
-constexpr int kLegendWidth = 62;
+constexpr int kLegendWidth = 72;
 
 QFont sized(QFont font, int pixels, QFont::Weight weight = QFont::Normal) {
     font.setPixelSize(pixels);
@@ -53,17 +53,22 @@ void SpanView::refresh() {
         m_hasGold = !tagged.gold.empty();
         m_isRightToLeft = shown(tagged.textOf(sentence, 0, std::min<std::int64_t>(std::ssize(m_words), 20)))
                               .isRightToLeft();
-        m_illFormed = illFormedSteps(m_focus.path(), tagged.tags);
-        const std::vector<TagSpan> predicted = spansOf(m_focus.path(), tagged.tags, m_focus.review()->mode);
+        m_illFormed = tagged.scoredIllFormedSteps(m_focus.path(), sentence);
+        const std::vector<TagSpan> predicted =
+            tagged.scoredSpans(m_focus.path(), sentence, m_focus.review()->mode);
         const std::vector<TagSpan> gold =
-            spansOf(tagged.of(tagged.gold, sentence), tagged.tags, m_focus.review()->mode);
-        addBars(gold, predicted, true);
-        addBars(predicted, m_hasGold ? gold : predicted, false);
+            tagged.scoredSpans(tagged.of(tagged.gold, sentence), sentence, m_focus.review()->mode);
+        addBars(gold, predicted, Lane::Gold);
+        addBars(predicted, m_hasGold ? gold : predicted, Lane::Predicted);
+        if (m_focus.rival() != nullptr) {
+            addRivalBars();
+        }
     }
     QStringList spoken;
     for (const Bar& bar : m_bars) {
         spoken << QString("%1 %2: %3")
-                      .arg(bar.isGold ? tr("gold") : tr("predicted"),
+                      .arg(QStringList{tr("gold"), tr("predicted"), tr("other")}.at(
+                               static_cast<int>(bar.lane)),
                            shown(m_focus.tagged().textOf(m_focus.sentence(), bar.span.begin, bar.span.end)),
                            bar.label);
     }
@@ -71,7 +76,18 @@ void SpanView::refresh() {
     flowWords();
 }
 
-void SpanView::addBars(const std::vector<TagSpan>& spans, const std::vector<TagSpan>& others, bool isGold) {
+void SpanView::addRivalBars() {
+    const TaggedText& rival = *m_focus.rival()->tagged;
+    const auto spansIn = [&](const std::vector<TagId>& tags) {
+        return rival.scoredSpans(rival.of(tags, m_focus.sentence()), m_focus.sentence(),
+                                 m_focus.review()->mode);
+    };
+    addBars(spansIn(rival.predicted), spansIn(rival.gold), Lane::Rival);
+}
+
+void SpanView::addBars(const std::vector<TagSpan>& spans, const std::vector<TagSpan>& others, Lane lane) {
+    const TaggedText& own = lane == Lane::Rival ? *m_focus.rival()->tagged : m_focus.tagged();
+    const std::vector<std::string>& types = m_focus.tagged().tags.types;
     const QFontMetrics metrics(sized(font(), 10, QFont::DemiBold));
     for (const TagSpan span : spans) {
         if (span.end > std::ssize(m_words)) {
@@ -79,10 +95,11 @@ void SpanView::addBars(const std::vector<TagSpan>& spans, const std::vector<TagS
         }
         const auto other = std::ranges::lower_bound(others, span.begin, {}, &TagSpan::begin);
         const bool isWrong = other == others.end() || *other != span;
-        const float confidence = isGold ? std::numeric_limits<float>::quiet_NaN()
-                                        : m_focus.tagged().confidenceOf(m_focus.lattice().confidence, span);
+        const float confidence = lane != Lane::Predicted
+                                     ? std::numeric_limits<float>::quiet_NaN()
+                                     : m_focus.tagged().confidenceOf(m_focus.lattice().confidence, span);
         const QString label =
-            (isWrong ? QString(QChar(0xD7)) + ' ' : QString()) + shown(m_focus.tagged().typeName(span.type)) +
+            (isWrong ? QString(QChar(0xD7)) + ' ' : QString()) + shown(own.typeName(span.type)) +
             (std::isnan(confidence) ? QString() : QString(" %1%").arg(qRound(100 * confidence)));
         const std::span words = std::span(m_words).subspan(span.begin, span.end - span.begin);
         const int lacking = metrics.horizontalAdvance(label) + 12 -
@@ -91,12 +108,16 @@ void SpanView::addBars(const std::vector<TagSpan>& spans, const std::vector<TagS
         for (Word& word : words) {
             word.width += lacking > 0 ? (lacking / static_cast<int>(words.size())) + 1 : 0;
         }
-        m_bars.push_back({span, label, isGold, isWrong});
+        const int type =
+            lane != Lane::Rival
+                ? span.type
+                : static_cast<int>(std::ranges::find(types, own.typeName(span.type)) - types.begin());
+        m_bars.push_back({{span.begin, span.end, type}, label, lane, isWrong});
     }
 }
 
 int SpanView::lineHeight() const {
-    return ((m_hasGold ? 2 : 1) * kBarHeight) + kWordHeight + kLineGap;
+    return ((m_focus.rival() != nullptr ? 3 : m_hasGold ? 2 : 1) * kBarHeight) + kWordHeight + kLineGap;
 }
 
 void SpanView::flowWords() {
@@ -108,8 +129,7 @@ void SpanView::flowWords() {
         word.place = {left + (m_isRightToLeft ? room - next.x() - word.width : next.x()), next.y()};
         next.rx() += word.width;
     }
-    verticalScrollBar()->setRange(
-        0, std::max(0, next.y() + kWordHeight + kBarHeight + kSpanMargin - viewport()->height()));
+    verticalScrollBar()->setRange(0, std::max(0, next.y() + lineHeight() - viewport()->height()));
     verticalScrollBar()->setPageStep(viewport()->height());
     viewport()->update();
 }
@@ -126,13 +146,16 @@ void SpanView::paintBar(QPainter& painter, const Bar& bar) const {
         for (++token; token < bar.span.end && rectOf(token).top() == words.top(); ++token) {
             words |= rectOf(token);
         }
-        const QRectF piece = QRectF(words.left(), bar.isGold ? words.top() - kBarHeight : words.bottom(),
-                                    words.width(), kBarHeight)
-                                 .adjusted(1.5, 0.5, -1.5, -0.5);
+        const QRectF piece =
+            QRectF(words.left(),
+                   bar.lane == Lane::Gold ? words.top() - kBarHeight
+                                          : words.bottom() + (bar.lane == Lane::Rival ? kBarHeight + 1 : 0),
+                   words.width(), kBarHeight)
+                .adjusted(1.5, 0.5, -1.5, -0.5);
         painter.setPen(bar.isWrong ? QPen(theme().error) : Qt::NoPen);
         painter.setBrush(translucent(colour, 0.34F));
         painter.drawRoundedRect(piece, 4, 4);
-        if (!bar.isGold) {
+        if (bar.lane == Lane::Predicted) {
             painter.fillRect(words.adjusted(2, 2, -2, -2), translucent(colour, 0.1F));
         }
         painter.setPen(theme().text);
@@ -147,7 +170,7 @@ void SpanView::paintEvent(QPaintEvent* /*event*/) {
     painter.setRenderHint(QPainter::Antialiasing);
     painter.setFont(sized(font(), 10, QFont::DemiBold));
     for (const Bar& bar : m_bars) {
-        if (rectOf(bar.span.end - 1).bottom() > -kBarHeight &&
+        if (rectOf(bar.span.end - 1).bottom() > -2 * kBarHeight &&
             rectOf(bar.span.begin).top() < height() + kBarHeight) {
             paintBar(painter, bar);
         }
@@ -157,7 +180,13 @@ void SpanView::paintEvent(QPaintEvent* /*event*/) {
         painter.drawText(QRect(kSpanMargin, rectOf(0).top() - kBarHeight, kLegendWidth, kBarHeight),
                          Qt::AlignVCenter, tr("gold"));
         painter.drawText(QRect(kSpanMargin, rectOf(0).bottom(), kLegendWidth, kBarHeight), Qt::AlignVCenter,
-                         tr("predicted"));
+                         m_focus.rival() == nullptr ? tr("predicted") : tr("this system"));
+    }
+    if (m_focus.rival() != nullptr && !m_words.empty()) {
+        painter.drawText(
+            QRect(kSpanMargin, rectOf(0).bottom() + kBarHeight + 1, kLegendWidth, kBarHeight),
+            Qt::AlignVCenter,
+            painter.fontMetrics().elidedText(shown(m_focus.rival()->name), Qt::ElideRight, kLegendWidth - 4));
     }
     for (std::size_t token = 0; token < m_words.size(); ++token) {
         if (rectOf(token).intersects(viewport()->rect())) {
@@ -192,7 +221,7 @@ void SpanView::mouseMoveEvent(QMouseEvent* event) {
         readout = tr("%1: predicted %2")
                       .arg(isolated(m_words[*token].text.toStdString()),
                            shown(tagged.tags[m_focus.path()[*token]].name));
-        readout += m_hasGold
+        readout += tagged.hasGoldAt(m_focus.sentence(), static_cast<std::int64_t>(*token))
                        ? tr(", gold %1")
                              .arg(shown(tagged.tags[tagged.of(tagged.gold, m_focus.sentence())[*token]].name))
                        : QString();

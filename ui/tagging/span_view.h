@@ -11,7 +11,7 @@
 
 namespace loupe {
 
-/// One sentence, with its gold spans above the words and its predicted ones below.
+/// One sentence, with its gold spans above the words and its predicted ones below, over any other system's.
 class SpanView final : public QAbstractScrollArea {
     Q_OBJECT
 
@@ -37,15 +37,17 @@ private:
         int width = 0;
         QPoint place;
     };
+    enum class Lane { Gold, Predicted, Rival };
     struct Bar {
         TagSpan span;
         QString label;
-        bool isGold = false;
+        Lane lane = Lane::Predicted;
         bool isWrong = false;
     };
 
     void refresh();
-    void addBars(const std::vector<TagSpan>& spans, const std::vector<TagSpan>& others, bool isGold);
+    void addBars(const std::vector<TagSpan>& spans, const std::vector<TagSpan>& others, Lane lane);
+    void addRivalBars();
     void flowWords();
     void paintBar(QPainter& painter, const Bar& bar) const;
     int lineHeight() const;

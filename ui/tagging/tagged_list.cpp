@@ -49,6 +49,9 @@ void TaggedList::offerChoices() {
     };
     const TaggedText& tagged = m_focus.tagged();
     offer(tr("All sentences"), {});
+    if (m_focus.rival() != nullptr) {
+        offer(tr("Systems differ"), {TaggingFilter::Differing});
+    }
     for (std::size_t outcome = 0; outcome < kSpanOutcomeNames.size() && !tagged.gold.empty(); ++outcome) {
         const QString name = kSpanOutcomeNames.at(outcome);
         outcome == 0 ? offer(tr("Any error"), {TaggingFilter::AnyError})

@@ -2,7 +2,8 @@
 
 namespace loupe {
 
-void TaggingFocus::setReview(std::shared_ptr<const TaggingReview> review) {
+void TaggingFocus::setReview(std::shared_ptr<const TaggingReview> review,
+                             std::shared_ptr<const ScoredTagger> rival) {
     if (review == m_review) {
         return;
     }
@@ -10,9 +11,11 @@ void TaggingFocus::setReview(std::shared_ptr<const TaggingReview> review) {
     const bool hasGrown =
         review && m_review && review->tagged->size() == m_review->tagged->size() + 1; // by a typed line
     m_review = std::move(review);
+    m_rival = m_review ? std::move(rival) : nullptr;
     m_sentence += hasGrown && m_review->tagged->gold.empty() ? m_review->tagged->size() - 1 - m_sentence : 0;
     emit reviewChanged();
-    isSameText ? setFilter(m_filter, m_origin) : setFilter({});
+    isSameText ? setFilter(m_filter, m_origin)
+               : setFilter({m_rival ? TaggingFilter::Differing : TaggingFilter::All});
 }
 
 void TaggingFocus::setFilter(const TaggingFilter& filter, const QString& origin) {

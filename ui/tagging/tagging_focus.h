@@ -3,6 +3,7 @@
 #include "core/batch/batch.h"
 #include "core/tagging/lattice.h"
 #include "core/tagging/review.h"
+#include "core/tagging/tagger_comparison.h"
 
 #include <QObject>
 
@@ -13,7 +14,9 @@ class TaggingFocus final : public QObject {
     Q_OBJECT
 
 public:
-    void setReview(std::shared_ptr<const TaggingReview> review);
+    void setReview(std::shared_ptr<const TaggingReview> review, std::shared_ptr<const ScoredTagger> rival);
+    /// Another system on the same sentences, or null.
+    const ScoredTagger* rival() const { return m_rival.get(); }
     const std::shared_ptr<const TaggingReview>& review() const { return m_review; }
     const TaggedText& tagged() const { return *m_review->tagged; }
 
@@ -44,6 +47,7 @@ private:
     void decodeAgain();
 
     std::shared_ptr<const TaggingReview> m_review;
+    std::shared_ptr<const ScoredTagger> m_rival;
     TaggingFilter m_filter;
     QString m_origin;
     Integers m_listed;

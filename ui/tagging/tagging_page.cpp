@@ -3,10 +3,11 @@
 #include "core/base/text.h"
 #include "core/io/hub.h"
 #include "core/tagging/exports.h"
-#include "core/tagging/reading/conll.h"
 #include "core/tagging/reading/score_file.h"
+#include "core/tagging/reading/tag_file.h"
 #include "ui/shell/samples.h"
 #include "ui/tagging/span_view.h"
+#include "ui/tagging/systems_table.h"
 #include "ui/tagging/tagging_matrices.h"
 #include "ui/tagging/type_chart.h"
 #include "ui/widgets/banner.h"
@@ -69,18 +70,19 @@ QWidget* TaggingPage::makeViews() {
     }
     QWidget* below =
         framed(column({framed(row({m_tabs, Stretch{}}, 0, {4, 0, 0, 0}), "top"), Grow{views}}, 0));
-    return framed(column({framed(row({m_headline, Grow{m_scores}}, 14, {12, 7, 12, 7}), "top"),
-                          Grow{makeSplitter("tagging-list", Qt::Horizontal,
-                                            {m_list, makeSplitter("tagging-sentence", Qt::Vertical,
-                                                                  {spans, below}, {2000, 3800})},
-                                            {4000, 5700})}},
-                         0));
+    return framed(column(
+        {framed(row({m_headline, Grow{m_scores}}, 14, {12, 7, 12, 7}), "top"), makeSystemsTable(m_session),
+         Grow{makeSplitter(
+             "tagging-list", Qt::Horizontal,
+             {m_list, makeSplitter("tagging-sentence", Qt::Vertical, {spans, below}, {2000, 3800})},
+             {4000, 5700})}},
+        0));
 }
 
 bool TaggingPage::claims(const QStringList& sources) {
     return std::ranges::any_of(sources.mid(0, 4), [](const QString& source) {
         const Path path = source.toStdString();
-        return looksLikeTagger(path) || looksLikeConll(path) || looksLikeScoreFile(path);
+        return looksLikeTagger(path) || glimpseTagFile(path).isTagFile || looksLikeScoreFile(path);
     });
 }
 
@@ -89,7 +91,8 @@ bool TaggingPage::accepts(const FileSet& files) const {
     const TaggingResult& result = m_session.result();
     const bool lacksCrf = !result.request.scores.isEmpty() && result.review && result.review->tagged->crf &&
                           !result.review->tagged->hasMoves;
-    const bool takesText = result.tagger || !result.request.scores.isEmpty();
+    const bool takesText = result.tagger || !result.request.scores.isEmpty() ||
+                           (result.failure && !result.request.systems.isEmpty());
     const bool namesModel = files.checkpoints.size() == 1 &&
                             isHubName(files.checkpoints.front().toStdString()) &&
                             std::ranges::all_of(files.pictures, looksLikeText);
@@ -126,16 +129,19 @@ void TaggingPage::showScores(const TaggingReview& review) {
 void TaggingPage::refresh() {
     const TaggingResult& result = m_session.result();
     errors().hide();
-    m_focus.setReview(result.review);
+    m_focus.setReview(result.review, result.rival() == nullptr ? nullptr
+                                                               : std::shared_ptr<const ScoredTagger>(
+                                                                     result.systems, result.rival()));
     m_sources->setVisible(!result.request.sources().isEmpty());
     m_centre->setCurrentIndex(result.review ? 1 : 0);
-    m_placeholder->setText(result.tagger ? tr("Now type a sentence, or drop a file of them")
-                                         : tr("Drop tagged text, a CRF's scores or a tagger"),
-                           result.tagger
-                               ? QString()
-                               : tr("A CoNLL file with gold and predicted tags; emissions and transitions "
-                                    "saved with torch.save or NumPy; or a BERT token classifier or a LAC "
-                                    "model, as a folder or a pasted hf: name."));
+    m_placeholder->setText(
+        result.tagger ? tr("Now type a sentence, or drop a file of them")
+                      : tr("Drop tagged text, a CRF's scores or a tagger"),
+        result.tagger
+            ? QString()
+            : tr("CoNLL, CSV or JSONL files with gold and predicted tags; emissions and transitions "
+                 "saved with torch.save or NumPy; or a BERT token classifier or a LAC "
+                 "model, as a folder or a pasted hf: name."));
     if (result.review) {
         showScores(*result.review);
     }

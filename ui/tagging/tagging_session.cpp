@@ -3,8 +3,9 @@
 #include "core/base/text.h"
 #include "core/io/hub.h"
 #include "core/language/generator.h"
-#include "core/tagging/reading/conll.h"
 #include "core/tagging/reading/score_file.h"
+#include "core/tagging/reading/tag_file.h"
+#include "core/tagging/reading/tag_list.h"
 #include "core/tagging/taggers/tagger.h"
 #include "ui/shell/file_set.h"
 
@@ -29,16 +30,53 @@ TaggedText tagWithModel(const TaggingResult& result, Assumptions& assumptions, c
     return runTagger(*result.tagger, lines, request.isConstrained, assumptions, progress);
 }
 
+TaggedText readSystem(const TaggingRequest& request, qsizetype system, Assumptions& assumptions,
+                      const Progress& progress) {
+    return readTagFile(
+        {request.systems.at(system).toStdString()},
+        request.gold.isEmpty() ? std::nullopt : std::optional(TextSource{request.gold.toStdString()}),
+        assumptions, progress,
+        request.tags.isEmpty() ? std::vector<std::string>() : readTagList(request.tags.toStdString()));
+}
+
+void compareSystems(TaggingResult& result, const TaggingResult& earlier, const Progress& progress) {
+    const TaggingRequest& request = result.request;
+    TaggingRequest asEarlier = request;
+    asEarlier.shownSystem = earlier.request.shownSystem;
+    if (earlier.systems && asEarlier == earlier.request) {
+        result.systems = earlier.systems;
+        result.comparison = earlier.comparison;
+    } else {
+        std::vector<std::string> files;
+        std::ranges::transform(request.systems, std::back_inserter(files), &QString::toStdString);
+        std::vector<ScoredTagger> systems;
+        for (const std::string& name : taggerNames(files)) {
+            Assumptions assumptions(request.overrides);
+            const auto tagged = std::make_shared<const TaggedText>(
+                readSystem(request, std::ssize(systems), assumptions, progress));
+            if (tagged->gold.empty()) {
+                throw Error("it has one column of tags, and no file is the gold",
+                            "Make one the gold, on the left.", files[systems.size()]);
+            }
+            systems.push_back({name, tagged, scoreSpans(*tagged, request.isStrict, progress)});
+        }
+        result.comparison = whyNotComparable(systems).empty()
+                                ? std::make_shared<TaggerComparison>(compareTaggers(systems, {}, progress))
+                                : nullptr;
+        result.systems = std::make_shared<std::vector<ScoredTagger>>(std::move(systems));
+    }
+    std::ranges::copy(result.comparison ? result.comparison->warnings
+                                        : std::vector{whyNotComparable(*result.systems)},
+                      std::back_inserter(result.warnings));
+}
+
 TaggedText readRequested(const TaggingResult& result, Assumptions& assumptions, const Progress& progress) {
     const TaggingRequest& request = result.request;
     if (result.tagger) {
         return tagWithModel(result, assumptions, progress);
     }
     if (request.scores.isEmpty()) {
-        return readConll({request.conll.toStdString()},
-                         request.gold.isEmpty() ? std::nullopt
-                                                : std::optional(TextSource{request.gold.toStdString()}),
-                         assumptions, progress);
+        return readSystem(request, request.shownSystem, assumptions, progress);
     }
     TaggedText tagged = readScoreFile(request.scores.toStdString(),
                                       {request.tags.toStdString(), request.crf.toStdString(),
@@ -61,7 +99,7 @@ TaggingResult taggingOf(const TaggingRequest& request, const TaggingResult& earl
                                   Device::Auto, progress));
     }
     if (result.tagger ? request.text.isEmpty() && request.typed.trimmed().isEmpty()
-                      : request.sources().isEmpty()) {
+                      : request.systems.isEmpty() && request.scores.isEmpty()) {
         return result;
     }
     TaggingRequest inEarlierMode = request;
@@ -72,7 +110,16 @@ TaggingResult taggingOf(const TaggingRequest& request, const TaggingResult& earl
         const auto tagged =
             isSameText ? earlier.review->tagged
                        : std::make_shared<const TaggedText>(readRequested(result, assumptions, progress));
-        result.review = std::make_shared<TaggingReview>(reviewTagging(tagged, request.isStrict, progress));
+        TaggingReview review = reviewTagging(tagged, request.isStrict, progress);
+        if (request.systems.size() > 1) {
+            compareSystems(result, earlier, progress);
+        }
+        for (const std::int64_t sentence :
+             result.comparison ? result.comparison->differing.at(std::max<qsizetype>(request.shownSystem, 1))
+                               : Integers()) {
+            review.sentences[sentence].differs = true;
+        }
+        result.review = std::make_shared<TaggingReview>(std::move(review));
         result.warnings.insert(result.warnings.end(), tagged->warnings.begin(), tagged->warnings.end());
         std::ranges::copy(result.review->scores.value_or(SpanScores()).warnings,
                           std::back_inserter(result.warnings));
@@ -91,21 +138,33 @@ bool isNamedLikeTagList(const QString& source) {
     return name.startsWith("tag") || name.startsWith("label") || name.endsWith(".json");
 }
 
+/// Of several, the first that has no gold column is the gold.
+void sortTagFiles(QStringList files, TaggingRequest& request) {
+    files.removeDuplicates();
+    files = referencesFirst(files);
+    const auto gold = std::ranges::find_if(
+        files, [](const QString& file) { return !glimpseTagFile(file.toStdString()).hasGold; });
+    request.gold = gold != files.end() && files.size() > 1 ? files.takeAt(gold - files.begin()) : QString();
+    request.systems = files;
+    request.shownSystem = std::max<qsizetype>(files.size() - 1, 0);
+}
+
 } // namespace
 
 QStringList TaggingRequest::sources() const {
-    QStringList all{gold, conll, scores, model, crf, isFile(tags.toStdString()) ? tags : QString(), text};
+    QStringList all = QStringList{gold} + systems +
+                      QStringList{scores, model, crf, isFile(tags.toStdString()) ? tags : QString(), text};
     all.removeAll(QString());
     return all;
 }
 
 QStringList TaggingRequest::commandLine() const {
-    if (sources().isEmpty() || (!model.isEmpty() && text.isEmpty())) {
+    if ((systems.isEmpty() && scores.isEmpty() && model.isEmpty()) || (!model.isEmpty() && text.isEmpty())) {
         return {};
     }
     QStringList arguments = !model.isEmpty()    ? QStringList{"tag", "run", model, text}
                             : !scores.isEmpty() ? QStringList{"tag", "decode", scores}
-                                                : QStringList{"tag", "score", conll};
+                                                : QStringList{"tag", "score"} + systems;
     for (const auto& [flag, value] : {std::pair{"--gold", gold},
                                       {"--crf", crf},
                                       {"--tags", tags},
@@ -115,33 +174,47 @@ QStringList TaggingRequest::commandLine() const {
     for (const auto& [name, value] : overrides) {
         arguments << QString::fromStdString(fmt::format("--{}={}", name, value));
     }
-    return arguments + QStringList(isConstrained && conll.isEmpty() ? 1 : 0, "--constrain") +
+    return arguments + QStringList(isConstrained && systems.isEmpty() ? 1 : 0, "--constrain") +
            QStringList(isStrict ? 1 : 0, "--strict");
 }
 
 TaggingRequest requestWith(TaggingRequest open, const QStringList& sources) {
     TaggingRequest given{.typed = open.typed, .isStrict = open.isStrict};
+    QStringList tagFiles;
     QStringList others;
     for (const QString& source : sources) {
         const Path path = source.toStdString();
         if (isHubName(path.string()) || looksLikeTagger(path) ||
             (isFolder(path) && !transformersTypeOf(path).empty())) {
             given.model = source;
-        } else if (looksLikeConll(path)) {
-            given.gold = std::exchange(given.conll, source);
+        } else if (glimpseTagFile(path).isTagFile) {
+            tagFiles << source;
         } else if (looksLikeScoreFile(path)) {
             given.scores = source;
         } else {
             others << source;
         }
     }
-    TaggingRequest request = given.sources().isEmpty() && open.conll.isEmpty() ? std::move(open) : given;
+    if (sources.size() == 1 && tagFiles.size() == 1 && !open.systems.isEmpty() &&
+        glimpseTagFile(tagFiles.front().toStdString()).opening ==
+            glimpseTagFile(open.systems.front().toStdString()).opening) {
+        tagFiles = QStringList(open.gold.isEmpty() ? 0 : 1, open.gold) + open.systems + tagFiles;
+        given.tags = open.tags;
+    }
+    sortTagFiles(tagFiles, given);
+    const bool addsNames = std::ranges::all_of(others, isNamedLikeTagList);
+    TaggingRequest request =
+        given.sources().isEmpty() && (open.systems.isEmpty() || addsNames) ? std::move(open) : given;
     for (const QString& source : others) {
         if (!looksLikeText(source)) {
             (request.scores.isEmpty() ? request.scores : request.crf) = source;
             request.model.clear();
         } else if (request.sources().isEmpty()) {
-            request.conll = source;
+            request.systems = {source};
+        } else if (!request.systems.isEmpty() && !isNamedLikeTagList(source)) {
+            sortTagFiles(QStringList(request.gold.isEmpty() ? 0 : 1, request.gold) + request.systems +
+                             QStringList(source),
+                         request);
         } else {
             (request.model.isEmpty() && isNamedLikeTagList(source) ? request.tags : request.text) = source;
         }

@@ -1,5 +1,6 @@
 #include "ui/tagging/tagging_sources.h"
 
+#include "ui/tagging/tagging_files.h"
 #include "ui/widgets/assumptions_form.h"
 #include "ui/widgets/parts.h"
 
@@ -17,12 +18,13 @@ TaggingSources::TaggingSources(TaggingSession& session) : m_session(session) {
                                         &TaggingRequest::isConstrained);
     auto* form = new AssumptionsForm;
     QLabel* heading = makeLabel(tr("HOW IT WAS READ"), "section");
-    setLayout(column({Grow{makeTyping()}, makeTagField(), strict, constrained, 6, heading, form, Stretch{}},
+    setLayout(column({new TaggingFiles(session), Grow{makeTyping()}, makeTagField(), strict, constrained, 6,
+                      heading, form, Stretch{}},
                      6, {12, 10, 12, 10}));
     connect(&session, &TaggingSession::changed, this, [=, &session] {
         form->showAssumptions(session.result().assumptions);
         heading->setVisible(!session.result().assumptions.empty());
-        constrained->setVisible(session.request().conll.isEmpty());
+        constrained->setVisible(session.request().systems.isEmpty());
     });
     connect(form, &AssumptionsForm::overridden, this,
             [&session](const std::string& name, const std::string& value) {
@@ -56,7 +58,8 @@ QWidget* TaggingSources::makeTagField() {
         framed(column({makeLabel(tr("TAGS, IN THE ORDER OF THEIR IDS"), "section"), field}, 4, {0, 0, 0, 6}));
     connect(&m_session, &TaggingSession::changed, tags, [this, tags, field] {
         const auto& review = m_session.result().review;
-        tags->setVisible(!m_session.request().scores.isEmpty());
+        tags->setVisible(!m_session.request().scores.isEmpty() || !m_session.request().tags.isEmpty() ||
+                         (m_session.result().failure && !m_session.request().systems.isEmpty()));
         field->setPlaceholderText(review && review->tagged->tags.scheme != Scheme::None
                                       ? tr("As the file names them")
                                       : "O, B-PER, I-PER");

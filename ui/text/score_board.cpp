@@ -6,6 +6,7 @@
 #include "ui/widgets/theme.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <QApplication>
 #include <QPushButton>
@@ -20,10 +21,22 @@ std::vector<RecordColumn> scoreColumns() {
     for (const Metric& metric : metricTable()) {
         for (const Measure& measure : metric.measures({}, "1")) {
             columns.push_back({shown(measure.title).replace("ROUGE-", "R-"), RecordColumn::Number,
-                               measure.scale > 1 ? 72 : 76});
+                               measure.scale > 1 ? 66 : 70});
         }
     }
     return columns;
+}
+
+/// The table has a column for every measure, and a comparison may lack some. Past the last if it lacks this
+/// one.
+std::size_t measureInColumn(const Comparison& comparison, int column) {
+    std::vector<std::string> ids;
+    for (const Metric& metric : metricTable()) {
+        std::ranges::transform(metric.measures(comparison.options, "1"), std::back_inserter(ids),
+                               &Measure::id);
+    }
+    return std::ranges::find(comparison.measures, ids.at(column - 1), &Measure::id) -
+           comparison.measures.begin();
 }
 
 RecordCell scoreCell(const Comparison& comparison, const Bootstrap* bootstrap, std::size_t system,
@@ -43,7 +56,8 @@ RecordCell scoreCell(const Comparison& comparison, const Bootstrap* bootstrap, s
 ScoreBoard::ScoreBoard(TextSession& session, TextExplorer& explorer)
     : m_session(session), m_explorer(explorer), m_figure(makeLabel({}, "display")),
       m_caption(makeLabel({}, "note")), m_verdict(makeParagraph({}, "")),
-      m_signature(new ElidedLabel("note")), m_test(new QPushButton(tr("Test significance"))),
+      m_signature(new ElidedLabel("note")), m_notes(makeParagraph({}, "note")),
+      m_test(new QPushButton(tr("Test significance"))),
       m_table(new RecordTable(tr("Scores"), scoreColumns())) {
     setProperty("surface", "top");
     m_signature->setContextMenuPolicy(Qt::ActionsContextMenu);
@@ -51,18 +65,19 @@ ScoreBoard::ScoreBoard(TextSession& session, TextExplorer& explorer)
                            [this] { QApplication::clipboard()->setText(m_signature->text()); });
     m_table->header()->setToolTip(
         tr("R is ROUGE's F. An arrow marks a gap to the first system that is unlikely to be chance."));
+    m_notes->setContentsMargins(14, 2, 8, 2);
     m_table->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setLayout(column({row({m_figure, m_caption, 12,
                            Grow{framed(column({Stretch{}, m_verdict, m_signature, Stretch{}}, 0))}, m_test},
                           8, {14, 6, 8, 0}),
-                      row({m_table}, 0, {6, 0, 6, 1})},
+                      m_notes, row({m_table}, 0, {6, 0, 6, 1})},
                      0));
 
     connect(m_test, &QPushButton::clicked, &session, &TextSession::testSignificance);
     connect(m_table, &RecordTable::recordChosen, &explorer, &TextExplorer::focusOnSystem);
     connect(m_table, &RecordTable::clicked, this, [this](const QModelIndex& index) {
         if (index.column() > 0) {
-            m_explorer.focusOnMeasure(index.column() - 1);
+            m_explorer.focusOnMeasure(measureInColumn(*m_explorer.comparison(), index.column()));
         }
     });
     connect(&explorer, &TextExplorer::focused, this, &ScoreBoard::refresh);
@@ -106,16 +121,19 @@ void ScoreBoard::showHeadline(const Comparison& comparison, const Bootstrap* boo
                                        formatCount(static_cast<std::int64_t>(comparison.size()), "segment"),
                                        formatCount(std::ssize(comparison.corpus->references), "reference"))));
     m_signature->setText(shown(measure.signature));
+    m_notes->setText(shown(fmt::format("{}", fmt::join(comparison.corpus->notes, " "))));
+    m_notes->setVisible(!comparison.corpus->notes.empty());
 }
 
 void ScoreBoard::showTable() {
     const int systems = m_tabled ? static_cast<int>(m_tabled->systems.size()) : 0;
-    m_table->setRecords(
-        systems, [comparison = m_tabled, bootstrap = m_tabledTest](std::size_t system, int column) {
-            return column == 0 ? RecordCell{.text = shown(comparison->corpus->systems[system].name),
-                                            .icon = seriesIcon(system)}
-                               : scoreCell(*comparison, bootstrap.get(), system, column - 1);
-        });
+    m_table->setRecords(systems, [comparison = m_tabled, bootstrap = m_tabledTest](std::size_t system,
+                                                                                   int column) {
+        return column == 0
+                   ? RecordCell{.text = shown(comparison->corpus->systems[system].name),
+                                .icon = seriesIcon(system)}
+                   : scoreCell(*comparison, bootstrap.get(), system, measureInColumn(*comparison, column));
+    });
     m_table->ensurePolished();
     m_table->setFixedHeight(m_table->header()->sizeHint().height() +
                             std::min(systems, kMostVisibleSystems) * m_table->sizeHintForRow(0) + 2);

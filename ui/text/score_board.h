@@ -31,6 +31,7 @@ private:
     QLabel* m_caption;
     QLabel* m_verdict;
     ElidedLabel* m_signature;
+    QLabel* m_notes;
     QPushButton* m_test;
     RecordTable* m_table;
     std::shared_ptr<const Comparison> m_tabled;

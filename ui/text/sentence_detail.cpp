@@ -21,18 +21,21 @@ std::string_view startOf(std::string_view text, std::size_t bytes) {
 } // namespace
 
 SentenceDetail::SentenceDetail(TextExplorer& explorer)
-    : m_explorer(explorer), m_title(makeLabel({}, "strong")),
+    : m_explorer(explorer), m_title(makeLabel({}, "strong")), m_sourceName(new ElidedLabel("section")),
+      m_source(makeParagraph({}, "")), m_sourcePane(framed(column({m_sourceName, m_source}, 4))),
       m_own(makePair(tr("Marked candidate"), tr("Marked reference"))),
       m_rival(makePair(tr("Other system's candidate"), tr("Other system's reference"))),
       m_otherReferences(makeParagraph()) {
     setWidgetResizable(true);
     setFocusPolicy(Qt::NoFocus);
     setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
+    m_source->setTextInteractionFlags(Qt::TextSelectableByMouse);
+    m_source->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     m_otherReferences->setTextInteractionFlags(Qt::TextSelectableByMouse);
     setWidget(framed(column({row({m_title, Stretch{}, makeLabel(tr("matched"), "matched"),
                                   makeLabel(tr("extra"), "extra"), makeLabel(tr("missed"), "missed")},
                                  10),
-                             m_own.whole, m_rival.whole, m_otherReferences, Stretch{}},
+                             m_sourcePane, m_own.whole, m_rival.whole, m_otherReferences, Stretch{}},
                             12, {14, 10, 14, 10})));
 }
 
@@ -77,6 +80,7 @@ void SentenceDetail::showSentence(std::optional<std::size_t> segment) {
     }
     const TextFocus& focus = m_explorer.listing().focus;
     m_title->setText(tr("Segment %1, %2-grams").arg(*segment + 1).arg(focus.order));
+    showSource(*segment);
     showPair(m_own, focus.system, *segment);
     m_rival.whole->setVisible(focus.rival.has_value());
     if (focus.rival) {
@@ -101,6 +105,23 @@ void SentenceDetail::showPair(const PairViews& views, std::size_t system, std::s
                                  focus.order, comparison.options);
     views.candidate->showText(std::move(pair.candidate));
     views.reference->showText(std::move(pair.reference));
+}
+
+void SentenceDetail::showSource(std::size_t segment) {
+    constexpr std::size_t kMostBytesInPlace = 400;
+    const Corpus& corpus = *m_explorer.listing().comparison->corpus;
+    m_sourcePane->setVisible(corpus.source.has_value());
+    if (corpus.source) {
+        const std::string_view text = (*corpus.source->segments)[segment];
+        const bool isLong = text.size() > kMostBytesInPlace;
+        m_sourceName->setText(isSameName(corpus.source->name, "source")
+                                  ? tr("Source")
+                                  : tr("Source: %1").arg(shown(corpus.source->name)));
+        m_source->setText(QString::fromUtf8(startOf(text, kMostBytesInPlace)).simplified() +
+                          (isLong ? "…" : ""));
+        m_source->setToolTip(isLong ? plainToolTip(QString::fromUtf8(startOf(text, 10 * kMostBytesInPlace)))
+                                    : QString());
+    }
 }
 
 void SentenceDetail::showOtherReferences(std::size_t segment) {

@@ -35,10 +35,14 @@ private:
     PairViews makePair(const QString& candidateName, const QString& referenceName);
     void link(MarkedTextView* view, MarkedTextView* other, Side side);
     void showPair(const PairViews& views, std::size_t system, std::size_t segment) const;
+    void showSource(std::size_t segment);
     void showOtherReferences(std::size_t segment);
 
     TextExplorer& m_explorer;
     QLabel* m_title;
+    ElidedLabel* m_sourceName;
+    QLabel* m_source;
+    QWidget* m_sourcePane;
     PairViews m_own;
     PairViews m_rival;
     QLabel* m_otherReferences;

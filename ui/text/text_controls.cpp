@@ -65,6 +65,7 @@ void TextControls::fillOptions(QMenu& menu) {
     };
     for (const auto& [title, option] :
          {std::pair{tr("Ignore letter case"), &CompareOptions::lowercase},
+          std::pair{tr("Keep prompts, reasoning and special tokens"), &CompareOptions::keepsDebris},
           std::pair{tr("ROUGE: stem English words"), &CompareOptions::stem},
           std::pair{tr("ROUGE: ASCII letters only, as rouge-score"), &CompareOptions::asciiRouge}}) {
         CompareOptions switched = m_session.options();

@@ -46,11 +46,11 @@ QLayout* TextFilesPanel::makeFileRow(std::size_t index) {
     name->setToolTip(plainToolTip(
         open.path + '\n' + shown(formatCount(static_cast<std::int64_t>(open.file->segments), "segment"))));
     QComboBox* role = makeComboBox(tr("Role of %1").arg(name->text()));
-    role->addItems({tr("Reference"), tr("Candidate")});
-    role->setCurrentIndex(open.role == TextRole::Reference ? 0 : 1);
-    connect(role, &QComboBox::activated, this, [this, index](int item) {
-        m_session.setRole(index, item == 0 ? TextRole::Reference : TextRole::Candidate);
-    });
+    static constexpr std::array kRoles{TextRole::Reference, TextRole::Candidate, TextRole::Source};
+    role->addItems({tr("Reference"), tr("System"), tr("Source")});
+    role->setCurrentIndex(static_cast<int>(std::ranges::find(kRoles, open.role) - kRoles.begin()));
+    connect(role, &QComboBox::activated, this,
+            [this, index](int item) { m_session.setRole(index, kRoles.at(item)); });
     auto* remove = new QAction(themedIcon("close"), tr("Remove %1").arg(name->text()), name);
     remove->setToolTip(tr("Remove from the comparison"));
     connect(remove, &QAction::triggered, this, [this, index] { m_session.removeFile(index); });
@@ -96,17 +96,56 @@ QLayout* TextFilesPanel::makeColumnRow(const TextFile& file, TextRole role) {
     return row({makeLabel(title, "muted"), Grow{button}});
 }
 
+QLayout* TextFilesPanel::makeFieldRow(const QString& title, std::string ColumnChoice::* choice,
+                                      const QStringList& others) {
+    QComboBox* box = makeComboBox(title);
+    box->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
+    box->addItem(tr("automatic"), QString());
+    for (const QString& other : others) {
+        box->addItem(other == "none" ? tr("their order") : other, other);
+    }
+    for (const TextSession::OpenFile& open : m_session.files()) {
+        for (const TextColumn& each : open.file->columns) {
+            if (const QString name = QString::fromStdString(each.name);
+                open.file->hasNames && box->findData(name) < 0) {
+                box->addItem(shown(each.name), name);
+            }
+        }
+    }
+    box->setCurrentIndex(std::max(0, box->findData(QString::fromStdString(m_session.columns().*choice))));
+    connect(box, &QComboBox::activated, this, [this, box, choice] {
+        ColumnChoice columns = m_session.columns();
+        columns.*choice = box->currentData().toString().toStdString();
+        m_session.setColumns(columns);
+    });
+    return row({makeLabel(title, "muted"), Grow{box}});
+}
+
 void TextFilesPanel::addColumnChoices(QBoxLayout& rows) {
     const auto& files = m_session.files();
     const bool hasReferenceFile =
         std::ranges::count(files, TextRole::Reference, &TextSession::OpenFile::role) > 0;
     for (const TextRole role : {TextRole::Candidate, TextRole::Reference}) {
         const auto table = std::ranges::find_if(files, [&](const TextSession::OpenFile& open) {
-            return open.file->columns.size() > 1 && (open.role == role || !hasReferenceFile);
+            return !holdsOneText(*open.file) && open.role != TextRole::Source &&
+                   (open.role == role || !hasReferenceFile);
         });
         if (table != files.end()) {
             rows.addLayout(makeColumnRow(*table->file, role));
         }
+    }
+    const auto anyFile = [&](auto test) {
+        return std::ranges::any_of(files, [&](const auto& open) { return test(*open.file); });
+    };
+    if (anyFile([](const TextFile& file) {
+            return file.hasNames && file.columns.size() > 2 && !holdsOneText(file);
+        })) {
+        rows.addLayout(makeFieldRow(tr("Source in"), &ColumnChoice::source, {}));
+    }
+    if (anyFile([](const TextFile& file) {
+            return std::ranges::any_of(file.columns, isNamedLikeId, &TextColumn::name);
+        })) {
+        rows.addLayout(makeFieldRow(tr("Pair by"), &ColumnChoice::id, {"none"}));
     }
     if (m_session.columns().hasHeader || std::ranges::any_of(files, [](const auto& open) {
             return open.file->isTable() && !open.file->hasNames;

@@ -22,6 +22,8 @@ private:
     void rebuild();
     QLayout* makeFileRow(std::size_t index);
     QLayout* makeColumnRow(const TextFile& file, TextRole role);
+    QLayout* makeFieldRow(const QString& title, std::string ColumnChoice::* choice,
+                          const QStringList& others);
     void addColumnChoices(QBoxLayout& rows);
 
     TextSession& m_session;

@@ -19,6 +19,9 @@ QStringList scoringArguments(const CompareOptions& options) {
     if (options.lowercase) {
         arguments << "--lowercase";
     }
+    if (options.keepsDebris) {
+        arguments << "--keep-debris";
+    }
     if (options.stem) {
         arguments << "--stem";
     }
@@ -49,7 +52,9 @@ QStringList compareCommandLine(const TextSession& session) {
     QStringList arguments{"compare"};
     QStringList references;
     for (const TextSession::OpenFile& open : session.files()) {
-        open.role == TextRole::Candidate ? arguments << open.path : references << "--ref" << open.path;
+        open.role == TextRole::Candidate
+            ? arguments << open.path
+            : references << (open.role == TextRole::Source ? "--source" : "--ref") << open.path;
     }
     arguments << references;
     for (const std::string& name : session.columns().candidates) {
@@ -57,6 +62,10 @@ QStringList compareCommandLine(const TextSession& session) {
     }
     for (const std::string& name : session.columns().references) {
         arguments << "--ref-column" << QString::fromStdString(name);
+    }
+    for (const auto& [flag, name] :
+         {std::pair{"--source-column", session.columns().source}, {"--id-column", session.columns().id}}) {
+        arguments << (name.empty() ? QStringList() : QStringList{flag, QString::fromStdString(name)});
     }
     if (session.columns().hasHeader) {
         arguments << "--header";

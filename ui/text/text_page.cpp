@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/io/hub.h"
 #include "ui/shell/samples.h"
+#include "ui/text/group_table.h"
 #include "ui/text/ngram_tables.h"
 #include "ui/text/score_board.h"
 #include "ui/text/sentence_detail.h"
@@ -23,13 +24,16 @@ namespace loupe {
 
 TextPage::TextPage(JobRunner& runner)
     : m_session(runner), m_explorer(runner), m_ngrams(new NgramTables(m_explorer)),
-      m_charts(new TextCharts(m_explorer)), m_list(new SentenceList(m_explorer)),
-      m_generated(new GeneratedView(m_session.generation(), runner)),
+      m_groups(new GroupTable(m_explorer, runner)), m_charts(new TextCharts(m_explorer)),
+      m_list(new SentenceList(m_explorer)), m_generated(new GeneratedView(m_session.generation(), runner)),
       m_placeholder(new EmptyState("text", {}, {})), m_centre(new QStackedWidget) {
     auto* inputs = new TextInputs(m_session);
     m_centre->addWidget(m_placeholder);
     m_centre->addWidget(makeResults());
-    QSplitter* side = makeSplitter("text-side", Qt::Vertical, {inputs, m_ngrams}, {280, 360}, 1);
+    QSplitter* side =
+        makeSplitter("text-side", Qt::Vertical,
+                     {inputs, makeSplitter("text-groups", Qt::Vertical, {m_groups, m_ngrams}, {150, 250}, 1)},
+                     {280, 360}, 1);
     side->setMinimumWidth(240);
     setContent(makeSplitter("text", Qt::Horizontal, {side, m_centre}, {270, 920}, 1));
 
@@ -87,6 +91,7 @@ bool TextPage::accepts(const FileSet& files) const {
                looksLikeGenerator(source.toStdString());
     };
     return (!files.texts.isEmpty() && files.all() == files.texts) ||
+           (!files.checkpoints.isEmpty() && files.hasTextsForModel()) ||
            (isVisible() && !files.isCarriedOver && !files.checkpoints.isEmpty() &&
             std::ranges::all_of(files.all(), isUseful));
 }
@@ -110,13 +115,14 @@ void TextPage::refresh() {
     const bool isNew = comparison != m_explorer.comparison();
     m_explorer.setComparison(comparison);
     m_centre->setCurrentIndex(comparison ? 1 : 0);
-    m_ngrams->setVisible(comparison != nullptr);
+    m_ngrams->parentWidget()->setVisible(comparison != nullptr);
     const QString title = m_session.isBusy() ? tr("Scoring…") : m_session.lacking();
-    m_placeholder->setText(title.isEmpty() ? tr("Type two texts, or drop files here") : title,
-                           m_session.isBusy() || m_session.source() == TextSession::Source::Generated
-                               ? QString()
-                               : tr("A reference and one or more systems' outputs, with a segment on each "
-                                    "line. Or one JSONL, CSV or TSV file that holds both."));
+    m_placeholder->setText(
+        title.isEmpty() ? tr("Type two texts, or drop files here") : title,
+        m_session.isBusy() || m_session.source() == TextSession::Source::Generated
+            ? QString()
+            : tr("A reference and one or more systems' outputs, with a segment on each "
+                 "line. Or one file that holds both: JSON, a table, or the log of fairseq-generate."));
     if (isNew && comparison) {
         announceScores(*comparison);
     } else if (isNew) {
@@ -142,7 +148,8 @@ void TextPage::announceScores(const Comparison& comparison) {
 }
 
 void TextPage::showFailure(const Error& error) {
-    const bool namesFlag = error.advice().starts_with("Choose with --") || contains(error.advice(), "--ref");
+    const bool namesFlag =
+        error.advice().starts_with("Choose with --") || error.advice().starts_with("Name the");
     errors().showError(namesFlag ? Error(error.cause(),
                                          "Choose its columns on the left, or add the file that is missing.",
                                          error.subject())
@@ -158,7 +165,7 @@ FileSet TextPage::files() const {
         return {.texts = sources};
     }
     FileSet files;
-    for (const TextRole role : {TextRole::Reference, TextRole::Candidate}) {
+    for (const TextRole role : {TextRole::Reference, TextRole::Candidate, TextRole::Source}) {
         for (const TextSession::OpenFile& open : m_session.files()) {
             files.texts.insert(files.texts.end(),
                                open.role == role && m_session.source() == TextSession::Source::Files ? 1 : 0,
@@ -194,6 +201,7 @@ std::vector<Export> TextPage::exports() const {
                        }));
     }
     all.push_back(m_ngrams->tableExport());
+    std::ranges::move(m_groups->exports(), std::back_inserter(all));
     std::ranges::move(m_charts->exports(), std::back_inserter(all));
     return all;
 }
@@ -207,7 +215,9 @@ QStringList TextPage::commandLine() const {
         return m_session.generation().commandLine(m_explorer.focus().system);
     }
     return m_session.comparison() && m_session.source() == TextSession::Source::Files && !m_session.isBusy()
-               ? compareCommandLine(m_session)
+               ? compareCommandLine(m_session) + (m_groups->field().isEmpty()
+                                                      ? QStringList()
+                                                      : QStringList{"--group-by", m_groups->field()})
                : QStringList();
 }
 

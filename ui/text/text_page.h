@@ -12,6 +12,7 @@ class QStackedWidget;
 namespace loupe {
 
 class EmptyState;
+class GroupTable;
 class NgramTables;
 class SentenceList;
 class TextCharts;
@@ -44,6 +45,7 @@ private:
     TextExplorer m_explorer;
     FileWatcher m_watcher;
     NgramTables* m_ngrams;
+    GroupTable* m_groups;
     TextCharts* m_charts;
     SentenceList* m_list;
     GeneratedView* m_generated;

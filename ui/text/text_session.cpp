@@ -3,6 +3,7 @@
 #include "core/base/assumptions.h"
 #include "core/base/text.h"
 #include "core/text/input/columns.h"
+#include "core/text/input/file_roles.h"
 #include "ui/shell/file_set.h"
 #include "ui/widgets/parts.h"
 
@@ -30,21 +31,14 @@ bool hasRole(const OpenFiles& files, TextRole role) {
     return std::ranges::count(files, role, &TextSession::OpenFile::role) > 0;
 }
 
-/// The first file is the reference, unless it carries candidates. Others named like it are references too.
 void assignRoles(OpenFiles& files, const ColumnChoice& columns) {
-    for (TextSession::OpenFile& each : files) {
-        if (each.role != TextRole::Unknown) {
-            continue;
-        }
-        const bool isLoneTable =
-            files.size() == 1 && each.file->columns.size() > 1 && !isNamedAsReference(each);
-        const bool isLastHope = &each == &files.back() && !hasRole(files, TextRole::Candidate);
-        const bool isReference =
-            &each == &files.front() ||
-            (isNamedAsReference(each) && isNamedAsReference(files.front()) && !isLastHope);
-        each.role = isReference && !isLoneTable && !carriesReferences(*each.file, columns)
-                        ? TextRole::Reference
-                        : TextRole::Candidate;
+    std::vector<FileInRole> roles;
+    for (const TextSession::OpenFile& each : files) {
+        roles.push_back({each.file, each.isRoleChosen ? each.role : TextRole::Unknown});
+    }
+    guessFileRoles(roles, columns);
+    for (std::size_t index = 0; index < files.size(); ++index) {
+        files[index].role = roles[index].role;
     }
 }
 
@@ -118,13 +112,7 @@ void TextSession::adoptFiles(OpenFiles added) {
     }
     for (OpenFile& each : added) {
         const auto known = std::ranges::find(m_files, each.path, &OpenFile::path);
-        (known == m_files.end() || added.size() > 1 ? m_files.emplace_back(OpenFile{each.path}) : *known)
-            .file = std::move(each.file);
-    }
-    if (m_files.size() == 2 && added.size() == 1 && bringsReference && !isNamedAsReference(m_files[0]) &&
-        m_files[0].role == TextRole::Reference) {
-        m_files = {{m_files[1].path, {}, m_files[1].file},
-                   {m_files[0].path, {}, m_files[0].file}}; // the candidate came first
+        (known == m_files.end() || added.size() > 1 ? m_files.emplace_back() : *known) = std::move(each);
     }
     assignRoles(m_files, m_columns);
     m_source = Source::Files;
@@ -142,6 +130,12 @@ void TextSession::removeFile(std::size_t index) {
 
 void TextSession::setRole(std::size_t index, TextRole role) {
     m_reading.abandon();
+    for (OpenFile& each : m_files) {
+        each.isRoleChosen = true;
+        if (role == TextRole::Source && each.role == role) { // there is one source, so the two change places
+            each.role = m_files[index].role;
+        }
+    }
     m_files[index].role = role;
     emit filesChanged();
     scoreAgain();
@@ -191,16 +185,21 @@ void TextSession::setOptions(const CompareOptions& options) {
 std::function<Corpus()> TextSession::corpusOfFiles() {
     std::vector<ChosenText> candidates;
     std::vector<ChosenText> references;
+    std::optional<ChosenText> source;
     for (const OpenFile& each : m_files) {
-        (each.role == TextRole::Candidate ? candidates : references).push_back({each.file, m_columns});
+        if (each.role == TextRole::Source) {
+            source = {each.file, m_columns};
+        } else {
+            (each.role == TextRole::Candidate ? candidates : references).push_back({each.file, m_columns});
+        }
     }
-    if (candidates.empty() || (references.empty() && candidates.front().file->columns.size() == 1)) {
+    if (candidates.empty() || (references.empty() && holdsOneText(*candidates.front().file))) {
         m_lacking = m_files.empty()      ? QString()
                     : candidates.empty() ? tr("Now drop a system's output")
                                          : tr("Now drop the reference");
         return {};
     }
-    return [candidates, references] { return assembleCorpus(candidates, references); };
+    return [candidates, references, source] { return assembleCorpus(candidates, references, source); };
 }
 
 std::function<Corpus()> TextSession::corpusOfTyped() {

@@ -17,6 +17,7 @@ public:
         QString path;
         TextRole role = TextRole::Unknown;
         std::shared_ptr<const TextFile> file;
+        bool isRoleChosen = false; ///< otherwise it is guessed again as files come
     };
 
     struct Typed {

@@ -9,6 +9,7 @@
 #include "core/batch/reading/saved_batches.h"
 #include "core/tensor/fields.h"
 #include "core/text/input/columns.h"
+#include "core/text/input/workbook.h"
 
 #include <fmt/ranges.h>
 
@@ -156,6 +157,9 @@ void readSavedSamples(const Path& path, const std::string& column, const Progres
 void readTextOrIds(TextSource source, const DataOptions& options, const Progress& progress, DataSet& data) {
     if (!source.content) {
         source.content = readWholeFile(source.name, kMostTextBytes);
+    }
+    if (hasUtf16Mark(*source.content) || (!contains(*source.content, "\n") && !isWorkbook(*source.content))) {
+        source.content = decodedText(std::move(*source.content));
     }
     const std::string_view content =
         std::string_view(*source.content).substr(source.content->starts_with("\xEF\xBB\xBF") ? 3 : 0);

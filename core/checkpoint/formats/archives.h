@@ -1,7 +1,7 @@
 #pragma once
 
+#include "core/base/zip_archive.h"
 #include "core/checkpoint/formats/formats.h"
-#include "core/checkpoint/zip_archive.h"
 
 namespace loupe {
 

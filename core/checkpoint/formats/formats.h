@@ -2,7 +2,7 @@
 
 #include "core/base/file.h"
 #include "core/base/progress.h"
-#include "core/checkpoint/zip_checksum.h"
+#include "core/base/zip_checksum.h"
 #include "core/tensor/value.h"
 
 namespace loupe {

@@ -100,19 +100,19 @@ Vocabulary tokensOfLines(const Lines& lines, const Path& path) {
 } // namespace
 
 Vocabulary readTokenList(const Path& path) {
-    std::string text = readTextFile(path);
+    const std::string text = readTextFile(path);
     refuseStandIn(std::string_view(text).substr(0, 1024));
     if (lowerCase(path.extension().string()) == ".json") {
         return tokensOfJson(parseJson(text, "it"));
     }
     const std::size_t feeds = std::ranges::count(text, '\n');
     const std::size_t returns = std::ranges::count(text, '\r');
-    if (std::cmp_greater(std::max(feeds, returns), kMostTokens)) {
+    if (std::cmp_greater(feeds, kMostTokens)) {
         throw Error("it has more than the limit of " + formatCount(kMostTokens, "token"),
                     "Check that it is the right file.");
     }
     const bool hasReturns = 2 * returns > feeds; // else one may be a token
-    Lines lines = split(text, feeds == 0 ? "\r" : "\n");
+    Lines lines = split(text, "\n");
     for (std::string_view& line : lines) {
         line.remove_suffix(hasReturns && line.ends_with('\r') ? 1 : 0);
     }

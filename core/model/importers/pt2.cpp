@@ -1,4 +1,4 @@
-#include "core/checkpoint/zip_archive.h"
+#include "core/base/zip_archive.h"
 #include "core/model/importers/program.h"
 #include "core/model/importers/pt2_arguments.h"
 #include "core/tensor/read_tensor.h"

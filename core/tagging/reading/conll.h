@@ -1,19 +1,11 @@
 #pragma once
 
-#include "core/base/assumptions.h"
-#include "core/base/file.h"
 #include "core/base/progress.h"
-#include "core/tagging/tagged_text.h"
-#include "core/text/input/text_file.h"
+#include "core/tagging/reading/stored_tags.h"
 
 namespace loupe {
 
-/// A token on each line, with the gold and the predicted tag in the last two columns, or only the predicted
-/// in the last. With `gold`, the last column of each file is taken.
-TaggedText readConll(const TextSource& source, const std::optional<TextSource>& gold,
-                     Assumptions& assumptions, const Progress& progress = {});
-
-/// By its name, or its first lines. It never throws.
-bool looksLikeConll(const Path& path);
+/// A token on each line, as in CoNLL's formats and in tables; or a table with a sentence's lists in each row.
+StoredTags readConll(std::string_view text, TagWish wish, Assumptions& assumptions, const Progress& progress);
 
 } // namespace loupe

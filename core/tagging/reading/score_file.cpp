@@ -1,6 +1,7 @@
 #include "core/tagging/reading/score_file.h"
 
 #include "core/batch/layouts.h"
+#include "core/batch/reading/field_names.h"
 #include "core/batch/reading/roles.h"
 #include "core/checkpoint/checkpoint.h"
 #include "core/tagging/reading/crf_layouts.h"
@@ -46,7 +47,12 @@ public:
         }
         Shape steps = main->tensor->shape;
         steps.resize(main == m_roles.emissions ? steps.size() - 1 : std::min<std::size_t>(steps.size(), 2));
-        m_cells = findSequenceCells(m_fields, *main, steps, m_assumptions, m_tagged.warnings);
+        // Only transformers marks labels with -100 and has no CRF, and it puts the batch first.
+        const bool isFromTrainer = m_roles.gold != nullptr && holdsIgnoredLabels(*m_roles.gold->tensor) &&
+                                   m_options.crf.empty() && std::ranges::none_of(m_fields, isCrfPart);
+        std::vector<std::string> doubts;
+        m_cells = findSequenceCells(m_fields, *main, steps, m_assumptions,
+                                    isFromTrainer ? doubts : m_tagged.warnings);
         const Integers decoded = main == m_roles.decoded ? readIntegers(*main->tensor) : Integers();
         Integers gold = storedGold();
         const std::optional<StoredCrf> crf = main == m_roles.emissions ? storedCrf() : std::nullopt;
@@ -57,8 +63,9 @@ public:
         m_tagged.gold = gold.empty() ? m_tagged.gold : tagsOf(gold, *m_roles.gold);
         m_tagged.tags =
             makeTagSet(m_names, m_assumptions,
-                       {m_isNamed ? std::span(m_tagged.gold.empty() ? m_tagged.predicted : m_tagged.gold)
-                                  : std::span<TagId>(),
+                       {m_isNamed && m_tagged.isLabelled.empty()
+                            ? std::span(m_tagged.gold.empty() ? m_tagged.predicted : m_tagged.gold)
+                            : std::span<TagId>(),
                         m_tagged.starts});
         m_tagged.isSegmentation = m_tagged.tags.markerIsLast;
         if (main == m_roles.emissions) {
@@ -164,9 +171,12 @@ private:
             });
         }
         if (hasCrf && hasIgnored(gold)) {
-            m_tagged.warnings.emplace_back(
-                "The gold tags were left out, because some steps that the CRF decodes have none.");
-            gold.clear();
+            const std::int64_t filler =
+                std::max<std::int64_t>(std::ranges::max(gathered(gold, m_cells.cells)), 0);
+            for (const std::int64_t cell : m_cells.cells) {
+                m_tagged.isLabelled.push_back(gold[cell] >= 0 ? 1 : 0);
+                gold[cell] = gold[cell] >= 0 ? gold[cell] : filler;
+            }
         }
         for (const Integers* ids : std::initializer_list<const Integers*>{&gold, &decoded}) {
             if (hasIgnored(*ids)) { // padding, or the later parts of words

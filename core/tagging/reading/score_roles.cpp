@@ -64,12 +64,19 @@ ScoreRoles scoreRolesIn(const std::vector<NamedTensor>& fields) {
                             : roles.decoded;
     }
     roles.gold = firstField(fields, isGold);
+    if (roles.gold == nullptr) { // as in what Trainer.predict returns, which is a tuple
+        roles.gold = firstField(fields, [&](const NamedTensor& field) {
+            return isUnnamed(field.name) && &field != roles.decoded && field.tensor->shape.size() == 2 &&
+                   holdsIgnoredLabels(*field.tensor);
+        });
+    }
     return roles;
 }
 
 bool looksLikeScoreFile(const Path& path) {
     try {
-        if (!isFile(path) || !isSmallOrMentions(path, {"emis", "transitions", "crfw"})) {
+        if (!isFile(path) ||
+            !isSmallOrMentions(path, {"emis", "transitions", "crfw", "PredictionOutput", "label_ids"})) {
             return false;
         }
         const std::vector<NamedTensor> fields = fieldsOf(*openCheckpoint(path).root, Ragged::Flattened);
@@ -77,8 +84,12 @@ bool looksLikeScoreFile(const Path& path) {
         const auto isWeight = [](const NamedTensor& field) { return hasAnyPart(field, {"weight", "w_0"}); };
         const bool hasScores = roles.emissions != nullptr && (hasAnyPart(*roles.emissions, {"emis"}) ||
                                                               std::ranges::any_of(fields, isCrfPart));
+        const bool isPrediction =
+            roles.emissions != nullptr && roles.gold != nullptr && fields.size() == 2 &&
+            roles.emissions->tensor->shape.size() == 3 && holdsIgnoredLabels(*roles.gold->tensor) &&
+            (isUnnamed(roles.emissions->name) || hasAnyPart(*roles.emissions, {"pred", "logit"}));
         return std::ranges::none_of(fields, isWeight) &&
-               (hasScores ||
+               (hasScores || isPrediction ||
                 (roles.decoded != nullptr &&
                  hasAnyPart(*roles.decoded, {"pred", "path", "crf_decode", "viterbi", "tag_ids"})));
     } catch (const std::exception&) {

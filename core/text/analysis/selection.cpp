@@ -16,12 +16,14 @@ namespace {
 struct FilterTest {
     std::size_t order;
     SegmentNgrams ngrams;
+    const Segments* values = nullptr; ///< of the field that is asked about
     std::size_t segment = 0;
     std::span<const Overlap> counts;
     std::vector<NgramKey> keys;
 
     bool operator()(std::monostate /*all*/) const { return true; }
     bool operator()(PointPlace place) const { return placeOf(counts[order - 1]) == place; }
+    bool operator()(const WithValue& wanted) const { return trimmed((*values)[segment]) == wanted.value; }
     bool operator()(LengthRange range) const {
         return counts[0].reference >= range.least && counts[0].reference < range.limit;
     }
@@ -53,6 +55,9 @@ struct FilterDescription {
         return fmt::format("at {}% precision and {}% recall", place.precision, place.recall);
     }
     std::string operator()(LengthRange range) const { return fmt::format("of {} tokens", range.label()); }
+    std::string operator()(const WithValue& wanted) const {
+        return fmt::format("whose {} is {}", wanted.field, inQuotes(wanted.value));
+    }
     std::string operator()(const WithNgram& wanted) const { return "with " + inQuotes(wanted.ngram.text); }
 
     std::string operator()(const WithUnmatched& wanted) const {
@@ -79,7 +84,7 @@ double sentenceValue(const Comparison& comparison, const TextFocus& focus, Sente
     case SentenceKey::Recall:
         return comparison.countsOf(focus.system, segment)[focus.order - 1].recall();
     default:
-        return static_cast<double>(segment + 1);
+        return static_cast<double>(comparison.corpus->numberOf(segment));
     }
 }
 
@@ -88,15 +93,18 @@ std::vector<std::uint32_t> selectSentences(const Comparison& comparison, const T
     const NameFilter search("(*UCP)(?i)" + query.search);
     const Corpus& corpus = *comparison.corpus;
     std::vector<std::pair<double, std::uint32_t>> keyed(comparison.size(), {NAN, 0});
+    const auto* byValue = std::get_if<WithValue>(&query.filter);
+    const Segments* values = byValue == nullptr ? nullptr : corpus.field(byValue->field).segments.get();
     forEachRun(comparison.size(), comparison.options.threads, progress, "Finding sentences",
                [&](std::size_t begin, std::size_t end) {
-                   FilterTest test{focus.order, {comparison, focus.system, focus.order}};
+                   FilterTest test{focus.order, {comparison, focus.system, focus.order}, values};
                    for (std::size_t segment = begin; segment < end; ++segment) {
                        test.segment = segment;
                        test.counts = comparison.countsOf(focus.system, segment);
-                       const bool found = query.search.empty() ||
-                                          search.matches(corpus.candidate(focus.system, segment)) ||
-                                          search.matches(corpus.reference(segment));
+                       const bool found =
+                           query.search.empty() || search.matches(corpus.candidate(focus.system, segment)) ||
+                           search.matches(corpus.reference(segment)) ||
+                           (corpus.source && search.matches((*corpus.source->segments)[segment]));
                        if (found && std::visit(test, query.filter)) {
                            const double value = sentenceValue(comparison, focus, query.sortedBy, segment);
                            keyed[segment] = {query.descending ? -value : value, segment};

@@ -18,7 +18,14 @@ struct WithNgram {
     Ngram ngram;
 };
 
-using SentenceFilter = std::variant<std::monostate, WithUnmatched, WithNgram, PointPlace, LengthRange>;
+/// Sentences whose record has this value in a field.
+struct WithValue {
+    std::string field;
+    std::string value;
+};
+
+using SentenceFilter =
+    std::variant<std::monostate, WithUnmatched, WithNgram, PointPlace, LengthRange, WithValue>;
 
 enum class SentenceKey { Number, Score, Gap, Precision, Recall };
 
@@ -32,7 +39,8 @@ struct TextFocus {
 
 struct SentenceQuery {
     SentenceFilter filter;
-    std::string search; ///< a regular expression for the candidate or the reference, in any letter case
+    std::string
+        search; ///< a regular expression for the candidate, the reference or the source, in any letter case
     SentenceKey sortedBy = SentenceKey::Number;
     bool descending = false;
 };

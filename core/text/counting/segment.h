@@ -17,6 +17,7 @@ public:
     void load(std::span<const std::string_view> texts);
 
     const CompareOptions& options() const { return m_options; }
+    std::span<const CodePoints> texts() const { return m_texts; }
     const SymbolTexts& symbols(Unit unit);
     const NgramCounts& ngrams(Unit unit, std::size_t orders);
     /// The ROUGE words of each line of a text. Text 0 is the candidate.

@@ -17,6 +17,15 @@ constexpr auto kCandidateWords = std::to_array<std::string_view>(
 constexpr auto kReferenceWords = std::to_array<std::string_view>(
     {"reference", "ref", "target", "tgt", "gold", "groundtruth", "truth", "label", "expected", "answer"});
 
+/// The likeliest last.
+constexpr auto kSourceWords = std::to_array<std::string_view>(
+    {"text", "context", "dialogue", "document", "article", "query", "instruction", "question", "prompt",
+     "inputs", "input_text", "input", "src", "source_text", "source"});
+
+/// Where OpenAI's and vLLM's answers stand.
+constexpr auto kAnswerPaths =
+    std::to_array<std::string_view>({"choices.0.message.content", "choices.0.text", "outputs.0.text"});
+
 /// What may follow the word: a plural's s, or a number or a letter that tells several apart.
 bool isNameEnding(std::string_view rest) {
     return rest.empty() || rest == "s" || rest == "text" || parseInteger(rest) ||
@@ -27,6 +36,9 @@ bool isNameEnding(std::string_view rest) {
 
 NamedRole roleOfName(std::string_view name) {
     std::string bare = lowerCase(trimmed(name));
+    if (std::ranges::any_of(kAnswerPaths, [&](std::string_view path) { return bare.ends_with(path); })) {
+        return {TextRole::Candidate, "choices"};
+    }
     std::erase_if(
         bare, [](char letter) { return letter == '_' || letter == '.' || letter == '-' || letter == ' '; });
     const auto fits = [&](std::string_view word) {
@@ -39,6 +51,48 @@ NamedRole roleOfName(std::string_view name) {
         return {TextRole::Reference, *word};
     }
     return {};
+}
+
+std::size_t sourceRank(std::string_view name) {
+    const auto* word = std::ranges::find(kSourceWords, lowerCase(trimmed(name)));
+    return word == kSourceWords.end() ? 0 : word - kSourceWords.begin() + 1;
+}
+
+bool mayNameReference(std::string_view name) {
+    constexpr std::array kWords{"summary",  "highlights", "caption",
+                                "captions", "transcript", "transcription"};
+    return std::ranges::count(kWords, lowerCase(trimmed(name))) > 0;
+}
+
+bool isNamedLikeId(std::string_view name) {
+    constexpr std::array kWords{"id", "idx", "index", "uid", "guid", "uuid", "qid", "key"};
+    const std::string lower = lowerCase(trimmed(name));
+    return std::ranges::count(kWords, split(lower, "_- ").back()) > 0;
+}
+
+std::string dottedPath(std::string_view path) {
+    std::string dotted(path);
+    std::ranges::replace(dotted, '[', '.');
+    std::erase(dotted, ']');
+    return dotted;
+}
+
+TextRole roleOfFileName(std::string_view fileName) {
+    const std::string lower = lowerCase(fileName);
+    const std::vector<std::string_view> parts = split(lower, "._- ");
+    const auto has = [&](std::initializer_list<std::string_view> words) {
+        return std::ranges::find_first_of(parts, words) != parts.end();
+    };
+    if (isNamedLikeReference(fileName)) {
+        return TextRole::Reference;
+    }
+    if (has({"out", "sys", "system", "hypo", "hypos", "decoded", "generate"}) ||
+        std::ranges::any_of(
+            parts, [](std::string_view part) { return roleOfName(part).role == TextRole::Candidate; })) {
+        return TextRole::Candidate;
+    }
+    return has({"src", "source", "sources", "input", "inputs", "prompts"}) ? TextRole::Source
+                                                                           : TextRole::Unknown;
 }
 
 bool isNamedLikeReference(std::string_view fileName) {

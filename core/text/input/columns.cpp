@@ -13,12 +13,62 @@ namespace {
 
 constexpr std::size_t kMostColumnsNamed = 12;
 
-std::vector<const TextColumn*> columnsNamedAs(const TextFile& file, TextRole role) {
-    std::vector<const TextColumn*> named;
+constexpr std::size_t kSampledCells = 200;
+
+NamedRole roleOfColumn(const TextColumn& column) {
+    return column.role ? NamedRole{*column.role, "stated"} : roleOfName(column.name);
+}
+
+template <class Test>
+std::vector<const TextColumn*> columnsWhere(const TextFile& file, Test test) {
+    std::vector<const TextColumn*> found;
     for (const TextColumn& column : file.columns) {
-        named.insert(named.end(), roleOfName(column.name).role == role ? 1 : 0, &column);
+        found.insert(found.end(), test(column) ? 1 : 0, &column);
     }
+    return found;
+}
+
+std::vector<const TextColumn*> columnsNamedAs(const TextFile& file, TextRole role) {
+    std::vector<const TextColumn*> named =
+        columnsWhere(file, [&](const TextColumn& column) { return roleOfColumn(column).role == role; });
+    // A list of objects is no text, but a field of its items may be.
+    std::erase_if(named, [&](const TextColumn* column) {
+        return !column->fault.empty() && file.find(column->name + ".0.text") != nullptr;
+    });
     return named;
+}
+
+std::vector<const TextColumn*> textColumns(const TextFile& file) {
+    return columnsWhere(file, [&](const TextColumn& column) {
+        return file.columns.size() == 1 || (column.role != TextRole::Unknown && !isNamedLikeId(column.name));
+    });
+}
+
+/// The share of its first cells that have two spaces or more, or are too long for a class's name.
+double shareOfSentences(const TextColumn& column) {
+    const Segments& cells = *column.texts.front();
+    const std::size_t sampled = std::min(cells.size(), kSampledCells);
+    std::size_t sentences = 0;
+    for (std::size_t index = 0; index < sampled; ++index) {
+        sentences += std::ranges::count(cells[index], ' ') > 1 || cells[index].size() > 30 ? 1 : 0;
+    }
+    return static_cast<double>(sentences) / static_cast<double>(sampled);
+}
+
+/// "label" and "target" are as often a class, which no sentence is scored against.
+std::vector<const TextColumn*> referencesByName(const TextFile& file) {
+    const std::vector<const TextColumn*> candidates = columnsNamedAs(file, TextRole::Candidate);
+    const auto others =
+        columnsWhere(file, [](const TextColumn& column) { return mayNameReference(column.name); });
+    const bool scoresSentences =
+        candidates.empty() ? !others.empty() : shareOfSentences(*candidates.front()) > 0.5;
+    std::vector<const TextColumn*> named = columnsNamedAs(file, TextRole::Reference);
+    std::erase_if(named, [&](const TextColumn* column) {
+        const std::string_view family = roleOfColumn(*column).family;
+        return scoresSentences && (family == "label" || family == "target") && column->fault.empty() &&
+               shareOfSentences(*column) == 0 && (family == "label" || !others.empty());
+    });
+    return named.empty() && others.size() == 1 ? others : named;
 }
 
 std::string columnAdvice(const TextFile& file, TextRole role) {
@@ -30,18 +80,17 @@ std::string columnAdvice(const TextFile& file, TextRole role) {
                                                     inQuotes((*column.texts.front())[0].substr(0, 30))));
     }
     return fmt::format("Choose with {}. It has {}{}.",
-                       role == TextRole::Candidate ? "--column" : "--ref-column", fmt::join(names, ", "),
-                       file.columns.size() > names.size() ? " and more" : "");
+                       role == TextRole::Candidate ? "--column"
+                       : role == TextRole::Source  ? "--source-column"
+                                                   : "--ref-column",
+                       fmt::join(names, ", "), file.columns.size() > names.size() ? " and more" : "");
 }
 
 const TextColumn& findColumn(const TextFile& file, const std::string& name, TextRole role) {
-    auto found = std::ranges::find(file.columns, name, &TextColumn::name);
-    if (found == file.columns.end()) {
-        found = std::ranges::find_if(file.columns,
-                                     [&](const TextColumn& column) { return isSameName(column.name, name); });
-    }
-    if (found != file.columns.end()) {
-        return *found;
+    for (const std::string& spelling : {name, dottedPath(name)}) {
+        if (const TextColumn* found = file.find(spelling)) {
+            return *found;
+        }
     }
     if (const auto number = parseInteger(name);
         file.isTable() && number && *number >= 1 && *number <= std::ssize(file.columns)) {
@@ -56,8 +105,9 @@ const TextColumn& findColumn(const TextFile& file, const std::string& name, Text
 } // namespace
 
 std::vector<const TextColumn*> guessColumns(const TextFile& file, TextRole role) {
-    std::vector<const TextColumn*> named = columnsNamedAs(file, role);
-    const auto familyOf = [](const TextColumn* column) { return roleOfName(column->name).family; };
+    std::vector<const TextColumn*> named =
+        role == TextRole::Reference ? referencesByName(file) : columnsNamedAs(file, role);
+    const auto familyOf = [](const TextColumn* column) { return roleOfColumn(*column).family; };
     const auto isPlainest = [&](const TextColumn* column) {
         return familyOf(column) == "candidate" || familyOf(column) == "reference" ||
                familyOf(column) == "ref";
@@ -72,12 +122,11 @@ std::vector<const TextColumn*> guessColumns(const TextFile& file, TextRole role)
     // "text" is the text only where no column has a role: beside a prediction or a label it is the input.
     const bool hasRoles = !columnsNamedAs(file, TextRole::Candidate).empty() ||
                           !columnsNamedAs(file, TextRole::Reference).empty();
-    for (const TextColumn& column : file.columns) {
-        if (named.empty() && (file.columns.size() == 1 || (!hasRoles && isSameName(column.name, "text")))) {
-            named.push_back(&column);
-        }
+    if (named.empty() && holdsOneText(file)) {
+        return textColumns(file);
     }
-    return named;
+    return named.empty() && !hasRoles && file.find("text") != nullptr ? std::vector{file.find("text")}
+                                                                      : named;
 }
 
 std::vector<const TextColumn*> chooseColumns(const TextFile& file, TextRole role,
@@ -104,7 +153,10 @@ std::vector<const TextColumn*> chooseColumns(const TextFile& file, TextRole role
         }
         if (role == TextRole::Candidate && column->texts.size() > 1) {
             throw Error(inQuotes(column->name) + " holds lists, and a candidate is one text",
-                        "Join its words with spaces, or its sentences with \\n.", file.name);
+                        fmt::format("Join its words with spaces, or its sentences with \\n; or take the "
+                                    "first with --column {}.0.",
+                                    printable(column->name)),
+                        file.name);
         }
     }
     return chosen;
@@ -116,11 +168,7 @@ std::vector<std::string> doubtsAbout(const TextFile& file, TextRole role,
     const TextColumn& first = *chosen.front();
     const std::string_view sample = (*first.texts.front())[0];
     const auto isOneWord = [](const auto& texts) { return !contains((*texts)[0], " "); };
-    if ((sample.starts_with("['") || sample.starts_with("[\"")) && sample.ends_with(']')) {
-        doubts.push_back(fmt::format("{} seems to hold printed lists, whose brackets and quotation marks are "
-                                     "scored as text. Save lists as JSONL.",
-                                     file.name));
-    } else if (first.texts.size() > 2 && std::ranges::all_of(first.texts, isOneWord)) {
+    if (first.texts.size() > 2 && std::ranges::all_of(first.texts, isOneWord)) {
         doubts.push_back(fmt::format(
             "Each word in the lists of {} counts as a reference of its own. If they are tokens, join them.",
             inQuotes(first.name)));
@@ -130,7 +178,7 @@ std::vector<std::string> doubtsAbout(const TextFile& file, TextRole role,
                                      inQuotes(first.name), file.name));
     }
     for (const TextColumn& other : file.columns) {
-        const bool isAlike = roleOfName(split(other.name, "_-. ").front()).role == role &&
+        const bool isAlike = !other.role && roleOfName(split(other.name, "_-. ").front()).role == role &&
                              contains((*other.texts.front())[0], " ");
         if (isAlike && std::ranges::count(chosen, &other) == 0) {
             doubts.push_back(fmt::format("{} in {} was not used. {}", inQuotes(other.name), file.name,
@@ -141,9 +189,33 @@ std::vector<std::string> doubtsAbout(const TextFile& file, TextRole role,
     return doubts;
 }
 
+const TextColumn* sourceColumn(const TextFile& file, const ColumnChoice& choice,
+                               const std::vector<const Segments*>& taken) {
+    if (!choice.source.empty() && file.format != TextFormat::Lines) {
+        return file.find(dottedPath(choice.source)) != nullptr || parseInteger(choice.source)
+                   ? &findColumn(file, choice.source, TextRole::Source)
+                   : file.find(choice.source);
+    }
+    const auto named = columnsWhere(file, [&](const TextColumn& column) {
+        return sourceRank(column.name) > 0 && column.role.value_or(TextRole::Source) == TextRole::Source &&
+               column.texts.size() == 1 && column.texts.front()->has(0) &&
+               std::ranges::count(taken, column.texts.front().get()) == 0;
+    });
+    // Alpaca's "input" is mostly empty, and "source" may name a data set.
+    const auto best = std::ranges::max_element(named, {}, [](const TextColumn* column) {
+        return std::pair(shareOfSentences(*column) > 0.5, sourceRank(column->name));
+    });
+    return best == named.end() ? nullptr : *best;
+}
+
+bool holdsOneText(const TextFile& file) {
+    return textColumns(file).size() == 1;
+}
+
 bool carriesReferences(const TextFile& file, const ColumnChoice& choice) {
-    return file.columns.size() > 1 &&
-           (!choice.references.empty() || !columnsNamedAs(file, TextRole::Reference).empty()) &&
+    return !holdsOneText(file) &&
+           (!choice.references.empty() || !columnsNamedAs(file, TextRole::Reference).empty() ||
+            !referencesByName(file).empty()) &&
            (!choice.candidates.empty() || !columnsNamedAs(file, TextRole::Candidate).empty());
 }
 

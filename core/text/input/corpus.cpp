@@ -1,8 +1,13 @@
 #include "core/text/input/corpus.h"
 
 #include "core/base/file.h"
+#include "core/base/ledger.h"
 #include "core/base/text.h"
+#include "core/text/input/chosen_texts.h"
 #include "core/text/input/columns.h"
+#include "core/text/input/likeness.h"
+#include "core/text/input/pairing.h"
+#include "core/text/input/slips.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -12,45 +17,6 @@
 
 namespace loupe {
 namespace {
-
-/// In a table, an empty cell is the only way to say that a segment has fewer references.
-std::shared_ptr<const Segments> withoutEmpty(const Segments& cells) {
-    const auto kept = std::make_shared<Segments>();
-    for (std::size_t index = 0; index < cells.size(); ++index) {
-        cells[index].empty() ? kept->padTo(index + 1) : kept->add(cells[index]);
-    }
-    return kept;
-}
-
-std::vector<NamedText> textsOf(const ChosenText& chosen, TextRole role, std::vector<std::string>& warnings) {
-    const TextFile& file = *chosen.file;
-    std::vector<NamedText> texts;
-    const std::vector<const TextColumn*> columns = chooseColumns(file, role, chosen.columns);
-    for (const TextColumn* column : columns) {
-        for (const auto& segments : column->texts) {
-            const bool mayLack = file.isTable() && role == TextRole::Reference && !texts.empty();
-            texts.push_back({{},
-                             file.name,
-                             file.format == TextFormat::Lines ? "" : column->name,
-                             mayLack ? withoutEmpty(*segments) : segments});
-        }
-    }
-    if (file.isTable() && !file.hasNames) {
-        warnings.push_back(fmt::format("{} has no header that names its columns, so its first row is a "
-                                       "segment. If it is a header, say so (--header).",
-                                       file.name));
-    }
-    if (role == TextRole::Candidate && file.columns.size() == 1 &&
-        isNamedLikeReference(Path(file.name).filename().string())) {
-        warnings.push_back(
-            fmt::format("{} is named like a reference, but is scored as a system.", file.name));
-    }
-    if (file.format != TextFormat::Lines &&
-        (role == TextRole::Candidate ? chosen.columns.candidates : chosen.columns.references).empty()) {
-        std::ranges::move(doubtsAbout(file, role, columns), std::back_inserter(warnings));
-    }
-    return texts;
-}
 
 std::size_t emptyAtEnd(const Segments& segments) {
     std::size_t count = 0;
@@ -76,8 +42,10 @@ void requireSameCount(const NamedText& text, const NamedText& first) {
                                      ? "An empty line is a segment."
                                      : "In a table, empty rows are skipped, and a header that is not "
                                        "recognised counts as a segment (see --header).";
+    const std::string slip = describeSlip(text, first);
     throw Error(fmt::format("it has {}, and {} has {}", counted(text), first.file, counted(first)),
-                endsInEmpty
+                !slip.empty() ? slip
+                : endsInEmpty
                     ? fmt::format("An empty line is a segment: remove those at the end of {}.", longer.file)
                     : "Each candidate needs a reference in the same place. " + counting,
                 text.file);
@@ -88,27 +56,90 @@ void requireSameReferences(const std::vector<NamedText>& own, const std::vector<
     if (!std::ranges::equal(
             own, first, [](const NamedText& a, const NamedText& b) { return *a.segments == *b.segments; })) {
         throw Error("its references differ from those in " + first.front().file,
-                    "Put the records in the same order, or compare the files one at a time.",
+                    "Give the records ids or the same order, or compare the files one at a time.",
                     own.front().file);
     }
 }
 
-void warnOfUnequalIds(const std::vector<const TextFile*>& files, std::vector<std::string>& warnings) {
-    std::pair<const TextFile*, const Segments*> first;
-    for (const TextFile* file : files) {
-        const auto ids = std::ranges::find_if(
-            file->columns, [](const TextColumn& column) { return isSameName(column.name, "id"); });
-        if (ids != file->columns.end() && first.first == nullptr) {
-            first = {file, ids->texts.front().get()};
-        } else if (ids != file->columns.end() && *ids->texts.front() != *first.second) {
-            warnings.push_back(fmt::format(
-                "The ids in {} differ from those in {}. Segments are paired by their order, not by id.",
-                file->name, first.first->name));
+void appendTexts(std::vector<NamedText>& all, const std::vector<NamedText>& more) {
+    all.insert(all.end(), more.begin(), more.end());
+}
+
+std::vector<NamedText> ownReferences(const ChosenText& chosen, Corpus& corpus) {
+    if (holdsOneText(*chosen.file)) {
+        throw Error("there are no references to compare it with", "Name their file with --ref.",
+                    chosen.file->name);
+    }
+    const TextColumn* own = chooseColumns(*chosen.file, TextRole::Reference, chosen.columns).front();
+    if (std::ranges::count(chooseColumns(*chosen.file, TextRole::Candidate, chosen.columns), own) > 0) {
+        throw Error(inQuotes(own->name) + " would be both the candidate and the reference",
+                    "Name the references' file with --ref, or their column with --ref-column.",
+                    chosen.file->name);
+    }
+    return textsOf(chosen, TextRole::Reference, corpus);
+}
+
+/// Against references without ids, records that came back out of turn are put in the order of theirs, if the
+/// texts bear that out.
+void restoreOrder(ChosenText& candidate, const NamedText& reference, std::vector<std::string>& notes) {
+    const std::shared_ptr<const TextFile> sorted = sortedById(candidate);
+    const auto likeness = [&](const TextFile& file) {
+        return likenessOf(*chooseColumns(file, TextRole::Candidate, candidate.columns).front()->texts.front(),
+                          *reference.segments);
+    };
+    if (sorted && likeness(*sorted) > likeness(*candidate.file)) {
+        notes.push_back(fmt::format("The records of {} were put in the order of their ids.", sorted->name));
+        candidate.file = sorted;
+    }
+}
+
+void addSourceAndFields(std::span<const ChosenText> files, const ChosenText* source, Corpus& corpus) {
+    for (const ChosenText& chosen : source != nullptr ? std::span(source, 1) : files) {
+        const TextFile& file = *chosen.file;
+        std::vector<const Segments*> taken;
+        for (const auto* texts : {&corpus.systems, &corpus.references}) {
+            std::ranges::transform(*texts, std::back_inserter(taken),
+                                   [](const NamedText& text) { return text.segments.get(); });
+        }
+        const TextColumn* column = holdsOneText(file) ? nullptr : sourceColumn(file, chosen.columns, taken);
+        if (column == nullptr && source != nullptr) {
+            column = holdsOneText(file) ? guessColumns(file, TextRole::Source).front()
+                                        : throw Error("its names do not tell which column holds the source",
+                                                      "Choose with --source-column.", file.name);
+        }
+        if (column != nullptr && !corpus.source) {
+            corpus.source = {
+                file.format == TextFormat::Lines ? Path(file.name).filename().string() : column->name,
+                file.name, file.format == TextFormat::Lines ? "" : column->name, column->texts.front()};
+            requireSameCount(*corpus.source, corpus.references.front());
+        }
+    }
+    if (!corpus.source && !files.front().columns.source.empty()) {
+        throw Error("no file has a column " + inQuotes(files.front().columns.source),
+                    "Check --source-column.");
+    }
+    for (const ChosenText& chosen : files) {
+        for (const TextColumn& column : chosen.file->columns) {
+            const auto isColumn = [&](const NamedText& text) {
+                return text.file == chosen.file->name && text.column == column.name;
+            };
+            if (chosen.file->format != TextFormat::Lines && column.texts.size() == 1 &&
+                !contains(column.fault, "is not a text") && std::ranges::none_of(corpus.systems, isColumn) &&
+                std::ranges::none_of(corpus.references, isColumn) &&
+                std::ranges::count(corpus.fields, column.name, &NamedText::name) == 0) {
+                corpus.fields.push_back({column.name, chosen.file->name, column.name, column.texts.front()});
+            }
         }
     }
 }
 
-/// The file's name, with as much of its folder, or its column, as tells it from the rest.
+void removeRepeats(std::vector<std::string>& sentences) {
+    std::set<std::string> seen;
+    std::erase_if(sentences, [&](const std::string& sentence) { return !seen.insert(sentence).second; });
+}
+
+} // namespace
+
 void giveShortNames(std::vector<NamedText>& texts) {
     const auto tail = [](const std::string& path, std::size_t parts) {
         const std::vector<std::string_view> all = split(path, "/");
@@ -129,42 +160,41 @@ void giveShortNames(std::vector<NamedText>& texts) {
     }
 }
 
-void appendTexts(std::vector<NamedText>& all, const std::vector<NamedText>& more) {
-    all.insert(all.end(), more.begin(), more.end());
-}
-
-std::vector<NamedText> ownReferences(const ChosenText& chosen, std::vector<std::string>& warnings) {
-    if (chosen.file->columns.size() == 1) {
-        throw Error("there are no references to compare it with", "Name their file with --ref.",
-                    chosen.file->name);
-    }
-    std::vector<NamedText> own = textsOf(chosen, TextRole::Reference, warnings);
-    for (const TextColumn* column : chooseColumns(*chosen.file, TextRole::Candidate, chosen.columns)) {
-        if (column->texts.front() == own.front().segments) {
-            throw Error(inQuotes(column->name) + " would be both the candidate and the reference",
-                        "Name the references' file with --ref, or their column with --ref-column.",
-                        chosen.file->name);
+const NamedText& Corpus::field(std::string_view name) const {
+    std::vector<std::string> names;
+    for (const NamedText& each : fields) {
+        if (isSameName(each.name, name) || each.name == dottedPath(name)) {
+            return each;
         }
+        names.push_back(each.name);
     }
-    return own;
+    throw Error("the records have no field " + inQuotes(name),
+                names.empty() ? "Fields come from the other columns of a table or of JSONL."
+                              : fmt::format("They have {}.", listNames(names, 12)));
 }
 
-} // namespace
-
-Corpus assembleCorpus(std::span<const ChosenText> candidates, std::span<const ChosenText> references) {
+Corpus assembleCorpus(std::span<const ChosenText> candidates, std::span<const ChosenText> references,
+                      const std::optional<ChosenText>& source) {
     Corpus corpus;
-    std::vector<const TextFile*> files;
-    for (const ChosenText& chosen : references) {
-        files.push_back(chosen.file.get());
-        appendTexts(corpus.references, textsOf(chosen, TextRole::Reference, corpus.warnings));
+    std::vector<ChosenText> files(references.begin(), references.end());
+    files.insert(files.end(), candidates.begin(), candidates.end());
+    if (source) {
+        files.push_back(*source);
     }
-    for (const ChosenText& chosen : candidates) {
-        files.push_back(chosen.file.get());
-        appendTexts(corpus.systems, textsOf(chosen, TextRole::Candidate, corpus.warnings));
+    pairRecords(files, corpus.notes);
+    for (const ChosenText& chosen : std::span(files).first(references.size())) {
+        appendTexts(corpus.references,
+                    textsOf(chosen, TextRole::Reference, corpus, files[references.size()].file->segments));
+    }
+    for (ChosenText& chosen : std::span(files).subspan(references.size(), candidates.size())) {
+        if (!references.empty() && references.front().file->columns.size() == 1) {
+            restoreOrder(chosen, corpus.references.front(), corpus.notes);
+        }
+        appendTexts(corpus.systems, textsOf(chosen, TextRole::Candidate, corpus));
         if (corpus.references.empty()) {
-            corpus.references = ownReferences(chosen, corpus.warnings);
+            corpus.references = ownReferences(chosen, corpus);
         } else if (references.empty() && carriesReferences(*chosen.file, chosen.columns)) {
-            requireSameReferences(ownReferences(chosen, corpus.warnings), corpus.references);
+            requireSameReferences(ownReferences(chosen, corpus), corpus.references);
         }
     }
     for (std::vector<NamedText>* texts : {&corpus.references, &corpus.systems}) {
@@ -173,12 +203,42 @@ Corpus assembleCorpus(std::span<const ChosenText> candidates, std::span<const Ch
         }
         giveShortNames(*texts);
     }
-    for (const TextFile* file : files) {
-        corpus.warnings.insert(corpus.warnings.end(), file->warnings.begin(), file->warnings.end());
+    addSourceAndFields(files, source ? &files.back() : nullptr, corpus);
+    for (const ChosenText& chosen : files) {
+        std::ranges::copy(chosen.file->warnings, std::back_inserter(corpus.warnings));
     }
-    warnOfUnequalIds(files, corpus.warnings);
-    std::set<std::string> seen;
-    std::erase_if(corpus.warnings, [&](const std::string& warning) { return !seen.insert(warning).second; });
+    removeRepeats(corpus.warnings);
+    removeRepeats(corpus.notes);
+    return corpus;
+}
+
+Corpus narrowedCorpus(Corpus corpus, std::string_view field, const std::vector<std::string>& values) {
+    const NamedText tested = corpus.field(field);
+    std::vector<std::uint32_t> kept;
+    std::vector<std::uint32_t> places;
+    for (std::uint32_t segment = 0; segment < corpus.size(); ++segment) {
+        if (std::ranges::count(values, trimmed((*tested.segments)[segment])) > 0) {
+            kept.push_back(segment);
+            places.push_back(static_cast<std::uint32_t>(corpus.numberOf(segment) - 1));
+        }
+    }
+    if (kept.empty()) {
+        throw Error(
+            fmt::format("no segment has {} as its {}", listNames(values), inQuotes(tested.name)),
+            fmt::format("The first has {}. --group-by lists them all.", inQuotes((*tested.segments)[0])));
+    }
+    corpus.notes.push_back(fmt::format(
+        "Only segments whose {} is {} were scored: {} of {}.", inQuotes(tested.name), listNames(values),
+        formatCount(std::ssize(kept)), formatCount(static_cast<std::int64_t>(corpus.size()))));
+    for (std::vector<NamedText>* texts : {&corpus.systems, &corpus.references, &corpus.fields}) {
+        for (NamedText& text : *texts) {
+            text.segments = pickedSegments(*text.segments, kept);
+        }
+    }
+    if (corpus.source) {
+        corpus.source->segments = pickedSegments(*corpus.source->segments, kept);
+    }
+    corpus.places = std::move(places);
     return corpus;
 }
 

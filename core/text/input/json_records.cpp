@@ -2,46 +2,25 @@
 
 #include "core/base/json.h"
 #include "core/base/text.h"
+#include "core/text/input/json_layouts.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace loupe {
 namespace {
 
 constexpr std::size_t kMostListed = 100;
+/// Further items of a list of objects become columns only if they are chosen.
+constexpr std::size_t kItemsUnfolded = 4;
+constexpr std::size_t kMostColumnsUnfolded = 200;
 
 std::string_view firstLineOf(std::string_view text) {
     text = trimmed(text);
     return text.substr(0, text.find('\n'));
-}
-
-/// The records of one document: its own items, those of the one list in it, or the rows of its columns.
-Json recordsIn(Json whole) {
-    if (!whole.is_object()) {
-        return whole.is_array() ? std::move(whole) : Json::array({std::move(whole)});
-    }
-    const auto isRecordList = [](const Json& value) {
-        return value.is_array() && !value.empty() && value.front().is_object();
-    };
-    if (std::ranges::count_if(whole, isRecordList) == 1) {
-        return std::move(*std::ranges::find_if(whole, isRecordList));
-    }
-    const auto isColumn = [&](const Json& value) {
-        return value.is_array() && value.size() == whole.front().size();
-    };
-    if (whole.empty() || !std::ranges::all_of(whole, isColumn)) {
-        return Json::array({std::move(whole)});
-    }
-    Json rows = Json::array();
-    for (const auto& [name, column] : whole.items()) {
-        for (std::size_t row = 0; row < column.size(); ++row) {
-            rows[row][name] = std::move(column[row]);
-        }
-    }
-    return rows;
 }
 
 Json parseRecord(std::string_view line, const std::string& place) {
@@ -57,7 +36,12 @@ Json parseRecord(std::string_view line, const std::string& place) {
 
 class RecordCollector {
 public:
-    explicit RecordCollector(TextFile& file) : m_file(file) {}
+    RecordCollector(TextFile& file, const ColumnChoice& choice) : m_file(file) {
+        for (const auto& names : {choice.candidates, choice.references, {choice.source, choice.id}}) {
+            std::ranges::transform(names, std::back_inserter(m_chosen),
+                                   [](const std::string& name) { return dottedPath(name) + '.'; });
+        }
+    }
 
     /// `place` is as in "line 7".
     void add(const Json& record, std::string place) {
@@ -92,9 +76,45 @@ private:
         } else if (value.is_string() || value.is_number()) {
             addText(columnNamed(name), 0,
                     value.is_string() ? value.get_ref<const std::string&>() : value.dump());
+        } else if (value.is_boolean()) {
+            TextColumn& column = columnNamed(name);
+            column.role =
+                m_file.segments == 0 ? TextRole::Unknown : column.role; // "generated": true is no text
+            if (column.role) {
+                addText(column, 0, value.dump());
+            }
         } else if (value.is_array()) {
             addList(columnNamed(name), value);
+            addItems(name, value);
         }
+    }
+
+    void addItems(const std::string& name, const Json& list) {
+        const auto isChosen = [this](const std::string& path) {
+            return std::ranges::any_of(
+                m_chosen, [&](const std::string& chosen) { return chosen.starts_with(path + '.'); });
+        };
+        const bool leadsToChoice = isChosen(name);
+        for (std::size_t index = 0; index < list.size() && (index < kItemsUnfolded || leadsToChoice);
+             ++index) {
+            if (!leadsToChoice && !list[index].is_structured()) {
+                continue;
+            }
+            const std::string path = fmt::format("{}.{}", name, index);
+            if (isChosen(path) ||
+                (index < kItemsUnfolded && list[index].is_structured() && isUnfolded(path))) {
+                addValue(path, list[index]);
+            }
+            if (const std::string fromEnd = fmt::format("{}.-{}", name, list.size() - index);
+                isChosen(fromEnd)) {
+                addValue(fromEnd, list[index]);
+            }
+        }
+    }
+
+    bool isUnfolded(const std::string& path) {
+        return m_unfolded.contains(path) ||
+               (m_indexes.size() < kMostColumnsUnfolded && m_unfolded.insert(path).second);
     }
 
     void addList(TextColumn& column, const Json& list) {
@@ -143,20 +163,24 @@ private:
     TextFile& m_file;
     std::map<std::string, std::size_t> m_indexes;
     std::string m_place;
+    std::vector<std::string> m_chosen; ///< paths, each with a dot after it
+    std::set<std::string> m_unfolded;
 };
 
 } // namespace
 
 bool startsWithJsonRecord(std::string_view text) {
     const std::string_view first = firstLineOf(text);
-    return first.starts_with("{\"") ? Json::accept(first) : trimmed(first) == "[" && Json::accept(text);
+    return first.starts_with("{\"") ? Json::accept(first)
+                                    : (trimmed(first) == "[" || trimmed(first) == "{") && Json::accept(text);
 }
 
-void readJsonRecords(std::string_view text, TextFile& file, const Progress& progress) {
+void readJsonRecords(std::string_view text, const ColumnChoice& choice, TextFile& file,
+                     const Progress& progress) {
     file.hasNames = true;
-    RecordCollector collector(file);
+    RecordCollector collector(file, choice);
     if ((Json::accept(text) && !firstLineOf(text).starts_with('"')) || trimmed(firstLineOf(text)) == "[") {
-        for (const Json& record : recordsIn(parseJson(text, "the file"))) {
+        for (const Json& record : recordsOfDocument(text, choice)) {
             collector.add(record, fmt::format("record {}", file.segments + 1));
         }
     } else {

@@ -6,8 +6,9 @@ namespace loupe {
 
 bool startsWithJsonRecord(std::string_view text);
 
-/// A record on each line, or one document that lists them or holds their columns. A record is an object,
-/// whose fields become columns, or a string.
-void readJsonRecords(std::string_view text, TextFile& file, const Progress& progress);
+/// A record on each line, or one document of them. A record is a string, or an object whose fields become
+/// columns. Nested ones are named by their paths, as in choices.0.message.content.
+void readJsonRecords(std::string_view text, const ColumnChoice& choice, TextFile& file,
+                     const Progress& progress);
 
 } // namespace loupe

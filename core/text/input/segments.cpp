@@ -37,6 +37,14 @@ void Segments::padTo(std::size_t count) {
     m_present.resize(count, false);
 }
 
+std::shared_ptr<Segments> pickedSegments(const Segments& segments, std::span<const std::uint32_t> places) {
+    auto picked = std::make_shared<Segments>();
+    for (const std::uint32_t place : places) {
+        segments.has(place) ? picked->add(segments.verbatim(place)) : picked->padTo(picked->size() + 1);
+    }
+    return picked;
+}
+
 bool Segments::operator==(const Segments& other) const {
     return m_present == other.m_present &&
            std::ranges::all_of(std::views::iota(std::size_t{0}, size()),

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -39,6 +41,9 @@ private:
     std::vector<std::uint32_t> m_ends;
     std::vector<bool> m_present;
 };
+
+/// Those at `places`, in that order.
+std::shared_ptr<Segments> pickedSegments(const Segments& segments, std::span<const std::uint32_t> places);
 
 /// Below 4 GiB, so that offsets fit 32 bits.
 inline constexpr std::uint64_t kMostTextBytes = 2ULL << 30;

@@ -12,67 +12,22 @@
 namespace loupe {
 namespace {
 
-/// Room for a title and a few remarks.
-constexpr std::size_t kMostLinesAboveHeader = 10;
-
-struct TableLayout {
-    char separator = ',';
-    std::size_t headerLine = 0; ///< 0 if there is none
-    std::size_t knownNames = 0;
-};
-
 bool isBlank(std::span<const std::string> cells) {
     return std::ranges::all_of(cells, [](const std::string& cell) { return trimmed(cell).empty(); });
 }
 
-/// Spreadsheets pad rows with empty cells, and some scripts end each row with the separator.
-std::size_t filledWidth(std::span<const std::string> cells) {
-    while (cells.size() > 1 && isBlank(cells.last(1))) {
-        cells = cells.first(cells.size() - 1);
-    }
-    return cells.size();
+bool isKnownName(const ColumnChoice& choice, std::string_view cell) {
+    const auto isCell = [&](const std::string& name) {
+        return !parseInteger(name) && isSameName(name, cell);
+    };
+    return roleOfName(cell).role != TextRole::Unknown || std::ranges::any_of(choice.candidates, isCell) ||
+           std::ranges::any_of(choice.references, isCell);
 }
 
-std::size_t countKnownNames(const CsvRow& cells, const ColumnChoice& choice) {
-    return std::ranges::count_if(cells, [&](const std::string& cell) {
-        const auto isCell = [&](const std::string& name) {
-            return !parseInteger(name) && isSameName(name, cell);
-        };
-        return roleOfName(cell).role != TextRole::Unknown || std::ranges::any_of(choice.candidates, isCell) ||
-               std::ranges::any_of(choice.references, isCell);
-    });
-}
-
-TableLayout layoutOf(std::string_view text, const ColumnChoice& choice, TextFormat format) {
-    const std::string_view separators = format == TextFormat::Tsv ? "\t,;|" : ",;\t|";
-    TableLayout best{separators.front()};
-    const std::string_view first = trimmed(text).substr(0, trimmed(text).find('\n'));
-    std::string_view rest = text;
-    for (std::size_t number = 1; number <= kMostLinesAboveHeader + 1 && !rest.empty(); ++number) {
-        const std::string_view line = rest.substr(0, rest.find('\n'));
-        rest.remove_prefix(std::min(line.size() + 1, rest.size()));
-        for (const char separator : separators) {
-            const CsvRow cells = parseCsvLine(line, separator);
-            const TableLayout tried{separator, number, countKnownNames(cells, choice)};
-            // One known word further down may be a segment, unless what is above is too narrow to be a row.
-            const bool standsOut =
-                tried.knownNames > 1 || filledWidth(cells) > filledWidth(parseCsvLine(first, separator));
-            if (tried.knownNames > best.knownNames &&
-                (trimmed(line) == trimmed(first) || (standsOut && !choice.hasHeader))) {
-                best = tried;
-            }
-        }
-    }
-    if (best.knownNames > 0) {
-        return best;
-    }
-    // With no names to go by, the separator is the first of the usual ones that every row has equally often.
-    for (const char separator : separators.substr(0, format == TextFormat::Tsv ? 1 : 3)) {
-        if (hasEvenRows(text, separator, Quoting::Rfc4180)) {
-            return {separator};
-        }
-    }
-    return best;
+/// "id,text" names no role.
+bool startsWithIdAndText(std::string_view text, char separator) {
+    const CsvRow cells = parseCsvLine(trimmed(text).substr(0, trimmed(text).find('\n')), separator);
+    return cells.size() > 1 && std::ranges::any_of(cells, std::bind_front(isSameName, "id"));
 }
 
 /// `paste` and most scripts write tabs with no quoting, so a sentence may begin with a quotation mark of its
@@ -127,14 +82,20 @@ void addRow(const CsvRow& cells, std::size_t line, std::size_t namedColumns, Tex
 } // namespace
 
 bool startsWithHeader(std::string_view text, const ColumnChoice& choice) {
-    return std::ranges::any_of(std::string_view("\t,;"), [&](char separator) {
-        return countKnownNames(parseCsvLine(text.substr(0, text.find('\n')), separator), choice) > 1;
-    });
+    const auto isKnown = [&](std::string_view cell) {
+        return isKnownName(choice, cell) || isSameName(cell, "id");
+    };
+    return findTableLayout(text.substr(0, text.find('\n')), "\t", isKnown).knownNames > 1;
+}
+
+bool hasKnownHeader(std::string_view text, const ColumnChoice& choice) {
+    return findTableLayout(text, ",", std::bind_front(isKnownName, choice)).knownNames > 0;
 }
 
 void readTable(std::string_view text, const ColumnChoice& choice, TextFile& file, const Progress& progress) {
-    const TableLayout layout = layoutOf(text, choice, file.format);
-    file.hasNames = layout.headerLine > 0 || choice.hasHeader;
+    const TableLayout layout = findTableLayout(text, file.format == TextFormat::Tsv ? "\t" : ",;\t",
+                                               std::bind_front(isKnownName, choice), !choice.hasHeader);
+    file.hasNames = layout.headerLine > 0 || choice.hasHeader || startsWithIdAndText(text, layout.separator);
     const std::size_t firstLine = std::max<std::size_t>(layout.headerLine, 1);
     const std::string_view whole = text;
     for (std::size_t line = 1; line < firstLine; ++line) {

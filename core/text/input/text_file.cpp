@@ -4,8 +4,11 @@
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/text/input/column_names.h"
+#include "core/text/input/fairseq_log.h"
 #include "core/text/input/json_records.h"
+#include "core/text/input/markup.h"
 #include "core/text/input/table.h"
+#include "core/text/input/workbook.h"
 
 #include <fmt/format.h>
 
@@ -16,6 +19,13 @@ namespace {
 
 TextFormat formatOf(const TextSource& source, std::string_view text) {
     const std::string suffix = lowerCase(Path(source.name).extension().string());
+    if (isFairseqLog(text)) {
+        return TextFormat::Fairseq;
+    }
+    if (isTestSetMarkup(text) ||
+        ((suffix == ".sgm" || suffix == ".sgml" || suffix == ".xml") && trimmed(text).starts_with('<'))) {
+        return TextFormat::Markup;
+    }
     if (suffix == ".csv" || suffix == ".tsv") {
         return suffix == ".csv" ? TextFormat::Csv : TextFormat::Tsv;
     }
@@ -36,48 +46,61 @@ void readLines(std::string_view text, TextFile& file) {
 /// A table that comes through a pipe, or is named .txt, has nothing else to tell its format.
 bool resemblesTable(const Segments& lines) {
     const std::size_t sampled = std::min<std::size_t>(lines.size(), 1000);
-    std::size_t withTabs = 0;
+
     std::size_t withCommas = 0;
     std::size_t quoted = 0;
     for (std::size_t index = 0; index < sampled; ++index) {
-        withTabs += contains(lines[index], "\t") ? 1 : 0;
+
         withCommas += contains(lines[index], ",") ? 1 : 0;
         quoted += contains(lines[index], ",") && lines[index].starts_with('"') && lines[index].ends_with('"')
                       ? 1
                       : 0;
     }
-    return sampled > 1 && (withTabs == sampled || (quoted > 2 && quoted == withCommas) ||
-                           roleOfName(lines[0]).role != TextRole::Unknown);
+    return sampled > 1 &&
+           ((quoted > 2 && quoted == withCommas) || roleOfName(lines[0]).role != TextRole::Unknown);
+}
+
+void readFormat(std::string_view text, const ColumnChoice& choice, TextFile& file, const Progress& progress) {
+    switch (file.format) {
+    case TextFormat::Lines:
+        return readLines(text, file);
+    case TextFormat::JsonLines:
+        return readJsonRecords(text, choice, file, progress);
+    case TextFormat::Markup:
+        return readMarkup(text, file, progress);
+    case TextFormat::Fairseq:
+        return readFairseqLog(text, file, progress);
+    default:
+        return readTable(text, choice, file, progress);
+    }
 }
 
 TextFile parseText(const TextSource& source, const Progress& progress) {
-    TextFile file{.name = source.name, .format = source.format};
+    TextFile file{
+        .name = source.name, .format = source.format, .isVerbatim = source.format == TextFormat::Lines};
     std::string text = source.content ? *source.content : readWholeFile(source.name, kMostTextBytes);
     if (source.format == TextFormat::Auto || text.empty()) {
         refuseStandIn(std::string_view(text).substr(0, 1024));
     }
-    if (text.starts_with("PK\x03\x04") || text.starts_with("\x1F\x8B") || text.starts_with("PAR1")) {
-        throw Error("this is a workbook, an archive or a Parquet file, not text",
-                    "Export or unpack it as CSV, JSONL or lines.");
+    refuseOtherFormat(text);
+    if (isWorkbook(text)) {
+        if (file.isVerbatim) {
+            throw Error("this is a workbook or an archive, and lines of text were expected",
+                        "Save it as text.");
+        }
+        file.format = TextFormat::Workbook;
+        text = sheetAsCsv(std::move(text), source.columns, file.warnings, progress);
     }
     const bool hadMark = text.starts_with("\xEF\xBB\xBF");
-    text = checkedUtf8(std::move(text));
-    if (!contains(text, "\n")) {
-        std::ranges::replace(text, '\r', '\n');
-    } else if (!contains(trimmed(text), "\n") && contains(trimmed(text), "\r")) {
+    text = decodedText(std::move(text));
+    if (!contains(trimmed(text), "\n") && contains(trimmed(text), "\r")) {
         file.warnings.push_back(
             fmt::format("{} is one segment: only LF ends a line, and it has CR alone.", source.name));
     }
     if (file.format == TextFormat::Auto) {
         file.format = formatOf(source, text);
     }
-    if (file.format == TextFormat::Lines) {
-        readLines(text, file);
-    } else if (file.format == TextFormat::JsonLines) {
-        readJsonRecords(text, file, progress);
-    } else {
-        readTable(text, source.columns, file, progress);
-    }
+    readFormat(text, source.columns, file, progress);
     if (file.segments == 0) {
         throw Error("it has no segments", "Check that it is the right file.");
     }
@@ -96,6 +119,30 @@ TextFile parseText(const TextSource& source, const Progress& progress) {
 }
 
 } // namespace
+
+void refuseOtherFormat(std::string_view bytes) {
+    if (bytes.starts_with("PAR1") && bytes.ends_with("PAR1")) {
+        throw Error(
+            "this is a Parquet file, which is not read",
+            "Convert it: python -c \"import pandas; pandas.read_parquet('IN.parquet').to_json('OUT.jsonl', "
+            "orient='records', lines=True)\"");
+    }
+    if (bytes.starts_with("\xD0\xCF\x11\xE0")) {
+        throw Error("this is an .xls workbook, or one with a password",
+                    "Save it as .xlsx without a password, or as CSV.");
+    }
+    if (bytes.starts_with("\x1F\x8B")) {
+        throw Error("this is a gzip archive, not text", "Unpack it, or pipe it in with zcat.");
+    }
+}
+
+const TextColumn* TextFile::find(std::string_view column) const {
+    auto found = std::ranges::find(columns, column, &TextColumn::name);
+    if (found == columns.end()) {
+        found = std::ranges::find_if(columns, std::bind_front(isSameName, column), &TextColumn::name);
+    }
+    return found == columns.end() ? nullptr : &*found;
+}
 
 TextFile readText(const TextSource& source, const Progress& progress) {
     progress.report("Reading " + Path(source.name).filename().string());

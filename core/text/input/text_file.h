@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/progress.h"
+#include "core/text/input/column_names.h"
 #include "core/text/input/segments.h"
 
 #include <algorithm>
@@ -10,9 +11,10 @@
 
 namespace loupe {
 
-enum class TextFormat { Auto, Lines, JsonLines, Csv, Tsv };
+enum class TextFormat { Auto, Lines, JsonLines, Csv, Tsv, Workbook, Markup, Fairseq };
 /// As --format takes them, in the order above.
-inline constexpr std::array<std::string_view, 5> kTextFormatNames{"auto", "lines", "jsonl", "csv", "tsv"};
+inline constexpr std::array<std::string_view, 8> kTextFormatNames{"auto", "lines", "jsonl", "csv",
+                                                                  "tsv",  "xlsx",  "xml",   "fairseq"};
 
 /// Which columns or fields hold what, by name or by number from 1. Left empty, their names decide.
 struct ColumnChoice {
@@ -20,6 +22,9 @@ struct ColumnChoice {
     std::vector<std::string> references;
     /// The first row is a header even though none of its names is known.
     bool hasHeader = false;
+    std::string source;
+    std::string id; ///< "none" pairs records by their order
+    std::string sheet;
 
     bool operator==(const ColumnChoice&) const = default;
 };
@@ -38,6 +43,8 @@ struct TextColumn {
     std::vector<std::shared_ptr<Segments>> texts;
     /// Why it cannot be scored, such as "line 7 has no text in it". That matters only if it is chosen.
     std::string fault;
+    /// Where the format tells it, whatever the name.
+    std::optional<TextRole> role;
 };
 
 struct TextFile {
@@ -48,10 +55,19 @@ struct TextFile {
     std::size_t segments = 0;
     std::vector<std::string> warnings;
 
-    bool isTable() const { return format == TextFormat::Csv || format == TextFormat::Tsv; }
+    bool isVerbatim = false; ///< it was asked for as lines, so tabs and brackets are text
+
+    bool isTable() const {
+        return format == TextFormat::Csv || format == TextFormat::Tsv || format == TextFormat::Workbook;
+    }
+    /// Null if there is none of that name, in any letter case.
+    const TextColumn* find(std::string_view column) const;
 };
 
 inline constexpr std::size_t kMostColumns = 1000;
+
+/// Names a Parquet file, an old workbook or an archive, with what to do about it.
+void refuseOtherFormat(std::string_view bytes);
 
 TextFile readText(const TextSource& source, const Progress& progress = {});
 

@@ -9,8 +9,8 @@ std::string Measure::format(double score) const {
 }
 
 std::span<const Metric> metricTable() {
-    static const std::array kMetrics{bleuMetric(),  chrfMetric(),       chrfPlusPlusMetric(),
-                                     rougeMetric(), skipBigramMetric(), werMetric()};
+    static const std::array kMetrics{bleuMetric(),       chrfMetric(), chrfPlusPlusMetric(), rougeMetric(),
+                                     skipBigramMetric(), werMetric(),  exactMatchMetric()};
     return kMetrics;
 }
 

@@ -42,6 +42,7 @@ Metric chrfPlusPlusMetric();
 Metric rougeMetric();
 Metric skipBigramMetric();
 Metric werMetric();
+Metric exactMatchMetric();
 
 /// BLEU's counts are by order; the unigrams' `reference` is the length that the brevity penalty takes.
 double brevityPenalty(const OverlapSum& unigrams);

@@ -13,6 +13,7 @@ namespace loupe {
 namespace {
 
 // A browser slows down past these.
+constexpr std::size_t kMostSourceBytes = 2000;
 constexpr std::size_t kMostReportedSentences = 3000;
 constexpr std::size_t kMostReportedTokens = 1000;
 constexpr std::size_t kReportedNgrams = 15;
@@ -82,6 +83,9 @@ struct ReportWriter {
         std::string html = fmt::format("<p class=\"muted\">{}, against {}.</p>\n",
                                        formatCount(static_cast<std::int64_t>(comparison.size()), "segment"),
                                        escapeHtml(namesOf(comparison.corpus->references)));
+        for (const std::string& note : comparison.corpus->notes) {
+            html += fmt::format("<p class=\"muted\">{}</p>\n", escapeHtml(note));
+        }
         for (std::size_t system = 1; system < comparison.systems.size(); ++system) {
             html += fmt::format("<p>{}</p>\n",
                                 escapeHtml(verdictOn(comparison, bootstrap, system, focus.measure)));
@@ -142,14 +146,21 @@ struct ReportWriter {
     }
 
     std::string sentence(std::size_t segment) const {
-        std::string html = fmt::format(R"(<tbody id="segment-{}">)", segment + 1);
+        const std::size_t number = comparison.corpus->numberOf(segment);
+        std::string html = fmt::format(R"(<tbody id="segment-{}">)", number);
+        if (const auto& source = comparison.corpus->source) {
+            const std::string_view start = (*source->segments)[segment].substr(0, kMostSourceBytes);
+            html += fmt::format(
+                R"(<tr><td></td><td class="number muted">source</td><td colspan="2" class="muted" dir="auto">{}</td></tr>)",
+                escapeHtml(start.substr(0, firstInvalidUtf8(start))));
+        }
         for (std::size_t system = 0; system < comparison.systems.size(); ++system) {
             const MarkedPair pair =
                 markNgrams(comparison.corpus->candidate(system, segment),
                            comparison.corpus->reference(segment), focus.order, comparison.options);
             html += fmt::format(
                 R"(<tr><td class="number muted">{}</td><td class="number"><span class="{}">●</span> {}</td>{}{}</tr>)",
-                system == 0 ? std::to_string(segment + 1) : "", seriesClass(system),
+                system == 0 ? std::to_string(number) : "", seriesClass(system),
                 measure().format(comparison.sentenceScore(system, segment, measure())),
                 markedCell(pair.candidate, "ins"), markedCell(pair.reference, "del"));
         }

@@ -48,22 +48,45 @@ std::string scoresAsCsv(const Comparison& comparison, const Bootstrap* bootstrap
     return csv;
 }
 
+std::string groupsAsCsv(const Comparison& comparison, const Grouping& grouping) {
+    CsvRow row{"system", grouping.field, "segments"};
+    std::ranges::transform(comparison.measures, std::back_inserter(row), &Measure::title);
+    std::string csv = csvLine(row);
+    for (const GroupScores& group : grouping.groups) {
+        for (std::size_t system = 0; system < group.scores.size(); ++system) {
+            row = {comparison.corpus->systems[system].name, group.value, std::to_string(group.segments)};
+            std::ranges::transform(group.scores[system], std::back_inserter(row), inFull);
+            csv += csvLine(row);
+        }
+    }
+    return csv;
+}
+
 void writeSentenceScores(const Path& path, const Comparison& comparison, const Progress& progress) {
     constexpr std::size_t kBlockBytes = 1 << 20;
     const Corpus& corpus = *comparison.corpus;
     CsvRow row{"system", "segment"};
     std::ranges::transform(comparison.measures, std::back_inserter(row), &Measure::title);
     row.insert(row.end(), {"candidate", "reference"});
+    row.insert(row.end(), corpus.source ? 1 : 0, "source");
+    const auto ids = std::ranges::find_if(corpus.fields, isNamedLikeId, &NamedText::name);
+    row.insert(row.end(), ids != corpus.fields.end() ? 1 : 0, "id");
     std::string block = csvLine(row);
     OutputFile file(path);
     for (std::size_t system = 0; system < corpus.systems.size(); ++system) {
         for (std::size_t segment = 0; segment < corpus.size(); ++segment) {
-            row = {corpus.systems[system].name, std::to_string(segment + 1)};
+            row = {corpus.systems[system].name, std::to_string(corpus.numberOf(segment))};
             for (const Measure& measure : comparison.measures) {
                 row.push_back(inFull(comparison.sentenceScore(system, segment, measure)));
             }
             row.emplace_back(corpus.candidate(system, segment));
             row.emplace_back(corpus.reference(segment));
+            if (corpus.source) {
+                row.emplace_back((*corpus.source->segments)[segment]);
+            }
+            if (ids != corpus.fields.end()) {
+                row.emplace_back((*ids->segments)[segment]);
+            }
             block += csvLine(row);
             if (block.size() > kBlockBytes) {
                 progress.report("Writing sentence scores", system * corpus.size() + segment,

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/output_file.h"
+#include "core/text/analysis/groups.h"
 #include "core/text/bootstrap.h"
 
 namespace loupe {
@@ -10,5 +11,8 @@ std::string scoresAsCsv(const Comparison& comparison, const Bootstrap* bootstrap
 
 /// A row for each system and segment, with every measure and the texts.
 void writeSentenceScores(const Path& path, const Comparison& comparison, const Progress& progress = {});
+
+/// A row for each system in each group.
+std::string groupsAsCsv(const Comparison& comparison, const Grouping& grouping);
 
 } // namespace loupe

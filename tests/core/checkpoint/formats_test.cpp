@@ -1,7 +1,7 @@
+#include "core/base/inflate.h"
 #include "core/base/json.h"
 #include "core/checkpoint/checkpoint.h"
 #include "core/checkpoint/formats/npy.h"
-#include "core/checkpoint/inflate.h"
 #include "core/tensor/measure.h"
 #include "core/tensor/read_values.h"
 #include "tests/support/testing.h"

@@ -1,5 +1,5 @@
 #include "core/tagging/exports.h"
-#include "core/tagging/reading/conll.h"
+#include "core/tagging/reading/tag_file.h"
 #include "core/text/input/text_file.h"
 #include "tests/support/testing.h"
 
@@ -18,7 +18,7 @@ namespace {
 
 TaggedText conllOf(const std::string& text, const Overrides& overrides = {}) {
     Assumptions assumptions(overrides);
-    return readConll({"made.conll", text}, std::nullopt, assumptions);
+    return readTagFile({"made.conll", text}, std::nullopt, assumptions);
 }
 
 double distanceOf(SpanMeasures ours, const Json& p, const Json& r, const Json& f) {
@@ -143,15 +143,15 @@ private slots:
         }
         VERIFY_FAILS(conllOf("a O O\nb O\n"), "line 2 has 2 columns, and the lines before it have 3");
         VERIFY_FAILS(conllOf("a,O,O\nb,O,\n"), "line 2 has 2 columns, and the lines before it have 3");
-        VERIFY_FAILS(conllOf("token,gold,pred\na,B-X,\nb,O,\n"), "line 2 does not end in a tag");
-        VERIFY_FAILS(conllOf("a O O\nb PER O\n"), "line 2 has \"PER\", which is no tag");
+        VERIFY_FAILS(conllOf("token,gold,pred\na,B-X,\nb,O,\n"), "line 2 lacks a tag");
+        VERIFY_FAILS(conllOf("a B-LOC B-LOC\nb PER O\n"), "\"PER\" is no tag of IOB2 (line 2)");
         VERIFY_FAILS(conllOf("a O O\nb S-X O\n", {{"scheme", "iob2"}}), "\"S-X\" is no tag of IOB2 (line 2)");
-        VERIFY_FAILS(conllOf("My results\na O O\n"), "line 1 does not end in a tag");
+        VERIFY_FAILS(conllOf("My results\na O O\n"), "any title a header below it");
         Assumptions assumptions;
         const TaggedText joined =
-            readConll({"p", "a B-Y\nb B-X\n"}, TextSource{"g", "a O\nb B-X\n"}, assumptions);
+            readTagFile({"p", "a B-Y\nb B-X\n"}, TextSource{"g", "a O\nb B-X\n"}, assumptions);
         QCOMPARE(scoreSpans(joined, false).accuracy, 0.5);
-        VERIFY_FAILS(readConll({"p", "aa O\n"}, TextSource{"g", "bb O\n"}, assumptions),
+        VERIFY_FAILS(readTagFile({"p", "aa O\n"}, TextSource{"g", "bb O\n"}, assumptions),
                      "its sentence 1 is \"bb\"");
     }
 

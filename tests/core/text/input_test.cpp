@@ -111,7 +111,7 @@ private slots:
         VERIFY_FAILS(pairsOf("a.csv", "hyp,ref\na,b\n", {{"mine"}}), "no column \"mine\"");
         VERIFY_FAILS(pairsOf("a.csv", "hyp,ref\n"), "no segments");
         VERIFY_FAILS(pairsOf("a.txt", "a\n"), "--ref");
-        VERIFY_FAILS(pairsOf("a.jsonl", "{\"text\":\"a\",\"id\":1}"), "both the candidate and the reference");
+        VERIFY_FAILS(pairsOf("a.jsonl", "{\"text\":\"a\",\"n\":1}"), "both the candidate and the reference");
         VERIFY_FAILS(pairsOf("a.jsonl", "{\"hyp\":\"a\",\"ref\":\"b\"}\n{\"hyp\":null,\"ref\":\"b\"}"),
                      "line 2 has no text in \"hyp\"");
         VERIFY_FAILS(pairsOf("a.jsonl", "{\"hyp\":\"a\",\"ref\":[]}"), "record 1 has no text in \"ref\"");
@@ -127,16 +127,14 @@ private slots:
         VERIFY_CONTAINS(warningOn("a.csv", "hyp,hyp_tuned,ref\na b,c d,e f\n"), "hyp_tuned");
         VERIFY_CONTAINS(warningOn("a.csv", "hyp,summary,label\na,b,1\n"), "holds numbers");
         VERIFY_CONTAINS(warningOn("a.jsonl", "{\"hyp\":\"a\",\"ref\":[\"a\",\"b\",\"c\"]}"), "join them");
-        VERIFY_CONTAINS(compareLines({"a\tb\nc\td\n"}, "a\nb\n").warnings.at(0), "looks like a table");
+
         QCOMPARE(pairsOf("a.tsv", "a\tb\nGoal\tTarget\n", {{"1"}, {"2"}}), "a|Goal = b|Target");
     }
 
     void filesThatCarryReferencesMustAgree() {
-        const std::array files{textNamed("a.csv", "id,hyp,ref\n1,a,x\n2,b,y\n"),
-                               textNamed("b.csv", "id,hyp,ref\n2,b,y\n1,a,x\n")};
+        const std::array files{textNamed("a.csv", "hyp,ref\na,x\nb,y\n"),
+                               textNamed("b.csv", "hyp,ref\nb,y\na,x\n")};
         VERIFY_FAILS(assembleCorpus(files, {}), "b.csv: its references differ");
-        VERIFY_CONTAINS(assembleCorpus(std::span(files).first(1), std::span(files).last(1)).warnings.at(0),
-                        "The ids");
     }
 
     void filesOfOneNameAreToldApartByTheirFolders() {

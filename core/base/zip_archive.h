@@ -2,7 +2,7 @@
 
 #include "core/base/bytes.h"
 #include "core/base/progress.h"
-#include "core/checkpoint/zip_checksum.h"
+#include "core/base/zip_checksum.h"
 
 #include <optional>
 #include <string>

@@ -1,7 +1,7 @@
-#include "core/checkpoint/zip_archive.h"
+#include "core/base/zip_archive.h"
 
+#include "core/base/inflate.h"
 #include "core/base/text.h"
-#include "core/checkpoint/inflate.h"
 
 #include <fmt/format.h>
 

@@ -1,4 +1,4 @@
-#include "core/checkpoint/zip_checksum.h"
+#include "core/base/zip_checksum.h"
 
 #include "core/base/error.h"
 #include "core/base/text.h"

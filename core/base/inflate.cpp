@@ -1,4 +1,4 @@
-#include "core/checkpoint/inflate.h"
+#include "core/base/inflate.h"
 
 #include "core/base/error.h"
 

@@ -1,0 +1,151 @@
+#include "core/tagging/reading/tag_file.h"
+
+#include "core/base/failed_download.h"
+#include "core/base/text.h"
+#include "core/tagging/reading/conll.h"
+#include "core/tagging/reading/tag_records.h"
+#include "core/text/input/json_records.h"
+
+#include <fmt/format.h>
+
+namespace loupe {
+namespace {
+
+StoredTags readStoredTags(const TextSource& source, TagWish wish, Assumptions& assumptions,
+                          const Progress& progress) {
+    std::string text = source.content ? *source.content : readWholeFile(source.name, kMostTextBytes);
+    refuseStandIn(std::string_view(text).substr(0, 1024));
+    refuseOtherFormat(text);
+    text = decodedText(std::move(text));
+    StoredTags stored = startsWithJsonRecord(text) ? readTagRecords(text, wish, assumptions, progress)
+                                                   : readConll(text, wish, assumptions, progress);
+    stored.closeSentence();
+    if (stored.text.size() == 0) {
+        throw Error("it has no tagged token",
+                    "Write a token, its gold tag and its predicted tag on each line.");
+    }
+    return stored;
+}
+
+void requireSameTokens(const TaggedText& gold, const TaggedText& tagged) {
+    const bool haveText = !gold.tokens.empty() && !tagged.tokens.empty();
+    for (std::int64_t sentence = 0; sentence < std::min(gold.size(), tagged.size()); ++sentence) {
+        if (haveText ? gold.textOf(sentence) != tagged.textOf(sentence)
+                     : gold.lengthOf(sentence) != tagged.lengthOf(sentence)) {
+            throw Error(fmt::format("its sentence {} is {}, and the predictions' is {}", sentence + 1,
+                                    inQuotes(gold.textOf(sentence)), inQuotes(tagged.textOf(sentence))),
+                        "Give both files the same tokens, in the same order.");
+        }
+    }
+    if (gold.starts != tagged.starts) {
+        throw Error(fmt::format("it has {}, and the predictions have {}",
+                                formatCount(gold.size(), "sentence"), tagged.size()),
+                    "Give both files the same tokens, in the same order.");
+    }
+}
+
+/// The names of both sides' tags, under one numbering.
+class TagNames {
+public:
+    TagNames(const std::vector<std::string>& given, bool takesNumbers)
+        : m_given(given), m_takesNumbers(takesNumbers) {}
+
+    std::vector<TagId> renumbered(const TagColumn& column, std::string_view file) {
+        std::vector<TagId> own;
+        for (std::size_t id = 0; id < column.names.size(); ++id) {
+            const std::string place = fmt::format("line {}{}", column.firstLines[id], file);
+            const std::string name = spelt(column.names[id], place);
+            own.push_back(static_cast<TagId>(std::ranges::find(names, name) - names.begin()));
+            if (own.back() == names.size()) {
+                names.push_back(name);
+                places.push_back(place);
+            }
+        }
+        std::vector<TagId> ids(column.ids.size());
+        std::ranges::transform(column.ids, ids.begin(), [&](TagId id) { return own[id]; });
+        return ids;
+    }
+
+    std::vector<std::string> names;
+    std::vector<std::string> places; ///< where each first stands
+
+private:
+    std::string spelt(const std::string& name, const std::string& place) const {
+        const std::optional<std::int64_t> id =
+            parseInteger(name.starts_with("LABEL_") ? name.substr(6) : name);
+        if (!id || (m_given.empty() && m_takesNumbers)) {
+            return name;
+        }
+        if (*id < 0 || *id >= std::ssize(m_given)) {
+            throw Error(fmt::format("{} has the tag {}, which has no name", place, printable(name)),
+                        "List the names in the order of their ids, with --tags. To score each token by "
+                        "itself, use --scheme none.");
+        }
+        return m_given[*id];
+    }
+
+    const std::vector<std::string>& m_given;
+    bool m_takesNumbers;
+};
+
+/// Asks a copy, as the scheme is picked only once the tags are known.
+bool isSchemeNone(Assumptions assumptions) {
+    return lowerCase(assumptions.pick("scheme", {})) == "none";
+}
+
+} // namespace
+
+TaggedText readTagFile(const TextSource& source, const std::optional<TextSource>& gold,
+                       Assumptions& assumptions, const Progress& progress,
+                       const std::vector<std::string>& names) {
+    progress.report("Reading " + Path(source.name).filename().string());
+    return blaming(source.name, [&] {
+        StoredTags stored =
+            readStoredTags(source, gold ? TagWish::Predicted : TagWish::Both, assumptions, progress);
+        if (gold) {
+            blaming(gold->name, [&] {
+                StoredTags truth = readStoredTags(*gold, TagWish::Gold, assumptions, progress);
+                requireSameTokens(truth.text, stored.text);
+                stored.gold = std::move(truth.predicted);
+                if (stored.text.tokens.empty()) {
+                    stored.text = std::move(truth.text);
+                }
+            });
+        }
+        TaggedText tagged = std::move(stored.text);
+        TagNames all(names, isSchemeNone(assumptions));
+        tagged.predicted = all.renumbered(stored.predicted, "");
+        tagged.gold = all.renumbered(stored.gold, gold ? " of the gold file" : "");
+        try {
+            tagged.tags = makeTagSet(all.names, assumptions,
+                                     {tagged.gold.empty() ? tagged.predicted : tagged.gold, tagged.starts});
+        } catch (const UnknownTag& unknown) {
+            throw Error(fmt::format("{} ({})", unknown.cause(), all.places[unknown.id]), unknown.advice());
+        }
+        return tagged;
+    });
+}
+
+TagFileGlimpse glimpseTagFile(const Path& path) {
+    constexpr std::size_t kHeadBytes = 1 << 15;
+    const std::string suffix = lowerCase(path.extension().string());
+    const bool isNamedSo =
+        suffix.starts_with(".conll") || suffix.starts_with(".iob") || suffix == ".bio" || suffix == ".bmes";
+    try {
+        std::string head = openFile(path).head(kHeadBytes);
+        if (head.size() == kHeadBytes) {
+            head.resize(head.rfind('\n') + 1);
+            head.resize(head.size() + (hasUtf16Mark(head) ? head.size() % 2 : 0));
+        }
+        Assumptions assumptions;
+        const StoredTags stored = readStoredTags({path, head}, TagWish::Both, assumptions, {});
+        const bool hasMarkers = std::ranges::all_of(stored.predicted.names, looksLikeTag);
+        return {isNamedSo || stored.namesTokens || (hasMarkers && stored.predicted.ids.size() > 2),
+                !stored.gold.ids.empty(),
+                stored.text.textOf(0, 0, std::min<std::int64_t>(stored.text.lengthOf(0), 8))};
+    } catch (const Error&) {
+        return {isNamedSo};
+    }
+}
+
+} // namespace loupe

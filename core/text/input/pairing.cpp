@@ -1,0 +1,195 @@
+#include "core/text/input/pairing.h"
+
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+#include <numeric>
+#include <unordered_map>
+
+namespace loupe {
+namespace {
+
+using Places = std::vector<std::uint32_t>;
+using PlacesById = std::unordered_map<std::string_view, std::uint32_t>;
+
+constexpr auto* kOrderAdvice = "To pair records by their order, use --id-column none.";
+
+/// pandas writes whole numbers as 7.0 once a column has a gap.
+std::string_view idAt(const TextColumn& ids, std::size_t place) {
+    const std::string_view id = trimmed((*ids.texts.front())[place]);
+    return id.ends_with(".0") ? id.substr(0, id.size() - 2) : id;
+}
+
+/// The chosen one, or one whose name leaves no doubt. In an OpenAI batch, "id" is the request's.
+const TextColumn* statedIds(const ChosenText& chosen) {
+    const TextFile& file = *chosen.file;
+    if (!chosen.columns.id.empty()) {
+        return chosen.columns.id == "none" || file.format == TextFormat::Lines
+                   ? nullptr
+                   : file.find(dottedPath(chosen.columns.id));
+    }
+    return file.columns.size() == 1            ? nullptr
+           : file.find("custom_id") != nullptr ? file.find("custom_id")
+                                               : file.find("id");
+}
+
+/// Short of the file's segments where ids repeat or are missing.
+PlacesById placesOf(const TextColumn& ids) {
+    PlacesById places(ids.texts.front()->size());
+    for (std::uint32_t place = 0; place < ids.texts.front()->size(); ++place) {
+        if (idAt(ids, place).empty() || !places.emplace(idAt(ids, place), place).second) {
+            break;
+        }
+    }
+    return places;
+}
+
+void requireOwnIds(const TextFile& file, const TextColumn& ids) {
+    const PlacesById places = placesOf(ids);
+    if (places.size() < file.segments) {
+        const std::string_view id = idAt(ids, places.size());
+        throw Error(id.empty() ? fmt::format("record {} has no {}", places.size() + 1, inQuotes(ids.name))
+                               : fmt::format("the id {} is repeated, in records {} and {}", inQuotes(id),
+                                             places.at(id) + 1, places.size() + 1),
+                    fmt::format("Keep one record for each id. {}", kOrderAdvice), file.name);
+    }
+}
+
+/// A name such as doc_id serves where both files have it, it tells all their records apart, and they share
+/// some.
+std::pair<const TextColumn*, const TextColumn*> sharedIds(const ChosenText& first, const ChosenText& other) {
+    if ((statedIds(first) != nullptr && statedIds(other) != nullptr) || !first.columns.id.empty()) {
+        return {statedIds(first), statedIds(other)};
+    }
+    std::pair<const TextColumn*, const TextColumn*> found;
+    for (const TextColumn& ids : first.file->columns) {
+        const TextColumn* partner = isNamedLikeId(ids.name) ? other.file->find(ids.name) : nullptr;
+        if (partner == nullptr || (found.first != nullptr && found.first->name != "index")) {
+            continue;
+        }
+        const PlacesById own = placesOf(ids);
+        const PlacesById others = placesOf(*partner);
+        if (own.size() == first.file->segments && others.size() == other.file->segments &&
+            std::ranges::any_of(own, [&](const auto& id) { return others.contains(id.first); })) {
+            found = {&ids, partner};
+        }
+    }
+    return found;
+}
+
+std::shared_ptr<const TextFile> pickedRecords(const TextFile& file, const Places& places) {
+    auto picked = std::make_shared<TextFile>(file);
+    picked->segments = places.size();
+    for (TextColumn& column : picked->columns) {
+        for (auto& texts : column.texts) {
+            texts = pickedSegments(*texts, places);
+        }
+    }
+    return picked;
+}
+
+/// Whether it had ids to go by.
+bool pairWith(const ChosenText& first, ChosenText& other, std::vector<std::string>& notes) {
+    const auto [wanted, given] = sharedIds(first, other);
+    if (wanted == nullptr || given == nullptr) {
+        return false;
+    }
+    const auto unpaired = [](std::string_view id, const TextFile& lacking, const TextFile& having) {
+        return Error(fmt::format("it has no record with the id {}, which {} has", inQuotes(id), having.name),
+                     fmt::format("Give both files the same ids. {}", kOrderAdvice), lacking.name);
+    };
+    PlacesById unused = placesOf(*given);
+    Places places;
+    for (std::size_t place = 0; place < first.file->segments; ++place) {
+        const auto partner = unused.extract(idAt(*wanted, place));
+        if (partner.empty()) {
+            throw unpaired(idAt(*wanted, place), *other.file, *first.file);
+        }
+        places.push_back(partner.mapped());
+    }
+    if (!unused.empty() && first.file->format != TextFormat::Markup) {
+        throw unpaired(std::ranges::min_element(unused, {}, &PlacesById::value_type::second)->first, *first.file,
+                       *other.file);
+    }
+    if (!unused.empty()) {
+        notes.push_back(fmt::format("{} of {} had no reference.", formatCount(std::ssize(unused), "segment"),
+                                    other.file->name));
+    }
+    if (!std::ranges::is_sorted(places)) {
+        notes.push_back(
+            fmt::format("The records of {} were paired by {}.", other.file->name, inQuotes(given->name)));
+    }
+    if (!unused.empty() || !std::ranges::is_sorted(places)) {
+        other.file = pickedRecords(*other.file, places);
+    }
+    return true;
+}
+
+/// WMT's test suites have none. A file of lines may cover them, or leave them out.
+void keepSegmentsWithReference(std::span<ChosenText> files, std::vector<std::string>& notes) {
+    const std::shared_ptr<const TextFile> whole = files.front().file;
+    const TextColumn* references = whole->format == TextFormat::Markup ? whole->find("reference") : nullptr;
+    Places kept;
+    for (std::uint32_t place = 0; references != nullptr && place < whole->segments; ++place) {
+        kept.insert(kept.end(), references->texts.front()->has(place) ? 1 : 0, place);
+    }
+    if (references == nullptr || kept.size() == whole->segments) {
+        return;
+    }
+    notes.push_back(
+        fmt::format("Only the {} with a reference were scored.", formatCount(std::ssize(kept), "segment")));
+    for (ChosenText& each : files) {
+        if (each.file == whole ||
+            (each.file->format == TextFormat::Lines && each.file->segments == whole->segments)) {
+            each.file = pickedRecords(*each.file, kept);
+        }
+    }
+}
+
+} // namespace
+
+void pairRecords(std::span<ChosenText> files, std::vector<std::string>& notes) {
+    bool hasIds = false;
+    for (const ChosenText& each : files) {
+        if (const TextColumn* ids = statedIds(each)) {
+            requireOwnIds(*each.file, *ids);
+            hasIds = true;
+        }
+    }
+    if (const std::string& chosen = files.front().columns.id;
+        !hasIds && !chosen.empty() && chosen != "none") {
+        throw Error("no file has a column " + inQuotes(chosen), "Check --id-column.");
+    }
+    keepSegmentsWithReference(files, notes);
+    for (std::size_t index = 1; index < files.size(); ++index) {
+        for (const ChosenText& earlier : files.first(index)) {
+            if (earlier.file == files[index].file || pairWith(earlier, files[index], notes)) {
+                break;
+            }
+        }
+    }
+}
+
+std::shared_ptr<const TextFile> sortedById(const ChosenText& chosen) {
+    const TextColumn* ids = statedIds(chosen) != nullptr || !chosen.columns.id.empty()
+                                ? statedIds(chosen)
+                                : chosen.file->find("index");
+    std::vector<std::int64_t> numbers;
+    for (std::size_t place = 0; ids != nullptr && place < chosen.file->segments; ++place) {
+        const std::optional<std::int64_t> number = parseInteger(idAt(*ids, place));
+        if (!number) {
+            return nullptr;
+        }
+        numbers.push_back(*number);
+    }
+    if (std::ranges::is_sorted(numbers)) {
+        return nullptr;
+    }
+    Places places(numbers.size());
+    std::iota(places.begin(), places.end(), 0);
+    std::ranges::stable_sort(places, {}, [&](std::uint32_t place) { return numbers[place]; });
+    return pickedRecords(*chosen.file, places);
+}
+
+} // namespace loupe
