@@ -8,13 +8,14 @@ namespace loupe {
 GroupTable::GroupTable(TextExplorer& explorer, JobRunner& runner)
     : m_explorer(explorer), m_field(makeComboBox(tr("Group by"))),
       m_table(new RecordTable(tr("Groups"), {{tr("Value")},
-                                             {tr("Count"), RecordColumn::Number, 54},
-                                             {tr("Score"), RecordColumn::Number, 62},
-                                             {tr("Gap"), RecordColumn::Number, 62}})),
+                                             {tr("Count"), RecordColumn::Number, 50},
+                                             {tr("Score"), RecordColumn::Number, 56},
+                                             {tr("Gap"), RecordColumn::Number, 56}})),
       m_job(runner, {.failed = [&explorer](const Error& error) { emit explorer.failed(error); }}) {
     setProperty("surface", "panel");
     m_field->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
     m_table->setMinimumHeight(110);
+    m_table->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     setLayout(column(
         {row({makeLabel(tr("Group by"), "muted"), Grow{m_field}}, 8, {12, 6, 8, 6}), Grow{m_table}}, 0));
     hide();

@@ -14,6 +14,15 @@
 #include <QPushButton>
 
 namespace loupe {
+namespace {
+
+QLayout* labelledChoice(const QString& title, QWidget* choice) {
+    QLabel* label = makeLabel(title, "muted");
+    label->setMinimumWidth(90);
+    return row({label, Grow{choice}});
+}
+
+} // namespace
 
 TextFilesPanel::TextFilesPanel(TextSession& session) : m_session(session) {
     setWidgetResizable(true);
@@ -93,7 +102,7 @@ QLayout* TextFilesPanel::makeColumnRow(const TextFile& file, TextRole role) {
             },
             Qt::QueuedConnection); // the menu closes before its button goes
     }
-    return row({makeLabel(title, "muted"), Grow{button}});
+    return labelledChoice(title, button);
 }
 
 QLayout* TextFilesPanel::makeFieldRow(const QString& title, std::string ColumnChoice::* choice,
@@ -118,7 +127,7 @@ QLayout* TextFilesPanel::makeFieldRow(const QString& title, std::string ColumnCh
         columns.*choice = box->currentData().toString().toStdString();
         m_session.setColumns(columns);
     });
-    return row({makeLabel(title, "muted"), Grow{box}});
+    return labelledChoice(title, box);
 }
 
 void TextFilesPanel::addColumnChoices(QBoxLayout& rows) {

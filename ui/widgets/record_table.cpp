@@ -220,13 +220,14 @@ void RecordTable::keyPressEvent(QKeyEvent* event) {
 
 void RecordTable::resizeEvent(QResizeEvent* event) {
     constexpr double kLeastShare = 0.35; // QHeaderView::Stretch would squeeze a name to nothing
+    constexpr int kRoomForName = 150;
     int room = viewport()->width() - header()->length();
     for (const int column : m_stretched) {
         room += columnWidth(column);
     }
     for (const int column : m_stretched) {
         setColumnWidth(column, std::max(room / static_cast<int>(m_stretched.size()),
-                                        qRound(kLeastShare * viewport()->width())));
+                                        std::min(qRound(kLeastShare * viewport()->width()), kRoomForName)));
     }
     QTreeView::resizeEvent(event);
 }

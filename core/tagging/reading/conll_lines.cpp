@@ -75,7 +75,7 @@ bool ConllLines::findHeader() {
         // Above a header there is at most a title, and in it no tag.
         if (!below.m_columns.empty() &&
             (line + 1 < layout.headerLine ? looksLikeTag(below.m_columns.back())
-                                          : std::ranges::any_of(below.m_columns, looksLikeTag))) {
+                                          : std::ranges::any_of(below.m_columns, isWrittenAsTag))) {
             return false;
         }
     }

@@ -164,12 +164,17 @@ std::optional<std::size_t> tokenColumn(const CsvRow& titles, const std::vector<C
 
 } // namespace
 
+bool isWrittenAsTag(std::string_view cell) {
+    return looksLikeTag(cell) &&
+           !(cell.size() > 4 && cell[cell.size() - 2] == '_' && kindOfTitle(cell) > Title::Syntax);
+}
+
 bool isTokenTitle(std::string_view title) {
     return kindOfTitle(title) == Title::Token && lowerCase(trimmed(title)) != "text";
 }
 
 bool isKnownTagTitle(std::string_view title) {
-    return kindOfTitle(title) > Title::Other && !looksLikeTag(trimmed(title)) &&
+    return kindOfTitle(title) > Title::Other && !isWrittenAsTag(trimmed(title)) &&
            std::ranges::count(trimmed(title), ' ') < 2 &&
            title.find_first_of(",;\t|") == std::string_view::npos;
 }

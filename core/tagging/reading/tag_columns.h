@@ -16,6 +16,8 @@ struct TagColumns {
     std::optional<std::size_t> token;
 };
 
+/// Beyond doubt, unlike the title pred_b.
+bool isWrittenAsTag(std::string_view cell);
 bool isTokenTitle(std::string_view title);
 /// Of tokens, tags or sentences.
 bool isKnownTagTitle(std::string_view title);

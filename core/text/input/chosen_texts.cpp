@@ -1,6 +1,5 @@
 #include "core/text/input/chosen_texts.h"
 
-#include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/text/input/columns.h"
 #include "core/text/input/listed_texts.h"
@@ -24,7 +23,7 @@ TextLists listsIn(const TextFile& file, const TextColumn& column, TextRole role,
     const Segments& cells = *column.texts.front();
     const auto noted = [&](const TextLists& lists, std::string_view how) {
         if (!lists.empty()) {
-            notes.push_back(fmt::format("The texts of {} were read {}.", file.name, how));
+            notes.push_back(fmt::format("The texts of {} were read {}.", file.shortName(), how));
         }
         return lists;
     };
@@ -70,8 +69,7 @@ void addDoubts(const ChosenText& chosen, TextRole role, const std::vector<const 
                                        "segment. If it is a header, say so (--header).",
                                        file.name));
     }
-    if (role == TextRole::Candidate && holdsOneText(file) &&
-        isNamedLikeReference(Path(file.name).filename().string())) {
+    if (role == TextRole::Candidate && holdsOneText(file) && isNamedLikeReference(file.shortName())) {
         warnings.push_back(
             fmt::format("{} is named like a reference, but is scored as a system.", file.name));
     }
@@ -99,7 +97,8 @@ std::vector<NamedText> textsOf(const ChosenText& chosen, TextRole role, Corpus& 
         }
         for (std::shared_ptr<const Segments>& segments : lists) {
             if (auto plain = file.isVerbatim ? nullptr : withoutSentenceMarks(*segments)) {
-                corpus.notes.push_back(fmt::format("The <t> marks in {} part its sentences.", file.name));
+                corpus.notes.push_back(
+                    fmt::format("The <t> marks in {} part its sentences.", file.shortName()));
                 segments = std::move(plain);
             }
             const bool mayLack = file.isTable() && role == TextRole::Reference && !texts.empty();

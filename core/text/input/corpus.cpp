@@ -88,7 +88,8 @@ void restoreOrder(ChosenText& candidate, const NamedText& reference, std::vector
                           *reference.segments);
     };
     if (sorted && likeness(*sorted) > likeness(*candidate.file)) {
-        notes.push_back(fmt::format("The records of {} were put in the order of their ids.", sorted->name));
+        notes.push_back(
+            fmt::format("The records of {} were put in the order of their ids.", sorted->shortName()));
         candidate.file = sorted;
     }
 }
@@ -108,9 +109,8 @@ void addSourceAndFields(std::span<const ChosenText> files, const ChosenText* sou
                                                       "Choose with --source-column.", file.name);
         }
         if (column != nullptr && !corpus.source) {
-            corpus.source = {
-                file.format == TextFormat::Lines ? Path(file.name).filename().string() : column->name,
-                file.name, file.format == TextFormat::Lines ? "" : column->name, column->texts.front()};
+            corpus.source = {file.format == TextFormat::Lines ? file.shortName() : column->name, file.name,
+                             file.format == TextFormat::Lines ? "" : column->name, column->texts.front()};
             requireSameCount(*corpus.source, corpus.references.front());
         }
     }

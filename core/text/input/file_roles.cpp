@@ -66,9 +66,7 @@ void guessFileRoles(std::vector<FileInRole>& files, const ColumnChoice& columns)
             each.role = isLoneTable && !carriesReferences(*each.file, columns)
                             ? TextRole::Unknown
                             : roleByContent(*each.file, columns);
-            each.role = each.role == TextRole::Unknown
-                            ? roleOfFileName(Path(each.file->name).filename().string())
-                            : each.role;
+            each.role = each.role == TextRole::Unknown ? roleOfFileName(each.file->shortName()) : each.role;
         }
     }
     findSourceOfPair(files);

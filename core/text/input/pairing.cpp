@@ -109,16 +109,16 @@ bool pairWith(const ChosenText& first, ChosenText& other, std::vector<std::strin
         places.push_back(partner.mapped());
     }
     if (!unused.empty() && first.file->format != TextFormat::Markup) {
-        throw unpaired(std::ranges::min_element(unused, {}, &PlacesById::value_type::second)->first, *first.file,
-                       *other.file);
+        throw unpaired(std::ranges::min_element(unused, {}, &PlacesById::value_type::second)->first,
+                       *first.file, *other.file);
     }
     if (!unused.empty()) {
         notes.push_back(fmt::format("{} of {} had no reference.", formatCount(std::ssize(unused), "segment"),
-                                    other.file->name));
+                                    other.file->shortName()));
     }
     if (!std::ranges::is_sorted(places)) {
-        notes.push_back(
-            fmt::format("The records of {} were paired by {}.", other.file->name, inQuotes(given->name)));
+        notes.push_back(fmt::format("The records of {} were paired by {}.", other.file->shortName(),
+                                    inQuotes(given->name)));
     }
     if (!unused.empty() || !std::ranges::is_sorted(places)) {
         other.file = pickedRecords(*other.file, places);

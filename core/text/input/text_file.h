@@ -60,6 +60,8 @@ struct TextFile {
     bool isTable() const {
         return format == TextFormat::Csv || format == TextFormat::Tsv || format == TextFormat::Workbook;
     }
+    /// Without its folders.
+    std::string shortName() const { return name.substr(name.rfind('/') + 1); }
     /// Null if there is none of that name, in any letter case.
     const TextColumn* find(std::string_view column) const;
 };
