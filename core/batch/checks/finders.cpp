@@ -54,7 +54,7 @@ bool Checking::isPadding(std::int64_t row, std::int64_t cell) const {
         return batch.channels > 0 || (batch.kept[cell] == 0 && (isHidden(cell - 1) || isHidden(cell + 1)));
     }
     const bool isMeant = batch.kept[cell] != 0 || (!batch.hasMask && isTrained(row, cell));
-    return !(depth + 1 == padRuns[row] && onePadIsToken && isMeant);
+    return depth + 1 != padRuns[row] || !onePadIsToken || !isMeant;
 }
 
 bool Checking::isTrained(std::int64_t row, std::int64_t cell) const {

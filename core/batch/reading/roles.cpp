@@ -16,7 +16,7 @@ std::string titleOf(const NamedTensor& field) {
     return field.name.empty() ? "the tensor" : field.name;
 }
 
-const NamedTensor& checkedReadable(const NamedTensor& field) {
+const NamedTensor* checkedReadable(const NamedTensor& field) {
     if (const std::string why = whyUnreadable(*field.tensor); !why.empty()) {
         throw Error(fmt::format("{} cannot be read as a batch: {}", inQuotes(titleOf(field)), why),
                     "Save the batch as the collator returns it, padded and on a real device.");
@@ -26,7 +26,7 @@ const NamedTensor& checkedReadable(const NamedTensor& field) {
                                 formatCount(4 * kMostBatchCells, "value")),
                     "Save fewer rows.");
     }
-    return field;
+    return &field;
 }
 
 /// Null for none.
@@ -38,7 +38,7 @@ const NamedTensor* chosenField(const std::vector<NamedTensor>& fields, Assumptio
     const std::string name = assumptions.pick(
         role, guessed(likeliest == nullptr ? "none" : titleOf(*likeliest), std::move(reason)), choices);
     const auto chosen = std::ranges::find(fields, name, titleOf);
-    return chosen == fields.end() ? nullptr : &checkedReadable(*chosen);
+    return chosen == fields.end() ? nullptr : checkedReadable(*chosen);
 }
 
 Error noBatchIn(const std::vector<NamedTensor>& fields) {
@@ -61,7 +61,7 @@ public:
                Ledger& ledger)
         : m_fields(fields), m_strand(strand), m_open(strand.companions), m_assumptions(assumptions),
           m_ledger(ledger) {
-        take(&checkedReadable(*strand.sequences));
+        take(checkedReadable(*strand.sequences));
     }
 
     bool has(const FieldTest& isNamed) const {
@@ -105,7 +105,7 @@ public:
         }
         for (const NamedTensor* field : std::vector(m_open)) {
             if (isLossMask(*field) && !m_assumptions.isOverridden("loss-mask")) {
-                masks.push_back(take(&checkedReadable(*field)));
+                masks.push_back(take(checkedReadable(*field)));
             }
         }
         std::erase(masks, nullptr);

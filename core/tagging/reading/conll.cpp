@@ -8,6 +8,8 @@
 
 #include <fmt/format.h>
 
+#include <ranges>
+
 namespace loupe {
 namespace {
 
@@ -77,17 +79,12 @@ std::vector<std::vector<std::string>> listsOfRow(const Cells& cells) {
 
 /// A cell of tags has several, in most of the rows.
 bool holdsSentences(const CsvRow& titles, const std::vector<CsvRow>& rows) {
-    const auto hasList = [&](const CsvRow& row) {
-        for (std::size_t column = 0; column < titles.size(); ++column) {
-            const bool isOfTags = isKnownTagTitle(titles[column]) && !isTokenTitle(titles[column]) &&
-                                  lowerCase(titles[column]) != "text";
-            if (isOfTags && (contains(row[column], " ") || row[column].starts_with("['"))) {
-                return true;
-            }
-        }
-        return false;
-    };
-    return 2 * std::ranges::count_if(rows, hasList) > std::ssize(rows);
+    return std::ranges::any_of(std::views::iota(std::size_t{0}, titles.size()), [&](std::size_t column) {
+        const auto hasList = [column](const CsvRow& row) {
+            return contains(row[column], " ") || row[column].starts_with("['");
+        };
+        return isTagTitle(titles[column]) && 2 * std::ranges::count_if(rows, hasList) > std::ssize(rows);
+    });
 }
 
 } // namespace
@@ -113,9 +110,13 @@ StoredTags readConll(std::string_view text, TagWish wish, Assumptions& assumptio
     std::vector<Divider> dividers = dividersOf(titles, sample, columns);
     StoredTags stored{.namesTokens =
                           std::ranges::any_of(titles, isTokenTitle) && (columns.gold || titles.size() == 10)};
+    const bool numbersSentences = std::ranges::any_of(dividers, [&](const Divider& divider) {
+        return lowerCase(titles[divider.column]).starts_with("sent") &&
+               sample.front()[divider.column] != sample.back()[divider.column];
+    });
     while (lines.next()) {
         progress.throwIfCancelled();
-        bool opensSentence = lines.followsBreak();
+        bool opensSentence = lines.followsBreak() && !numbersSentences;
         for (Divider& divider : dividers) {
             opensSentence = divider.parts(lines.cells()[divider.column]) || opensSentence;
         }

@@ -149,7 +149,7 @@ bool ConllLines::next() {
         if (m_columns.empty() || isDocumentStart(line)) {
             m_followsBreak = true;
         } else if (!isComment(line) &&
-                   !(m_isConllU && m_titles.front() == "ID" && !parseInteger(m_columns.front()))) {
+                   (!m_isConllU || m_titles.front() != "ID" || parseInteger(m_columns.front()))) {
             if (m_columns.size() != m_width) {
                 throw Error(fmt::format("line {} has {}, and the lines before it have {}", m_number,
                                         formatCount(std::ssize(m_columns), "column"), m_width),

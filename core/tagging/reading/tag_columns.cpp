@@ -165,8 +165,12 @@ std::optional<std::size_t> tokenColumn(const CsvRow& titles, const std::vector<C
 } // namespace
 
 bool isWrittenAsTag(std::string_view cell) {
-    return looksLikeTag(cell) &&
-           !(cell.size() > 4 && cell[cell.size() - 2] == '_' && kindOfTitle(cell) > Title::Syntax);
+    const bool isLetteredTitle = cell.size() > 4 && cell[cell.size() - 2] == '_' && isTagTitle(cell);
+    return looksLikeTag(cell) && !isLetteredTitle;
+}
+
+bool isTagTitle(std::string_view title) {
+    return kindOfTitle(title) >= Title::Syntax;
 }
 
 bool isTokenTitle(std::string_view title) {

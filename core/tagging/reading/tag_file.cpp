@@ -17,8 +17,10 @@ StoredTags readStoredTags(const TextSource& source, TagWish wish, Assumptions& a
     refuseStandIn(std::string_view(text).substr(0, 1024));
     refuseOtherFormat(text);
     text = decodedText(std::move(text));
-    StoredTags stored = startsWithJsonRecord(text) ? readTagRecords(text, wish, assumptions, progress)
-                                                   : readConll(text, wish, assumptions, progress);
+    const bool isJson =
+        lowerCase(Path(source.name).extension().string()).starts_with(".json") || startsWithJsonRecord(text);
+    StoredTags stored = isJson ? readTagRecords(text, wish, assumptions, progress)
+                               : readConll(text, wish, assumptions, progress);
     stored.closeSentence();
     if (stored.text.size() == 0) {
         throw Error("it has no tagged token",

@@ -190,7 +190,7 @@ std::vector<std::string> doubtsAbout(const TextFile& file, TextRole role,
 }
 
 const TextColumn* sourceColumn(const TextFile& file, const ColumnChoice& choice,
-                               const std::vector<const Segments*>& taken) {
+                               const std::function<bool(const TextColumn&)>& isTaken) {
     if (!choice.source.empty() && file.format != TextFormat::Lines) {
         return file.find(dottedPath(choice.source)) != nullptr || parseInteger(choice.source)
                    ? &findColumn(file, choice.source, TextRole::Source)
@@ -198,8 +198,7 @@ const TextColumn* sourceColumn(const TextFile& file, const ColumnChoice& choice,
     }
     const auto named = columnsWhere(file, [&](const TextColumn& column) {
         return sourceRank(column.name) > 0 && column.role.value_or(TextRole::Source) == TextRole::Source &&
-               column.texts.size() == 1 && column.texts.front()->has(0) &&
-               std::ranges::count(taken, column.texts.front().get()) == 0;
+               column.texts.size() == 1 && column.texts.front()->has(0) && !isTaken(column);
     });
     // Alpaca's "input" is mostly empty, and "source" may name a data set.
     const auto best = std::ranges::max_element(named, {}, [](const TextColumn* column) {

@@ -15,10 +15,10 @@ std::vector<const TextColumn*> chooseColumns(const TextFile& file, TextRole role
 std::vector<std::string> doubtsAbout(const TextFile& file, TextRole role,
                                      const std::vector<const TextColumn*>& chosen);
 
-/// What the model was given: the chosen column, or the best named of those that are not `taken`. Null if
+/// What the model was given: the chosen column, or the best named of those that are not taken. Null if
 /// there is none.
 const TextColumn* sourceColumn(const TextFile& file, const ColumnChoice& choice,
-                               const std::vector<const Segments*>& taken = {});
+                               const std::function<bool(const TextColumn&)>& isTaken);
 
 /// It has one column, beside ids and what is known of its documents.
 bool holdsOneText(const TextFile& file);

@@ -94,38 +94,48 @@ void restoreOrder(ChosenText& candidate, const NamedText& reference, std::vector
     }
 }
 
-void addSourceAndFields(std::span<const ChosenText> files, const ChosenText* source, Corpus& corpus) {
-    for (const ChosenText& chosen : source != nullptr ? std::span(source, 1) : files) {
-        const TextFile& file = *chosen.file;
-        std::vector<const Segments*> taken;
-        for (const auto* texts : {&corpus.systems, &corpus.references}) {
-            std::ranges::transform(*texts, std::back_inserter(taken),
-                                   [](const NamedText& text) { return text.segments.get(); });
-        }
-        const TextColumn* column = holdsOneText(file) ? nullptr : sourceColumn(file, chosen.columns, taken);
-        if (column == nullptr && source != nullptr) {
-            column = holdsOneText(file) ? guessColumns(file, TextRole::Source).front()
-                                        : throw Error("its names do not tell which column holds the source",
-                                                      "Choose with --source-column.", file.name);
-        }
-        if (column != nullptr && !corpus.source) {
-            corpus.source = {file.format == TextFormat::Lines ? file.shortName() : column->name, file.name,
-                             file.format == TextFormat::Lines ? "" : column->name, column->texts.front()};
-            requireSameCount(*corpus.source, corpus.references.front());
-        }
+bool isScored(const Corpus& corpus, const TextFile& file, const TextColumn& column) {
+    const auto isColumn = [&](const NamedText& text) {
+        return text.file == file.name && text.column == column.name;
+    };
+    return file.format == TextFormat::Lines || std::ranges::any_of(corpus.systems, isColumn) ||
+           std::ranges::any_of(corpus.references, isColumn);
+}
+
+/// A file that was given as the source must have one.
+std::optional<NamedText> sourceIn(const ChosenText& chosen, bool isGiven, const Corpus& corpus) {
+    const TextFile& file = *chosen.file;
+    const TextColumn* column =
+        isGiven && holdsOneText(file)
+            ? guessColumns(file, TextRole::Source).front()
+            : sourceColumn(file, chosen.columns,
+                           std::bind_front(isScored, std::cref(corpus), std::cref(file)));
+    if (column == nullptr && isGiven) {
+        throw Error("its names do not tell which column holds the source", "Choose with --source-column.",
+                    file.name);
     }
-    if (!corpus.source && !files.front().columns.source.empty()) {
-        throw Error("no file has a column " + inQuotes(files.front().columns.source),
-                    "Check --source-column.");
+    if (column == nullptr) {
+        return std::nullopt;
+    }
+    const bool isLines = file.format == TextFormat::Lines;
+    NamedText source{isLines ? file.shortName() : column->name, file.name, isLines ? "" : column->name,
+                     column->texts.front()};
+    requireSameCount(source, corpus.references.front());
+    return source;
+}
+
+void addSourceAndFields(std::span<const ChosenText> files, bool isLastTheSource, Corpus& corpus) {
+    for (const ChosenText& chosen : isLastTheSource ? files.last(1) : files) {
+        corpus.source = corpus.source ? corpus.source : sourceIn(chosen, isLastTheSource, corpus);
+    }
+    if (const std::string& chosen = files.front().columns.source; !corpus.source && !chosen.empty()) {
+        throw Error("no file has a column " + inQuotes(chosen), "Check --source-column.");
     }
     for (const ChosenText& chosen : files) {
         for (const TextColumn& column : chosen.file->columns) {
-            const auto isColumn = [&](const NamedText& text) {
-                return text.file == chosen.file->name && text.column == column.name;
-            };
-            if (chosen.file->format != TextFormat::Lines && column.texts.size() == 1 &&
-                !contains(column.fault, "is not a text") && std::ranges::none_of(corpus.systems, isColumn) &&
-                std::ranges::none_of(corpus.references, isColumn) &&
+            const bool holdsValues =
+                column.texts.size() == 1 && (column.fault.empty() || contains(column.fault, "has no"));
+            if (holdsValues && !isScored(corpus, *chosen.file, column) &&
                 std::ranges::count(corpus.fields, column.name, &NamedText::name) == 0) {
                 corpus.fields.push_back({column.name, chosen.file->name, column.name, column.texts.front()});
             }
@@ -203,7 +213,7 @@ Corpus assembleCorpus(std::span<const ChosenText> candidates, std::span<const Ch
         }
         giveShortNames(*texts);
     }
-    addSourceAndFields(files, source ? &files.back() : nullptr, corpus);
+    addSourceAndFields(files, source.has_value(), corpus);
     for (const ChosenText& chosen : files) {
         std::ranges::copy(chosen.file->warnings, std::back_inserter(corpus.warnings));
     }

@@ -61,7 +61,7 @@ Json recordsOfIndexedColumns(Json whole, std::string_view text) {
     for (const std::string& key : keysInOrder(text, 2)) {
         Json row = Json::object();
         for (const auto& [name, column] : whole.items()) {
-            row[name] = std::move(column[key]);
+            row[name] = column.is_object() ? std::move(column[key]) : column.is_array() ? Json() : column;
         }
         addKey(row, key);
         rows.push_back(std::move(row));
@@ -130,7 +130,14 @@ Json recordsOfDocument(std::string_view text, const ColumnChoice& choice) {
         return recordsOfSplit(std::move(whole));
     }
     const bool areKeysNumbers = allKeysPass(whole, isNumberKey);
-    if (holdsAlikeObjects(whole) && (namesColumns || allKeysPass(whole.front(), isNumberKey))) {
+    const auto isIndexedColumn = [](const Json& value) {
+        return value.is_object() && value.size() > 1 && allKeysPass(value, isNumberKey);
+    };
+    const bool hasIndexedTexts = !allKeysPass(whole, [&](const std::string& key) {
+        return roleOfName(key).role != TextRole::Candidate || !isIndexedColumn(whole[key]);
+    });
+    if (hasIndexedTexts ||
+        (holdsAlikeObjects(whole) && (namesColumns || allKeysPass(whole.front(), isNumberKey)))) {
         return recordsOfIndexedColumns(std::move(whole), text);
     }
     const auto hasDigit = [](const std::string& key) {

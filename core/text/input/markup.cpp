@@ -213,6 +213,12 @@ void readSgml(std::string_view text, SegmentCollector& collector, const Progress
                                              holdsText ? text.substr(close + 1, end - close - 1) : "")
                       : collector.open(name, attributesInTag(tag));
         open = text.find('<', end);
+        if (!holdsText && lower.compare(std::min(open, text.size()), 6, "</seg>") == 0) {
+            throw Error(fmt::format("line {} closes a segment that was not opened",
+                                    1 + std::ranges::count(text.substr(0, open), '\n')),
+                        "Open each with <seg id=\"N\">.");
+        }
+        open = holdsText ? text.find('<', end + 1) : open;
     }
 }
 

@@ -6,6 +6,7 @@
 
 #include <numeric>
 #include <unordered_map>
+#include <unordered_set>
 
 namespace loupe {
 namespace {
@@ -108,19 +109,31 @@ bool pairWith(const ChosenText& first, ChosenText& other, std::vector<std::strin
         }
         places.push_back(partner.mapped());
     }
-    if (!unused.empty() && first.file->format != TextFormat::Markup) {
+    const std::size_t unpairedCount = unused.size();
+    if (first.file->format == TextFormat::Markup && other.file->format == TextFormat::Markup) {
+        // Whole documents may have no reference.
+        std::unordered_set<std::string_view> documents;
+        for (const std::uint32_t place : places) {
+            documents.insert(idAt(*other.file->find("doc"), place));
+        }
+        std::erase_if(unused, [&](const auto& id) {
+            return !documents.contains(idAt(*other.file->find("doc"), id.second));
+        });
+    }
+    if (!unused.empty()) {
         throw unpaired(std::ranges::min_element(unused, {}, &PlacesById::value_type::second)->first,
                        *first.file, *other.file);
     }
-    if (!unused.empty()) {
-        notes.push_back(fmt::format("{} of {} had no reference.", formatCount(std::ssize(unused), "segment"),
+    if (unpairedCount > 0) {
+        notes.push_back(fmt::format("{} of {} had no reference.",
+                                    formatCount(static_cast<std::int64_t>(unpairedCount), "segment"),
                                     other.file->shortName()));
     }
     if (!std::ranges::is_sorted(places)) {
         notes.push_back(fmt::format("The records of {} were paired by {}.", other.file->shortName(),
                                     inQuotes(given->name)));
     }
-    if (!unused.empty() || !std::ranges::is_sorted(places)) {
+    if (unpairedCount > 0 || !std::ranges::is_sorted(places)) {
         other.file = pickedRecords(*other.file, places);
     }
     return true;

@@ -82,6 +82,8 @@ private slots:
               "word_id token gold crf\n0 a B-X O\n0 b B-Y B-Y\n", "a B-X O 0.9\n\nb B-Y B-Y 1\n"}) {
             QCOMPARE(tagsRead(table), "IOB2: a/B-X/O|b/B-Y/B-Y");
         }
+        QCOMPARE(tagsRead("sentence,word,gold,pred\n1,a,O,O\n\n1,b,O,O\n2,c,O,O\n"),
+                 "IOB2: a/O/O b/O/O|c/O/O");
         const auto* twoSystems = "token,pred_a,pred_b,gold\na,O,B-Y,B-Y\n";
         VERIFY_FAILS(tagsRead(twoSystems), "Choose with --pred-column");
         QCOMPARE(tagsRead(twoSystems, {{"pred-column", "pred_a"}}), "IOB2: a/B-Y/O");

@@ -113,6 +113,9 @@ private slots:
         VERIFY_BELOW(gapTo("exact", corpusOf({savedText("split.json")}), "exact-match"), 1e-12);
         VERIFY_BELOW(gapTo("bleu", corpusOf({savedText("two-sheets.xlsx", {.sheet = "Test"})})), 1e-9);
         VERIFY_FAILS(savedText("two-sheets.xlsx"), "It has \"dev\" and \"test\"");
+        QCOMPARE(spelledOut(corpusOf({textNamed(
+                     "a.json", R"({"run": 3, "hyp": {"1": "a", "0": "b"}, "ref": {"0": "y", "1": "x"}})")})),
+                 "a = x|b = y");
         VERIFY_FAILS(savedText("rows.parquet"), "pandas.read_parquet");
     }
 
@@ -189,6 +192,11 @@ private slots:
                      "no record with the id \"a/1\"");
         VERIFY_FAILS(readAs("<tstset>\n<seg id=1>y\n<seg id=2>z</seg>", references),
                      "line 2 is never closed");
+        VERIFY_FAILS(readAs("<tstset><seg id=1>y</seg>\n<sag id=2>z</seg>", references),
+                     "line 2 closes a segment");
+        VERIFY_FAILS(
+            readAs("<doc docid=a><seg id=1>x</seg><seg id=2>y</seg>", "<doc docid=a><seg id=1>x</seg>"),
+            "no record with the id \"a/2\"");
     }
 
     void severalReferencesInOneFile() {
