@@ -67,9 +67,7 @@ std::string describeSequence(const CheckedBatch& checked) {
     const Batch& batch = checked.batch;
     const auto [shortest, longest] = std::ranges::minmax(batch.lengths());
     const std::string training =
-        batch.labels.empty()
-            ? ""
-            : ", " + describeTraining(checked.trainedTokens(), std::ranges::count(batch.kept, 1));
+        batch.labels.empty() ? "" : ", " + describeTraining(checked.trainedTokens(), checked.tokens());
     return fmt::format("{} of {} to {} steps, {:.1f}% padding{}", formatCount(batch.rows(), "row"), shortest,
                        longest, 100 * batch.paddingFraction(), training);
 }

@@ -18,7 +18,8 @@ using Integers = std::vector<std::int64_t>;
 enum class BatchForm { Padded, Flat, PackedSequence };
 enum class PadSide { None, Left, Right };
 /// A Target is the labels of an encoder-decoder, read as the text that they are.
-enum class SequenceRole { Input, Encoder, Decoder, Target };
+/// A Completion follows a prompt that is stored apart, as in GRPO.
+enum class SequenceRole { Input, Encoder, Decoder, Target, Completion };
 inline constexpr std::array<const char*, 3> kPadSideNames{"none", "left", "right"};
 inline constexpr std::int64_t kUsualIgnoredLabel = -100;
 inline constexpr std::int64_t kMostBatchCells = 1 << 27;

@@ -46,6 +46,11 @@ std::string recordOf(const TaggingReview& review, std::int64_t sentence) {
     record["segments"] = segmentsJson(tagged, sentence, tagged.predicted, review.mode);
     if (!tagged.gold.empty()) {
         record["gold"] = segmentsJson(tagged, sentence, tagged.gold, review.mode);
+        for (std::int64_t step = 0; step < tagged.lengthOf(sentence); ++step) {
+            record["gold_tags"].push_back(tagged.hasGoldAt(sentence, step)
+                                              ? tagged.tags[tagged.of(tagged.gold, sentence)[step]].name
+                                              : "-100");
+        }
     }
     return record.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }

@@ -1,6 +1,8 @@
 #include "core/text/debris.h"
 
+#include "core/base/name_filter.h"
 #include "core/base/text.h"
+#include "core/text/input/likeness.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -10,9 +12,11 @@
 namespace loupe {
 namespace {
 
-enum DebrisKind { Prompt, Reasoning, SpecialTokens };
-constexpr std::array<std::string_view, 3> kDebrisNames{"prompt", "reasoning", "special-tokens"};
-constexpr std::array<std::string_view, 3> kDebrisPhrases{"an echoed prompt", "reasoning", "special tokens"};
+enum DebrisKind { Prompt, Reasoning, SpecialTokens, FurtherTurns };
+constexpr std::array<std::string_view, 4> kDebrisNames{"prompt", "reasoning", "special-tokens",
+                                                       "further-turns"};
+constexpr std::array<std::string_view, 4> kDebrisPhrases{"an echoed prompt", "reasoning", "special tokens",
+                                                         "further turns"};
 
 /// <unk> is not among them: it stands for a word that the model failed to write.
 constexpr auto kSpecialTokens = std::to_array<std::string_view>(
@@ -23,6 +27,9 @@ constexpr auto kSpecialTokens = std::to_array<std::string_view>(
 constexpr auto kAnswerOpenings = std::to_array<std::string_view>(
     {"<|im_start|>assistant", "<|start_header_id|>assistant<|end_header_id|>", "<|start|>assistant",
      "<start_of_turn>model", "<|assistant|>", "<｜Assistant｜>", "[/INST]"});
+
+constexpr auto kTurnOpenings = std::to_array<std::string_view>(
+    {"<|im_start|>", "<|start_header_id|>", "<start_of_turn>", "<|user|>", "<｜User｜>"});
 
 constexpr auto kReasoningMarks = std::to_array<std::pair<std::string_view, std::string_view>>(
     {{"<think>", "</think>"},
@@ -36,7 +43,7 @@ std::size_t specialTokenAt(std::string_view text) {
          {std::pair<std::string_view, std::string_view>{"<|", "|>"}, {"<｜", "｜>"}}) {
         const std::size_t end = text.starts_with(open) ? text.substr(0, kLongest).find(close, open.size())
                                                        : std::string_view::npos;
-        if (end != std::string_view::npos && !contains(text.substr(0, end), " ")) {
+        if (end != std::string_view::npos && end > open.size() + 1 && !contains(text.substr(0, end), " ")) {
             return end + close.size();
         }
     }
@@ -56,15 +63,27 @@ std::string_view withoutEdgeTokens(std::string_view text) {
     return text;
 }
 
-/// One that the reference has within its text is text, as <s> is in HTML.
+/// The translation models NLLB, mBART and M2M-100 write the language's code after their first special token.
+std::string_view afterLanguageCode(std::string_view text) {
+    static const NameFilter kCode("^([a-z]{3}_[A-Z][a-z]{3}|[a-z]{2}_[A-Z]{2}|__[a-z]{2,3}__)( |<|$)");
+    const std::string_view inner = withoutEdgeTokens(text);
+    const bool hasCode =
+        specialTokenAt(text) > 0 && contains(inner.substr(0, 4), "_") && kCode.matches(inner.substr(0, 9));
+    return hasCode ? text.substr(inner.data() - text.data() + std::min(inner.find(' '), inner.size())) : text;
+}
+
+/// One that the reference has within its text is text, and so is HTML's <s>…</s>.
 std::string withoutSpecialTokens(std::string_view text, std::string_view reference) {
+    const std::string_view inner = withoutEdgeTokens(text);
+    const bool strikesOut = inner.find("<s>") < inner.find("</s>");
+    text = afterLanguageCode(text);
     std::string plain;
     for (std::size_t open = 0; (open = text.find_first_of("<[")) != std::string_view::npos;) {
         plain += text.substr(0, open);
         text.remove_prefix(open);
         const std::string_view token = text.substr(0, specialTokenAt(text));
-        const bool isText =
-            token.empty() || (contains(reference, token) && contains(withoutEdgeTokens(reference), token));
+        const bool isText = token.empty() || (strikesOut && (token == "<s>" || token == "</s>")) ||
+                            (contains(reference, token) && contains(withoutEdgeTokens(reference), token));
         plain += isText ? text.substr(0, 1) : "";
         text.remove_prefix(isText ? 1 : token.size());
         if (!isText && !plain.empty() && plain.back() != ' ' && !text.starts_with(' ')) {
@@ -74,6 +93,16 @@ std::string withoutSpecialTokens(std::string_view text, std::string_view referen
     return plain.append(text);
 }
 
+/// A model that is not stopped at the end of its turn writes the user's next.
+std::string_view beforeFurtherTurns(std::string_view text, std::string_view reference) {
+    for (const std::string_view opening : kTurnOpenings) {
+        const std::string_view before = text.substr(0, text.find(opening));
+        text = contains(reference, opening) || withoutEdgeTokens(before).empty() ? text : before;
+    }
+    return text;
+}
+
+/// Only a text that opens as a chat does has a prompt in it.
 std::string_view afterChatTemplate(std::string_view text, std::string_view reference) {
     // Decoded without its special tokens, a chat keeps the names of its roles.
     const bool namesRoles = text.starts_with("system\n") || text.starts_with("user\n");
@@ -86,7 +115,9 @@ std::string_view afterChatTemplate(std::string_view text, std::string_view refer
     if (namesRoles) {
         dropThrough(contains(text, "assistant\n") ? "assistant\n" : "\nmodel\n");
     }
-    std::ranges::for_each(kAnswerOpenings, dropThrough);
+    if (specialTokenAt(trimmed(text)) > 0 || trimmed(text).starts_with("[INST]")) {
+        std::ranges::for_each(kAnswerOpenings, dropThrough);
+    }
     return text;
 }
 
@@ -100,7 +131,16 @@ std::string_view afterReasoning(std::string_view text, std::string_view referenc
             text = {};
         }
     }
-    return text;
+    // gpt-oss's channels, decoded without special tokens.
+    if (constexpr std::string_view kFinal = "assistantfinal";
+        text.starts_with("analysis") && contains(text, kFinal)) {
+        text.remove_prefix(text.rfind(kFinal) + kFinal.size());
+    }
+    constexpr std::string_view kOpen = "<answer>";
+    constexpr std::string_view kClose = "</answer>";
+    const std::string_view inner = withoutEdgeTokens(text);
+    const bool isWrapped = inner.starts_with(kOpen) && inner.ends_with(kClose) && !contains(reference, kOpen);
+    return isWrapped ? inner.substr(kOpen.size(), inner.size() - kOpen.size() - kClose.size()) : text;
 }
 
 /// Null if the text does not begin with the prompt, or the reference does too.
@@ -113,23 +153,28 @@ std::optional<std::string_view> afterPrompt(std::string_view text, std::string_v
                : std::nullopt;
 }
 
-/// A system that corrects or fails to translate its input also begins with it, but adds little.
+/// A system that corrects, continues or fails to translate its input also begins with it, but is nearer to
+/// its references with that than without.
 bool echoes(const Segments& texts, const NamedText& prompts, const Corpus& corpus) {
     constexpr std::size_t kSampled = 200;
     std::size_t sampled = 0;
     std::size_t echoed = 0;
-    std::size_t answerBytes = 0;
-    std::size_t referenceBytes = 0;
+    double gain = 0;
     for (std::size_t index = 0; index < texts.size(); index += (texts.size() / kSampled) + 1, ++sampled) {
-        if (const auto answer =
-                afterPrompt(texts[index], (*prompts.segments)[index], corpus.reference(index))) {
+        const std::string_view reference = corpus.reference(index);
+        if (const auto answer = afterPrompt(texts[index], (*prompts.segments)[index], reference)) {
+            const Fingerprint wanted(reference);
+            const bool isArticle =
+                (*prompts.segments)[index].size() > 2 * reference.size() && answer->size() > 2;
+            gain += isArticle
+                        ? 1
+                        : wanted.likeness(Fingerprint(*answer)) - wanted.likeness(Fingerprint(texts[index]));
             ++echoed;
-            answerBytes += answer->size();
-            referenceBytes += corpus.reference(index).size();
         }
     }
-    return (2 * echoed > sampled || (echoed > 0 && isSameName(prompts.name, "prompt"))) &&
-           5 * answerBytes > referenceBytes;
+    const bool isPrompt = isSameName(prompts.name, "prompt");
+    return 2 * echoed > sampled ? gain > 0 || (isPrompt && gain > -0.1 * static_cast<double>(echoed))
+                                : isPrompt && gain > 0;
 }
 
 const Segments* echoedPrompts(const Segments& texts, const Corpus& corpus) {
@@ -145,7 +190,7 @@ const Segments* echoedPrompts(const Segments& texts, const Corpus& corpus) {
 
 bool mayHaveDebris(std::string_view text) {
     return text.find('<') != std::string_view::npos || text.find('[') != std::string_view::npos ||
-           text.starts_with("system\n") || text.starts_with("user\n");
+           text.starts_with("system\n") || text.starts_with("user\n") || text.starts_with("analysis");
 }
 
 using DebrisCounts = std::array<std::size_t, kDebrisNames.size()>;
@@ -156,10 +201,12 @@ std::string cleanedText(std::string_view text, std::string_view prompt, std::str
     const std::string_view answer =
         afterChatTemplate(echoed ? text.substr(echoed->data() - text.data()) : text, reference);
     const std::string_view concluded = afterReasoning(answer, reference);
-    const std::string plain = withoutSpecialTokens(concluded, reference);
+    const std::string_view turn = beforeFurtherTurns(concluded, reference);
+    const std::string plain = withoutSpecialTokens(turn, reference);
+    counts[FurtherTurns] += turn.size() < concluded.size() ? 1 : 0;
     counts[Prompt] += answer.size() < text.size() ? 1 : 0;
     counts[Reasoning] += concluded.size() < answer.size() ? 1 : 0;
-    counts[SpecialTokens] += plain.size() < concluded.size() ? 1 : 0;
+    counts[SpecialTokens] += plain.size() < turn.size() ? 1 : 0;
     return std::string(plain.size() < text.size() ? trimmed(plain) : text);
 }
 

@@ -1,6 +1,7 @@
 #include "core/text/suitability.h"
 
 #include "core/base/text.h"
+#include "core/text/input/likeness.h"
 #include "core/text/input/slips.h"
 
 #include <fmt/format.h>
@@ -102,6 +103,23 @@ void judgeTokenization(const NamedText& text, const CompareOptions& options, Sui
     }
 }
 
+/// Empty if each text is where it belongs, as far as can be told.
+std::string doubtAboutOrder(const NamedText& system, const Corpus& corpus) {
+    constexpr std::size_t kFewestToJudge = 20;
+    const NamedText& reference = corpus.references.front();
+    if (std::string slip = corpus.places.empty() ? describeSlip(system, reference) : "";
+        !slip.empty() || corpus.size() < kFewestToJudge) {
+        return slip;
+    }
+    const double own = likenessOf(*system.segments, *reference.segments);
+    const bool isChance = own < kAlike && own < 0.01 + 1.1 * likenessOf(*system.segments, *reference.segments,
+                                                                        (corpus.size() / 2) + 1);
+    return isChance ? fmt::format("{} is no more like its references than like any others. Check that both "
+                                  "are in the same order, or give the records ids.",
+                                  system.name)
+                    : "";
+}
+
 } // namespace
 
 Suitability judgeSuitability(const Corpus& corpus, const CompareOptions& options) {
@@ -110,9 +128,8 @@ Suitability judgeSuitability(const Corpus& corpus, const CompareOptions& options
     judgeScript(reference, options, verdict);
     judgeTokenization(corpus.references.front(), options, verdict);
     for (const NamedText& system : corpus.systems) {
-        if (std::string slip = corpus.places.empty() ? describeSlip(system, corpus.references.front()) : "";
-            !slip.empty()) {
-            verdict.warnings.insert(verdict.warnings.begin(), std::move(slip));
+        if (std::string doubt = doubtAboutOrder(system, corpus); !doubt.empty()) {
+            verdict.warnings.insert(verdict.warnings.begin(), std::move(doubt));
         }
         judgeTokenization(system, options, verdict);
         const LetterCensus census = censusOf(*system.segments);

@@ -87,7 +87,10 @@ QWidget* BatchSources::makeSavedPanel() {
     QLabel* heading = makeLabel({}, "section");
     connect(&m_session, &BatchSession::changed, this, [this, form, heading] {
         form->showAssumptions(m_session.result().assumptions);
-        heading->setText(m_session.result().assumptions.empty() ? QString() : tr("HOW IT WAS READ"));
+        heading->setText(m_session.result().assumptions.empty() ? QString()
+                         : m_session.result().checked && m_session.result().checked->size() > 1
+                             ? tr("HOW THE FIRST SEQUENCE WAS READ")
+                             : tr("HOW IT WAS READ"));
     });
     connect(
         form, &AssumptionsForm::overridden, this, [this](const std::string& name, const std::string& value) {

@@ -19,6 +19,10 @@ QTextCharFormat inkedFormat(const QColor& ink) {
     return format;
 }
 
+QColor trainedTint() {
+    return blended(theme().panel, theme().accent, 0.25F);
+}
+
 /// A line break is both drawn and obeyed.
 QString transcribed(const std::string& token) {
     return shown(token).replace("\\x0a", "↵\n").replace("\\x09", "⇥");
@@ -68,7 +72,7 @@ void TranscriptView::refresh() {
         return;
     }
     const Batch& batch = m_focus.batch();
-    const std::int64_t tokens = std::ranges::count(batch.kept, 1);
+    const std::int64_t tokens = m_focus.checked()->tokens();
     m_total->setText(shown(batch.labels.empty()
                                ? formatCount(tokens, "token")
                                : describeTraining(m_focus.checked()->trainedTokens(), tokens)));
@@ -94,7 +98,7 @@ void TranscriptView::refresh() {
 void TranscriptView::writeRow(std::int64_t row, QTextCursor& cursor) {
     const CheckedBatch& checked = *m_focus.checked();
     const Batch& batch = checked.batch;
-    const std::int64_t tokens = std::ranges::count(batch.inRow(batch.kept, row), 1);
+    const std::int64_t tokens = checked.tokenCounts[row];
     QTextCharFormat heading = inkedFormat(theme().text);
     heading.setFontWeight(QFont::DemiBold);
     cursor.insertText((row == 0 ? "" : "\n\n") + tr("Row %1").arg(row), heading);
@@ -124,6 +128,12 @@ void TranscriptView::writeRow(std::int64_t row, QTextCursor& cursor) {
         m_stretches.push_back({{cell, next}, begin, cursor.position()});
         cell = next;
     }
+    if (checked.labelsAreAhead && end > batch.starts[row] && batch.labels[end - 1] != batch.ignoredLabel) {
+        QTextCharFormat label = inkedFormat(theme().text); // the last label stands in no cell of the ids
+        label.setFont(monoFont());
+        label.setBackground(trainedTint());
+        cursor.insertText(" →" + tokenText(batch, batch.labels[end - 1]), label);
+    }
 }
 
 QTextCharFormat TranscriptView::formatOf(std::int64_t cell) const {
@@ -135,7 +145,7 @@ QTextCharFormat TranscriptView::formatOf(std::int64_t cell) const {
     format.setFont(monoFont());
     format.setFontStrikeOut(isHidden);
     if (isTrained) {
-        format.setBackground(blended(theme().panel, theme().accent, 0.25F));
+        format.setBackground(trainedTint());
     }
     if (const QColor finding = m_focus.findingColour(cell); finding.isValid()) {
         format.setForeground(finding);

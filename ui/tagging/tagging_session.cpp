@@ -9,6 +9,8 @@
 #include "core/tagging/taggers/tagger.h"
 #include "ui/shell/file_set.h"
 
+#include <QRegularExpression>
+
 namespace loupe {
 namespace {
 
@@ -138,13 +140,23 @@ bool isNamedLikeTagList(const QString& source) {
     return name.startsWith("tag") || name.startsWith("label") || name.endsWith(".json");
 }
 
-/// Of several, the first that has no gold column is the gold.
+/// How likely a file is to hold the gold tags of others, from 0 for one that has its own gold column.
+int goldRank(const QString& file) {
+    const TagFileGlimpse glimpse = glimpseTagFile(file.toStdString());
+    const TextRole named = roleOfFileName(shortName(file).toStdString());
+    if (glimpse.hasGold || glimpse.namesPredictions || named == TextRole::Candidate) {
+        return glimpse.hasGold ? 0 : 1;
+    }
+    const bool isNamedAsSplit =
+        shortName(file).contains(QRegularExpression("^(test|dev|valid|true)|[-_](test|dev)[.][^.]*$"));
+    return named == TextRole::Reference ? 4 : isNamedAsSplit ? 3 : 2;
+}
+
 void sortTagFiles(QStringList files, TaggingRequest& request) {
     files.removeDuplicates();
-    files = referencesFirst(files);
-    const auto gold = std::ranges::find_if(
-        files, [](const QString& file) { return !glimpseTagFile(file.toStdString()).hasGold; });
-    request.gold = gold != files.end() && files.size() > 1 ? files.takeAt(gold - files.begin()) : QString();
+
+    const auto gold = std::ranges::max_element(files, {}, goldRank);
+    request.gold = files.size() > 1 && goldRank(*gold) > 0 ? files.takeAt(gold - files.begin()) : QString();
     request.systems = files;
     request.shownSystem = std::max<qsizetype>(files.size() - 1, 0);
 }

@@ -48,7 +48,7 @@ Collator::Collator(std::shared_ptr<const DataSet> data, BuildOptions options)
                                 formatCount(specialCount, "special token")),
                     "Raise it.");
     }
-    if (m_options.movesEosToFront && m_data->labelForm != LabelForm::None) {
+    if (m_options.movesEosToFront && m_data->labelForm != LabelForm::None && !m_data->isText) {
         throw Error("moving EOS to the front makes labels, and the records have their own",
                     "Leave that option out, or remove the labels.");
     }
@@ -125,6 +125,23 @@ Integers Collator::labelsAt(const Integers& sources, const Integers& ids, const 
     return labels;
 }
 
+/// The places of `count` of a sequence's ids. Ids that came with the tokenizer's closing tokens keep them.
+void Collator::appendSources(std::int64_t sequence, std::int64_t count, Integers& sources) const {
+    const auto [begin, end] = m_keepsOwnPadding
+                                  ? std::pair(m_data->starts[sequence], m_data->starts[sequence + 1])
+                                  : m_data->keptExtent(sequence);
+    const std::span<const TokenId> closing = m_data->tokenizer && !m_data->isText
+                                                 ? std::span(m_data->tokenizer->closing)
+                                                 : std::span<const TokenId>();
+    const bool isClosed =
+        count > std::ssize(closing) &&
+        std::equal(closing.begin(), closing.end(), m_data->ids.begin() + end - std::ssize(closing));
+    for (std::int64_t step = 0; step < count; ++step) {
+        sources.push_back(isClosed && count - step <= std::ssize(closing) ? end - (count - step)
+                                                                          : begin + step);
+    }
+}
+
 void Collator::addRowLabels(std::span<const std::int64_t> sequences, BuiltBatch& built) const {
     Integers flat;
     Integers lengths;
@@ -134,7 +151,10 @@ void Collator::addRowLabels(std::span<const std::int64_t> sequences, BuiltBatch&
                     std::back_inserter(flat));
     }
     const bool isClass = m_data->labelForm == LabelForm::Class;
-    const std::int64_t width = isClass ? 1 : widthFor(std::ranges::max(lengths));
+    const bool areFlags = std::ranges::all_of(
+        flat, [](std::int64_t label) { return label == 0 || label == 1; }); // one for each class
+    const std::int64_t width =
+        isClass || areFlags ? std::ranges::max(lengths) : widthFor(std::ranges::max(lengths));
     built.rowLabels = gathered(flat, paddedPlaces(lengths, width, m_side), 1, kUsualIgnoredLabel);
     built.rowLabelsShape = isClass ? Shape{std::ssize(lengths)} : Shape{std::ssize(lengths), width};
     if (!isClass && m_options.isTimeMajor) {
@@ -156,16 +176,15 @@ BuiltBatch Collator::build(std::int64_t index) const {
     const auto sequences =
         std::span(m_order).subspan(first, std::min(m_options.batchSize, m_data->size() - first));
     for (const std::int64_t sequence : sequences) {
-        const std::int64_t begin =
-            m_keepsOwnPadding ? m_data->starts[sequence] : m_data->keptExtent(sequence).first;
+
         lengths.push_back(m_keepsOwnPadding ? m_data->lengthOf(sequence) : truncated(fullLength(sequence)));
         built.truncatedRows += lengths.back() < fullLength(sequence) ? 1 : 0;
         built.lines.push_back(m_data->lines[sequence]);
         flat.insert(flat.end(), m_opening.begin(), m_opening.end());
         sources.resize(flat.size(), -1);
-        for (std::int64_t step = 0; step < lengths.back() - std::ssize(m_opening) - std::ssize(m_closing);
-             ++step) {
-            flat.push_back(m_data->ids[sources.emplace_back(begin + step)]);
+        appendSources(sequence, lengths.back() - std::ssize(m_opening) - std::ssize(m_closing), sources);
+        while (flat.size() < sources.size()) {
+            flat.push_back(m_data->ids[sources[flat.size()]]);
         }
         flat.insert(flat.end(), m_closing.begin(), m_closing.end());
         sources.resize(flat.size(), -1);

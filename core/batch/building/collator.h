@@ -68,6 +68,7 @@ private:
     std::int64_t choosePad() const;
     PadSide chooseSide() const;
     Integers labelsAt(const Integers& sources, const Integers& ids, const Integers& offsets) const;
+    void appendSources(std::int64_t sequence, std::int64_t count, Integers& sources) const;
     void addRowLabels(std::span<const std::int64_t> sequences, BuiltBatch& built) const;
 
     std::shared_ptr<const DataSet> m_data;

@@ -154,6 +154,28 @@ void readSavedSamples(const Path& path, const std::string& column, const Progres
     }
 }
 
+void keepClassLabels(const TextFile& file, DataSet& data) {
+    const auto column = std::ranges::find_if(file.columns, isLabelsName, &TextColumn::name);
+    if (column == file.columns.end()) {
+        return;
+    }
+    Integers labels;
+    for (const std::uint32_t line : data.lines) {
+        if (const auto label = parseInteger(trimmed((*column->texts.front())[line - 1]))) {
+            labels.push_back(*label);
+        }
+    }
+    if (std::ssize(labels) < data.size()) {
+        data.warnings.push_back(
+            fmt::format("Left out of the batches: {}, which is not a whole number for each text.",
+                        inQuotes(column->name)));
+        return;
+    }
+    data.labelForm = LabelForm::Class;
+    data.labels = std::move(labels);
+    data.labelStarts = evenStarts(data.size(), 1);
+}
+
 void readTextOrIds(TextSource source, const DataOptions& options, const Progress& progress, DataSet& data) {
     if (!source.content) {
         source.content = readWholeFile(source.name, kMostTextBytes);
@@ -170,7 +192,8 @@ void readTextOrIds(TextSource source, const DataOptions& options, const Progress
                          guessed(isIds ? "ids" : "text",
                                  isIds ? "its first lines hold only ids" : "its first lines hold words"),
                          {"text", "ids"});
-    if (isIds && !assumptions.isOverridden("input") && options.tokenizer) {
+    if (isIds && !assumptions.isOverridden("input") && options.tokenizer &&
+        !contains(content.substr(0, 16), "{")) {
         data.warnings.emplace_back("The lines were read as ids. If they are words, use --input text.");
     }
     if (input == "ids") {
@@ -187,6 +210,7 @@ void readTextOrIds(TextSource source, const DataOptions& options, const Progress
                     "Name it .csv, .tsv or .jsonl.");
     }
     encodeTexts(chosenTexts(file, options.column), options, progress, data);
+    keepClassLabels(file, data);
 }
 
 bool isNamedLikeSamples(const TextSource& source) {

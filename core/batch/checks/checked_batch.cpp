@@ -16,9 +16,37 @@ bool endsWithEndToken(const Checking& checking, std::int64_t row) {
     return begin < end && checking.followsEndToken(row, end);
 }
 
+std::vector<std::string> hintsForTarget(const Batch& batch) {
+    std::vector<std::string> hints;
+    if (batch.padSide == PadSide::Left) {
+        hints.emplace_back("The labels are padded on the left, so a decoder that is fed from them starts on "
+                           "padding. Pad them on the right.");
+    }
+    if (batch.spell(batch.ids.front()) == "<|startoftranscript|>") {
+        hints.emplace_back(
+            "The labels open with <|startoftranscript|>, which Whisper puts before them again. Cut it off.");
+    }
+    return hints;
+}
+
+std::int64_t tokensInRow(const CheckedBatch& checked, std::int64_t row) {
+    const Batch& batch = checked.batch;
+    const std::int64_t ahead = checked.labelsAreAhead ? 1 : 0;
+    std::int64_t count = 0;
+    for (std::int64_t cell = batch.starts[row]; cell < batch.starts[row + 1]; ++cell) {
+        const bool isText =
+            cell + ahead < batch.starts[row + 1] && batch.kept[cell] != 0 && batch.kept[cell + ahead] != 0;
+        count += isText || (!batch.labels.empty() && batch.labels[cell] != batch.ignoredLabel) ? 1 : 0;
+    }
+    return count;
+}
+
 std::vector<std::string> hintsFor(const Checking& checking) {
     const Batch& batch = checking.batch;
     const bool isInput = batch.role == SequenceRole::Input;
+    if (batch.role == SequenceRole::Target) {
+        return hintsForTarget(batch);
+    }
     if (batch.padSide == PadSide::None || batch.paddingFraction() == 0 || batch.padsWithSilence ||
         (!isInput && batch.role != SequenceRole::Encoder)) {
         return {};
@@ -59,6 +87,7 @@ void markCells(const Checking& checking, CheckedBatch& checked) {
             checked.isTrained.push_back(!isSkipped && checking.isTrained(row, cell) ? 1 : 0);
             count += !isSkipped && !batch.labels.empty() && batch.labels[cell] != batch.ignoredLabel ? 1 : 0;
         }
+        checked.tokenCounts.push_back(tokensInRow(checked, row));
         if (!batch.labels.empty()) {
             checked.trainedCounts.push_back(count);
         }
@@ -71,12 +100,17 @@ std::int64_t CheckedBatch::trainedTokens() const {
     return std::reduce(trainedCounts.begin(), trainedCounts.end());
 }
 
+std::int64_t CheckedBatch::tokens() const {
+    return std::reduce(tokenCounts.begin(), tokenCounts.end());
+}
+
 CheckedBatch checkBatch(Batch batch, const Progress& progress) {
     CheckedBatch checked{std::move(batch)};
     const Checking checking(checked.batch);
     checked.faults = findFaults(checking, progress);
     checked.hints = hintsFor(checking);
     checked.labelsAreTokens = checking.labels.isCausal;
+    checked.labelsAreAhead = checking.labels.isCausal && checking.labels.shift == 1;
     markCells(checking, checked);
     return checked;
 }

@@ -13,14 +13,18 @@ struct CheckedBatch {
     /// What may be wrong, but a batch alone cannot show.
     std::vector<std::string> hints;
     bool labelsAreTokens = false;
+    bool labelsAreAhead = false; ///< each is the next step's token
 
     // For each cell.
     std::vector<std::uint8_t> isPadding;
     std::vector<std::uint8_t> isTrained;
     /// For each row, the labels that count in the loss. Empty without labels.
     Integers trainedCounts;
+    /// For each row, the tokens that might be trained. Where the labels are ahead, the first is none of them.
+    Integers tokenCounts;
 
     std::int64_t trainedTokens() const;
+    std::int64_t tokens() const;
     /// Cautions aside.
     bool hasFault() const { return !std::ranges::all_of(faults, &Fault::isCaution); }
 };

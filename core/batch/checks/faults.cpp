@@ -61,11 +61,13 @@ std::span<const FaultKind> faultTable() {
          findLabelsByWord, FaultKind::AboutLabels | FaultKind::MayBeDeliberate},
         {"labels-on-padding", "Padding has labels",
          "Predicting padding is easy, so the loss looks good while the text counts for less.",
-         "Set labels[attention_mask == 0] = -100, or pad the labels with -100.", findLabelsOnPadding,
-         FaultKind::AboutLabels},
+         "Set labels[attention_mask == 0] = -100, or pad the labels with -100. If the pad id is the end "
+         "token, see first that the mask keeps one.",
+         findLabelsOnPadding, FaultKind::AboutLabels},
         {"eos-label-ignored", "The end token is never learnt",
          "The model is never taught to stop, so it generates until the limit.",
-         "Give the tokenizer a pad token of its own, or set -100 by the mask and not by the id.",
+         "Give the tokenizer a pad token of its own, or set -100 by the mask and not by the id. A chat "
+         "template's {% generation %} block must hold the end token.",
          findIgnoredEos, FaultKind::AboutLabels},
         {"no-end-token", "There is no end token to learn",
          "Unless other batches have one, the model is not taught to stop.",

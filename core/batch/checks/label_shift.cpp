@@ -26,7 +26,9 @@ std::size_t fitOf(const Batch& batch, std::int64_t row, std::int64_t textEnd, co
                cells,
                [&](std::int64_t cell) {
                    const std::int64_t source = cell + shift;
-                   const bool isBeyondText = shift > 0 && source == textEnd; // the token that would come next
+                   const bool isBeyondText =
+                       shift > 0 &&
+                       (source == textEnd || (shift == 2 && source == textEnd + 1)); // tokens to come
                    return isBeyondText || (source >= batch.starts[row] && source < batch.starts[row + 1] &&
                                            batch.ids[source] == batch.labels[cell]);
                }) -
@@ -64,7 +66,10 @@ LabelShift labelShiftOf(const Batch& batch) {
             misfits.at(shift).insert(misfits.at(shift).end(), fitsThis ? 0 : 1, row);
             fits = fits || fitsThis;
         }
-        if (!fits && !fitsSomeShift(batch, row, cells)) {
+        // torch.roll brings a row's last id round to its start.
+        const bool mayWrap = cells.size() > kLeastEvidence && cells.front() == batch.starts[row] &&
+                             batch.labels[cells.front()] == batch.ids[batch.starts[row + 1] - 1];
+        if (!fits && !fitsSomeShift(batch, row, {cells.begin() + (mayWrap ? 1 : 0), cells.end()})) {
             return {};
         }
         for (std::size_t index = kLeastEvidence - 1; index < cells.size() && !hasEvidence; ++index) {

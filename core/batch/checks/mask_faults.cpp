@@ -106,7 +106,9 @@ void findMaskHoles(const Checking& checking, Fault& fault) {
 void findEmptyRows(const Checking& checking, Fault& fault) {
     const Batch& batch = checking.batch;
     // Silence is a recording too, and a target without text is a row without labels.
-    const bool mayBeEmpty = batch.padsWithSilence || (batch.role == SequenceRole::Target && !batch.hasMask);
+    // A completion may be masked out, and its prompt is still there.
+    const bool mayBeEmpty = batch.padsWithSilence || batch.role == SequenceRole::Completion ||
+                            (batch.role == SequenceRole::Target && !batch.hasMask);
     for (std::int64_t row = 0; row < batch.rows() && !mayBeEmpty; ++row) {
         if (const auto [begin, end] = batch.keptExtent(row); begin == end) {
             fault.add(row, {batch.starts[row], batch.starts[row + 1]});

@@ -47,6 +47,11 @@ bool mayCloseAlike(const Batch& batch, const Integers& rows) {
                [&](const auto& closer) { return 2 * closer.second >= rows.size() && closer.second > 1; });
 }
 
+/// It spells letter by letter, with | between the words. Its tokenizer names an EOS, which it never uses.
+bool isForCtc(const Vocabulary& vocabulary) {
+    return !vocabulary.isByteLevel && vocabulary.find("|") != kNoToken && vocabulary.find("▁") == kNoToken;
+}
+
 /// The first cell of a row's text.
 std::int64_t textStart(const Checking& checking, std::int64_t row) {
     const Batch& batch = checking.batch;
@@ -81,7 +86,8 @@ void findMissingEndToken(const Checking& checking, Fault& fault) {
     Fault ignored;
     findIgnoredEos(checking, ignored);
     const auto isEnd = [&](std::int64_t label) {
-        return label != batch.ignoredLabel && checking.endTokens.contains(label);
+        return label != batch.ignoredLabel &&
+               (checking.endTokens.contains(label) || (!batch.tokenizer && label == batch.padId));
     };
     if (!teachesNextTokens(checking) || !ignored.rows.empty() || std::ranges::any_of(batch.labels, isEnd)) {
         return;
@@ -95,9 +101,10 @@ void findMissingEndToken(const Checking& checking, Fault& fault) {
         }
     }
     // CTC's targets have no end token, and only a vocabulary tells them from a decoder's.
-    const bool isKnown = batch.tokenizer
-                             ? !checking.endTokens.empty()
-                             : batch.role != SequenceRole::Target && !mayCloseAlike(batch, found.rows);
+    const bool isKnown =
+        batch.tokenizer ? !checking.endTokens.empty() &&
+                              (batch.role != SequenceRole::Target || !isForCtc(batch.tokenizer->vocabulary))
+                        : batch.role != SequenceRole::Target && !mayCloseAlike(batch, found.rows);
     if (isKnown) {
         fault = found;
         fault.finding = batch.tokenizer

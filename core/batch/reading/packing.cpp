@@ -74,6 +74,18 @@ void keepCountedEndTokens(Batch& batch) {
     }
 }
 
+/// A [T, T] mask lets padding see itself, so that no row of it is empty. It shows by not seeing the text.
+void hidePaddingApartFromText(Batch& batch) {
+    for (std::int64_t row = 0; row < batch.rows() && batch.padSide == PadSide::Right; ++row) {
+        const std::int64_t end = batch.starts[row + 1];
+        std::int64_t cell = std::max(end - batch.padRun(row), batch.starts[row] + 1);
+        while (cell < end && batch.squares.allows(cell, cell - 1)) {
+            ++cell;
+        }
+        std::fill(batch.kept.begin() + std::min(cell, end), batch.kept.begin() + end, 0);
+    }
+}
+
 /// Where a packed row's sequences begin, by a mask that numbers them or by positions that start again.
 Integers sequenceStarts(const Batch& batch, const Integers& numbers) {
     Integers starts;
@@ -128,6 +140,9 @@ void findSequences(const Roles& roles, const Integers& numbers, Batch& batch) {
         return unpack(roles, batch);
     }
     const std::int64_t storedRows = batch.rows();
+    if (batch.squares.count > 0 && roles.mask == nullptr) {
+        hidePaddingApartFromText(batch);
+    }
     if (!batch.offsets.empty() || roles.offsets != nullptr) {
         cutAtOffsets(roles, batch);
         if (batch.offsets == batch.starts && batch.channels == 0 && !batch.hasMask) {

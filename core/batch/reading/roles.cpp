@@ -84,7 +84,7 @@ public:
                 bestAffinity = score;
             }
         }
-        std::string reason = best == nullptr ? "no tensor is named so" : "by its name";
+        std::string reason = best == nullptr ? "none goes with these ids by its name" : "by its name";
         for (const NamedTensor* field : m_open) {
             if (best == nullptr && fits && isUnnamed(field->name) && fits(*field->tensor)) {
                 best = field;
@@ -150,6 +150,21 @@ bool isSquareMask(const StoredTensor& mask, const StoredTensor& sequences) {
     return shape.size() > 2 || sequences.shape.size() < 2 || sequences.shape[0] != sequences.shape[1];
 }
 
+/// Its first row is that of the ids, or up to two steps ahead of it, as y is of x.
+bool repeatsIds(const StoredTensor& tensor, const StoredTensor& sequences) {
+    constexpr std::int64_t kShortestTellingRow = 6;
+    if (tensor.shape != sequences.shape || tensor.shape.size() != 2 ||
+        tensor.shape[1] < kShortestTellingRow || tensor.shape[0] == 0 || isFloating(tensor) ||
+        isFloating(sequences) || !whyUnreadable(tensor).empty()) {
+        return false;
+    }
+    const Integers labels = readIntegers(tensor);
+    const Integers ids = readIntegers(sequences);
+    return std::ranges::any_of(std::array{0, 1, 2}, [&](std::int64_t shift) {
+        return std::equal(ids.begin() + shift, ids.begin() + tensor.shape[1], labels.begin());
+    });
+}
+
 bool mayBeLengths(const StoredTensor& tensor, const Shape& sequences) {
     if (tensor.shape.size() != 1 || isFloating(tensor) || sequences.size() < 2 || tensor.shape[0] == 0 ||
         (tensor.shape[0] != sequences[0] && tensor.shape[0] != sequences[1])) {
@@ -204,8 +219,15 @@ Roles assignRoles(const std::vector<NamedTensor>& fields, const Strand& strand, 
         roles.squares = finder.pick("attention", isSquare);
     }
     roles.labels = finder.pick(
-        "labels", [](const NamedTensor& field) { return isTargetName(field.name); }, holdsIgnoredLabels);
+        "labels", [](const NamedTensor& field) { return isTargetName(field.name); },
+        [&](const StoredTensor& tensor) {
+            return holdsIgnoredLabels(tensor) || repeatsIds(tensor, sequences);
+        });
     roles.lossMasks = finder.pickLossMasks();
+    if (strand.role == SequenceRole::Completion && roles.mask != nullptr &&
+        isLossMaskName(roles.mask->name)) {
+        roles.lossMasks.push_back(roles.mask);
+    }
     roles.positions =
         finder.pick("positions", [](const NamedTensor& field) { return isPositionsName(field.name); });
     roles.lengths = finder.pick(

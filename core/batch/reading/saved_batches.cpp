@@ -170,7 +170,13 @@ std::vector<SavedBatch> openBatches(const std::vector<Path>& paths, const Progre
 
 std::vector<SavedBatch> openSamples(const Path& path, const Progress& progress) {
     std::vector<SavedBatch> items = blaming(path, [&] { return itemsAt(path, progress); });
-    return std::ranges::all_of(items, isSample) ? items : std::vector<SavedBatch>();
+    // With return_tensors="pt", a tokenizer gives one text a row of its own.
+    const auto isOneText = [&](const SavedBatch& item) {
+        const NamedTensor* ids = likeliestSequences(item.fields);
+        return isSample(item) || (items.size() > 1 && ids != nullptr && ids->tensor->shape.size() == 2 &&
+                                  ids->tensor->shape[0] == 1);
+    };
+    return std::ranges::all_of(items, isOneText) ? items : std::vector<SavedBatch>();
 }
 
 bool looksLikeBatch(const Path& path) {

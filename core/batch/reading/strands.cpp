@@ -60,7 +60,18 @@ bool goesWith(const NamedTensor& field, const Strand& strand) {
     return !key.empty() && key == wanted;
 }
 
+/// As KL_completion_mask does with KL_input_ids.
+bool sharesPrefixWith(const NamedTensor& field, const Strand& strand) {
+    const std::string wanted = strandKey(strand.sequences->name);
+    return !wanted.empty() && isLossMaskName(field.name) && strandKey(field.name).starts_with(wanted) &&
+           field.tensor->shape == strand.sequences->tensor->shape;
+}
+
 Strand strandFor(const NamedTensor& sequences) {
+    if (const std::string leaf = leafName(sequences.name);
+        leaf == "completion_ids" || leaf == "response_ids") {
+        return {&sequences, SequenceRole::Completion};
+    }
     return {&sequences, isForDecoder(sequences.name) &&
                                 isNamedWith(sequences.name, {"decoder", "dec", "prev", "tgt", "trg"})
                             ? SequenceRole::Decoder
@@ -96,8 +107,11 @@ std::vector<Strand> strandsOf(const std::vector<NamedTensor>& fields, const Name
         const auto owner = std::ranges::find_if(strands, [&](const Strand& strand) {
             return strand.role == SequenceRole::Decoder && goesWith(field, strand);
         });
-        const auto other =
+        auto other =
             owner != strands.end() ? owner : std::ranges::find_if(strands, std::bind_front(goesWith, field));
+        other = other != strands.end()
+                    ? other
+                    : std::ranges::find_if(strands, std::bind_front(sharesPrefixWith, field));
         if (other != strands.end()) {
             other->companions.push_back(&field);
         } else if (isForDecoder(field.name) && (isMaskName(field.name) || isLengthsName(field.name))) {

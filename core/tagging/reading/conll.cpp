@@ -5,6 +5,7 @@
 #include "core/tagging/reading/conll_lines.h"
 #include "core/tagging/reading/tag_records.h"
 #include "core/text/input/listed_texts.h"
+#include "core/text/input/text_file.h"
 
 #include <fmt/format.h>
 
@@ -87,10 +88,34 @@ bool holdsSentences(const CsvRow& titles, const std::vector<CsvRow>& rows) {
     });
 }
 
+/// Its first lines have nothing but tags, and some have more than a gold and a predicted one.
+bool hasSentenceOnEachLine(std::string_view text) {
+    bool hasOnlyTags = true;
+    std::size_t longest = 0;
+    forEachLine(text.substr(0, text.find('\n', 2000)), [&](std::string_view line, std::size_t) {
+        const std::vector<std::string> items = itemsOfCell(trimmed(line));
+        hasOnlyTags = hasOnlyTags && std::ranges::all_of(items, looksLikeTag);
+        longest = std::max(longest, items.size());
+    });
+    return hasOnlyTags && longest > 3 && !contains(text.substr(0, 2000), "\t");
+}
+
+StoredTags readSentenceLines(std::string_view text, TagWish wish, Assumptions& assumptions) {
+    const TagColumns columns = pickTagColumns({}, {{"O"}}, wish, assumptions);
+    StoredTags stored;
+    forEachLine(text, [&](std::string_view line, std::size_t number) {
+        stored.addSentence({itemsOfCell(trimmed(line))}, columns, number);
+    });
+    return stored;
+}
+
 } // namespace
 
 StoredTags readConll(std::string_view text, TagWish wish, Assumptions& assumptions,
                      const Progress& progress) {
+    if (hasSentenceOnEachLine(text)) {
+        return readSentenceLines(text, wish, assumptions);
+    }
     ConllLines lines(text);
     std::vector<CsvRow> sample;
     for (ConllLines first = lines; sample.size() < kSampledTokens && first.next();) {

@@ -88,6 +88,17 @@ private:
              (m_roles.gold->tensor->shape.size() > 1 || std::ranges::is_sorted(m_cells.cells)))) {
             return given;
         }
+        if (const Shape& shape = m_roles.gold->tensor->shape; shape.size() == 2 &&
+                                                              shape[0] + 1 == std::ssize(m_cells.starts) &&
+                                                              given.size() > m_cells.cells.size()) {
+            Integers unpadded; // beside paths that are not padded, as a CRF's decode() returns them
+            for (std::int64_t row = 0; row < shape[0]; ++row) {
+                std::copy_n(given.begin() + (row * shape[1]),
+                            std::min(shape[1], m_cells.starts[row + 1] - m_cells.starts[row]),
+                            std::back_inserter(unpadded));
+            }
+            given = std::ssize(m_cells.cells) == m_cells.storedSteps ? unpadded : given;
+        }
         if (given.size() != m_cells.cells.size()) {
             throw Error(fmt::format("{} has {}, and the sequences have {}", inQuotes(m_roles.gold->name),
                                     formatCount(std::ssize(given), "tag"),

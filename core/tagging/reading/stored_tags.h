@@ -21,7 +21,8 @@ struct StoredTags {
     TaggedText text; ///< without any tags
     TagColumn predicted;
     TagColumn gold;
-    bool namesTokens = false; ///< a header or a field says that it has tokens
+    std::vector<std::string> recordIds; ///< where its records have them
+    bool namesTokens = false;           ///< a header or a field says that it has tokens
 
     /// A cell for each column. A token whose gold tag is -100 is left out, as it is of the loss.
     void addToken(std::span<const std::string_view> cells, const TagColumns& columns, std::size_t line);

@@ -38,7 +38,8 @@ Title kindOfTitle(std::string_view title) {
     if (has({"pred", "guess", "system", "hyp", "output"}) || isNamedWith(name, {"sys", "hat", "model"})) {
         return Title::Predicted;
     }
-    if (has({"gold", "true", "truth", "ref", "target", "actual", "expected"})) {
+    if (has({"gold", "true", "truth", "ref", "target", "actual", "expected", "manual", "annotat", "human"}) ||
+        isNamedWith(name, {"gt"})) {
         return Title::Gold;
     }
     if (isNamedWith(name, {"pos", "upos", "xpos", "chunk"})) {
@@ -90,6 +91,14 @@ ColumnGuess guessByPlace(const std::vector<CsvRow>& sample) {
     if (last > 1 && contains(sample.front()[last], ".") && std::ranges::all_of(sample, isConfidence)) {
         --last;
     }
+    const auto typesIn = [&](std::size_t column) {
+        const std::set<std::string> values = valuesIn(sample, column);
+        return std::ranges::all_of(values, looksLikeTag) ? typesOf(values) : std::set<std::string>();
+    };
+    if (const std::set<std::string> third = last > 2 ? typesIn(last - 2) : std::set<std::string>();
+        std::ranges::any_of(typesIn(last), [&](const std::string& type) { return third.contains(type); })) {
+        return {last, std::nullopt, "three of its columns hold tags of one kind"};
+    }
     // Of two columns the first may be the tokens, even if they are letters such as B.
     const bool isGold =
         last > 0 && holdLikeTags(sample, last - 1, last) &&
@@ -135,7 +144,8 @@ ColumnGuess guessByTitle(const CsvRow& titles, const std::vector<CsvRow>& sample
         return {known, std::nullopt, "no other column holds tags like those of " + inQuotes(titles[known])};
     }
     const std::size_t partner = like == others.end() ? gold.front() : *like;
-    if (predicted.empty() && !gold.empty()) {
+    // Beside a column that is named after a model, "label" is the gold.
+    if (predicted.empty() && (!gold.empty() || (isTagTitle(titles[known]) && !isTagTitle(titles[partner])))) {
         return {partner, known, "by the header"};
     }
     // Of two titles that tell nothing apart, the gold comes first.
@@ -167,6 +177,10 @@ std::optional<std::size_t> tokenColumn(const CsvRow& titles, const std::vector<C
 bool isWrittenAsTag(std::string_view cell) {
     const bool isLetteredTitle = cell.size() > 4 && cell[cell.size() - 2] == '_' && isTagTitle(cell);
     return looksLikeTag(cell) && !isLetteredTitle;
+}
+
+bool isPredictionTitle(std::string_view title) {
+    return kindOfTitle(title) == Title::Predicted;
 }
 
 bool isTagTitle(std::string_view title) {

@@ -18,6 +18,7 @@ struct TagColumns {
 
 /// Beyond doubt, unlike the title pred_b.
 bool isWrittenAsTag(std::string_view cell);
+bool isPredictionTitle(std::string_view title);
 bool isTagTitle(std::string_view title);
 bool isTokenTitle(std::string_view title);
 /// Of tokens, tags or sentences.

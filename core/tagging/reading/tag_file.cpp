@@ -5,6 +5,7 @@
 #include "core/tagging/reading/conll.h"
 #include "core/tagging/reading/tag_records.h"
 #include "core/text/input/json_records.h"
+#include "core/text/input/workbook.h"
 
 #include <fmt/format.h>
 
@@ -16,17 +17,31 @@ StoredTags readStoredTags(const TextSource& source, TagWish wish, Assumptions& a
     std::string text = source.content ? *source.content : readWholeFile(source.name, kMostTextBytes);
     refuseStandIn(std::string_view(text).substr(0, 1024));
     refuseOtherFormat(text);
-    text = decodedText(std::move(text));
+    std::vector<std::string> otherSheets;
+    text = decodedText(isWorkbook(text) ? sheetAsCsv(std::move(text), {}, otherSheets, progress)
+                                        : std::move(text));
     const bool isJson =
         lowerCase(Path(source.name).extension().string()).starts_with(".json") || startsWithJsonRecord(text);
     StoredTags stored = isJson ? readTagRecords(text, wish, assumptions, progress)
                                : readConll(text, wish, assumptions, progress);
     stored.closeSentence();
+    if (!otherSheets.empty()) {
+        throw Error("it has several sheets", "Save the one with the tags as a file of its own.");
+    }
     if (stored.text.size() == 0) {
         throw Error("it has no tagged token",
                     "Write a token, its gold tag and its predicted tag on each line.");
     }
     return stored;
+}
+
+void requireSameIds(const std::vector<std::string>& gold, const std::vector<std::string>& predicted) {
+    const auto [own, other] = std::ranges::mismatch(gold, predicted);
+    if (own != gold.end() && other != predicted.end()) {
+        throw Error(fmt::format("its record {} has the id {}, and the predictions' has {}",
+                                own - gold.begin() + 1, inQuotes(*own), inQuotes(*other)),
+                    "Sort both files by id.");
+    }
 }
 
 void requireSameTokens(const TaggedText& gold, const TaggedText& tagged) {
@@ -107,6 +122,7 @@ TaggedText readTagFile(const TextSource& source, const std::optional<TextSource>
         if (gold) {
             blaming(gold->name, [&] {
                 StoredTags truth = readStoredTags(*gold, TagWish::Gold, assumptions, progress);
+                requireSameIds(truth.recordIds, stored.recordIds);
                 requireSameTokens(truth.text, stored.text);
                 stored.gold = std::move(truth.predicted);
                 if (stored.text.tokens.empty()) {
@@ -135,6 +151,9 @@ TagFileGlimpse glimpseTagFile(const Path& path) {
         suffix.starts_with(".conll") || suffix.starts_with(".iob") || suffix == ".bio" || suffix == ".bmes";
     try {
         std::string head = openFile(path).head(kHeadBytes);
+        if (isWorkbook(head) && suffix != ".xlsx") { // as a checkpoint is
+            return {isNamedSo};
+        }
         if (head.size() == kHeadBytes) {
             head.resize(head.rfind('\n') + 1);
             head.resize(head.size() + (hasUtf16Mark(head) ? head.size() % 2 : 0));
@@ -142,9 +161,11 @@ TagFileGlimpse glimpseTagFile(const Path& path) {
         Assumptions assumptions;
         const StoredTags stored = readStoredTags({path, head}, TagWish::Both, assumptions, {});
         const bool hasMarkers = std::ranges::all_of(stored.predicted.names, looksLikeTag);
-        return {isNamedSo || stored.namesTokens || (hasMarkers && stored.predicted.ids.size() > 2),
-                !stored.gold.ids.empty(),
-                stored.text.textOf(0, 0, std::min<std::int64_t>(stored.text.lengthOf(0), 8))};
+        return {
+            isNamedSo || stored.namesTokens || (hasMarkers && stored.predicted.ids.size() > 2),
+            !stored.gold.ids.empty(),
+            isPredictionTitle(std::ranges::find(assumptions.all(), "pred-column", &Assumption::name)->value),
+            stored.text.textOf(0, 0, std::min<std::int64_t>(stored.text.lengthOf(0), 8))};
     } catch (const Error&) {
         return {isNamedSo};
     }

@@ -16,8 +16,9 @@ TaggedText readTagFile(const TextSource& source, const std::optional<TextSource>
 
 struct TagFileGlimpse {
     bool isTagFile = false;
-    bool hasGold = false; ///< beside its predictions
-    std::string opening;  ///< its first words
+    bool hasGold = false;          ///< beside its predictions
+    bool namesPredictions = false; ///< its header calls its tags so
+    std::string opening;           ///< its first words
 };
 
 /// By its name, or its first lines. It never throws.

@@ -96,6 +96,9 @@ StoredTags readTagRecords(std::string_view text, TagWish wish, Assumptions& assu
                 "Give every record the same fields.");
         }
         stored.addSentence(listsOf(record, titles), columns, line);
+        if (const Json& id = member(record, "id"); id.is_string() || id.is_number()) {
+            stored.recordIds.push_back(id.is_string() ? id.get<std::string>() : id.dump());
+        }
         return true;
     });
     return stored;

@@ -48,7 +48,7 @@ TextLists listsIn(const TextFile& file, const TextColumn& column, TextRole role,
     }
     return cells.size() != count
                ? noted(groupedReferences(cells, count), "as groups of references between empty lines")
-               : noted(tabbedReferences(cells), "as references parted by tabs");
+               : noted(tabbedReferences(cells), "as references parted within each line");
 }
 
 void requireEverySegment(const TextFile& file, const TextColumn& column) {
@@ -95,10 +95,16 @@ std::vector<NamedText> textsOf(const ChosenText& chosen, TextRole role, Corpus& 
         if (lists.empty()) {
             lists.assign(column->texts.begin(), column->texts.end());
         }
+        if (lists.size() > 2 &&
+            std::ranges::all_of(lists, [](const auto& items) { return !contains((*items)[0], " "); }) &&
+            chosen.columns.references.empty()) {
+            corpus.warnings.push_back(fmt::format("Each word in the lists of {} counts as a reference of its "
+                                                  "own. If they are tokens, join them.",
+                                                  inQuotes(column->name)));
+        }
         for (std::shared_ptr<const Segments>& segments : lists) {
             if (auto plain = file.isVerbatim ? nullptr : withoutSentenceMarks(*segments)) {
-                corpus.notes.push_back(
-                    fmt::format("The <t> marks in {} part its sentences.", file.shortName()));
+                corpus.notes.push_back(fmt::format("The marks in {} part its sentences.", file.shortName()));
                 segments = std::move(plain);
             }
             const bool mayLack = file.isTable() && role == TextRole::Reference && !texts.empty();

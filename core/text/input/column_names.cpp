@@ -10,9 +10,10 @@ namespace loupe {
 namespace {
 
 constexpr auto kCandidateWords = std::to_array<std::string_view>(
-    {"candidate", "cand", "prediction", "predicted", "predict", "pred", "hypothesis", "hypotheses", "hyp",
-     "generation", "generated", "generatedtext", "output", "modeloutput", "systemoutput", "mt", "response",
-     "completion"});
+    {"candidate",    "cand",        "prediction",    "predicted",   "predict",         "pred",
+     "hypothesis",   "hypotheses",  "hyp",           "generation",  "generated",       "generatedtext",
+     "output",       "modeloutput", "modelresponse", "modelanswer", "generatedoutput", "generatedsummary",
+     "systemoutput", "mt",          "response",      "completion"});
 
 constexpr auto kReferenceWords = std::to_array<std::string_view>(
     {"reference", "ref", "target", "tgt", "gold", "groundtruth", "truth", "label", "expected", "answer"});
@@ -98,7 +99,8 @@ TextRole roleOfFileName(std::string_view fileName) {
 bool isNamedLikeReference(std::string_view fileName) {
     return std::ranges::any_of(split(fileName, "._- "), [](std::string_view part) {
         const NamedRole named = roleOfName(part); // a run may well be called label_smoothing
-        return named.role == TextRole::Reference && named.family != "label" && named.family != "answer";
+        return (named.role == TextRole::Reference && named.family != "label" && named.family != "answer") ||
+               isSameName(part, "human");
     });
 }
 

@@ -167,13 +167,8 @@ std::vector<std::string> doubtsAbout(const TextFile& file, TextRole role,
     std::vector<std::string> doubts;
     const TextColumn& first = *chosen.front();
     const std::string_view sample = (*first.texts.front())[0];
-    const auto isOneWord = [](const auto& texts) { return !contains((*texts)[0], " "); };
-    if (first.texts.size() > 2 && std::ranges::all_of(first.texts, isOneWord)) {
-        doubts.push_back(fmt::format(
-            "Each word in the lists of {} counts as a reference of its own. If they are tokens, join them.",
-            inQuotes(first.name)));
-    } else if (file.columns.size() > 1 && parseReal(sample) &&
-               parseReal((*first.texts.front())[file.segments - 1])) {
+    if (file.columns.size() > 1 && parseReal(sample) &&
+        parseReal((*first.texts.front())[file.segments - 1])) {
         doubts.push_back(fmt::format("{} in {} holds numbers. Check that it is the right column.",
                                      inQuotes(first.name), file.name));
     }

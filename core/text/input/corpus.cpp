@@ -8,6 +8,7 @@
 #include "core/text/input/likeness.h"
 #include "core/text/input/pairing.h"
 #include "core/text/input/slips.h"
+#include "core/text/input/utterance_ids.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -191,6 +192,12 @@ Corpus assembleCorpus(std::span<const ChosenText> candidates, std::span<const Ch
     if (source) {
         files.push_back(*source);
     }
+    for (std::size_t index = 0; index < files.size(); ++index) {
+        files[index].role = index < references.size()                       ? TextRole::Reference
+                            : index < references.size() + candidates.size() ? TextRole::Candidate
+                                                                            : TextRole::Source;
+    }
+    takeUtteranceIdsApart(files, corpus.notes);
     pairRecords(files, corpus.notes);
     for (const ChosenText& chosen : std::span(files).first(references.size())) {
         appendTexts(corpus.references,
@@ -227,7 +234,7 @@ Corpus narrowedCorpus(Corpus corpus, std::string_view field, const std::vector<s
     std::vector<std::uint32_t> kept;
     std::vector<std::uint32_t> places;
     for (std::uint32_t segment = 0; segment < corpus.size(); ++segment) {
-        if (std::ranges::count(values, trimmed((*tested.segments)[segment])) > 0) {
+        if (std::ranges::any_of(values, std::bind_front(isSameName, (*tested.segments)[segment]))) {
             kept.push_back(segment);
             places.push_back(static_cast<std::uint32_t>(corpus.numberOf(segment) - 1));
         }

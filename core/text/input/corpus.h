@@ -53,6 +53,7 @@ void giveShortNames(std::vector<NamedText>& texts);
 struct ChosenText {
     std::shared_ptr<const TextFile> file;
     ColumnChoice columns;
+    TextRole role = TextRole::Unknown; ///< filled in as the corpus is put together
 };
 
 /// With no `references`, the candidates' files must carry their own.

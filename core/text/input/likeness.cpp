@@ -20,14 +20,15 @@ double Fingerprint::likeness(const Fingerprint& other) const {
            static_cast<double>(std::max<std::size_t>(m_count + other.m_count, 1));
 }
 
-double likenessOf(const Segments& first, const Segments& second) {
+double likenessOf(const Segments& first, const Segments& second, std::size_t offset) {
     constexpr std::size_t kSampled = 200;
     const std::size_t size = std::min(first.size(), second.size());
     double sum = 0;
     double count = 0;
     for (std::size_t index = 0; index < size; index += (size / kSampled) + 1) {
-        if (!first[index].empty() && !second[index].empty()) {
-            sum += Fingerprint(first[index]).likeness(Fingerprint(second[index]));
+        if (const std::string_view other = second[(index + offset) % size];
+            !first[index].empty() && !other.empty()) {
+            sum += Fingerprint(first[index]).likeness(Fingerprint(other));
             ++count;
         }
     }

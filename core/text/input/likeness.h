@@ -23,7 +23,7 @@ private:
 /// Above this, texts say the same.
 inline constexpr double kAlike = 0.25;
 
-/// The mean over a sample of the segments that both have.
-double likenessOf(const Segments& first, const Segments& second);
+/// The mean over a sample of the segments that both have, each against the one `offset` further on.
+double likenessOf(const Segments& first, const Segments& second, std::size_t offset = 0);
 
 } // namespace loupe

@@ -88,6 +88,16 @@ double shareOfLines(const Segments& lines, Test test) {
     return passed / std::max(filled, 1.0);
 }
 
+std::vector<std::string_view> partsOfLine(std::string_view line) {
+    std::vector<std::string_view> parts;
+    while (!line.empty()) {
+        const std::size_t end = std::min({line.find('\t'), line.find(" ||| "), line.size()});
+        parts.insert(parts.end(), trimmed(line.substr(0, end)).empty() ? 0 : 1, line.substr(0, end));
+        line.remove_prefix(std::min(end + (line.substr(end).starts_with('\t') ? 1 : 5), line.size()));
+    }
+    return parts;
+}
+
 bool hasInnerTab(std::string_view line) {
     return contains(line, "\t");
 }
@@ -96,7 +106,8 @@ bool hasInnerTab(std::string_view line) {
 
 std::optional<std::vector<std::string>> parsePrintedList(std::string_view text) {
     text = trimmed(text);
-    if (!text.starts_with('[') || !text.ends_with(']')) {
+    const bool isTuple = text.starts_with("('") && contains(text, ",") && text.ends_with(')');
+    if (!isTuple && (!text.starts_with('[') || !text.ends_with(']'))) {
         return std::nullopt;
     }
     std::vector<std::string> items;
@@ -117,6 +128,12 @@ std::optional<std::vector<std::string>> parsePrintedList(std::string_view text) 
 }
 
 TextLists printedLists(const Segments& cells) {
+    if (shareOfLines(cells, [](std::string_view cell) {
+            return cell.starts_with("[{'") && cell.ends_with("}]");
+        }) > 0.5) {
+        throw Error("it holds printed lists of records, as a pipeline returns them, and not their texts",
+                    "Save each record's text. If the brackets are text, use --format lines, or JSONL.");
+    }
     if (shareOfLines(cells, [](std::string_view cell) { return cell != "[]" && parsePrintedList(cell); }) <=
         0.5) {
         return {};
@@ -135,15 +152,14 @@ TextLists printedLists(const Segments& cells) {
 }
 
 TextLists tabbedReferences(const Segments& lines) {
-    const double share = shareOfLines(lines, hasInnerTab);
+    const double share =
+        shareOfLines(lines, [](std::string_view line) { return partsOfLine(line).size() > 1; });
     if (share < 0.1) {
         return {};
     }
     ListCollector collector;
     for (std::size_t index = 0; index < lines.size(); ++index) {
-        std::vector<std::string_view> parts = split(lines[index], "\t");
-        std::erase_if(parts, [](std::string_view part) { return trimmed(part).empty(); });
-        collector.add(parts);
+        collector.add(partsOfLine(lines[index]));
     }
     if (TextLists lists = collector.finish(); sayTheSame(lists)) {
         return lists;
@@ -177,18 +193,26 @@ TextLists groupedReferences(const Segments& lines, std::size_t count) {
     ListCollector collector;
     std::ranges::for_each(groups, [&](const auto& group) { collector.add(group); });
     TextLists lists = collector.finish();
-    return sayTheSame(lists) ? lists : TextLists();
+    // Answers in a dialogue need not be alike, but no paragraphs are all of one length.
+    constexpr std::size_t kFewestEvenGroups = 10;
+    const bool areEven = count >= kFewestEvenGroups && std::ranges::all_of(groups, [&](const auto& group) {
+                             return group.size() == lists.size();
+                         });
+    return areEven || sayTheSame(lists) ? lists : TextLists();
 }
 
 std::shared_ptr<const Segments> withoutSentenceMarks(const Segments& texts) {
-    if (shareOfLines(texts, [](std::string_view text) { return text.starts_with("<t>"); }) <= 0.5) {
+    if (shareOfLines(texts, [](std::string_view text) {
+            return text.starts_with("<t>") || contains(text, ".<n>") || contains(text, ". <n>");
+        }) <= 0.5) {
         return nullptr;
     }
     const auto plain = std::make_shared<Segments>();
     for (std::size_t index = 0; index < texts.size(); ++index) {
         std::string lines;
         for (std::string_view rest = texts[index]; !rest.empty();) {
-            const std::size_t mark = std::min({rest.find("<t>"), rest.find("</t>"), rest.size()});
+            const std::size_t mark =
+                std::min({rest.find("<t>"), rest.find("</t>"), rest.find("<n>"), rest.size()});
             if (const std::string_view sentence = trimmed(rest.substr(0, mark)); !sentence.empty()) {
                 lines.append(lines.empty() ? "" : " \n")
                     .append(sentence); // without the space, BLEU would join "a-" and "b"

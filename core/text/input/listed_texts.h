@@ -13,7 +13,8 @@ std::optional<std::vector<std::string>> parsePrintedList(std::string_view text);
 /// Empty if the cells are not such lists.
 TextLists printedLists(const Segments& cells);
 
-/// A line's references, parted by tabs. Empty if its tabs are text. Throws where they part something else.
+/// A line's references, parted by tabs or by |||. Empty if its tabs are text. Throws where they part
+/// something else.
 TextLists tabbedReferences(const Segments& lines);
 /// Throws if every line has a tab, as it is then a table.
 void refuseTabbedCandidates(const Segments& lines);
@@ -22,7 +23,8 @@ void refuseTabbedCandidates(const Segments& lines);
 /// empty.
 TextLists groupedReferences(const Segments& lines, std::size_t count);
 
-/// With each <t> sentence </t> on a line of its own. Null if it has no such marks.
+/// With each <t> sentence </t> on a line of its own. So too where <n> parts them, as PEGASUS writes. Null if
+/// it has no such marks.
 std::shared_ptr<const Segments> withoutSentenceMarks(const Segments& texts);
 
 } // namespace loupe

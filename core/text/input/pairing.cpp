@@ -1,6 +1,8 @@
 #include "core/text/input/pairing.h"
 
 #include "core/base/text.h"
+#include "core/text/input/columns.h"
+#include "core/text/input/likeness.h"
 
 #include <fmt/format.h>
 
@@ -25,10 +27,11 @@ std::string_view idAt(const TextColumn& ids, std::size_t place) {
 /// The chosen one, or one whose name leaves no doubt. In an OpenAI batch, "id" is the request's.
 const TextColumn* statedIds(const ChosenText& chosen) {
     const TextFile& file = *chosen.file;
-    if (!chosen.columns.id.empty()) {
-        return chosen.columns.id == "none" || file.format == TextFormat::Lines
-                   ? nullptr
-                   : file.find(dottedPath(chosen.columns.id));
+    if (chosen.columns.id == "none" || file.format == TextFormat::Lines) {
+        return nullptr;
+    }
+    if (const TextColumn* named = file.find(dottedPath(chosen.columns.id))) {
+        return named;
     }
     return file.columns.size() == 1            ? nullptr
            : file.find("custom_id") != nullptr ? file.find("custom_id")
@@ -57,26 +60,52 @@ void requireOwnIds(const TextFile& file, const TextColumn& ids) {
     }
 }
 
-/// A name such as doc_id serves where both files have it, it tells all their records apart, and they share
-/// some.
+/// Whether the texts match better by these columns' values than by their order.
+bool pairsBetter(const ChosenText& first, const TextColumn& wanted, const ChosenText& other,
+                 const PlacesById& given) {
+    if (other.role == TextRole::Source) { // it may be in another language
+        return isNamedLikeId(wanted.name) && wanted.name != "index";
+    }
+    const auto textsOf = [](const ChosenText& chosen) {
+        return chooseColumns(*chosen.file, chosen.role, chosen.columns).front()->texts.front();
+    };
+    Places places;
+    for (std::size_t place = 0; place < first.file->segments; ++place) {
+        places.push_back(given.at(idAt(wanted, place)));
+    }
+    return likenessOf(*textsOf(first), *pickedSegments(*textsOf(other), places)) >
+           likenessOf(*textsOf(first), *textsOf(other));
+}
+
+/// Without stated ids, any column may serve that has a value of its own for each record, the same in both
+/// files: a doc_id, a path, pandas' index. As an index may have been reset, the texts must bear it out.
 std::pair<const TextColumn*, const TextColumn*> sharedIds(const ChosenText& first, const ChosenText& other) {
-    if ((statedIds(first) != nullptr && statedIds(other) != nullptr) || !first.columns.id.empty()) {
+    if ((statedIds(first) != nullptr && statedIds(other) != nullptr) || first.columns.id == "none" ||
+        !first.file->hasNames || !other.file->hasNames) {
         return {statedIds(first), statedIds(other)};
     }
-    std::pair<const TextColumn*, const TextColumn*> found;
-    for (const TextColumn& ids : first.file->columns) {
-        const TextColumn* partner = isNamedLikeId(ids.name) ? other.file->find(ids.name) : nullptr;
-        if (partner == nullptr || (found.first != nullptr && found.first->name != "index")) {
-            continue;
-        }
-        const PlacesById own = placesOf(ids);
-        const PlacesById others = placesOf(*partner);
-        if (own.size() == first.file->segments && others.size() == other.file->segments &&
-            std::ranges::any_of(own, [&](const auto& id) { return others.contains(id.first); })) {
-            found = {&ids, partner};
+    for (const TextColumn& wanted : first.file->columns) {
+        for (const TextColumn& given : other.file->columns) {
+            const bool isNamesake = isSameName(wanted.name, given.name);
+            if ((!isNamesake && (!isNamedLikeId(wanted.name) || !isNamedLikeId(given.name))) ||
+                *wanted.texts.front() == *given.texts.front()) {
+                continue;
+            }
+            const PlacesById own = placesOf(wanted);
+            const PlacesById others = own.size() == first.file->segments ? placesOf(given) : PlacesById();
+            const std::size_t shared =
+                std::ranges::count_if(own, [&](const auto& id) { return others.contains(id.first); });
+            const bool areSame = shared == own.size() && shared == others.size();
+            // Ids that only partly agree are taken, so that the first without a partner is named.
+            const bool areIds =
+                isNamesake && isNamedLikeId(wanted.name) && wanted.name != "index" && shared > 0;
+            if (others.size() == other.file->segments &&
+                (areSame ? pairsBetter(first, wanted, other, others) : areIds)) {
+                return {&wanted, &given};
+            }
         }
     }
-    return found;
+    return {};
 }
 
 std::shared_ptr<const TextFile> pickedRecords(const TextFile& file, const Places& places) {
@@ -167,7 +196,7 @@ void pairRecords(std::span<ChosenText> files, std::vector<std::string>& notes) {
     for (const ChosenText& each : files) {
         if (const TextColumn* ids = statedIds(each)) {
             requireOwnIds(*each.file, *ids);
-            hasIds = true;
+            hasIds = hasIds || isSameName(ids->name, dottedPath(each.columns.id));
         }
     }
     if (const std::string& chosen = files.front().columns.id;
@@ -185,23 +214,23 @@ void pairRecords(std::span<ChosenText> files, std::vector<std::string>& notes) {
 }
 
 std::shared_ptr<const TextFile> sortedById(const ChosenText& chosen) {
-    const TextColumn* ids = statedIds(chosen) != nullptr || !chosen.columns.id.empty()
-                                ? statedIds(chosen)
-                                : chosen.file->find("index");
-    std::vector<std::int64_t> numbers;
-    for (std::size_t place = 0; ids != nullptr && place < chosen.file->segments; ++place) {
-        const std::optional<std::int64_t> number = parseInteger(idAt(*ids, place));
-        if (!number) {
-            return nullptr;
-        }
-        numbers.push_back(*number);
-    }
-    if (std::ranges::is_sorted(numbers)) {
+    const auto named = std::ranges::find_if(chosen.file->columns, isNamedLikeId, &TextColumn::name);
+    const TextColumn* ids =
+        statedIds(chosen) != nullptr || named == chosen.file->columns.end() ? statedIds(chosen) : &*named;
+    if (ids == nullptr || chosen.columns.id == "none" || placesOf(*ids).size() < chosen.file->segments) {
         return nullptr;
     }
-    Places places(numbers.size());
+    std::vector<std::string> keys;
+    while (keys.size() < chosen.file->segments) {
+        keys.emplace_back(idAt(*ids, keys.size()));
+    }
+    if (std::ranges::is_sorted(keys, isNaturallyBefore)) {
+        return nullptr;
+    }
+    Places places(keys.size());
     std::iota(places.begin(), places.end(), 0);
-    std::ranges::stable_sort(places, {}, [&](std::uint32_t place) { return numbers[place]; });
+    std::ranges::stable_sort(places, isNaturallyBefore,
+                             [&](std::uint32_t place) -> const std::string& { return keys[place]; });
     return pickedRecords(*chosen.file, places);
 }
 

@@ -9,7 +9,7 @@ namespace loupe {
 /// stay.
 void pairRecords(std::span<ChosenText> files, std::vector<std::string>& notes);
 
-/// The file in the order of its ids, if they are whole numbers that stand in another order. Otherwise null.
+/// The file in the order of its ids, if they stand in another. Otherwise null.
 std::shared_ptr<const TextFile> sortedById(const ChosenText& chosen);
 
 } // namespace loupe

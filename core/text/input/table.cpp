@@ -79,6 +79,23 @@ void addRow(const CsvRow& cells, std::size_t line, std::size_t namedColumns, Tex
     ++file.segments;
 }
 
+/// pandas writes whole numbers as 18.0 once their column has a gap.
+void restoreWholeNumbers(TextColumn& column) {
+    const Segments& cells = *column.texts.front();
+    auto whole = std::make_shared<Segments>();
+    bool hasGap = false;
+    for (std::size_t index = 0; index < cells.size(); ++index) {
+        const std::string_view cell = cells[index];
+        const std::string_view digits = cell.substr(0, cell.size() - (cell.ends_with(".0") ? 2 : 0));
+        if (!cell.empty() && (digits == cell || !parseInteger(digits))) {
+            return;
+        }
+        hasGap = hasGap || cell.empty();
+        whole->add(digits);
+    }
+    column.texts.front() = hasGap ? whole : column.texts.front();
+}
+
 } // namespace
 
 bool startsWithHeader(std::string_view text, const ColumnChoice& choice) {
@@ -124,6 +141,7 @@ void readTable(std::string_view text, const ColumnChoice& choice, TextFile& file
             addRow(cells, reader.line(), namedColumns, file);
         }
     }
+    std::ranges::for_each(file.columns, restoreWholeNumbers);
 }
 
 } // namespace loupe

@@ -220,6 +220,18 @@ private slots:
                      "in line 1, \"attention_mask\" is not a 0 or a 1 for each of the 2 ids");
     }
 
+    void aTextKeepsItsClassAndCutIdsTheirEnd() {
+        QCOMPARE(Collator(dataOf("a.csv", "text,label\na,1\n,0\nb,2\n"), {}).build(0).rowLabels,
+                 (Integers{1, 2}));
+        const DataOptions options{openTokenizer(fixture("tokenizers/wordpiece.json"))};
+        const TokenId separator = options.tokenizer->vocabulary.find("[SEP]");
+        QCOMPARE(
+            Collator(dataOf("a.txt", fmt::format("20 21 22 23 {}\n", separator), options), {.maxLength = 3})
+                .build(0)
+                .batch.ids,
+            (Integers{20, 21, separator}));
+    }
+
     void savedSamplesKeepTheirMasks() {
         const Collator collator(std::make_shared<DataSet>(readDataSet({{fixture("batches/samples.pt")}}, {})),
                                 {});

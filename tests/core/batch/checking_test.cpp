@@ -116,7 +116,7 @@ private slots:
         QCOMPARE(qt(findingsOf(sequences).dump()),
                  qt(Json{{"faults", facts["faults"]}, {"cautions", facts["cautions"]}}.dump()));
         if (facts.contains("trained")) {
-            QCOMPARE(sequences.front().trainedTokens(), facts["trained"].get<std::int64_t>());
+            QCOMPARE(sequences.back().trainedTokens(), facts["trained"].get<std::int64_t>());
         }
         if (facts.contains("padding")) {
             VERIFY_BELOW(std::abs(sequences.front().batch.paddingFraction() - facts["padding"].get<double>()),

@@ -1,4 +1,5 @@
 #include "core/base/json.h"
+#include "core/tagging/exports.h"
 #include "core/tagging/reading/score_file.h"
 #include "core/tagging/reading/tag_file.h"
 #include "core/tagging/tagger_comparison.h"
@@ -79,7 +80,8 @@ private slots:
               "Run 3\n\nWord;y_pred;y_true;Prob\na;O;B-X;0,5\n\nb;B-Y;B-Y;1\n",
               "token\tner_tag\tgold\na\tO\tB-X\n\nb\tB-Y\tB-Y\n",
               "Sentence #,Word,POS,Tag,Prediction\nS 1,a,NN,B-X,O\nS 2,b,NN,B-Y,B-Y\n",
-              "word_id token gold crf\n0 a B-X O\n0 b B-Y B-Y\n", "a B-X O 0.9\n\nb B-Y B-Y 1\n"}) {
+              "word_id token gold crf\n0 a B-X O\n0 b B-Y B-Y\n", "a B-X O 0.9\n\nb B-Y B-Y 1\n",
+              "bert,word,label\nO,a,B-X\n\nB-Y,b,B-Y\n", "word,tag,gt\na,O,B-X\n\nb,B-Y,B-Y\n"}) {
             QCOMPARE(tagsRead(table), "IOB2: a/B-X/O|b/B-Y/B-Y");
         }
         QCOMPARE(tagsRead("sentence,word,gold,pred\n1,a,O,O\n\n1,b,O,O\n2,c,O,O\n"),
@@ -113,6 +115,22 @@ private slots:
         QCOMPARE(tagsRead("EU O\nrejects O\n", {}, conll2003), "IOB2: EU/B-ORG/O rejects/O/O");
         QCOMPARE(tagsRead("EU O\nrejects O\n", {}, "EU B-ORG B-PER\nrejects O O\n"),
                  "IOB2: EU/B-ORG/O rejects/O/O");
+    }
+
+    void aSecondFileOfGoldMustAgree() {
+        QCOMPARE(tagsRead("O O O B-X\nO\n", {}, "O O B-X I-X\nO\n"),
+                 "IOB2: 0/O/O 1/O/O 2/B-X/O 3/I-X/B-X|0/O/O");
+        VERIFY_FAILS(tagsRead("{\"id\": 2, \"pred\": [\"O\"]}", {}, "{\"id\": 1, \"tags\": [\"O\"]}"),
+                     "Sort both files by id");
+        QCOMPARE(tagsRead("a B-X B-X B-X\n"), "IOB2: a//B-X");
+    }
+
+    void anExportScoresAsItsSource() {
+        const Scratch scratch;
+        const ScoredTagger source = savedTagger("tags-records.jsonl");
+        exportTagging(reviewTagging(source.tagged, false), {}, scratch / "out.jsonl");
+        QCOMPARE(tagsRead(contentOf(scratch / "out.jsonl")),
+                 tagsRead(contentOf(fixture("evaluation/tags-records.jsonl"))));
     }
 
     void onlyLabelledStepsAreScored() {

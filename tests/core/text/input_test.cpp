@@ -134,7 +134,9 @@ private slots:
     void filesThatCarryReferencesMustAgree() {
         const std::array files{textNamed("a.csv", "hyp,ref\na,x\nb,y\n"),
                                textNamed("b.csv", "hyp,ref\nb,y\na,x\n")};
-        VERIFY_FAILS(assembleCorpus(files, {}), "b.csv: its references differ");
+        QCOMPARE(joined(*assembleCorpus(files, {}).systems[1].segments), "a|b");
+        VERIFY_FAILS(assembleCorpus(std::array{files[0], textNamed("b.csv", "hyp,ref\na,x\nb,z\n")}, {}),
+                     "b.csv: its references differ");
     }
 
     void filesOfOneNameAreToldApartByTheirFolders() {

@@ -141,7 +141,13 @@ private slots:
                                        {textNamed("r.csv", "id,doc_id,ref\n1,7,x\n2,8,y\n", columns)}));
         };
         QCOMPARE(paired("ID,hyp\n2.0,b\n1.0,a\n"), "a = x|b = y");
-        QCOMPARE(paired("doc_id,hyp\n8,b\n7,a\n"), "a = x|b = y");
+        QCOMPARE(paired("doc_id,hyp\n8,y\n7,x\n"), "x = x|y = y");
+        QCOMPARE(paired("image_id,hyp\n2,y\n1,x\n"), "x = x|y = y");
+        QCOMPARE(paired("index,hyp\n2,x\n1,y\n"), "x = x|y = y");
+        QCOMPARE(paired("n,hyp\n2,b\n1,a\n", {.id = "n"}), "a = x|b = y");
+        QCOMPARE(readAs("u2 b\nu3\nu1 a\n", "u1 x\nu2 y\nu3 z\n"), "a = x|b = y| = z");
+        QCOMPARE(readAs("1. a\n2. b\n3. c\n", "1. x\n2. y\n3. z\n"), "1. a = 1. x|2. b = 2. y|3. c = 3. z");
+        QCOMPARE(spelledOut(corpusOf({textNamed("a.csv", "hyp,ref\n18.0,18\n,7\n")})), "18 = 18| = 7");
         QCOMPARE(paired("doc_id,hyp\n7,a\n7,b\n"), "a = x|b = y");
         QCOMPARE(paired("id,hyp\n2,b\n2,a\n", {.id = "none"}), "b = x|a = y");
         VERIFY_FAILS(paired("id,hyp\n2,b\n2,a\n"), "a.csv: the id \"2\" is repeated, in records 1 and 2");
@@ -202,6 +208,8 @@ private slots:
     void severalReferencesInOneFile() {
         const QString both = "a = the ferry leaves + the ferry goes|b = a cold wind";
         QCOMPARE(readAs("a\nb\n", "the ferry leaves\tthe ferry goes\na cold wind\n"), both);
+        QCOMPARE(readAs("a\nb\n", "the ferry leaves ||| the ferry goes\na cold wind\n"), both);
+        QCOMPARE(readAs("a\nb\n", "('the ferry leaves', 'the ferry goes')\n('a cold wind',)\n"), both);
         QCOMPARE(readAs("a\nb\n", "the ferry leaves\r\nthe ferry goes\r\n\r\n\r\na cold wind\r\n\r\n"), both);
         VERIFY_FAILS(readAs("a\nb\n", "die Fähre geht\tthe ferry leaves\nkalter Regen\ta cold shower\n"),
                      "do not look like references");
@@ -228,6 +236,9 @@ private slots:
               "<|im_start|>user\nSay it:<|im_end|>\n<|im_start|>assistant\nAn answer.<|im_end|>",
               "user\nSay it:\nassistant\nAn answer.", "<s>[INST] Say it: [/INST] An answer.",
               "[CLS] An answer. [SEP]",
+              "An answer.<|im_end|>\n<|im_start|>user\nThanks<|im_end|>\n<|im_start|>assistant\nWelcome",
+              "</s>eng_Latn An answer.</s>", "<think>Hm.</think> <answer>An answer.</answer>",
+              "analysisHm.assistantfinalAn answer.",
               "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>An "
               "answer.<|return|>"}) {
             QCOMPARE(cleanedOf(generated, "An answer.", "Say it:"), "An answer.");
@@ -236,8 +247,10 @@ private slots:
     }
 
     void textIsNoDebris() {
-        QCOMPARE(cleanedOf("Was <s>5</s> 3 now", "It was <s>5</s> 4."), "Was <s>5</s> 3 now");
+        QCOMPARE(cleanedOf("Was <s>5</s> 3 now"), "Was <s>5</s> 3 now");
         QCOMPARE(cleanedOf("a <unk> [1] f <| x |> y"), "a <unk> [1] f <| x |> y");
+        QCOMPARE(cleanedOf("Well, cats are nice to have", "So cats are nice to own", "Well, cats are"),
+                 "Well, cats are nice to have");
         QCOMPARE(cleanedOf("he goes home now.", "He goes home now.", "he goes home now"),
                  "he goes home now.");
         QCOMPARE(cleanedOf("Once upon a time there was", "Once upon a hill", "Once upon"),
@@ -257,6 +270,15 @@ private slots:
             VERIFY_CONTAINS(describeSlip(asLines("a", slipped), asLines("r", references)),
                             fmt::format("a slips at line {}:", line));
         }
+    }
+
+    void anOrderOfChanceIsDoubted() {
+        std::mt19937 random(5);
+        std::vector<std::string> lines = randomSentences(random, 200);
+        const NamedText reference = asLines("r", lines);
+        QVERIFY(scoredOn("bleu", {{reference}, {reference}}).warnings.empty());
+        std::ranges::shuffle(lines, random);
+        VERIFY_CONTAINS(scoredOn("bleu", {{asLines("a", lines)}, {reference}}).warnings.at(0), "same order");
     }
 
     void groupsScoreAsCorporaOfTheirOwn() {
