@@ -81,12 +81,18 @@ Proposal likeliestScheme(const std::vector<SplitTag>& split, const TagSet& tags,
     const std::int64_t bare = std::ranges::count(split, 0, &SplitTag::letter);
     // Beside typed tags such as B-PER, a bare one is a slip. Parts of speech may be single letters.
     const bool hasTypedTags =
-        2 * std::ranges::count_if(split, [](const SplitTag& tag) { return tag.type.size() > 1; }) >=
+        2 * std::ranges::count_if(split,
+                                  [](const SplitTag& tag) {
+                                      return tag.letter != 0 && !tag.type.empty() && tag.type != "_";
+                                  }) >=
         std::max<std::int64_t>(bare, 1);
-    if (2 * bare > std::ssize(split) - std::ranges::count(split, 'O', &SplitTag::letter) &&
-        (evidence.tags.empty() || !hasTypedTags)) {
-        const bool hasOutside = !evidence.tags.empty() && std::ranges::count(tags.tags, "O", &Tag::name) > 0;
-        return hasOutside ? named(Scheme::Io, "the tags have no markers, and O is among them")
+    const bool areMostBare = 2 * bare > std::ssize(split) - std::ranges::count(split, 'O', &SplitTag::letter);
+    if (evidence.tags.empty() ? areMostBare : bare > 0 && !hasTypedTags) {
+        // In some sets O is a part of speech, but not a common one.
+        const bool hasOutside =
+            6 * std::ranges::count_if(evidence.tags, [&](TagId id) { return tags[id].name == "O"; }) >
+            std::ssize(evidence.tags);
+        return hasOutside ? named(Scheme::Io, "the tags have no markers, and many are O")
                           : named(Scheme::None, "the tags have no markers");
     }
     if (has('L') || has('U') || has('M') || has('S') || (has('B') && has('E'))) {

@@ -143,14 +143,26 @@ std::string_view afterReasoning(std::string_view text, std::string_view referenc
     return isWrapped ? inner.substr(kOpen.size(), inner.size() - kOpen.size() - kClose.size()) : text;
 }
 
+/// White space aside, which decoding changes. Null if it does not begin so.
+std::optional<std::string_view> afterOpening(std::string_view text, std::string_view opening) {
+    constexpr std::string_view kBlanks = " \t\r\n";
+    for (const char byte : opening) {
+        if (kBlanks.find(byte) == std::string_view::npos) {
+            text.remove_prefix(std::min(text.find_first_not_of(kBlanks), text.size()));
+            if (!text.starts_with(byte)) {
+                return std::nullopt;
+            }
+            text.remove_prefix(1);
+        }
+    }
+    return text;
+}
+
 /// Null if the text does not begin with the prompt, or the reference does too.
 std::optional<std::string_view> afterPrompt(std::string_view text, std::string_view prompt,
                                             std::string_view reference) {
     prompt = withoutEdgeTokens(prompt);
-    text = withoutEdgeTokens(text);
-    return !prompt.empty() && text.starts_with(prompt) && !trimmed(reference).starts_with(prompt)
-               ? std::optional(text.substr(prompt.size()))
-               : std::nullopt;
+    return afterOpening(reference, prompt) ? std::nullopt : afterOpening(withoutEdgeTokens(text), prompt);
 }
 
 /// A system that corrects, continues or fails to translate its input also begins with it, but is nearer to

@@ -106,14 +106,15 @@ void judgeTokenization(const NamedText& text, const CompareOptions& options, Sui
 /// Empty if each text is where it belongs, as far as can be told.
 std::string doubtAboutOrder(const NamedText& system, const Corpus& corpus) {
     constexpr std::size_t kFewestToJudge = 20;
+    constexpr double kNoise = 0.03;
     const NamedText& reference = corpus.references.front();
     if (std::string slip = corpus.places.empty() ? describeSlip(system, reference) : "";
         !slip.empty() || corpus.size() < kFewestToJudge) {
         return slip;
     }
     const double own = likenessOf(*system.segments, *reference.segments);
-    const bool isChance = own < kAlike && own < 0.01 + 1.1 * likenessOf(*system.segments, *reference.segments,
-                                                                        (corpus.size() / 2) + 1);
+    const bool isChance = own < kAlike && own < kNoise + likenessOf(*system.segments, *reference.segments,
+                                                                    (corpus.size() / 2) + 1);
     return isChance ? fmt::format("{} is no more like its references than like any others. Check that both "
                                   "are in the same order, or give the records ids.",
                                   system.name)

@@ -87,7 +87,7 @@ public:
     }
 
     QPixmap pixmap(const QSize& size, QIcon::Mode mode, QIcon::State state) override {
-        QPixmap image(size);
+        QPixmap image(size.expandedTo({1, 1})); // a button may ask before it is laid out
         image.fill(Qt::transparent);
         QPainter painter(&image);
         paint(&painter, image.rect(), mode, state);

@@ -151,6 +151,19 @@ private:
         return true;
     }
 
+    /// There is no mask, and a sequence ends in more steps without a label than a word has pieces.
+    bool seemsPadded(const Integers& gold) const {
+        constexpr std::int64_t kLongestTail = 8;
+        const auto endsUnlabelled = [&](std::int64_t end) {
+            return end >= kLongestTail &&
+                   std::all_of(m_cells.cells.begin() + end - kLongestTail, m_cells.cells.begin() + end,
+                               [&](std::int64_t cell) { return gold[cell] < 0; });
+        };
+        return std::ranges::none_of(m_fields, isMaskName, &NamedTensor::name) &&
+               std::ssize(m_cells.cells) == m_cells.storedSteps &&
+               std::ranges::any_of(m_cells.starts, endsUnlabelled);
+    }
+
     void dropSpecialSteps(const Integers& decoded, Integers& gold, bool hasCrf) {
         const auto keepOnly = [this](const Integers& ids) {
             m_cells = filtered(m_cells, [&](auto, std::int64_t index, auto) {
@@ -181,7 +194,11 @@ private:
                        gold[m_cells.cells[first]] < 0;
             });
         }
-        if (hasCrf && hasIgnored(gold)) {
+        if (hasCrf && hasIgnored(gold) && seemsPadded(gold)) {
+            m_tagged.warnings.emplace_back(
+                "The gold tags were left out: they show padding, and no mask tells the CRF where it begins.");
+            gold.clear();
+        } else if (hasCrf && hasIgnored(gold)) {
             const std::int64_t filler =
                 std::max<std::int64_t>(std::ranges::max(gathered(gold, m_cells.cells)), 0);
             for (const std::int64_t cell : m_cells.cells) {

@@ -144,6 +144,27 @@ void addSourceAndFields(std::span<const ChosenText> files, bool isLastTheSource,
     }
 }
 
+/// Short answers may have several references of one word, but sentences do not.
+void refuseListsOfTokens(const Corpus& corpus) {
+    constexpr std::size_t kSampled = 20;
+    std::size_t tokenized = 0;
+    const std::size_t sampled = std::min(corpus.size(), kSampled);
+    for (std::size_t segment = 0; segment < sampled; ++segment) {
+        std::set<std::string_view> words;
+        for (const NamedText& reference : corpus.references) {
+            words.insert((*reference.segments)[segment]);
+        }
+        const bool areWords = words.size() > 4 && std::ranges::none_of(words, [](std::string_view word) {
+                                  return contains(word, " ");
+                              });
+        tokenized += areWords && std::ranges::count(corpus.candidate(0, segment), ' ') > 2 ? 1 : 0;
+    }
+    if (2 * tokenized > sampled) {
+        throw Error("its references are lists of single words, and the candidates are sentences",
+                    "Join each reference's tokens with spaces.", corpus.references.front().file);
+    }
+}
+
 void removeRepeats(std::vector<std::string>& sentences) {
     std::set<std::string> seen;
     std::erase_if(sentences, [&](const std::string& sentence) { return !seen.insert(sentence).second; });
@@ -220,6 +241,7 @@ Corpus assembleCorpus(std::span<const ChosenText> candidates, std::span<const Ch
         }
         giveShortNames(*texts);
     }
+    refuseListsOfTokens(corpus);
     addSourceAndFields(files, source.has_value(), corpus);
     for (const ChosenText& chosen : files) {
         std::ranges::copy(chosen.file->warnings, std::back_inserter(corpus.warnings));
@@ -234,7 +256,10 @@ Corpus narrowedCorpus(Corpus corpus, std::string_view field, const std::vector<s
     std::vector<std::uint32_t> kept;
     std::vector<std::uint32_t> places;
     for (std::uint32_t segment = 0; segment < corpus.size(); ++segment) {
-        if (std::ranges::any_of(values, std::bind_front(isSameName, (*tested.segments)[segment]))) {
+        const std::string_view own = (*tested.segments)[segment];
+        if (std::ranges::any_of(values, [&](const std::string& value) {
+                return isSameName(own, value) || (parseReal(own) && parseReal(own) == parseReal(value));
+            })) {
             kept.push_back(segment);
             places.push_back(static_cast<std::uint32_t>(corpus.numberOf(segment) - 1));
         }
@@ -245,7 +270,7 @@ Corpus narrowedCorpus(Corpus corpus, std::string_view field, const std::vector<s
             fmt::format("The first has {}. --group-by lists them all.", inQuotes((*tested.segments)[0])));
     }
     corpus.notes.push_back(fmt::format(
-        "Only segments whose {} is {} were scored: {} of {}.", inQuotes(tested.name), listNames(values),
+        "Only segments whose {} is among {} were scored: {} of {}.", inQuotes(tested.name), listNames(values),
         formatCount(std::ssize(kept)), formatCount(static_cast<std::int64_t>(corpus.size()))));
     for (std::vector<NamedText>* texts : {&corpus.systems, &corpus.references, &corpus.fields}) {
         for (NamedText& text : *texts) {

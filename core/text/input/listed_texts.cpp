@@ -98,15 +98,20 @@ std::vector<std::string_view> partsOfLine(std::string_view line) {
     return parts;
 }
 
-bool hasInnerTab(std::string_view line) {
-    return contains(line, "\t");
+/// Code has tabs too, but not as many in each line.
+bool isTabbedTable(const Segments& lines) {
+    const auto tabs = std::ranges::count(trimmed(lines[0]), '\t');
+    return lines.size() > 1 && tabs > 0 && shareOfLines(lines, [&](std::string_view line) {
+                                               return std::ranges::count(line, '\t') == tabs;
+                                           }) > 0.9;
 }
 
 } // namespace
 
 std::optional<std::vector<std::string>> parsePrintedList(std::string_view text) {
     text = trimmed(text);
-    const bool isTuple = text.starts_with("('") && contains(text, ",") && text.ends_with(')');
+    const bool isTuple =
+        (text.starts_with("('") || text.starts_with("(\"")) && contains(text, ",") && text.ends_with(')');
     if (!isTuple && (!text.starts_with('[') || !text.ends_with(']'))) {
         return std::nullopt;
     }
@@ -164,7 +169,7 @@ TextLists tabbedReferences(const Segments& lines) {
     if (TextLists lists = collector.finish(); sayTheSame(lists)) {
         return lists;
     }
-    if (share > 0.9 && lines.size() > 1) {
+    if (isTabbedTable(lines)) {
         throw Error("its lines have tabs, and the parts do not look like references for one text",
                     kTabsAdvice);
     }
@@ -172,7 +177,7 @@ TextLists tabbedReferences(const Segments& lines) {
 }
 
 void refuseTabbedCandidates(const Segments& lines) {
-    if (lines.size() > 1 && shareOfLines(lines, hasInnerTab) == 1) {
+    if (isTabbedTable(lines)) {
         throw Error("each of its lines has a tab, as a table's rows do", kTabsAdvice);
     }
 }
@@ -193,12 +198,7 @@ TextLists groupedReferences(const Segments& lines, std::size_t count) {
     ListCollector collector;
     std::ranges::for_each(groups, [&](const auto& group) { collector.add(group); });
     TextLists lists = collector.finish();
-    // Answers in a dialogue need not be alike, but no paragraphs are all of one length.
-    constexpr std::size_t kFewestEvenGroups = 10;
-    const bool areEven = count >= kFewestEvenGroups && std::ranges::all_of(groups, [&](const auto& group) {
-                             return group.size() == lists.size();
-                         });
-    return areEven || sayTheSame(lists) ? lists : TextLists();
+    return sayTheSame(lists) ? lists : TextLists();
 }
 
 std::shared_ptr<const Segments> withoutSentenceMarks(const Segments& texts) {

@@ -16,7 +16,7 @@ TextLists printedLists(const Segments& cells);
 /// A line's references, parted by tabs or by |||. Empty if its tabs are text. Throws where they part
 /// something else.
 TextLists tabbedReferences(const Segments& lines);
-/// Throws if every line has a tab, as it is then a table.
+/// Throws if its lines have equally many tabs, as it is then a table.
 void refuseTabbedCandidates(const Segments& lines);
 
 /// The lines between empty ones as one segment's references, if there are `count` such groups. Otherwise

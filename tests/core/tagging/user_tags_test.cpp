@@ -94,6 +94,8 @@ private slots:
     void bareTagsAreSpansOrLabels() {
         QCOMPARE(tagsRead("tag NOUN NOUN\n# SYM SYM\n\nx X NOUN\n"),
                  "no scheme: tag/NOUN/NOUN #/SYM/SYM|x/X/NOUN");
+        VERIFY_CONTAINS(tagsRead("a m m\nb u u\nc n n\nd s s\n"), "no scheme");
+        VERIFY_CONTAINS(tagsRead("I O O\na V V\nb D D\nc N N\nd P P\ne D D\nf N N\n"), "no scheme");
         Assumptions assumptions;
         const TaggedText bare = readTagFile({"made", "a PER PER\nb PER PER\nc O O\nd ORG ORG\ne ORG O\n"},
                                             std::nullopt, assumptions);

@@ -215,6 +215,9 @@ private slots:
                      "do not look like references");
         VERIFY_FAILS(readAs("a\nb\n", "the ferry leaves\nit is cold\n\na wind blew\nwe went home\n"),
                      "it has 2 lines, and ref has 5");
+        QCOMPARE(readAs("if a\tb\nx\ty\tz\n", "if a\tb\nx\ty\tz\n"), "if a\tb = if a\tb|x\ty\tz = x\ty\tz");
+        VERIFY_FAILS(readAs("the ferry leaves at ten\n", "['the', 'ferry', 'goes', 'at', 'ten']\n"),
+                     "lists of single words");
         VERIFY_FAILS(readAs("u1\ta\nu2\tb\n", "a\nb\n"), "each of its lines has a tab");
         QCOMPARE(readAs("<t> a - </t> <t> b </t>\n", "<t> c </t>"), "a - \nb = c");
     }
@@ -233,6 +236,7 @@ private slots:
         for (const char* generated :
              {"<pad> An answer.</s><pad>", "<think>\nHm.\n</think>\n\nAn answer.<|im_end|>\n",
               "Hm.</think>An answer.<｜end▁of▁sentence｜>", "<s> Say it: An answer.</s>",
+              "Say it : An answer.",
               "<|im_start|>user\nSay it:<|im_end|>\n<|im_start|>assistant\nAn answer.<|im_end|>",
               "user\nSay it:\nassistant\nAn answer.", "<s>[INST] Say it: [/INST] An answer.",
               "[CLS] An answer. [SEP]",
