@@ -10,7 +10,9 @@ namespace loupe {
 namespace {
 
 CheckedSequences sharedCheck(std::vector<Batch> sequences, const Progress& progress) {
-    return std::make_shared<std::vector<CheckedBatch>>(checkBatch(std::move(sequences), progress));
+    std::vector<CheckedBatch> checked = checkBatch(std::move(sequences), progress);
+    std::ranges::for_each(checked, markCells);
+    return std::make_shared<std::vector<CheckedBatch>>(std::move(checked));
 }
 
 void checkSaved(BatchResult& result, const Progress& progress) {

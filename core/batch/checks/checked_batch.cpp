@@ -29,16 +29,29 @@ std::vector<std::string> hintsForTarget(const Batch& batch) {
     return hints;
 }
 
-std::int64_t tokensInRow(const CheckedBatch& checked, std::int64_t row) {
-    const Batch& batch = checked.batch;
-    const std::int64_t ahead = checked.labelsAreAhead ? 1 : 0;
-    std::int64_t count = 0;
-    for (std::int64_t cell = batch.starts[row]; cell < batch.starts[row + 1]; ++cell) {
-        const bool isText =
-            cell + ahead < batch.starts[row + 1] && batch.kept[cell] != 0 && batch.kept[cell + ahead] != 0;
-        count += isText || (!batch.labels.empty() && batch.labels[cell] != batch.ignoredLabel) ? 1 : 0;
+/// The model shifts such labels, so nothing predicts the first token of a stored row.
+bool isNeverPredicted(const Checking& checking, std::int64_t row, std::int64_t cell) {
+    const Batch& batch = checking.batch;
+    return batch.role == SequenceRole::Input && checking.labels.isCausal && checking.labels.shift == 0 &&
+           (batch.form == BatchForm::PackedSequence ? cell == batch.starts[row]
+                                                    : cell % batch.storedWidth == 0);
+}
+
+void countTokens(const Checking& checking, CheckedBatch& checked) {
+    const Batch& batch = checking.batch;
+    for (std::int64_t row = 0; row < batch.rows(); ++row) {
+        const std::int64_t kept = std::ranges::count(batch.inRow(batch.kept, row), 1);
+        std::int64_t trained = 0;
+        if (!batch.labels.empty()) {
+            const std::span<const std::int64_t> labels = batch.inRow(batch.labels, row);
+            const bool skipsFirst = !labels.empty() && labels[0] != batch.ignoredLabel &&
+                                    isNeverPredicted(checking, row, batch.starts[row]);
+            trained =
+                std::ssize(labels) - std::ranges::count(labels, batch.ignoredLabel) - (skipsFirst ? 1 : 0);
+            checked.trainedCounts.push_back(trained);
+        }
+        checked.tokenCounts.push_back(std::max(kept - (checked.labelsAreAhead ? 1 : 0), trained));
     }
-    return count;
 }
 
 std::vector<std::string> hintsFor(const Checking& checking) {
@@ -72,29 +85,19 @@ std::vector<std::string> hintsFor(const Checking& checking) {
     return hints;
 }
 
-void markCells(const Checking& checking, CheckedBatch& checked) {
-    const Batch& batch = checking.batch;
-    // The model shifts such labels, so nothing predicts the first token of a stored row.
-    const bool skipsFirst =
-        batch.role == SequenceRole::Input && checking.labels.isCausal && checking.labels.shift == 0;
+} // namespace
+
+void markCells(CheckedBatch& checked) {
+    const Batch& batch = checked.batch;
+    const Checking checking(batch);
     for (std::int64_t row = 0; row < batch.rows(); ++row) {
-        std::int64_t count = 0;
         for (std::int64_t cell = batch.starts[row]; cell < batch.starts[row + 1]; ++cell) {
-            const bool isSkipped =
-                skipsFirst && (batch.form == BatchForm::PackedSequence ? cell == batch.starts[row]
-                                                                       : cell % batch.storedWidth == 0);
             checked.isPadding.push_back(checking.isPadding(row, cell) ? 1 : 0);
-            checked.isTrained.push_back(!isSkipped && checking.isTrained(row, cell) ? 1 : 0);
-            count += !isSkipped && !batch.labels.empty() && batch.labels[cell] != batch.ignoredLabel ? 1 : 0;
-        }
-        checked.tokenCounts.push_back(tokensInRow(checked, row));
-        if (!batch.labels.empty()) {
-            checked.trainedCounts.push_back(count);
+            checked.isTrained.push_back(
+                checking.isTrained(row, cell) && !isNeverPredicted(checking, row, cell) ? 1 : 0);
         }
     }
 }
-
-} // namespace
 
 std::int64_t CheckedBatch::trainedTokens() const {
     return std::reduce(trainedCounts.begin(), trainedCounts.end());
@@ -111,7 +114,7 @@ CheckedBatch checkBatch(Batch batch, const Progress& progress) {
     checked.hints = hintsFor(checking);
     checked.labelsAreTokens = checking.labels.isCausal;
     checked.labelsAreAhead = checking.labels.isCausal && checking.labels.shift == 1;
-    markCells(checking, checked);
+    countTokens(checking, checked);
     return checked;
 }
 

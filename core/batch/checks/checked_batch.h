@@ -15,7 +15,7 @@ struct CheckedBatch {
     bool labelsAreTokens = false;
     bool labelsAreAhead = false; ///< each is the next step's token
 
-    // For each cell.
+    // For each cell, once markCells has run.
     std::vector<std::uint8_t> isPadding;
     std::vector<std::uint8_t> isTrained;
     /// For each row, the labels that count in the loss. Empty without labels.
@@ -31,6 +31,9 @@ struct CheckedBatch {
 
 CheckedBatch checkBatch(Batch batch, const Progress& progress = {});
 std::vector<CheckedBatch> checkBatch(std::vector<Batch> sequences, const Progress& progress = {});
+
+/// For a view that draws them.
+void markCells(CheckedBatch& checked);
 
 /// "no fault", "2 faults, 1 caution"
 std::string describeFindings(std::span<const CheckedBatch> sequences);

@@ -64,7 +64,8 @@ std::int64_t textStart(const Checking& checking, std::int64_t row) {
 void findIgnoredEos(const Checking& checking, Fault& fault) {
     const Batch& batch = checking.batch;
     std::int64_t total = 0;
-    for (std::int64_t row = 0; row < batch.rows() && teachesNextTokens(checking) && batch.ignoredLabel < 0;
+    for (std::int64_t row = 0; row < batch.rows() && teachesNextTokens(checking) && batch.ignoredLabel < 0 &&
+                               !checking.endTokens.empty();
          ++row) {
         for (auto [cell, end] = batch.keptExtent(row); ++cell < end;) {
             if (isIgnoredEnd(checking, row, cell)) {
@@ -83,21 +84,21 @@ void findIgnoredEos(const Checking& checking, Fault& fault) {
 
 void findMissingEndToken(const Checking& checking, Fault& fault) {
     const Batch& batch = checking.batch;
-    Fault ignored;
-    findIgnoredEos(checking, ignored);
+
     const auto isEnd = [&](std::int64_t label) {
         return label != batch.ignoredLabel &&
                (checking.endTokens.contains(label) || (!batch.tokenizer && label == batch.padId));
     };
-    if (!teachesNextTokens(checking) || !ignored.rows.empty() || std::ranges::any_of(batch.labels, isEnd)) {
+    if (!teachesNextTokens(checking) || std::ranges::any_of(batch.labels, isEnd)) {
         return;
     }
+    Fault ignored;
+    findIgnoredEos(checking, ignored);
     Fault found = fault;
     for (std::int64_t row = 0; row < batch.rows(); ++row) {
-        const std::int64_t end = batch.keptExtent(row).second;
-        if (isWholeText(batch, row) &&
-            std::ranges::count(batch.inRow(batch.labels, row), batch.ignoredLabel) < batch.widthOf(row)) {
-            found.add(row, end - 1);
+        const auto isLabel = [&](std::int64_t label) { return label != batch.ignoredLabel; };
+        if (std::ranges::any_of(batch.inRow(batch.labels, row), isLabel) && isWholeText(batch, row)) {
+            found.add(row, batch.keptExtent(row).second - 1);
         }
     }
     // CTC's targets have no end token, and only a vocabulary tells them from a decoder's.
@@ -105,7 +106,7 @@ void findMissingEndToken(const Checking& checking, Fault& fault) {
         batch.tokenizer ? !checking.endTokens.empty() &&
                               (batch.role != SequenceRole::Target || !isForCtc(batch.tokenizer->vocabulary))
                         : batch.role != SequenceRole::Target && !mayCloseAlike(batch, found.rows);
-    if (isKnown) {
+    if (isKnown && ignored.rows.empty()) {
         fault = found;
         fault.finding = batch.tokenizer
                             ? "No label in the batch is an end token."

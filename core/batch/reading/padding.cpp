@@ -33,11 +33,12 @@ bool occursInside(const Batch& batch, std::int64_t id) {
     return false;
 }
 
-/// The ids that the mask, or else the lengths, keep or drop.
-Integers idsThatAre(const Batch& batch, bool kept) {
+/// By the mask, or else by the lengths.
+Integers droppedIds(const Batch& batch) {
     Integers ids;
+    ids.reserve(std::ranges::count(batch.kept, 0));
     for (std::size_t cell = 0; cell < batch.kept.size(); ++cell) {
-        if ((batch.kept[cell] != 0) == kept) {
+        if (batch.kept[cell] == 0) {
             ids.push_back(batch.ids[cell]);
         }
     }
@@ -46,6 +47,17 @@ Integers idsThatAre(const Batch& batch, bool kept) {
 
 bool areAllAlike(const Integers& ids) {
     return !ids.empty() && std::ranges::adjacent_find(ids, std::not_equal_to()) == ids.end();
+}
+
+bool keepsOneId(const Batch& batch) {
+    std::optional<std::int64_t> only;
+    for (std::size_t cell = 0; cell < batch.kept.size(); ++cell) {
+        if (batch.kept[cell] != 0 &&
+            std::exchange(only, batch.ids[cell]).value_or(batch.ids[cell]) != batch.ids[cell]) {
+            return false;
+        }
+    }
+    return only.has_value();
 }
 
 /// A text may end in "! ! !", and a recording in silence.
@@ -80,19 +92,19 @@ std::optional<std::int64_t> longestRunner(const Batch& batch, const Integers& dr
 
 Proposal likeliestPad(const Batch& batch) {
     const auto pad = [](std::int64_t id, const char* reason) { return guessed(std::to_string(id), reason); };
-    const Integers dropped = idsThatAre(batch, false);
+    const Integers dropped = droppedIds(batch);
     if (const auto runner = longestRunner(batch, dropped)) {
         return pad(*runner, "it fills the longest runs at the rows' ends");
     }
     const Vocabulary* vocabulary = batch.tokenizer ? &batch.tokenizer->vocabulary : nullptr;
     if (!dropped.empty()) {
-        const Integers kept = idsThatAre(batch, true);
-        if (areAllAlike(kept) && !areAllAlike(dropped)) {
-            return pad(kept.front(), "it is all that the mask keeps");
+        const auto firstKept = std::ranges::find(batch.kept, 1);
+        if (keepsOneId(batch) && !areAllAlike(dropped)) {
+            return pad(batch.ids[firstKept - batch.kept.begin()], "it is all that the mask keeps");
         }
         const bool isOverruled = vocabulary != nullptr && vocabulary->pad != kNoToken &&
                                  std::ranges::count(batch.ids, vocabulary->pad) > 0;
-        if (!isOverruled && !kept.empty()) {
+        if (!isOverruled && firstKept != batch.kept.end()) {
             return pad(commonest(dropped), "the commonest id that is left out");
         }
     }
@@ -115,7 +127,7 @@ Proposal likeliestPad(const Batch& batch) {
 
 Proposal likeliestSide(Batch& batch) {
     std::array<std::int64_t, 3> weights{};
-    const bool isInverted = batch.hasMask && batch.channels == 0 && areAllAlike(idsThatAre(batch, true));
+    const bool isInverted = batch.hasMask && batch.channels == 0 && keepsOneId(batch);
     for (const PadSide side : {PadSide::Left, PadSide::Right}) {
         batch.padSide = side;
         for (std::int64_t row = 0; row < batch.rows(); ++row) {
@@ -152,7 +164,7 @@ void settlePadding(Assumptions& assumptions, Batch& batch) {
     const bool followsLengths = !batch.hasMask && !batch.statedLengths.empty();
     if (followsLengths && batch.channels == 0) {
         keepStatedLengths(batch, PadSide::Left);
-        if (!areAllAlike(idsThatAre(batch, false))) {
+        if (!areAllAlike(droppedIds(batch))) {
             keepStatedLengths(batch, PadSide::Right);
         }
     }

@@ -25,7 +25,8 @@ void splitAt(std::string_view line, bool atSpaces, std::vector<std::string_view>
 }
 
 bool isDocumentStart(std::string_view line) {
-    return trimmed(line).starts_with("-DOCSTART-") || line.starts_with("\"-DOCSTART-");
+    const std::size_t dash = line.find_first_not_of(" \t\"");
+    return dash != std::string_view::npos && line[dash] == '-' && line.substr(dash).starts_with("-DOCSTART-");
 }
 
 } // namespace

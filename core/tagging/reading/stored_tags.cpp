@@ -7,6 +7,9 @@
 namespace loupe {
 
 void TagColumn::add(std::string_view name, std::size_t line) {
+    if (!ids.empty() && names[ids.back()] == name) { // as most are, in a run of O
+        return ids.push_back(ids.back());
+    }
     if (const auto found = known.find(name); found != known.end()) {
         return ids.push_back(found->second);
     }

@@ -165,6 +165,13 @@ void refuseListsOfTokens(const Corpus& corpus) {
     }
 }
 
+/// Python writes True and 1.0 where JSON has true and 1.
+bool isSameValue(std::string_view first, std::string_view second) {
+    const bool isFlag = isSameName(first, "true") || isSameName(first, "false");
+    return first == second || (isFlag && isSameName(first, second)) ||
+           (contains(first, ".") && parseReal(first) && parseReal(first) == parseReal(second));
+}
+
 void removeRepeats(std::vector<std::string>& sentences) {
     std::set<std::string> seen;
     std::erase_if(sentences, [&](const std::string& sentence) { return !seen.insert(sentence).second; });
@@ -256,10 +263,7 @@ Corpus narrowedCorpus(Corpus corpus, std::string_view field, const std::vector<s
     std::vector<std::uint32_t> kept;
     std::vector<std::uint32_t> places;
     for (std::uint32_t segment = 0; segment < corpus.size(); ++segment) {
-        const std::string_view own = (*tested.segments)[segment];
-        if (std::ranges::any_of(values, [&](const std::string& value) {
-                return isSameName(own, value) || (parseReal(own) && parseReal(own) == parseReal(value));
-            })) {
+        if (std::ranges::any_of(values, std::bind_front(isSameValue, trimmed((*tested.segments)[segment])))) {
             kept.push_back(segment);
             places.push_back(static_cast<std::uint32_t>(corpus.numberOf(segment) - 1));
         }

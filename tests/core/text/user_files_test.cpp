@@ -298,6 +298,9 @@ private slots:
                 group.scores[0][0]);
         }
         QCOMPARE(narrowedCorpus(corpus, "domain", {"talk"}).numberOf(1), 5U);
+        const Corpus spelt =
+            corpusOf({textNamed("a.csv", "hyp,ref,kind\na,a,True\nb,b,1.0\nc,c,News\nd,d,news\n")});
+        QCOMPARE(spelledOut(narrowedCorpus(spelt, "kind", {"true", "1", "news"})), "a = a|b = b|d = d");
         VERIFY_FAILS(narrowedCorpus(corpus, "genre", {"talk"}), "They have \"domain\" and \"id\"");
     }
 
