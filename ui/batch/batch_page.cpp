@@ -174,7 +174,9 @@ void BatchPage::refresh() {
 void BatchPage::listSequences() {
     m_sequences->clear();
     for (std::size_t index = 0; m_focus.sequences() && index < m_focus.sequences()->size(); ++index) {
-        m_sequences->addItem(shown(m_focus.sequences()->at(index).batch.idsName));
+        const QString name = shown(m_focus.sequences()->at(index).batch.idsName);
+        m_sequences->addItem(name.startsWith("data/") ? name.section('/', 1)
+                                                      : name); // as a BatchEncoding has it
     }
     m_sequences->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     m_sequences->setVisible(m_sequences->count() > 1);

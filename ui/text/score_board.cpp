@@ -39,6 +39,16 @@ std::size_t measureInColumn(const Comparison& comparison, int column) {
            comparison.measures.begin();
 }
 
+/// Without a column's name that all the systems share, which would leave no room for the file's.
+QString systemTitle(const Corpus& corpus, std::size_t system) {
+    const NamedText& own = corpus.systems[system];
+    const bool isShared =
+        std::ranges::count(corpus.systems, own.column, &NamedText::column) == std::ssize(corpus.systems);
+    const QString suffix = ": " + shown(own.column);
+    const QString name = shown(own.name);
+    return isShared && name.endsWith(suffix) ? name.chopped(suffix.size()) : name;
+}
+
 RecordCell scoreCell(const Comparison& comparison, const Bootstrap* bootstrap, std::size_t system,
                      std::size_t index) {
     if (index >= comparison.measures.size()) {
@@ -130,8 +140,7 @@ void ScoreBoard::showTable() {
     m_table->setRecords(systems, [comparison = m_tabled, bootstrap = m_tabledTest](std::size_t system,
                                                                                    int column) {
         return column == 0
-                   ? RecordCell{.text = shown(comparison->corpus->systems[system].name),
-                                .icon = seriesIcon(system)}
+                   ? RecordCell{.text = systemTitle(*comparison->corpus, system), .icon = seriesIcon(system)}
                    : scoreCell(*comparison, bootstrap.get(), system, measureInColumn(*comparison, column));
     });
     m_table->ensurePolished();

@@ -90,12 +90,24 @@ double shareOfLines(const Segments& lines, Test test) {
 
 std::vector<std::string_view> partsOfLine(std::string_view line) {
     std::vector<std::string_view> parts;
-    while (!line.empty()) {
-        const std::size_t end = std::min({line.find('\t'), line.find(" ||| "), line.size()});
-        parts.insert(parts.end(), trimmed(line.substr(0, end)).empty() ? 0 : 1, line.substr(0, end));
-        line.remove_prefix(std::min(end + (line.substr(end).starts_with('\t') ? 1 : 5), line.size()));
+    constexpr std::string_view kBars = " ||| ";
+    for (std::string_view cell : split(line, "\t")) {
+        while (!trimmed(cell).empty()) {
+            parts.push_back(cell.substr(0, cell.find(kBars)));
+            cell.remove_prefix(std::min(parts.back().size() + kBars.size(), cell.size()));
+        }
     }
     return parts;
+}
+
+/// The text's size if it has none.
+std::size_t nextSentenceMark(std::string_view text) {
+    std::size_t at = text.find('<');
+    const auto isMark = [&](std::string_view mark) { return text.substr(at).starts_with(mark); };
+    while (at != std::string_view::npos && !isMark("<t>") && !isMark("</t>") && !isMark("<n>")) {
+        at = text.find('<', at + 1);
+    }
+    return std::min(at, text.size());
 }
 
 /// Code has tabs too, but not as many in each line.
@@ -211,8 +223,7 @@ std::shared_ptr<const Segments> withoutSentenceMarks(const Segments& texts) {
     for (std::size_t index = 0; index < texts.size(); ++index) {
         std::string lines;
         for (std::string_view rest = texts[index]; !rest.empty();) {
-            const std::size_t mark =
-                std::min({rest.find("<t>"), rest.find("</t>"), rest.find("<n>"), rest.size()});
+            const std::size_t mark = nextSentenceMark(rest);
             if (const std::string_view sentence = trimmed(rest.substr(0, mark)); !sentence.empty()) {
                 lines.append(lines.empty() ? "" : " \n")
                     .append(sentence); // without the space, BLEU would join "a-" and "b"

@@ -1,11 +1,15 @@
 #include "core/base/json.h"
+#include "core/base/text.h"
 #include "core/tagging/exports.h"
 #include "core/tagging/reading/score_file.h"
 #include "core/tagging/reading/tag_file.h"
 #include "core/tagging/tagger_comparison.h"
+#include "core/text/compare.h"
 #include "tests/support/testing.h"
 
 #include <QObject>
+
+#include <random>
 
 using namespace loupe;
 using namespace loupe::test;
@@ -133,6 +137,40 @@ private slots:
         exportTagging(reviewTagging(source.tagged, false), {}, scratch / "out.jsonl");
         QCOMPARE(tagsRead(contentOf(scratch / "out.jsonl")),
                  tagsRead(contentOf(fixture("evaluation/tags-records.jsonl"))));
+    }
+
+    void damagedFilesOfTagsOrTextAreReadOrRefused() {
+        std::vector<std::string> samples{
+            treebank("NOUN"),
+            "a B-X O 0.9\n\nb B-Y B-Y 1\n",
+            "S-1\ta\nT-1\tb\nH-1\t-1\tc\n",
+            "<tstset><doc docid=a><seg id=1>x</seg></doc></tstset>",
+            "<?xml version='1.0'?><doc id='a'><ref><seg id='1'>x</seg></ref><hyp><seg "
+            "id='1'>y</seg></hyp></doc>",
+            "prompt,output,target\nSay,<s>Say <think>a</think> <t> b </t><|im_end|>,c\n"};
+        for (const char* name : {"tags-any-order.tsv", "tags-lists.csv", "tags-records.jsonl", "lists.csv",
+                                 "columns.json", "split.json", "by-id.json"}) {
+            samples.push_back(contentOf(fixture("evaluation") / name).substr(0, 1800));
+        }
+        constexpr std::string_view kTelling = "\t\n ,;\"'[]{}<>/#-1O";
+        std::mt19937 random(2);
+        for (std::size_t round = 0; round < 3000; ++round) {
+            std::string text = samples[round % samples.size()];
+            for (int edit = 0; edit < 2; ++edit) {
+                const std::size_t at =
+                    random() % std::min<std::size_t>(text.size(), edit == 0 ? 90 : text.size());
+                text.replace(at, random() % 4, random() % 3, kTelling[random() % kTelling.size()]);
+            }
+            const std::string refusals =
+                errorOf([&] { tagsRead(text); }) + errorOf([&] {
+                    const std::array files{ChosenText{std::make_shared<TextFile>(readText({"made", text}))}};
+                    compareTexts(
+                        std::make_shared<Corpus>(assembleCorpus(files, std::span(files).first(round % 2))),
+                        {.metrics = {"exact-match"}});
+                });
+            QVERIFY2(!contains(refusals, "::") && !contains(refusals, "json.exception"),
+                     (text + refusals).c_str());
+        }
     }
 
     void onlyLabelledStepsAreScored() {
