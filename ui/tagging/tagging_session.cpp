@@ -161,6 +161,24 @@ void sortTagFiles(QStringList files, TaggingRequest& request) {
     request.shownSystem = std::max<qsizetype>(files.size() - 1, 0);
 }
 
+QStringList tagFilesOf(const TaggingRequest& request) {
+    return QStringList(request.gold.isEmpty() ? 0 : 1, request.gold) + request.systems;
+}
+
+/// One that is known neither as a model nor as tags or scores.
+void addOtherFile(const QString& source, TaggingRequest& request) {
+    if (!looksLikeText(source)) {
+        (request.scores.isEmpty() ? request.scores : request.crf) = source;
+        request.model.clear();
+    } else if (request.sources().isEmpty()) {
+        request.systems = {source};
+    } else if (!request.systems.isEmpty() && !isNamedLikeTagList(source)) {
+        sortTagFiles(tagFilesOf(request) << source, request);
+    } else {
+        (request.model.isEmpty() && isNamedLikeTagList(source) ? request.tags : request.text) = source;
+    }
+}
+
 } // namespace
 
 QStringList TaggingRequest::sources() const {
@@ -210,7 +228,7 @@ TaggingRequest requestWith(TaggingRequest open, const QStringList& sources) {
     if (sources.size() == 1 && tagFiles.size() == 1 && !open.systems.isEmpty() &&
         glimpseTagFile(tagFiles.front().toStdString()).opening ==
             glimpseTagFile(open.systems.front().toStdString()).opening) {
-        tagFiles = QStringList(open.gold.isEmpty() ? 0 : 1, open.gold) + open.systems + tagFiles;
+        tagFiles = tagFilesOf(open) + tagFiles;
         given.tags = open.tags;
     }
     sortTagFiles(tagFiles, given);
@@ -218,18 +236,7 @@ TaggingRequest requestWith(TaggingRequest open, const QStringList& sources) {
     TaggingRequest request =
         given.sources().isEmpty() && (open.systems.isEmpty() || addsNames) ? std::move(open) : given;
     for (const QString& source : others) {
-        if (!looksLikeText(source)) {
-            (request.scores.isEmpty() ? request.scores : request.crf) = source;
-            request.model.clear();
-        } else if (request.sources().isEmpty()) {
-            request.systems = {source};
-        } else if (!request.systems.isEmpty() && !isNamedLikeTagList(source)) {
-            sortTagFiles(QStringList(request.gold.isEmpty() ? 0 : 1, request.gold) + request.systems +
-                             QStringList(source),
-                         request);
-        } else {
-            (request.model.isEmpty() && isNamedLikeTagList(source) ? request.tags : request.text) = source;
-        }
+        addOtherFile(source, request);
     }
     return request;
 }

@@ -164,6 +164,19 @@ private:
                std::ranges::any_of(m_cells.starts, endsUnlabelled);
     }
 
+    /// Without a mask, the labels may show the padding.
+    void dropUnlabelledTails(const Integers& gold) {
+        std::int64_t textEnd = 0;
+        m_cells = filtered(m_cells, [&](std::int64_t first, std::int64_t index, std::int64_t end) {
+            textEnd = index == first ? end : textEnd;
+            while (textEnd > first && gold[m_cells.cells[textEnd - 1]] < 0) {
+                --textEnd;
+            }
+            return index < textEnd || std::ssize(m_cells.cells) < m_cells.storedSteps ||
+                   gold[m_cells.cells[first]] < 0;
+        });
+    }
+
     void dropSpecialSteps(const Integers& decoded, Integers& gold, bool hasCrf) {
         const auto keepOnly = [this](const Integers& ids) {
             m_cells = filtered(m_cells, [&](auto, std::int64_t index, auto) {
@@ -183,16 +196,8 @@ private:
                 return index > first && index + 1 < end;
             });
         }
-        if (hasCrf && hasIgnored(gold)) { // without a mask, they may show the padding
-            std::int64_t textEnd = 0;
-            m_cells = filtered(m_cells, [&](std::int64_t first, std::int64_t index, std::int64_t end) {
-                textEnd = index == first ? end : textEnd;
-                while (textEnd > first && gold[m_cells.cells[textEnd - 1]] < 0) {
-                    --textEnd;
-                }
-                return index < textEnd || std::ssize(m_cells.cells) < m_cells.storedSteps ||
-                       gold[m_cells.cells[first]] < 0;
-            });
+        if (hasCrf && hasIgnored(gold)) {
+            dropUnlabelledTails(gold);
         }
         if (hasCrf && hasIgnored(gold) && seemsPadded(gold)) {
             m_tagged.warnings.emplace_back(

@@ -131,7 +131,7 @@ Json recordsOfDocument(std::string_view text, const ColumnChoice& choice) {
     }
     const bool areKeysNumbers = allKeysPass(whole, isNumberKey);
     const auto isIndexedColumn = [](const Json& value) {
-        return value.is_object() && value.size() > 1 && allKeysPass(value, isNumberKey);
+        return value.is_object() && value.size() > 1 && !allKeysPass(value, std::not_fn(isNumberKey));
     };
     const bool hasIndexedTexts = !allKeysPass(whole, [&](const std::string& key) {
         return roleOfName(key).role != TextRole::Candidate || !isIndexedColumn(whole[key]);

@@ -75,6 +75,14 @@ std::vector<Batch> sequencesOf(const std::vector<NamedTensor>& fields) {
     return readBatch({"made", "made.pt", fields}, assumptions, nullptr);
 }
 
+void checkAndRearrange(const std::vector<NamedTensor>& fields) {
+    for (CheckedBatch& checked : checkBatch(sequencesOf(fields))) {
+        markCells(checked);
+        RowAttention(checked.batch, checked.batch.rows() - 1, AttentionKind::Saved).side();
+        rearranged(checked.batch, {}, BatchForm::Padded);
+    }
+}
+
 Batch batchOf(const std::vector<NamedTensor>& fields) {
     return sequencesOf(fields).front();
 }
@@ -262,15 +270,7 @@ private slots:
                         {name, random() % 8 == 0 ? castTo(DType::Float32, field.tensor) : field.tensor});
                 }
             }
-            read +=
-                errorOf([&] {
-                    for (const CheckedBatch& checked : checkBatch(sequencesOf(fields))) {
-                        RowAttention(checked.batch, checked.batch.rows() - 1, AttentionKind::Saved).side();
-                        rearranged(checked.batch, {}, BatchForm::Padded);
-                    }
-                }) == "(no error)"
-                    ? 1
-                    : 0;
+            read += errorOf([&] { checkAndRearrange(fields); }) == "(no error)" ? 1 : 0;
         }
         QVERIFY(read > 400);
     }

@@ -145,8 +145,7 @@ private slots:
             "a B-X O 0.9\n\nb B-Y B-Y 1\n",
             "S-1\ta\nT-1\tb\nH-1\t-1\tc\n",
             "<tstset><doc docid=a><seg id=1>x</seg></doc></tstset>",
-            "<?xml version='1.0'?><doc id='a'><ref><seg id='1'>x</seg></ref><hyp><seg "
-            "id='1'>y</seg></hyp></doc>",
+            "<dataset><doc id='a'><ref><seg>x</seg></ref><hyp><seg>y</seg></hyp></doc></dataset>",
             "prompt,output,target\nSay,<s>Say <think>a</think> <t> b </t><|im_end|>,c\n"};
         for (const char* name : {"tags-any-order.tsv", "tags-lists.csv", "tags-records.jsonl", "lists.csv",
                                  "columns.json", "split.json", "by-id.json"}) {

@@ -116,6 +116,9 @@ private slots:
         QCOMPARE(spelledOut(corpusOf({textNamed(
                      "a.json", R"({"run": 3, "hyp": {"1": "a", "0": "b"}, "ref": {"0": "y", "1": "x"}})")})),
                  "a = x|b = y");
+        VERIFY_FAILS(
+            corpusOf({textNamed("a.json", R"({"hyp": {"0": "a", "note": "b"}, "ref": {"0": "x"}})")}),
+            "a.json: record");
         VERIFY_FAILS(savedText("rows.parquet"), "pandas.read_parquet");
     }
 
@@ -243,8 +246,7 @@ private slots:
               "An answer.<|im_end|>\n<|im_start|>user\nThanks<|im_end|>\n<|im_start|>assistant\nWelcome",
               "</s>eng_Latn An answer.</s>", "<think>Hm.</think> <answer>An answer.</answer>",
               "analysisHm.assistantfinalAn answer.",
-              "<|channel|>analysis<|message|>Hm.<|end|><|start|>assistant<|channel|>final<|message|>An "
-              "answer.<|return|>"}) {
+              "<|channel|>analysis<|message|>Hm.<|end|><|channel|>final<|message|>An answer.<|return|>"}) {
             QCOMPARE(cleanedOf(generated, "An answer.", "Say it:"), "An answer.");
         }
         QCOMPARE(cleanedOf("<think>Hm, and then"), "");
