@@ -48,8 +48,8 @@ public:
         Shape steps = main->tensor->shape;
         steps.resize(main == m_roles.emissions ? steps.size() - 1 : std::min<std::size_t>(steps.size(), 2));
         // Only transformers marks labels with -100 and has no CRF, and it puts the batch first.
-        const bool isFromTrainer = m_roles.gold != nullptr && holdsIgnoredLabels(*m_roles.gold->tensor) &&
-                                   m_options.crf.empty() && std::ranges::none_of(m_fields, isCrfPart);
+        const bool isFromTrainer = m_options.crf.empty() && std::ranges::none_of(m_fields, isCrfPart) &&
+                                   m_roles.gold != nullptr && holdsIgnoredLabels(*m_roles.gold->tensor);
         std::vector<std::string> doubts;
         m_cells = findSequenceCells(m_fields, *main, steps, m_assumptions,
                                     isFromTrainer ? doubts : m_tagged.warnings);
@@ -88,16 +88,16 @@ private:
              (m_roles.gold->tensor->shape.size() > 1 || std::ranges::is_sorted(m_cells.cells)))) {
             return given;
         }
-        if (const Shape& shape = m_roles.gold->tensor->shape; shape.size() == 2 &&
-                                                              shape[0] + 1 == std::ssize(m_cells.starts) &&
-                                                              given.size() > m_cells.cells.size()) {
+        const Shape& shape = m_roles.gold->tensor->shape;
+        if (shape.size() == 2 && shape[0] + 1 == std::ssize(m_cells.starts) &&
+            given.size() > m_cells.cells.size() && std::ssize(m_cells.cells) == m_cells.storedSteps) {
             Integers unpadded; // beside paths that are not padded, as a CRF's decode() returns them
             for (std::int64_t row = 0; row < shape[0]; ++row) {
                 std::copy_n(given.begin() + (row * shape[1]),
                             std::min(shape[1], m_cells.starts[row + 1] - m_cells.starts[row]),
                             std::back_inserter(unpadded));
             }
-            given = std::ssize(m_cells.cells) == m_cells.storedSteps ? unpadded : given;
+            given = std::move(unpadded);
         }
         if (given.size() != m_cells.cells.size()) {
             throw Error(fmt::format("{} has {}, and the sequences have {}", inQuotes(m_roles.gold->name),

@@ -234,8 +234,7 @@ TagColumns pickTagColumns(const CsvRow& titles, const std::vector<CsvRow>& sampl
     if (wish == TagWish::Both && assumptions.isOverridden("pred-column") && !titles.empty() &&
         columns.predicted != guess.predicted) {
         CsvRow stated = titles;
-        std::ranges::replace_if(
-            stated, [](const std::string& title) { return kindOfTitle(title) == Title::Predicted; }, "");
+        std::ranges::replace_if(stated, isPredictionTitle, "");
         stated[columns.predicted] = "predicted";
         guess = guessByTitle(stated, sample);
     }

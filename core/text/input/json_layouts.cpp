@@ -39,6 +39,11 @@ bool allKeysPass(const Json& object, Test test) {
     return std::ranges::all_of(items, [&](const auto& item) { return test(item.first); });
 }
 
+template <class Test>
+bool anyKeyPasses(const Json& object, Test test) {
+    return !allKeysPass(object, std::not_fn(test));
+}
+
 bool isNumberKey(const std::string& key) {
     return parseInteger(key).has_value();
 }
@@ -115,9 +120,9 @@ Json recordsOfDocument(std::string_view text, const ColumnChoice& choice) {
     if (!whole.is_object() || whole.empty()) {
         return whole.is_array() ? std::move(whole) : Json::array({std::move(whole)});
     }
-    const bool namesColumns = !allKeysPass(whole, [&](const std::string& key) {
-        return roleOfName(key).role == TextRole::Unknown && key != "text" && key != "id" &&
-               std::ranges::count(choice.candidates, key) + std::ranges::count(choice.references, key) == 0;
+    const bool namesColumns = anyKeyPasses(whole, [&](const std::string& key) {
+        return roleOfName(key).role != TextRole::Unknown || key == "text" || key == "id" ||
+               std::ranges::count(choice.candidates, key) + std::ranges::count(choice.references, key) > 0;
     });
     const auto isRecordList = [](const Json& value) {
         return value.is_array() && !value.empty() && value.front().is_object();
@@ -131,10 +136,10 @@ Json recordsOfDocument(std::string_view text, const ColumnChoice& choice) {
     }
     const bool areKeysNumbers = allKeysPass(whole, isNumberKey);
     const auto isIndexedColumn = [](const Json& value) {
-        return value.is_object() && value.size() > 1 && !allKeysPass(value, std::not_fn(isNumberKey));
+        return value.is_object() && value.size() > 1 && anyKeyPasses(value, isNumberKey);
     };
-    const bool hasIndexedTexts = !allKeysPass(whole, [&](const std::string& key) {
-        return roleOfName(key).role != TextRole::Candidate || !isIndexedColumn(whole[key]);
+    const bool hasIndexedTexts = anyKeyPasses(whole, [&](const std::string& key) {
+        return roleOfName(key).role == TextRole::Candidate && isIndexedColumn(whole[key]);
     });
     if (hasIndexedTexts ||
         (holdsAlikeObjects(whole) && (namesColumns || allKeysPass(whole.front(), isNumberKey)))) {
