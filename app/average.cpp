@@ -3,7 +3,7 @@
 #include "app/written_report.h"
 #include "core/base/text.h"
 #include "core/checkpoint/writers/writers.h"
-#include "core/io/hub.h"
+#include "core/hub/hub.h"
 
 #include <CLI/CLI.hpp>
 

@@ -1,7 +1,7 @@
 #include "app/batch.h"
 
 #include "app/commands.h"
-#include "core/io/hub.h"
+#include "core/hub/hub.h"
 
 #include <CLI/CLI.hpp>
 

@@ -2,7 +2,7 @@
 
 #include "app/commands.h"
 #include "core/base/progress.h"
-#include "core/language/tokenizer.h"
+#include "core/tokenizer/tokenizer.h"
 
 #include <memory>
 #include <vector>

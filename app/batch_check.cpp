@@ -127,10 +127,12 @@ ExitStatus checkBatches(const BatchCheckArguments& arguments) {
             std::vector<std::string> guesses;
             std::ranges::transform(assumptions.all(), std::back_inserter(guesses), &Assumption::value);
             printWarnings(batch.warnings);
-            arguments.json ? printCheckJson(sequences, assumptions.all())
-                           : printCheck(sequences, std::exchange(guessed, guesses) != guesses
-                                                       ? assumptions.all()
-                                                       : std::vector<Assumption>());
+            if (arguments.json) {
+                printCheckJson(sequences, assumptions.all());
+            } else {
+                printCheck(sequences, std::exchange(guessed, guesses) != guesses ? assumptions.all()
+                                                                                 : std::vector<Assumption>());
+            }
             status = std::max(
                 status, std::ranges::any_of(sequences, &CheckedBatch::hasFault) ? CheckFoundSomething : Done);
         } catch (const Error& error) {

@@ -116,8 +116,11 @@ ExitStatus compare(const CompareArguments& arguments) {
         writeSentenceScores(arguments.sentences, comparison, progress);
     }
     printWarnings(warnings);
-    arguments.json ? printComparisonJson(comparison, bootstrap.get(), groupings, warnings)
-                   : printComparison(comparison, bootstrap.get(), groupings);
+    if (arguments.json) {
+        printComparisonJson(comparison, bootstrap.get(), groupings, warnings);
+    } else {
+        printComparison(comparison, bootstrap.get(), groupings);
+    }
     return Done;
 }
 

@@ -145,7 +145,9 @@ void printComparison(const Comparison& comparison, const Bootstrap* bootstrap,
     std::string alignment = "l";
     for (const NamedText& system : comparison.corpus->systems) {
         rows[0].push_back(system.name);
-        rows[0].insert(rows[0].end(), bootstrap != nullptr ? 1 : 0, "");
+        if (bootstrap != nullptr) {
+            rows[0].emplace_back("");
+        }
         alignment += bootstrap != nullptr ? "rl" : "r";
     }
     rows[0].emplace_back("Signature");

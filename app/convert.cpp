@@ -2,7 +2,7 @@
 #include "app/terminal.h"
 #include "app/written_report.h"
 #include "core/checkpoint/writers/writers.h"
-#include "core/io/hub.h"
+#include "core/hub/hub.h"
 
 #include <CLI/CLI.hpp>
 

@@ -3,7 +3,7 @@
 #include "app/commands.h"
 #include "app/terminal.h"
 #include "core/base/text.h"
-#include "core/io/hub.h"
+#include "core/hub/hub.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -112,7 +112,11 @@ ExitStatus diff(const DiffArguments& arguments) {
                                checkpoint->warnings.end());
     }
     printWarnings(result.warnings);
-    arguments.json ? printDiffAsJson(result) : printDiff(result);
+    if (arguments.json) {
+        printDiffAsJson(result);
+    } else {
+        printDiff(result);
+    }
     return result.isEqual() ? Done : CheckFoundSomething;
 }
 

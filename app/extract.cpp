@@ -5,8 +5,8 @@
 #include "core/base/output_file.h"
 #include "core/base/text.h"
 #include "core/checkpoint/state_dict.h"
-#include "core/io/hub.h"
-#include "core/io/tensor_picture.h"
+#include "core/hub/hub.h"
+#include "core/image/qt/tensor_picture.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -35,7 +35,9 @@ Layout parseSlice(const std::string& text, const Shape& shape) {
         const bool isDrawn = trimmed(parts[axis]) == ":";
         layout.fixed.push_back(isDrawn ? 0 : parseInteger(trimmed(parts[axis])).value_or(-1));
         fits = layout.fixed.back() >= 0 && layout.fixed.back() < shape[axis];
-        drawn.insert(drawn.end(), isDrawn ? 1 : 0, axis);
+        if (isDrawn) {
+            drawn.push_back(axis);
+        }
     }
     if (!fits || drawn.size() != 2) {
         throw Error(

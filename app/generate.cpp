@@ -4,8 +4,8 @@
 #include "app/text_input.h"
 #include "core/base/output_file.h"
 #include "core/base/text.h"
-#include "core/io/hub.h"
-#include "core/language/generator.h"
+#include "core/engine/decoding/generator.h"
+#include "core/hub/hub.h"
 
 #include <CLI/CLI.hpp>
 

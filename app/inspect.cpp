@@ -4,7 +4,7 @@
 #include "core/base/text.h"
 #include "core/checkpoint/settings.h"
 #include "core/checkpoint/survey.h"
-#include "core/io/hub.h"
+#include "core/hub/hub.h"
 
 #include <CLI/CLI.hpp>
 #include <fmt/format.h>
@@ -177,7 +177,11 @@ ExitStatus inspect(const InspectArguments& arguments) {
                                &Finding::message);
     }
     printWarnings(checkpoint.warnings);
-    arguments.json ? printInspectionAsJson(inspection, arguments) : printInspection(inspection, arguments);
+    if (arguments.json) {
+        printInspectionAsJson(inspection, arguments);
+    } else {
+        printInspection(inspection, arguments);
+    }
     return inspection.findings.empty() ? Done : CheckFoundSomething;
 }
 

@@ -4,8 +4,8 @@
 #include "core/base/text.h"
 #include "core/checkpoint/formats/formats.h"
 #include "core/checkpoint/formats/npy.h"
-#include "core/io/picture_file.h"
-#include "core/io/picture_folder.h"
+#include "core/image/qt/picture_file.h"
+#include "core/image/qt/picture_folder.h"
 
 #include <fmt/format.h>
 

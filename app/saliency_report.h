@@ -1,9 +1,9 @@
 #pragma once
 
 #include "app/saliency_files.h"
-#include "core/io/saliency_input.h"
-#include "core/saliency/activations.h"
-#include "core/saliency/faithfulness.h"
+#include "core/engine/attribution/activations.h"
+#include "core/engine/attribution/faithfulness.h"
+#include "core/jobs/saliency/saliency_input.h"
 
 namespace loupe {
 

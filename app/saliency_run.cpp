@@ -4,7 +4,7 @@
 #include "app/terminal.h"
 #include "core/base/output_file.h"
 #include "core/checkpoint/formats/npy.h"
-#include "core/io/hub.h"
+#include "core/hub/hub.h"
 #include "core/saliency/folder_classes.h"
 
 namespace loupe {
@@ -118,7 +118,9 @@ ExitStatus runSaliency(const SaliencyArguments& arguments) {
         std::ranges::any_of(arguments.images, isFolder) && model.classifier.task != Task::Regression
             ? classesOfFolders(images, model.labels)
             : FolderClasses{decltype(FolderClasses::byPicture)(plan.size())};
-    warnings.insert(warnings.end(), classes.note.empty() ? 0 : 1, classes.note);
+    if (!classes.note.empty()) {
+        warnings.push_back(classes.note);
+    }
     model.warnings.insert(model.warnings.end(), warnings.begin(), warnings.end());
     printWarnings(model.warnings);
     Accuracy accuracy;

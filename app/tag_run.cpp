@@ -3,9 +3,9 @@
 #include "app/tag.h"
 #include "app/text_input.h"
 #include "core/base/text.h"
-#include "core/io/hub.h"
+#include "core/engine/decoding/tagger.h"
+#include "core/hub/hub.h"
 #include "core/tagging/exports.h"
-#include "core/tagging/taggers/tagger.h"
 
 #include <CLI/CLI.hpp>
 

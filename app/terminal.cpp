@@ -129,8 +129,7 @@ Progress terminalProgress() {
             [isTerminal = isatty(STDERR_FILENO) != 0, next = Clock::now() + kProgressDelay,
              announced = std::string()](const Progress::Step& step) mutable {
                 if (!isTerminal) {
-                    if (step.activity.starts_with("Downloading") &&
-                        std::exchange(announced, step.activity) != step.activity) {
+                    if (step.isDownload && std::exchange(announced, step.activity) != step.activity) {
                         printNote("", step.activity);
                     }
                 } else if (Clock::now() >= next) {
@@ -153,7 +152,7 @@ Progress ManyItems::next() {
         printNote("", place);
     }
     return {interruption.get_token(), [this, place](const Progress::Step& step) {
-                m_progress.report(place + ": " + step.activity, step.done, step.total);
+                m_progress.report({place + ": " + step.activity, step.done, step.total, step.isDownload});
             }};
 }
 

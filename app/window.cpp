@@ -1,7 +1,7 @@
 #include "app/commands.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
-#include "core/io/hub.h"
+#include "core/hub/hub.h"
 #include "ui/launch.h"
 
 #include <CLI/CLI.hpp>

@@ -31,3 +31,9 @@ check_linker_flag(CXX -fuse-ld=mold TENSORLOUPE_HAS_MOLD)
 if(TENSORLOUPE_HAS_MOLD)
   add_link_options(-fuse-ld=mold)
 endif()
+
+# Without these two kinds of sloppiness, ccache passes over every file that uses a precompiled header.
+find_program(TENSORLOUPE_CCACHE ccache)
+if(TENSORLOUPE_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros CCACHE_DEPEND=1 "${TENSORLOUPE_CCACHE}")
+endif()

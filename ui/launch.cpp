@@ -1,7 +1,7 @@
 #include "ui/launch.h"
 
 #include "core/base/output_file.h"
-#include "core/io/picture_file.h"
+#include "core/image/qt/picture_file.h"
 #include "ui/pages.h"
 #include "ui/shell/main_window.h"
 #include "ui/widgets/banner.h"

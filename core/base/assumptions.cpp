@@ -56,7 +56,8 @@ std::string Assumptions::overrideOf(const std::string& name) const {
 Error Assumptions::invalid(const std::string& name, const std::string& advice) const {
     const Assumption& picked = *std::ranges::find(m_picked, name, &Assumption::name);
     const std::string origin = picked.source == Source::User ? "" : fmt::format(" ({})", picked.reason);
-    return Error(fmt::format("{} cannot be {}{}", name, inQuotes(picked.value), origin), advice);
+    return Error(fmt::format("{} cannot be {}{}", name, inQuotes(picked.value), origin), advice)
+        .mendedBy("--assume");
 }
 
 void Assumptions::refuseUnusedOverrides() const {

@@ -12,8 +12,32 @@ Error::Error(std::string cause, std::string advice, std::string subject)
                                      advice.empty() ? "" : " ", advice)),
       m_cause(std::move(cause)), m_advice(std::move(advice)), m_subject(std::move(subject)) {}
 
+Error Error::withText(std::string cause, std::string advice, std::string subject) const {
+    Error error(std::move(cause), std::move(advice), std::move(subject));
+    error.m_snippet = m_snippet;
+    error.m_kind = m_kind;
+    error.m_option = m_option;
+    return error;
+}
+
 Error Error::about(const std::string& subject) const {
-    return Error(m_cause, m_advice, m_subject.empty() ? subject : m_subject).withSnippet(m_snippet);
+    return withText(m_cause, m_advice, m_subject.empty() ? subject : m_subject);
+}
+
+Error Error::reworded(std::string cause, std::string advice) const {
+    return withText(std::move(cause), std::move(advice), m_subject);
+}
+
+Error Error::ofKind(Kind kind) const {
+    Error error = *this;
+    error.m_kind = kind;
+    return error;
+}
+
+Error Error::mendedBy(std::string option) const {
+    Error error = ofKind(Kind::NeedsOption);
+    error.m_option = std::move(option);
+    return error;
 }
 
 Error Error::withSnippet(std::string snippet) const {
@@ -28,7 +52,8 @@ Error damagedFile(std::string_view detail) {
 
 Error truncatedFile(std::string_view detail) {
     return Error(fmt::format("the file is truncated: {}", detail),
-                 "Download or copy it again, or wait until it has been written.");
+                 "Download or copy it again, or wait until it has been written.")
+        .ofKind(Error::Kind::Unfinished);
 }
 
 Error currentError() {

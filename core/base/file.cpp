@@ -93,7 +93,8 @@ void File::read(std::uint64_t offset, void* out, std::size_t count) const {
     if (count > 0 || ::fstat(m_descriptor, &status) != 0 || std::cmp_not_equal(status.st_size, m_size) ||
         modificationTime(status) != m_modified) {
         throw Error("the file changed while it was being read", "Open it again once it has been written.",
-                    m_path);
+                    m_path)
+            .ofKind(Error::Kind::Unfinished);
     }
 }
 

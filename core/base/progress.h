@@ -17,6 +17,7 @@ public:
         std::string activity;
         std::uint64_t done = 0;
         std::uint64_t total = 0; ///< 0 when unknown
+        bool isDownload = false; ///< worth a line even in a log
     };
     using Listener = std::function<void(const Step&)>;
 
@@ -34,9 +35,13 @@ public:
 
     /// Also a cancellation point.
     void report(std::string activity, std::uint64_t done = 0, std::uint64_t total = 0) const {
+        report(Step{std::move(activity), done, total});
+    }
+
+    void report(const Step& step) const {
         throwIfCancelled();
         if (m_listener) {
-            m_listener({std::move(activity), done, total});
+            m_listener(step);
         }
     }
 

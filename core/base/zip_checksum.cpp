@@ -18,7 +18,8 @@ void CheckedMember::read(std::uint64_t offset, void* out, std::size_t count) con
     m_content.read(offset, out, count);
     add(offset, static_cast<const char*>(out), count);
     if (m_archive->isOpen && (m_isWrong || !m_archive->wrongDescription.empty())) {
-        throw ChecksumError(m_isWrong ? fault() : m_archive->wrongDescription, "Download or copy it again.");
+        throw Error(m_isWrong ? fault() : m_archive->wrongDescription, "Download or copy it again.")
+            .ofKind(Error::Kind::Checksum);
     }
 }
 

@@ -20,7 +20,7 @@ struct ArchiveState {
 };
 
 /// A zip member that sums its bytes as they pass, in any order and from any thread, so that verifying it
-/// costs no reading of its own. Once all have passed and the sum is wrong, every read throws a ChecksumError.
+/// costs no reading of its own. Once all have passed and the sum is wrong, every read throws.
 class CheckedMember final : public ByteSource {
 public:
     CheckedMember(std::string name, ByteRange content, std::uint32_t checksum,

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/language/tokenizer.h"
+#include "core/tokenizer/tokenizer.h"
 
 #include <algorithm>
 #include <array>

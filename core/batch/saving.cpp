@@ -5,12 +5,12 @@
 #include "core/batch/layouts.h"
 #include "core/checkpoint/saving.h"
 #include "core/checkpoint/writers/writers.h"
-#include "core/tensor/fields.h"
+#include "core/tensor/in_memory.h"
 
 namespace loupe {
 namespace {
 
-TensorPart integerTensor(Shape shape, const Integers& values) {
+SharedTensor integerTensor(Shape shape, const Integers& values) {
     return tensorOf(DType::Int64, std::move(shape), values);
 }
 

@@ -32,7 +32,7 @@ void refuseBadWeights(const std::vector<double>& weights, std::size_t count) {
 
 /// Adds each of `other`'s tensors to the list for the first model's tensor of that name.
 void addPartners(const std::vector<NamedTensor>& first, const std::vector<NamedTensor>& other,
-                 std::vector<std::vector<TensorPart>>& lists) {
+                 std::vector<std::vector<SharedTensor>>& lists) {
     const auto* advice = "Only checkpoints of one architecture can be averaged. Compare them with diff.";
     const NameMatching matching = matchNames(first, other);
     if (!matching.onlyInA.empty()) {
@@ -57,10 +57,10 @@ void addPartners(const std::vector<NamedTensor>& first, const std::vector<NamedT
 }
 
 /// Throws where a mean of the stored numbers would not be the mean of what they stand for.
-TensorPart meanOf(const std::string& name, const std::vector<TensorPart>& tensors,
-                  const std::vector<double>& weights,
-                  const std::shared_ptr<std::atomic<std::int64_t>>& nans) {
-    for (const TensorPart& tensor : tensors) {
+SharedTensor meanOf(const std::string& name, const std::vector<SharedTensor>& tensors,
+                    const std::vector<double>& weights,
+                    const std::shared_ptr<std::atomic<std::int64_t>>& nans) {
+    for (const SharedTensor& tensor : tensors) {
         if (tensor->holdsCodes || contains(name, "_packed_params")) {
             throw Error(fmt::format("{} holds quantised codes ({}), whose mean is not the mean weight",
                                     inQuotes(name), tensor->holdsCodes ? tensor->quantisation : "torch.ao"),
@@ -145,7 +145,7 @@ Written averageCheckpoints(const std::vector<Checkpoint>& checkpoints, std::vect
     Written written;
     const Checkpoint& first = checkpoints.front();
     const StateDict model = requireStateDict(first, first.tensors, written.warnings);
-    std::vector<std::vector<TensorPart>> lists(model.tensors.size());
+    std::vector<std::vector<SharedTensor>> lists(model.tensors.size());
     for (const Checkpoint& checkpoint : checkpoints) {
         blaming(checkpoint.path, [&] {
             addPartners(model.tensors, partnerOf(model, checkpoint, written.warnings).tensors, lists);
@@ -156,7 +156,7 @@ Written averageCheckpoints(const std::vector<Checkpoint>& checkpoints, std::vect
     }
     std::int64_t expanded = 0;
     const auto nans = std::make_shared<std::atomic<std::int64_t>>(0);
-    std::unordered_map<std::string, TensorPart> means;
+    std::unordered_map<std::string, SharedTensor> means;
     for (std::size_t index = 0; const auto& [name, tensor] : model.tensors) {
         expanded += !tensor->storedType.empty() || !tensor->parts().empty() ? 1 : 0;
         means[name] = tensor->isPlaceholder() ? tensor : blaming(first.path, [&, &key = name] {

@@ -35,7 +35,9 @@ struct JsonSpeller {
     std::string safeText(const std::string& path, const Value& scalar) {
         const std::string text = asUtf8(describe(scalar));
         std::string safe = withoutCredentials(path, text);
-        hidden.insert(hidden.end(), safe != text ? 1 : 0, path);
+        if (safe != text) {
+            hidden.push_back(path);
+        }
         room -= scalar.kind == Value::Kind::Bytes
                     ? room + 1
                     : std::ssize(safe) + 4; // bytes inside a container do not come here
@@ -46,7 +48,9 @@ struct JsonSpeller {
         using enum Value::Kind;
         constexpr int kDeepest = 100;
         room -= depth > kDeepest ? room + 1 : 4;
-        bytes.insert(bytes.end(), value.kind == Bytes ? 1 : 0, path);
+        if (value.kind == Bytes) {
+            bytes.push_back(path);
+        }
         if (room < 0 || value.kind == None || value.kind == Bytes) {
             return {};
         }

@@ -59,7 +59,7 @@ public:
     Converter(const ConvertOptions& options, std::string outerPrefix)
         : m_options(options), m_filter(options.select), m_outerPrefix(std::move(outerPrefix)) {}
 
-    TensorPart converted(const NamedTensor& named) {
+    SharedTensor converted(const NamedTensor& named) {
         const auto& [name, tensor] = named;
         if (!isSelected(m_filter, m_outerPrefix + name)) {
             return nullptr;
@@ -80,7 +80,7 @@ public:
         m_narrowsOptimizer = m_narrowsOptimizer ||
                              (traits(*m_options.dtype).bytes < std::min(traits(tensor->dtype).bytes, 4) &&
                               isTrainingState(m_outerPrefix + name));
-        TensorPart cast = castTo(*m_options.dtype, tensor, m_overflows);
+        SharedTensor cast = castTo(*m_options.dtype, tensor, m_overflows);
         m_expanded += cast != tensor && !tensor->parts().empty() ? 1 : 0;
         return cast;
     }

@@ -39,7 +39,7 @@ bool areStoredAlike(const StoredTensor& a, const StoredTensor& b, const Progress
 }
 
 std::string whyNotCompared(const Change& change) {
-    for (const TensorPart& tensor : {change.a.tensor, change.b.tensor}) {
+    for (const SharedTensor& tensor : {change.a.tensor, change.b.tensor}) {
         if (std::string why = whyUnreadable(*tensor); !why.empty()) {
             return why;
         }

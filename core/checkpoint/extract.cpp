@@ -7,10 +7,10 @@
 
 namespace loupe {
 
-void writeNpy(const TensorPart& tensor, const Path& output, const Progress& progress) {
+void writeNpy(const SharedTensor& tensor, const Path& output, const Progress& progress) {
     const DTypeTraits& type = traits(tensor->dtype);
     const DType wide = type.kind == DTypeKind::Complex ? DType::Complex64 : DType::Float32;
-    const TensorPart written = type.numpy.empty() ? castTo(wide, tensor) : tensor;
+    const SharedTensor written = type.numpy.empty() ? castTo(wide, tensor) : tensor;
     OutputFile file(output);
     file.write(npyHeader(written->dtype, written->shape));
     Tally tally(progress, "Writing the values", written->elementCount());
@@ -18,7 +18,7 @@ void writeNpy(const TensorPart& tensor, const Path& output, const Progress& prog
     file.commit();
 }
 
-void writeValuesCsv(const TensorPart& tensor, const Path& output, const Progress& progress) {
+void writeValuesCsv(const SharedTensor& tensor, const Path& output, const Progress& progress) {
     const std::int64_t across = tensor->shape.size() > 1 ? tensor->shape.back() : 1;
     std::int64_t count = 0;
     OutputFile file(output);

@@ -110,7 +110,7 @@ std::int64_t blockSize(std::int64_t length, std::int64_t blocks, std::int64_t st
     return length % blocks == 0 ? length / blocks : 0;
 }
 
-std::optional<StoredTensor> scaledTensor(const TensorPart& codes, const TensorPart& scales,
+std::optional<StoredTensor> scaledTensor(const SharedTensor& codes, const SharedTensor& scales,
                                          const KeyEndings& endings, const Shape& statedBlock) {
     const bool isPlain =
         std::holds_alternative<Strided>(codes->encoding) && std::holds_alternative<Strided>(scales->encoding);
@@ -135,7 +135,7 @@ std::optional<StoredTensor> scaledTensor(const TensorPart& codes, const TensorPa
 }
 
 /// MXFP8 has a power of two for each 32 values, which files keep as its exponent's byte.
-TensorPart asFactors(const TensorPart& scales, const StoredTensor& codes) {
+SharedTensor asFactors(const SharedTensor& scales, const StoredTensor& codes) {
     constexpr std::int64_t kMxBlock = 32;
     if (scales->dtype != DType::UInt8 || scales->shape.empty() ||
         scales->shape.size() != codes.shape.size() || codes.shape.back() % kMxBlock != 0 ||
@@ -186,13 +186,13 @@ public:
     }
 
 private:
-    TensorPart beside(const std::string& key, const KeyEndings& endings) const {
+    SharedTensor beside(const std::string& key, const KeyEndings& endings) const {
         const auto found =
             key.ends_with(endings.first) ? m_tensors.find(keyBeside(key, endings)) : m_tensors.end();
         return found == m_tensors.end() ? nullptr : found->second;
     }
 
-    std::optional<StoredTensor> withRealValues(const std::string& key, const TensorPart& codes) {
+    std::optional<StoredTensor> withRealValues(const std::string& key, const SharedTensor& codes) {
         const auto isBeside = [&](const KeyEndings& endings) { return beside(key, endings) != nullptr; };
         if (!isNarrowFloat(*codes) || std::ranges::count_if(kScaleKeys, isBeside) != 1 ||
             std::ranges::any_of(kFurtherScaleKeys, isBeside)) {
@@ -234,7 +234,7 @@ private:
     Value& m_dict;
     ValueArena& m_arena;
     const Surroundings& m_surroundings;
-    std::unordered_map<std::string_view, TensorPart> m_tensors;
+    std::unordered_map<std::string_view, SharedTensor> m_tensors;
     std::unordered_set<std::string> m_joined;
 };
 

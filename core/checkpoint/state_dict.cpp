@@ -39,7 +39,7 @@ WholeDicts wholeDictsIn(const Value& root) {
             const Value& value = visit.value;
             const bool isWhole =
                 value.kind == Value::Kind::Module ||
-                (value.attributes != nullptr && value.attributes->find("_metadata") != nullptr);
+                (value.dictState != nullptr && value.dictState->find("_metadata") != nullptr);
             if (isWhole) {
                 dicts.emplace(visit.depth == 0 ? "" : visit.path + '/', &value);
             }

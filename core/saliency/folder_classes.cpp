@@ -96,7 +96,9 @@ FolderClasses classesOfFolders(const std::vector<Path>& pictures, const Labels& 
     std::vector<std::string> unknown;
     for (auto& [folder, index] : classes) {
         index = classNamedBy(folder, labels);
-        unknown.insert(unknown.end(), index ? 0 : 1, folder);
+        if (!index) {
+            unknown.push_back(folder);
+        }
     }
     FolderClasses result;
     const bool hasNames = labels.front() != "class 0";

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/file.h"
-#include "core/model/labels.h"
+#include "core/saliency/labels.h"
 
 #include <optional>
 #include <span>

@@ -1,8 +1,8 @@
 #include "core/saliency/preprocess.h"
 
 #include "core/base/text.h"
-#include "core/saliency/resample.h"
-#include "core/tensor/read_tensor.h"
+#include "core/image/resample.h"
+#include "core/tensor/in_memory.h"
 
 #include <fmt/format.h>
 

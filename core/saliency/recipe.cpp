@@ -1,8 +1,8 @@
 #include "core/saliency/recipe.h"
 
 #include "core/base/text.h"
-#include "core/saliency/recipe_proposals.h"
-#include "core/saliency/resample.h"
+#include "core/image/resample.h"
+#include "core/saliency/setup/recipe_proposals.h"
 
 #include <fmt/format.h>
 

@@ -2,7 +2,7 @@
 
 #include "core/base/assumptions.h"
 #include "core/base/file.h"
-#include "core/saliency/picture.h"
+#include "core/image/picture.h"
 
 #include <optional>
 

@@ -1,4 +1,4 @@
-#include "core/saliency/faithfulness.h"
+#include "core/engine/attribution/faithfulness.h"
 
 namespace loupe {
 namespace {

@@ -46,7 +46,9 @@ std::string TaggingReview::Sentence::errors() const {
             parts.push_back(fmt::format("{} {}", count, kSpanOutcomeNames.at(outcome)));
         }
     }
-    parts.insert(parts.end(), isIllFormed ? 1 : 0, "ill-formed");
+    if (isIllFormed) {
+        parts.emplace_back("ill-formed");
+    }
     return fmt::format("{}", fmt::join(parts, ", "));
 }
 

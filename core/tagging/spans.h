@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/language/tokenizer/parts.h"
 #include "core/tagging/tag_set.h"
+#include "core/tokenizer/stages/parts.h"
 
 #include <array>
 

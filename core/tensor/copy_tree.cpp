@@ -34,8 +34,8 @@ private:
         const Open parent = m_open.back();
         const Value& value = visit.value;
         const bool inModule = parent.source != nullptr && parent.source->kind == Module;
-        if (m_rules.savedOnly && inModule && parent.source->attributes != nullptr &&
-            parent.source->attributes->find(parent.source->nameOf(parent.children - 1)) != nullptr) {
+        if (m_rules.savedOnly && inModule && parent.source->unsavedEntries != nullptr &&
+            parent.source->unsavedEntries->find(parent.source->nameOf(parent.children - 1)) != nullptr) {
             return false;
         }
         if (value.kind == Module && inModule) {
@@ -47,7 +47,7 @@ private:
             return true;
         }
         if (value.kind == Tensor) {
-            if (const TensorPart tensor = m_rules.tensor({visit.path, value.tensor()})) {
+            if (const SharedTensor tensor = m_rules.tensor({visit.path, value.tensor()})) {
                 append(visit, m_arena.addTensor(*tensor));
             }
             return false;
@@ -64,7 +64,7 @@ private:
             value.kind == List || value.kind == Tuple || (value.kind == Object && isShortAndFlat(value));
         const auto sequence = value.kind == List ? List : Tuple;
         Value& container = m_arena.add(isSequence && !tensorsOnly ? sequence : Dict);
-        container.attributes = value.kind == Dict ? moduleVersions(value) : nullptr;
+        container.dictState = value.kind == Dict ? moduleVersions(value) : nullptr;
         append(visit, container);
         m_open.push_back({&value, &container, {}, tensorsOnly || value.kind == Module});
         return true;
@@ -74,7 +74,7 @@ private:
 
     /// load_state_dict reads each module's version from "_metadata", under the module's path.
     const Value* moduleVersions(const Value& dict) {
-        const Value* versions = dict.attributes != nullptr ? dict.attributes->find("_metadata") : nullptr;
+        const Value* versions = dict.dictState != nullptr ? dict.dictState->find("_metadata") : nullptr;
         if (versions == nullptr) {
             return nullptr;
         }
@@ -110,7 +110,7 @@ private:
             if (key->kind == Value::Kind::String || key->kind >= Value::Kind::Tensor ||
                 !parent.modulePath.empty()) {
                 const std::string name = parent.modulePath + describe(*key);
-                key = &m_arena.addText(child.kind == Value::Kind::Tensor || parent.copy->attributes != nullptr
+                key = &m_arena.addText(child.kind == Value::Kind::Tensor || parent.copy->dictState != nullptr
                                            ? renamed(name)
                                            : name);
             }

@@ -6,7 +6,7 @@ namespace loupe {
 
 struct CopyRules {
     /// What to put in a tensor's place; null leaves it out.
-    std::function<TensorPart(const NamedTensor&)> tensor;
+    std::function<SharedTensor(const NamedTensor&)> tensor;
     /// A tensor's key in the dict that holds it.
     std::function<std::string(const std::string&)> key;
     /// Leave out all but the tensors and the containers above them.

@@ -14,11 +14,11 @@
 namespace loupe {
 namespace {
 
-TensorPart derivedFrom(const std::vector<TensorPart>& sources, DType dtype, Computed::Read read) {
+SharedTensor derivedFrom(const std::vector<SharedTensor>& sources, DType dtype, Computed::Read read) {
     Computed computed{.read = std::move(read)};
     StoredTensor tensor{
         .dtype = dtype, .shape = sources.front()->shape, .wholeShape = sources.front()->wholeShape};
-    for (const TensorPart& source : sources) {
+    for (const SharedTensor& source : sources) {
         if (std::string reason = whyUnreadable(*source); !reason.empty()) {
             tensor.encoding = NoValues{std::move(reason)};
             tensor.storedType = source->typeName(); // so that it is refused, and not saved as a placeholder
@@ -32,7 +32,7 @@ TensorPart derivedFrom(const std::vector<TensorPart>& sources, DType dtype, Comp
 }
 
 /// Σ weight · tensor, with as many numbers to an element as `dtype` has.
-std::vector<double> weightedSum(const std::vector<TensorPart>& tensors, const std::vector<double>& weights,
+std::vector<double> weightedSum(const std::vector<SharedTensor>& tensors, const std::vector<double>& weights,
                                 DType dtype, const Box& box) {
     const std::size_t parts = numbersPerElement(dtype);
     std::vector<double> sums(elementCount(box.size) * parts);
@@ -76,7 +76,7 @@ void readPieces(DType dtype, const std::vector<Piece>& pieces, const Box& box, s
     std::memset(out, 0, elementCount(box.size) * width);
     for (const Piece& piece : pieces) {
         if (const auto shared = overlapOf(box, piece.box)) {
-            const TensorPart stored = piece.open();
+            const SharedTensor stored = piece.open();
             if (stored->dtype != dtype || stored->shape != piece.box.size) {
                 throw damagedFile("a piece of a tensor has the wrong type or shape");
             }
@@ -95,12 +95,12 @@ void readPieces(DType dtype, const std::vector<Piece>& pieces, const Box& box, s
 
 } // namespace
 
-TensorPart commonValuesOf(const std::vector<TensorPart>& tensors, const Error& ifTheyDiffer) {
+SharedTensor commonValuesOf(const std::vector<SharedTensor>& tensors, const Error& ifTheyDiffer) {
     const DType dtype = tensors.front()->dtype;
     return derivedFrom(tensors, dtype, [=](const Box& box, std::byte* out) {
         readBox(*tensors.front(), box, out);
         std::vector<std::byte> other(elementCount(box.size) * traits(dtype).bytes);
-        for (const TensorPart& tensor : std::span(tensors).subspan(1)) {
+        for (const SharedTensor& tensor : std::span(tensors).subspan(1)) {
             readBox(*castTo(dtype, tensor), box, other.data());
             if (!std::ranges::equal(other, std::span(out, other.size()))) {
                 throw Error(ifTheyDiffer);
@@ -109,8 +109,8 @@ TensorPart commonValuesOf(const std::vector<TensorPart>& tensors, const Error& i
     });
 }
 
-TensorPart castTo(DType dtype, const TensorPart& tensor,
-                  const std::shared_ptr<std::atomic<std::int64_t>>& overflows) {
+SharedTensor castTo(DType dtype, const SharedTensor& tensor,
+                    const std::shared_ptr<std::atomic<std::int64_t>>& overflows) {
     if (tensor->dtype == dtype && tensor->storedType.empty()) {
         return tensor;
     }
@@ -132,7 +132,7 @@ TensorPart castTo(DType dtype, const TensorPart& tensor,
     });
 }
 
-TensorPart differenceOf(const TensorPart& before, const TensorPart& after) {
+SharedTensor differenceOf(const SharedTensor& before, const SharedTensor& after) {
     const DType real = fitsFloat(before->dtype) && fitsFloat(after->dtype) ? DType::Float32 : DType::Float64;
     const DType dtype = std::max(numbersPerElement(before->dtype), numbersPerElement(after->dtype)) == 2
                             ? DType::Complex128
@@ -142,8 +142,8 @@ TensorPart differenceOf(const TensorPart& before, const TensorPart& after) {
     });
 }
 
-TensorPart weightedMeanOf(const std::vector<TensorPart>& tensors, const std::vector<double>& weights,
-                          const std::shared_ptr<std::atomic<std::int64_t>>& nans) {
+SharedTensor weightedMeanOf(const std::vector<SharedTensor>& tensors, const std::vector<double>& weights,
+                            const std::shared_ptr<std::atomic<std::int64_t>>& nans) {
     const DType dtype = tensors.front()->dtype;
     const bool whole = traits(dtype).kind == DTypeKind::Integer || traits(dtype).kind == DTypeKind::Bool;
     const double total = std::accumulate(weights.begin(), weights.end(), 0.0);

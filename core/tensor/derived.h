@@ -11,23 +11,23 @@ namespace loupe {
 // views then stream them like any other.
 
 /// Each finite value that the new type cannot hold is counted in `overflows`, as it is read.
-TensorPart castTo(DType dtype, const TensorPart& tensor,
-                  const std::shared_ptr<std::atomic<std::int64_t>>& overflows = {});
+SharedTensor castTo(DType dtype, const SharedTensor& tensor,
+                    const std::shared_ptr<std::atomic<std::int64_t>>& overflows = {});
 
 /// `after` minus `before`, which have one shape.
-TensorPart differenceOf(const TensorPart& before, const TensorPart& after);
+SharedTensor differenceOf(const SharedTensor& before, const SharedTensor& after);
 
 /// Of tensors of one shape, in the first one's type. Integers round down. NaNs are counted as they are read.
-TensorPart weightedMeanOf(const std::vector<TensorPart>& tensors, const std::vector<double>& weights,
-                          const std::shared_ptr<std::atomic<std::int64_t>>& nans);
+SharedTensor weightedMeanOf(const std::vector<SharedTensor>& tensors, const std::vector<double>& weights,
+                            const std::shared_ptr<std::atomic<std::int64_t>>& nans);
 
 /// The values that tensors of one shape all have. Reading throws where they do not.
-TensorPart commonValuesOf(const std::vector<TensorPart>& tensors, const Error& ifTheyDiffer);
+SharedTensor commonValuesOf(const std::vector<SharedTensor>& tensors, const Error& ifTheyDiffer);
 
 /// A box of a tensor that is stored on its own.
 struct Piece {
     Box box;
-    std::function<TensorPart()> open; ///< called for every read that touches the box
+    std::function<SharedTensor()> open; ///< called for every read that touches the box
     std::int64_t bytes = 0;
 };
 

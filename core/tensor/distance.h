@@ -26,8 +26,8 @@ struct Distance {
 
 struct TensorPair {
     std::string name;
-    TensorPart a;
-    TensorPart b;
+    SharedTensor a;
+    SharedTensor b;
 };
 
 /// The tensors of each pair have one shape, and can be read.

@@ -1,10 +1,9 @@
 #include "core/tensor/fields.h"
 
 #include "core/tensor/derived.h"
-#include "core/tensor/read_values.h"
+#include "core/tensor/in_memory.h"
 
 #include <array>
-#include <cmath>
 #include <ranges>
 
 namespace loupe {
@@ -42,12 +41,12 @@ struct ListedNumbers {
     }
 };
 
-TensorPart raggedField(const std::string& detail) {
+SharedTensor raggedField(const std::string& detail) {
     return std::make_shared<StoredTensor>(
         StoredTensor{.shape = {0, 0}, .encoding = NoValues{"its rows differ in " + detail}});
 }
 
-TensorPart tensorOfNumbers(const Value& list) {
+SharedTensor tensorOfNumbers(const Value& list) {
     ListedNumbers numbers;
     for (const Value* inner = &list;
          isSequence(*inner) && !inner->entries.empty() && numbers.shape.size() < kDeepestNumberList;
@@ -61,18 +60,18 @@ TensorPart tensorOfNumbers(const Value& list) {
                             : castTo(numbers.dtype, tensorOf(DType::Float64, numbers.shape, numbers.values));
 }
 
-TensorPart tensorOfTensors(const Value& list) {
-    std::vector<TensorPart> tensors;
+SharedTensor tensorOfTensors(const Value& list) {
+    std::vector<SharedTensor> tensors;
     for (const Entry& entry : list.entries) {
         if (entry.value->kind != Value::Kind::Tensor) {
             return nullptr;
         }
         tensors.push_back(entry.value->tensor());
     }
-    const auto isAlike = [&](const TensorPart& each) {
+    const auto isAlike = [&](const SharedTensor& each) {
         return each->shape == tensors[0]->shape && each->dtype == tensors[0]->dtype;
     };
-    const auto isVector = [](const TensorPart& each) { return each->shape.size() == 1; };
+    const auto isVector = [](const SharedTensor& each) { return each->shape.size() == 1; };
     if (tensors.empty() || !std::ranges::all_of(tensors, isVector)) {
         return nullptr;
     }
@@ -84,10 +83,10 @@ TensorPart tensorOfTensors(const Value& list) {
 bool addFlattened(const std::string& name, const Value& list, std::vector<NamedTensor>& fields) {
     std::vector<Piece> pieces;
     std::vector<std::int64_t> lengths;
-    TensorPart first;
+    SharedTensor first;
     Shape shape;
     for (const Entry& entry : list.entries) {
-        const TensorPart part =
+        const SharedTensor part =
             entry.value->kind == Value::Kind::Tensor ? entry.value->tensor() : tensorOfNumbers(*entry.value);
         if (isSequence(*entry.value) && entry.value->entries.empty()) {
             lengths.push_back(0);
@@ -102,7 +101,7 @@ bool addFlattened(const std::string& name, const Value& list, std::vector<NamedT
         box.start[0] = shape.empty() ? 0 : shape[0];
         (shape = part->shape)[0] += box.start[0];
         lengths.push_back(part->shape[0]);
-        pieces.push_back({box, [part] { return TensorPart(part); }, part->byteCount()});
+        pieces.push_back({box, [part] { return SharedTensor(part); }, part->byteCount()});
     }
     if (first && first->shape.size() == 1 && !name.empty() &&
         std::ranges::count(lengths, lengths.front()) == std::ssize(lengths)) {
@@ -114,24 +113,6 @@ bool addFlattened(const std::string& name, const Value& list, std::vector<NamedT
         fields.push_back({name + kRaggedLengths, tensorOf(DType::Int64, {std::ssize(lengths)}, lengths)});
     }
     return first != nullptr;
-}
-
-template <class Number, class Read>
-std::vector<Number> readInChunks(const StoredTensor& tensor) {
-    refuseUnreadable(tensor);
-    std::vector<Number> numbers;
-    numbers.reserve(tensor.elementCount());
-    NumberReader<Read> reader;
-    const Chunks chunks(tensor.shape, 1 << 18);
-    for (std::int64_t chunk = 0; chunk < chunks.count(); ++chunk) {
-        for (const Read value : reader.readReal(tensor, chunks[chunk])) {
-            constexpr Read kFarthest = 9e18;
-            numbers.push_back(static_cast<Number>(std::is_same_v<Number, Read> || std::abs(value) < kFarthest
-                                                      ? value
-                                                      : std::copysign(kFarthest, value)));
-        }
-    }
-    return numbers;
 }
 
 } // namespace
@@ -153,7 +134,7 @@ std::vector<NamedTensor> fieldsOf(const Value& root, Ragged ragged) {
         if (ragged == Ragged::Flattened && isSequence(value) && addFlattened(visit.path, value, fields)) {
             return false;
         }
-        TensorPart tensor = value.kind == Value::Kind::Tensor ? value.tensor() : tensorOfNumbers(value);
+        SharedTensor tensor = value.kind == Value::Kind::Tensor ? value.tensor() : tensorOfNumbers(value);
         tensor = !tensor && isSequence(value) && visit.key != nullptr ? tensorOfTensors(value) : tensor;
         if (tensor) {
             fields.push_back({visit.path, tensor});
@@ -167,11 +148,11 @@ std::string leafName(std::string_view path) {
     return lowerCase(path.substr(path.find_last_of("/.") + 1));
 }
 
-TensorPart stacked(const std::vector<TensorPart>& tensors) {
+SharedTensor stacked(const std::vector<SharedTensor>& tensors) {
     Shape shape = tensors.front()->shape;
     shape.insert(shape.begin(), 1);
     std::vector<Piece> pieces;
-    for (const TensorPart& tensor : tensors) {
+    for (const SharedTensor& tensor : tensors) {
         Box box = Box::whole(shape);
         box.start[0] = std::ssize(pieces);
         pieces.push_back(
@@ -181,21 +162,5 @@ TensorPart stacked(const std::vector<TensorPart>& tensors) {
     shape[0] = std::ssize(tensors);
     return std::make_shared<StoredTensor>(assembled(tensors.front()->dtype, shape, std::move(pieces)));
 }
-
-bool isFloating(const StoredTensor& tensor) {
-    return traits(tensor.dtype).kind == DTypeKind::Float || traits(tensor.dtype).kind == DTypeKind::Complex;
-}
-
-std::vector<std::int64_t> readIntegers(const StoredTensor& tensor) {
-    return readInChunks<std::int64_t, double>(tensor);
-}
-
-template <class Number>
-std::vector<Number> readReals(const StoredTensor& tensor) {
-    return readInChunks<Number, Number>(tensor);
-}
-
-template std::vector<float> readReals(const StoredTensor&);
-template std::vector<double> readReals(const StoredTensor&);
 
 } // namespace loupe

@@ -18,20 +18,6 @@ std::vector<NamedTensor> fieldsOf(const Value& root, Ragged ragged = Ragged::Unr
 std::string leafName(std::string_view path);
 
 /// Along a new first axis. They must agree in shape and type.
-TensorPart stacked(const std::vector<TensorPart>& tensors);
-
-bool isFloating(const StoredTensor& tensor);
-
-/// All of a tensor, row-major. Floats are cut to whole numbers.
-std::vector<std::int64_t> readIntegers(const StoredTensor& tensor);
-template <class Number>
-std::vector<Number> readReals(const StoredTensor& tensor);
-
-template <class Number>
-TensorPart tensorOf(DType dtype, Shape shape, const std::vector<Number>& values) {
-    std::string bytes(reinterpret_cast<const char*>(values.data()), values.size() * sizeof(Number));
-    return std::make_shared<StoredTensor>(
-        StoredTensor::dense(dtype, std::move(shape), ByteRange::inMemory(std::move(bytes))));
-}
+SharedTensor stacked(const std::vector<SharedTensor>& tensors);
 
 } // namespace loupe

@@ -14,12 +14,12 @@ constexpr std::int64_t kMostChannels = 1 << 21;
 
 /// The values that a huge sparse or expanded tensor really has, and how they make up the whole.
 struct Essence {
-    TensorPart values;
+    SharedTensor values;
     std::int64_t repeats = 1;
     std::int64_t zeros = 0;
 };
 
-Essence essenceOf(const TensorPart& tensor) {
+Essence essenceOf(const SharedTensor& tensor) {
     StoredTensor compact = *tensor;
     if (std::holds_alternative<Sparse>(tensor->encoding)) {
         compact = storedElementsOf(*tensor);
@@ -105,8 +105,8 @@ public:
         inTensor(m_name, [&] {
             try {
                 measure(box);
-            } catch (const ChecksumError& error) {
-                if (!m_forChecks) {
+            } catch (const Error& error) {
+                if (!m_forChecks || error.kind() != Error::Kind::Checksum) {
                     throw;
                 }
                 m_part.wrongChecksum = error.cause();
@@ -171,7 +171,7 @@ void measureTensors(const std::vector<NamedTensor>& tensors, bool forChecks, con
         });
 }
 
-Statistics statisticsOf(const TensorPart& tensor, const Progress& progress) {
+Statistics statisticsOf(const SharedTensor& tensor, const Progress& progress) {
     std::optional<Statistics> found;
     measureTensors({{"", tensor}}, false, progress,
                    [&](std::size_t, const Measurement& each) { found = each.statistics; });

@@ -23,6 +23,6 @@ void measureTensors(const std::vector<NamedTensor>& tensors, bool forChecks, con
                     const std::function<void(std::size_t, const Measurement&)>& measured);
 
 /// Throws if the values cannot be read.
-Statistics statisticsOf(const TensorPart& tensor, const Progress& progress = {});
+Statistics statisticsOf(const SharedTensor& tensor, const Progress& progress = {});
 
 } // namespace loupe

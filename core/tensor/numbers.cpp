@@ -1,14 +1,8 @@
 #include "core/tensor/numbers.h"
 
 #include "core/base/vectorised.h"
+#include "core/tensor/narrow_floats.h"
 
-#include <c10/util/BFloat16.h>
-#include <c10/util/Float8_e4m3fn.h>
-#include <c10/util/Float8_e4m3fnuz.h>
-#include <c10/util/Float8_e5m2.h>
-#include <c10/util/Float8_e5m2fnuz.h>
-#include <c10/util/Float8_e8m0fnu.h>
-#include <c10/util/Half.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -44,19 +38,19 @@ void withNumberType(DType dtype, Visit visit) {
         return visit(float{});
     case Float16:
     case Complex32:
-        return visit(c10::Half{});
+        return visit(Half{});
     case BFloat16:
-        return visit(c10::BFloat16{});
+        return visit(BrainFloat{});
     case Float8E4M3:
-        return visit(c10::Float8_e4m3fn{});
+        return visit(FloatE4M3{});
     case Float8E5M2:
-        return visit(c10::Float8_e5m2{});
+        return visit(FloatE5M2{});
     case Float8E4M3Uz:
-        return visit(c10::Float8_e4m3fnuz{});
+        return visit(FloatE4M3Uz{});
     case Float8E5M2Uz:
-        return visit(c10::Float8_e5m2fnuz{});
+        return visit(FloatE5M2Uz{});
     case Float8E8M0:
-        return visit(c10::Float8_e8m0fnu{});
+        return visit(FloatE8M0{});
     case Int64:
         return visit(std::int64_t{});
     case Int32:
@@ -80,16 +74,13 @@ void withNumberType(DType dtype, Visit visit) {
 
 template <class Stored>
 auto loadNumber(const std::byte* bytes, std::size_t index) {
-    if constexpr (std::is_same_v<Stored, c10::BFloat16>) { // spelt out, so that it vectorises
-        return std::bit_cast<float>(std::uint32_t{loadNumber<std::uint16_t>(bytes, index)} << 16U);
-    } else {
+    if constexpr (std::is_arithmetic_v<Stored>) {
         Stored number;
-        std::memcpy(static_cast<void*>(&number), bytes + index * sizeof number, sizeof number);
-        if constexpr (std::is_arithmetic_v<Stored>) {
-            return number;
-        } else {
-            return static_cast<float>(number);
-        }
+        std::memcpy(&number, bytes + index * sizeof number, sizeof number);
+        return number;
+    } else { // as an integer, or the loop is not vectorised
+        using Code = std::conditional_t<sizeof(Stored) == 1, std::uint8_t, std::uint16_t>;
+        return static_cast<float>(std::bit_cast<Stored>(loadNumber<Code>(bytes, index)));
     }
 }
 

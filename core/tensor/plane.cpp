@@ -31,7 +31,7 @@ Layout usualLayout(const Shape& shape) {
     return layout;
 }
 
-Plane::Plane(TensorPart tensor, Layout layout, bool compact)
+Plane::Plane(SharedTensor tensor, Layout layout, bool compact)
     : m_tensor(std::move(tensor)), m_layout(std::move(layout)) {
     const Shape& shape = m_tensor->shape;
     if (!m_layout.tiled) {

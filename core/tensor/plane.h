@@ -40,7 +40,7 @@ class Plane {
 public:
     /// With `compact`, several output channels' kernels share a row of tiles, to make the whole nearly
     /// square.
-    Plane(TensorPart tensor, Layout layout, bool compact = true);
+    Plane(SharedTensor tensor, Layout layout, bool compact = true);
 
     const StoredTensor& tensor() const { return *m_tensor; }
     const Layout& layout() const { return m_layout; }
@@ -59,7 +59,7 @@ public:
 private:
     std::vector<float> readTiles(const CellRect& rect) const;
 
-    TensorPart m_tensor;
+    SharedTensor m_tensor;
     Layout m_layout;
     Cell m_size;
     Cell m_tile{1, 1};

@@ -88,7 +88,7 @@ const Sparse::Coalesced& coalescedOf(const StoredTensor& tensor) {
 
 void validateSparse(const StoredTensor& tensor) {
     const auto& sparse = std::get<Sparse>(tensor.encoding);
-    const auto holdsIndices = [](const TensorPart& part) {
+    const auto holdsIndices = [](const SharedTensor& part) {
         return traits(part->dtype).kind == DTypeKind::Integer;
     };
     const Shape& indices = sparse.indices->shape;

@@ -14,7 +14,7 @@ namespace {
 
 void validateQuantized(const Quantized& quantized) {
     const Shape& shape = quantized.integers->shape;
-    const auto fits = [&](const TensorPart& part) {
+    const auto fits = [&](const SharedTensor& part) {
         const bool perChannel = quantized.axis >= 0 && quantized.axis < std::ssize(shape) &&
                                 part->shape == Shape{shape[quantized.axis]};
         return traits(part->dtype).kind != DTypeKind::Complex &&
@@ -41,8 +41,8 @@ StoredTensor StoredTensor::ofUnknownType(std::string type, Shape shape, ByteRang
             .storedType = type.empty() ? "unknown" : std::move(type)};
 }
 
-std::vector<TensorPart> StoredTensor::parts() const {
-    std::vector<TensorPart> found;
+std::vector<SharedTensor> StoredTensor::parts() const {
+    std::vector<SharedTensor> found;
     if (const auto* quantized = std::get_if<Quantized>(&encoding)) {
         found = {quantized->integers, quantized->scales, quantized->zeroPoints};
     } else if (const auto* scaled = std::get_if<Scaled>(&encoding)) {
@@ -81,7 +81,7 @@ std::int64_t StoredTensor::byteCount() const {
         return computed->bytes;
     }
     std::int64_t bytes = 0;
-    for (const TensorPart& part : parts()) {
+    for (const SharedTensor& part : parts()) {
         bytes = checkedSum(bytes, part->byteCount());
     }
     return bytes;
@@ -114,7 +114,7 @@ bool StoredTensor::isPlaceholder() const {
 
 void StoredTensor::validate() const {
     checkedProduct(elementCount(), traits(dtype).bytes);
-    for (const TensorPart& part : parts()) {
+    for (const SharedTensor& part : parts()) {
         part->validate();
     }
     if (std::holds_alternative<Sparse>(encoding)) {

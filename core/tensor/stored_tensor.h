@@ -25,7 +25,7 @@ struct Storage {
 };
 
 struct StoredTensor;
-using TensorPart = std::shared_ptr<const StoredTensor>;
+using SharedTensor = std::shared_ptr<const StoredTensor>;
 
 /// Elements at `offset + Σ index · stride` in a storage.
 struct Strided {
@@ -38,16 +38,16 @@ struct Strided {
 
 /// (integers − zero point) × scale. The scales and zero points are one number, or one per index of `axis`.
 struct Quantized {
-    TensorPart integers;
-    TensorPart scales;
-    TensorPart zeroPoints;
+    SharedTensor integers;
+    SharedTensor scales;
+    SharedTensor zeroPoints;
     std::int64_t axis = 0;
 };
 
 /// Narrow floats, each times the scale of its block. A file keeps the two as tensors of their own.
 struct Scaled {
-    TensorPart codes;
-    TensorPart scales;
+    SharedTensor codes;
+    SharedTensor scales;
     Shape block; ///< a size for each of the codes' axes
     /// The scales' key is the codes', with the second in place of the first at its end.
     std::pair<std::string_view, std::string_view> keyEndings;
@@ -65,9 +65,9 @@ struct Sparse {
     };
 
     Layout layout = Layout::Coordinates;
-    TensorPart compressedIndices; ///< null for Coordinates
-    TensorPart indices;
-    TensorPart values;
+    SharedTensor compressedIndices; ///< null for Coordinates
+    SharedTensor indices;
+    SharedTensor values;
     std::shared_ptr<Coalesced> coalesced = std::make_shared<Coalesced>();
 };
 
@@ -112,7 +112,7 @@ struct StoredTensor {
     /// Whether it has no values at all, as on PyTorch's meta device.
     bool isPlaceholder() const;
     /// The plain tensors that a sparse or quantized one is made of.
-    std::vector<TensorPart> parts() const;
+    std::vector<SharedTensor> parts() const;
     /// A Strided tensor with its axes in another order.
     StoredTensor permuted(const Shape& axes) const;
 

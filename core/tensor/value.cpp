@@ -55,8 +55,8 @@ const ByteRange& Value::bytes() const {
     return payloadOf<ByteRange>(*this, "bytes");
 }
 
-const TensorPart& Value::tensor() const {
-    return payloadOf<TensorPart>(*this, "a tensor");
+const SharedTensor& Value::tensor() const {
+    return payloadOf<SharedTensor>(*this, "a tensor");
 }
 
 const Value& Value::at(std::size_t position) const {

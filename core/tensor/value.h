@@ -40,12 +40,17 @@ struct Value {
     };
 
     Kind kind = Kind::None;
-    std::variant<std::monostate, std::int64_t, double, std::string, ByteRange, TensorPart> payload;
+    std::variant<std::monostate, std::int64_t, double, std::string, ByteRange, SharedTensor> payload;
     std::vector<Entry> entries;
-    /// Not walked. For a Dict, what Python keeps beside its items: a state dict's "_metadata". For a Module,
-    /// a dict of the entries that its state dict leaves out. For a String that spells an integer of more than
-    /// 64 bits, its bytes.
-    const Value* attributes = nullptr;
+
+    // These three are not walked.
+    /// Of a Dict: what Python keeps beside its items, such as a state dict's "_metadata".
+    const Value* dictState = nullptr;
+    /// Of a Module: a dict of the entries that its state dict leaves out.
+    const Value* unsavedEntries = nullptr;
+    /// Of a String that spells an integer of more than 64 bits: its bytes.
+    const Value* wideInteger = nullptr;
+
     /// Its descendants link to each other as a graph's nodes do, so a second path to one is no second name.
     bool isGraph = false;
 
@@ -57,7 +62,7 @@ struct Value {
     /// A string, or the name of a symbol or of an object's class.
     const std::string& text() const;
     const ByteRange& bytes() const;
-    const TensorPart& tensor() const;
+    const SharedTensor& tensor() const;
     const Value& at(std::size_t position) const;
     const Value& at(std::string_view key) const;
     Shape integers() const;

@@ -34,7 +34,7 @@ void walk(const Value& root, const ValueVisitor& visit, Repeats repeats = Repeat
 
 struct NamedTensor {
     std::string name;
-    TensorPart tensor;
+    SharedTensor tensor;
 };
 
 /// Runs `work` so that any failure names the tensor.
@@ -43,10 +43,10 @@ auto inTensor(const std::string& name, Work&& work) {
     try {
         return work();
     } catch (const Error& error) {
-        throw name.empty() || contains(error.cause(), inQuotes(name))
-            ? error
-            : Error(fmt::format("{} (in {})", error.cause(), inQuotes(name)), error.advice(),
-                    error.subject());
+        if (name.empty() || contains(error.cause(), inQuotes(name))) {
+            throw;
+        }
+        throw error.reworded(fmt::format("{} (in {})", error.cause(), inQuotes(name)), error.advice());
     }
 }
 

@@ -62,8 +62,9 @@ void countSystem(Comparison& comparison, std::size_t system, const std::vector<C
                    for (std::size_t index = begin; index < end; ++index) {
                        texts.assign(1, corpus.candidate(system, index));
                        for (const NamedText& reference : corpus.references) {
-                           texts.insert(texts.end(), reference.segments->has(index) ? 1 : 0,
-                                        (*reference.segments)[index]);
+                           if (reference.segments->has(index)) {
+                               texts.push_back((*reference.segments)[index]);
+                           }
                        }
                        segment.load(texts);
                        const std::span counts =

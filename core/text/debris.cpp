@@ -244,8 +244,9 @@ NamedText cleanedSystem(NamedText system, const Corpus& corpus) {
         }
     }
     for (std::size_t kind = 0; kind < counts.size(); ++kind) {
-        system.cleaned.insert(system.cleaned.end(), counts.at(kind) > 0 ? 1 : 0,
-                              {kDebrisNames.at(kind), counts.at(kind)});
+        if (counts.at(kind) > 0) {
+            system.cleaned.emplace_back(kDebrisNames.at(kind), counts.at(kind));
+        }
     }
     system.segments = cleaned ? cleaned : system.segments;
     return system;

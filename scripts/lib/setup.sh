@@ -7,7 +7,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 source "$root/scripts/lib/libtorch.sh"
 
 build_packages=(
-    g++ cmake ninja-build mold pkg-config ca-certificates
+    g++ cmake ninja-build ccache mold pkg-config ca-certificates
     qt6-base-dev qt6-svg-dev qt6-qpa-plugins qt6-image-formats-plugins libgl-dev
     libcli11-dev libfmt-dev nlohmann-json3-dev libminizip-dev libpcre2-dev libutf8proc-dev zlib1g-dev
     libdeflate-dev libonig-dev libtiff-dev libexiv2-dev libpugixml-dev

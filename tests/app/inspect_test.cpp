@@ -1,6 +1,6 @@
 #include "tests/app/program.h"
-#include "tests/support/made_checkpoints.h"
-#include "tests/support/mock_hub.h"
+#include "tests/support/checkpoints/made_checkpoints.h"
+#include "tests/support/hub/mock_hub.h"
 #include "tests/support/testing.h"
 
 #include <cmath>

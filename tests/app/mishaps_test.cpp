@@ -1,7 +1,7 @@
-#include "core/language/tokenizer/parts.h"
+#include "core/tokenizer/stages/parts.h"
 #include "tests/app/program.h"
-#include "tests/support/made_checkpoints.h"
-#include "tests/support/mock_hub.h"
+#include "tests/support/checkpoints/made_checkpoints.h"
+#include "tests/support/hub/mock_hub.h"
 #include "tests/support/testing.h"
 
 #include <QObject>

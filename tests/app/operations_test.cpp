@@ -1,5 +1,6 @@
 #include "tests/app/program.h"
-#include "tests/support/made_checkpoints.h"
+#include "tests/support/checkpoints/arrays.h"
+#include "tests/support/checkpoints/made_checkpoints.h"
 #include "tests/support/testing.h"
 
 #include <QImage>

@@ -1,5 +1,6 @@
 #include "core/checkpoint/formats/npy.h"
 #include "tests/app/program.h"
+#include "tests/support/checkpoints/arrays.h"
 #include "tests/support/testing.h"
 
 #include <QImage>

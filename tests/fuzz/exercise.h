@@ -21,7 +21,7 @@ inline void exerciseReaders(const Path& path, const Path& outputs = {}) {
     }
     const std::vector<TensorSurvey> surveys = surveyCheckpoint(checkpoint, true);
     for (std::size_t index = 0; index < std::min<std::size_t>(surveys.size(), 8); ++index) {
-        const TensorPart& tensor = checkpoint.tensors[index].tensor;
+        const SharedTensor& tensor = checkpoint.tensors[index].tensor;
         if (surveys[index].statistics && tensor->elementCount() > 0) {
             histogramOf(*tensor, *surveys[index].statistics);
             const Pyramid pyramid(Plane(tensor, usualLayout(tensor->shape)), {});

@@ -1,9 +1,5 @@
 #include "tests/support/testing.h"
 
-#include "core/checkpoint/checkpoint.h"
-#include "core/io/hub.h"
-#include "core/tensor/read_tensor.h"
-
 #include <QDir>
 
 #include <cmath>
@@ -22,16 +18,6 @@ Path sample(const Path& name) {
 Path corpus(const Path& name) {
     const Path folder = qgetenv("TENSORLOUPE_CORPUS").toStdString();
     return folder.empty() ? folder : folder / name;
-}
-
-Path downloaded(const std::string& name, std::string& failure, bool withTokenizer) {
-    try {
-        std::vector<std::string> warnings;
-        return (withTokenizer ? locateLanguageModel : locateModel)("hf:" + name, {}, warnings);
-    } catch (const Error& error) {
-        failure = error.what();
-        return {};
-    }
 }
 
 Path Scratch::write(const Path& name, std::string_view bytes) const {
@@ -60,14 +46,6 @@ std::string errorOf(const std::function<void()>& work) {
         return error.what();
     }
     return "(no error)";
-}
-
-std::map<std::string, FloatArray> arraysIn(const Path& path) {
-    std::map<std::string, FloatArray> arrays;
-    for (const auto& [name, tensor] : openCheckpoint(path).tensors) {
-        arrays[name] = readFloats(*tensor);
-    }
-    return arrays;
 }
 
 double relativeError(const std::vector<float>& actual, const std::vector<float>& expected,

@@ -20,9 +20,6 @@ Path fixture(const Path& name);
 Path sample(const Path& name);
 /// Under TENSORLOUPE_CORPUS; empty if that is unset.
 Path corpus(const Path& name = {});
-/// A hub model's folder. Empty, with the reason in `failure`, if it cannot be fetched.
-Path downloaded(const std::string& name, std::string& failure, bool withTokenizer = false);
-
 /// A temporary folder.
 class Scratch {
 public:
@@ -54,8 +51,6 @@ inline QString qt(const QString& text) {
 /// The message of the Error that `work` throws, or "(no error)".
 std::string errorOf(const std::function<void()>& work);
 
-/// Every tensor of a file, by name.
-std::map<std::string, FloatArray> arraysIn(const Path& path);
 /// ‖actual − expected‖ / ‖expected‖, taking one in `every` of the actual values. Infinite if the counts
 /// differ.
 double relativeError(const std::vector<float>& actual, const std::vector<float>& expected,
@@ -85,18 +80,3 @@ double relativeError(const std::vector<float>& actual, const std::vector<float>&
 #define REQUIRE_CORPUS()                                                                                     \
     if (loupe::test::corpus().empty())                                                                       \
     QSKIP("TENSORLOUPE_CORPUS does not name the folder of real files")
-
-/// Declares `folder`. Offline it skips the test, unless CI is "true".
-#define REQUIRE_DOWNLOAD(folder, name) REQUIRE_FOLDER(folder, loupe::test::downloaded(name, downloadFailure))
-/// The same for an hf: name, with its tokenizer. Any other name is a fixture's.
-#define REQUIRE_LANGUAGE_MODEL(folder, name)                                                                 \
-    REQUIRE_FOLDER(folder, (name).starts_with("hf:")                                                         \
-                               ? loupe::test::downloaded((name).substr(3), downloadFailure, true)            \
-                               : loupe::test::fixture("language") / (name))
-
-#define REQUIRE_FOLDER(folder, located)                                                                      \
-    std::string downloadFailure;                                                                             \
-    const loupe::Path folder = (located);                                                                    \
-    QVERIFY2(!(folder).empty() || qgetenv("CI") != "true", downloadFailure.c_str());                         \
-    if ((folder).empty())                                                                                    \
-    QSKIP(downloadFailure.c_str())

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/json.h"
-#include "core/model/classifier.h"
+#include "core/engine/architectures/vision/classifier.h"
 #include "tests/support/testing.h"
 
 namespace loupe::test {

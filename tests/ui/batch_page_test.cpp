@@ -1,4 +1,5 @@
 #include "core/base/json.h"
+#include "tests/support/checkpoints/arrays.h"
 #include "tests/support/testing.h"
 #include "tests/ui/window_driver.h"
 

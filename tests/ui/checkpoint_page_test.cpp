@@ -1,4 +1,5 @@
-#include "tests/support/made_checkpoints.h"
+#include "tests/support/checkpoints/arrays.h"
+#include "tests/support/checkpoints/made_checkpoints.h"
 #include "tests/ui/window_driver.h"
 #include "ui/checkpoint/layer_chart.h"
 #include "ui/checkpoint/tensor_tree_model.h"

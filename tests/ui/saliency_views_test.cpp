@@ -1,4 +1,5 @@
 #include "core/checkpoint/formats/npy.h"
+#include "tests/support/checkpoints/arrays.h"
 #include "tests/support/testing.h"
 #include "tests/ui/window_driver.h"
 #include "ui/widgets/picture_view.h"

@@ -1,4 +1,5 @@
-#include "tests/support/mock_hub.h"
+#include "tests/support/hub/downloads.h"
+#include "tests/support/hub/mock_hub.h"
 #include "tests/support/testing.h"
 #include "tests/ui/window_driver.h"
 #include "ui/shell/header_bar.h"

@@ -1,4 +1,4 @@
-#include "tests/support/made_checkpoints.h"
+#include "tests/support/checkpoints/made_checkpoints.h"
 #include "tests/support/testing.h"
 #include "tests/ui/window_driver.h"
 #include "ui/widgets/heat_map_view.h"

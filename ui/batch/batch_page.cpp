@@ -1,7 +1,7 @@
 #include "ui/batch/batch_page.h"
 
 #include "core/batch/building/sounds.h"
-#include "core/io/hub.h"
+#include "core/hub/hub.h"
 #include "ui/batch/batch_sources.h"
 #include "ui/batch/faults_panel.h"
 #include "ui/batch/layouts_view.h"

@@ -1,7 +1,7 @@
 #include "ui/batch/batch_session.h"
 
 #include "core/batch/reading/read_batch.h"
-#include "core/io/hub.h"
+#include "core/hub/hub.h"
 #include "ui/shell/file_set.h"
 
 #include <fmt/ranges.h>

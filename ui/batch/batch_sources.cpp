@@ -92,12 +92,16 @@ QWidget* BatchSources::makeSavedPanel() {
                              ? tr("HOW THE FIRST SEQUENCE WAS READ")
                              : tr("HOW IT WAS READ"));
     });
-    connect(
-        form, &AssumptionsForm::overridden, this, [this](const std::string& name, const std::string& value) {
-            m_session.change([&](BatchRequest& request) {
-                value.empty() ? void(request.overrides.erase(name)) : void(request.overrides[name] = value);
+    connect(form, &AssumptionsForm::overridden, this,
+            [this](const std::string& name, const std::string& value) {
+                m_session.change([&](BatchRequest& request) {
+                    if (value.empty()) {
+                        request.overrides.erase(name);
+                    } else {
+                        request.overrides[name] = value;
+                    }
+                });
             });
-        });
     auto* scroller = new QScrollArea;
     scroller->setWidgetResizable(true);
     scroller->setFocusPolicy(Qt::NoFocus);

@@ -23,7 +23,11 @@ void FaultsPanel::choose(std::size_t index) {
     if (sequence != m_focus.sequenceIndex()) {
         m_focus.showSequence(sequence);
     }
-    fault->cells.empty() ? m_focus.selectRows(fault->rows) : m_focus.select(fault->cells);
+    if (fault->cells.empty()) {
+        m_focus.selectRows(fault->rows);
+    } else {
+        m_focus.select(fault->cells);
+    }
     explain(fault);
 }
 

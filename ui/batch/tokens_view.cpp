@@ -1,6 +1,6 @@
 #include "ui/batch/tokens_view.h"
 
-#include "core/io/value_colours.h"
+#include "core/image/qt/value_colours.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
@@ -66,7 +66,11 @@ TokensView::TokensView(BatchFocus& focus)
     connect(m_search, &FilterBox::patternChanged, this, &TokensView::selectMatches);
     connect(
         &focus, &BatchFocus::batchChanged, this,
-        [this] { m_search->text().isEmpty() ? void() : selectMatches(); },
+        [this] {
+            if (!m_search->text().isEmpty()) {
+                selectMatches();
+            }
+        },
         Qt::QueuedConnection); // once every view has the new batch
     connect(m_grid, &CellGrid::chosen, &focus, &BatchFocus::selectBlock);
     connect(m_grid, &CellGrid::pointedAt, this, &TokensView::pointedAt);

@@ -1,7 +1,7 @@
 #include "ui/checkpoint/checkpoint_exports.h"
 
 #include "core/base/output_file.h"
-#include "core/io/hub.h"
+#include "core/hub/hub.h"
 #include "ui/checkpoint/operation_dialogs.h"
 #include "ui/widgets/parts.h"
 

@@ -51,7 +51,11 @@ CheckpointLists::CheckpointLists(CheckpointSession& session)
     connect(m_tabs, &QTabBar::currentChanged, this, [this](int index) {
         m_panes->setCurrentIndex(index);
         m_filterColumn->setVisible(index == Tensors);
-        m_filter->text().isEmpty() ? emit tabChanged() : applyFilter();
+        if (m_filter->text().isEmpty()) {
+            emit tabChanged();
+        } else {
+            applyFilter();
+        }
     });
     connect(m_findings, &RecordTable::recordChosen, this, &CheckpointLists::findingChosen);
     connect(m_changes, &RecordTable::recordChosen, this, &CheckpointLists::changeChosen);

@@ -1,7 +1,7 @@
 #include "ui/checkpoint/checkpoint_page.h"
 
 #include "core/base/output_file.h"
-#include "core/model/classifier.h"
+#include "core/engine/architectures/vision/classifier.h"
 #include "ui/checkpoint/checkpoint_exports.h"
 #include "ui/checkpoint/checkpoint_lists.h"
 #include "ui/checkpoint/layer_chart.h"
@@ -189,8 +189,11 @@ void CheckpointPage::showComparison() {
 
 void CheckpointPage::refreshChart() {
     if (m_session.current()) {
-        m_lists->tab() == CheckpointLists::Changes ? m_chart->showChanges(m_session)
-                                                   : m_chart->showScales(m_session);
+        if (m_lists->tab() == CheckpointLists::Changes) {
+            m_chart->showChanges(m_session);
+        } else {
+            m_chart->showScales(m_session);
+        }
     }
 }
 
@@ -209,7 +212,7 @@ void CheckpointPage::refreshWarnings() {
 
 void CheckpointPage::showFailure(const Error& error) {
     errors().showError(error);
-    if (contains(error.advice(), "has been written")) {
+    if (error.kind() == Error::Kind::Unfinished) {
         errors().offer(tr("Reload"), [this] { reload(); });
     }
 }

@@ -1,7 +1,7 @@
 #include "ui/checkpoint/checkpoint_session.h"
 
 #include "core/checkpoint/state_dict.h"
-#include "core/io/hub.h"
+#include "core/hub/hub.h"
 
 #include <QDeadlineTimer>
 

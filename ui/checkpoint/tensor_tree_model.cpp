@@ -50,8 +50,10 @@ void TensorTreeModel::addSurveys(const std::vector<std::size_t>& tensors,
             Surveyed& surveyed = m_surveyed[node];
             surveyed.health = findings.empty() ? surveyed.health : std::max(surveyed.health, found);
             if (statistics && (rollsUp || nodes()[node].tensor >= 0)) {
-                (surveyed.statistics ? *surveyed.statistics : surveyed.statistics.emplace())
-                    .merge(*statistics);
+                if (!surveyed.statistics) {
+                    surveyed.statistics.emplace();
+                }
+                surveyed.statistics->merge(*statistics);
             }
         }
     }

@@ -2,7 +2,7 @@
 
 #include "core/base/output_file.h"
 #include "core/checkpoint/formats/npy.h"
-#include "core/io/colour_map.h"
+#include "core/image/qt/colour_map.h"
 #include "ui/widgets/colour_bar.h"
 #include "ui/widgets/filter_box.h"
 #include "ui/widgets/parts.h"
@@ -43,7 +43,9 @@ std::span<const float> channelOf(const FloatArray& maps, std::size_t channel) {
 std::pair<float, float> usualRange(const std::vector<float>& values) {
     std::vector<float> sample;
     for (std::size_t index = 0; index < values.size(); index += values.size() / 100'000 * 2 + 1) {
-        sample.insert(sample.end(), std::isfinite(values[index]) ? 1 : 0, values[index]);
+        if (std::isfinite(values[index])) {
+            sample.push_back(values[index]);
+        }
     }
     std::ranges::sort(sample);
     return sample.empty()

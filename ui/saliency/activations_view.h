@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/saliency/activations.h"
+#include "core/engine/attribution/activations.h"
 #include "ui/saliency/saliency_view.h"
 
 class QComboBox;

@@ -1,7 +1,7 @@
 #include "ui/saliency/gallery_entry.h"
 
 #include "core/base/csv.h"
-#include "core/io/saliency_input.h"
+#include "core/jobs/saliency/saliency_input.h"
 #include "core/saliency/folder_classes.h"
 #include "ui/widgets/parts.h"
 

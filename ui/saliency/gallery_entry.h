@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/saliency/explain.h"
+#include "core/engine/attribution/explain.h"
 
 #include <QByteArray>
 #include <QString>

@@ -72,7 +72,11 @@ void PaintView::clear() {
 void PaintView::stroke(QPointF from, QPointF to) {
     QPainter painter(&m_mask);
     painter.setPen(QPen(Qt::black, 2 * brushRadius(), Qt::SolidLine, Qt::RoundCap));
-    from == to ? painter.drawPoint(to) : painter.drawLine(from, to);
+    if (from == to) {
+        painter.drawPoint(to);
+    } else {
+        painter.drawLine(from, to);
+    }
     painter.end();
     applyPaint();
 }

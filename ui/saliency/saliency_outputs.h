@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/overlay.h"
+#include "core/image/qt/overlay.h"
 #include "ui/saliency/saliency_maps.h"
 #include "ui/shell/page.h"
 

@@ -1,7 +1,7 @@
 #include "ui/saliency/saliency_page.h"
 
 #include "core/base/text.h"
-#include "core/model/labels.h"
+#include "core/saliency/labels.h"
 #include "ui/saliency/model_panel.h"
 #include "ui/saliency/overlay_controls.h"
 #include "ui/saliency/predictions_panel.h"
@@ -207,13 +207,13 @@ void SaliencyPage::refreshWarnings() {
 }
 
 void SaliencyPage::showFailure(const Error& error, bool whileLoading) {
-    if (error.cause() == kScriptNeedsTrust) {
+    if (error.kind() == Error::Kind::NeedsTrust) {
         m_asksForTrust = true;
         return refresh();
     }
     errors().showError(error);
     // The form of assumptions needs a loaded model, so one that cannot load without one is offered this.
-    if (whileLoading && contains(lowerCase(error.advice()), "assume")) {
+    if (whileLoading && error.option() == "--assume") {
         errors().offer(tr("Assume…"), [this, wanted = m_session.wantedModel()] {
             const QString typed = QInputDialog::getText(this, tr("Load with an assumption"), "NAME=VALUE");
             if (typed.contains('=')) {

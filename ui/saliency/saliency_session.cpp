@@ -1,8 +1,8 @@
 #include "ui/saliency/saliency_session.h"
 
 #include "core/base/text.h"
-#include "core/io/hub.h"
-#include "core/io/picture_folder.h"
+#include "core/hub/hub.h"
+#include "core/image/qt/picture_folder.h"
 
 #include <algorithm>
 

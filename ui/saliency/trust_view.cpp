@@ -1,7 +1,7 @@
 #include "ui/saliency/trust_view.h"
 
 #include "core/base/csv.h"
-#include "core/io/overlay.h"
+#include "core/image/qt/overlay.h"
 #include "ui/widgets/empty_state.h"
 #include "ui/widgets/line_chart.h"
 #include "ui/widgets/parts.h"

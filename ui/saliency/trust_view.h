@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/saliency/faithfulness.h"
+#include "core/engine/attribution/faithfulness.h"
 #include "ui/saliency/saliency_view.h"
 
 class QLabel;

@@ -1,9 +1,9 @@
 #include "ui/shell/file_set.h"
 
 #include "core/checkpoint/checkpoint.h"
-#include "core/io/hub.h"
-#include "core/io/picture_folder.h"
-#include "core/io/saliency_input.h"
+#include "core/hub/hub.h"
+#include "core/image/qt/picture_folder.h"
+#include "core/jobs/saliency/saliency_input.h"
 #include "core/text/input/column_names.h"
 #include "ui/widgets/parts.h"
 

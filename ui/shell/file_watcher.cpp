@@ -16,7 +16,11 @@ void FileWatcher::watch(std::vector<Path> files) {
     m_files = std::move(files);
     m_files.resize(std::min(m_files.size(), kMostWatched));
     m_reported = m_latest = stamps();
-    m_files.empty() ? m_timer.stop() : m_timer.start();
+    if (m_files.empty()) {
+        m_timer.stop();
+    } else {
+        m_timer.start();
+    }
 }
 
 std::vector<FileStamp> FileWatcher::stamps() const {

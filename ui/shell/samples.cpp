@@ -1,7 +1,7 @@
 #include "ui/shell/samples.h"
 
 #include "core/base/output_file.h"
-#include "core/io/hub.h"
+#include "core/hub/hub.h"
 
 #include <QDir>
 #include <QFile>

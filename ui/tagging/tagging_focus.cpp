@@ -36,7 +36,11 @@ void TaggingFocus::choose(std::int64_t sentence) {
 
 void TaggingFocus::togglePin(std::int64_t step, TagId tag) {
     const auto pin = m_pins.find(step);
-    pin != m_pins.end() && pin->second == tag ? void(m_pins.erase(pin)) : void(m_pins[step] = tag);
+    if (pin != m_pins.end() && pin->second == tag) {
+        m_pins.erase(pin);
+    } else {
+        m_pins[step] = tag;
+    }
     decodeAgain();
 }
 

@@ -1,7 +1,7 @@
 #include "ui/tagging/tagging_matrices.h"
 
 #include "core/base/text.h"
-#include "core/io/value_colours.h"
+#include "core/image/qt/value_colours.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 

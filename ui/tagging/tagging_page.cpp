@@ -1,7 +1,7 @@
 #include "ui/tagging/tagging_page.h"
 
 #include "core/base/text.h"
-#include "core/io/hub.h"
+#include "core/hub/hub.h"
 #include "core/tagging/exports.h"
 #include "core/tagging/reading/score_file.h"
 #include "core/tagging/reading/tag_file.h"

@@ -1,12 +1,12 @@
 #include "ui/tagging/tagging_session.h"
 
 #include "core/base/text.h"
-#include "core/io/hub.h"
-#include "core/language/generator.h"
+#include "core/engine/decoding/generator.h"
+#include "core/engine/decoding/tagger.h"
+#include "core/hub/hub.h"
 #include "core/tagging/reading/score_file.h"
 #include "core/tagging/reading/tag_file.h"
 #include "core/tagging/reading/tag_list.h"
-#include "core/tagging/taggers/tagger.h"
 #include "ui/shell/file_set.h"
 
 #include <QRegularExpression>

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "core/base/assumptions.h"
+#include "core/engine/decoding/tagger.h"
 #include "core/tagging/review.h"
 #include "core/tagging/tagger_comparison.h"
-#include "core/tagging/taggers/tagger.h"
 #include "ui/shell/request_session.h"
 
 namespace loupe {

@@ -29,8 +29,11 @@ TaggingSources::TaggingSources(TaggingSession& session) : m_session(session) {
     connect(form, &AssumptionsForm::overridden, this,
             [&session](const std::string& name, const std::string& value) {
                 session.change([&](TaggingRequest& request) {
-                    value.empty() ? void(request.overrides.erase(name))
-                                  : void(request.overrides[name] = value);
+                    if (value.empty()) {
+                        request.overrides.erase(name);
+                    } else {
+                        request.overrides[name] = value;
+                    }
                 });
             });
 }

@@ -113,7 +113,7 @@ void TensorPane::goTo(const Shape& index) {
 }
 
 void TensorPane::load() {
-    const TensorPart tensor = m_sides[m_side->currentIndex()];
+    const SharedTensor tensor = m_sides[m_side->currentIndex()];
     if (const std::string why = whyUnreadable(*tensor); !why.empty() || tensor->elementCount() == 0) {
         showMessage(why.empty() ? tr("This tensor is empty") : tr("This tensor cannot be drawn"),
                     why.empty() ? QString() : tr("That is because %1.").arg(shown(why)));

@@ -19,8 +19,8 @@ public:
 
     struct Subject {
         std::string name;
-        TensorPart a; ///< either may be null
-        TensorPart b;
+        SharedTensor a; ///< either may be null
+        SharedTensor b;
     };
 
     explicit TensorPane(JobRunner& runner);
@@ -32,7 +32,7 @@ public:
     void showMessage(const QString& title, const QString& hint);
 
     /// Null while no tensor is on show.
-    TensorPart tensor() const { return m_onShow ? m_sight.tensor : nullptr; }
+    SharedTensor tensor() const { return m_onShow ? m_sight.tensor : nullptr; }
     const std::string& name() const { return m_shownName; }
     TensorViews& views() const { return *m_views; }
 
@@ -47,7 +47,7 @@ private:
     void showHeading(const StoredTensor& tensor, const Statistics* statistics);
 
     Subject m_subject;
-    std::array<TensorPart, 3> m_sides;
+    std::array<SharedTensor, 3> m_sides;
     Layout m_layout;
     Shape m_laidOut; ///< the shape that the layout is for
     std::optional<Shape> m_pendingIndex;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/tensor_picture.h"
+#include "core/image/qt/tensor_picture.h"
 #include "ui/shell/job_runner.h"
 #include "ui/tensor/layout_picker.h"
 #include "ui/widgets/heat_map_view.h"
@@ -15,7 +15,7 @@ namespace loupe {
 
 /// What the views need of one tensor, read in the background.
 struct TensorSight {
-    TensorPart tensor;
+    SharedTensor tensor;
     Statistics statistics;
     Histogram histogram;
     std::shared_ptr<const Plane> plane;

@@ -1,7 +1,7 @@
 #include "ui/text/generation.h"
 
 #include "core/base/text.h"
-#include "core/io/hub.h"
+#include "core/hub/hub.h"
 #include "core/text/input/column_names.h"
 #include "ui/shell/file_set.h"
 

@@ -1,7 +1,7 @@
 #include "ui/text/text_page.h"
 
 #include "core/base/text.h"
-#include "core/io/hub.h"
+#include "core/hub/hub.h"
 #include "ui/shell/samples.h"
 #include "ui/text/group_table.h"
 #include "ui/text/ngram_tables.h"
@@ -148,12 +148,12 @@ void TextPage::announceScores(const Comparison& comparison) {
 }
 
 void TextPage::showFailure(const Error& error) {
-    const bool namesFlag =
-        error.advice().starts_with("Choose with --") || error.advice().starts_with("Name the");
-    errors().showError(namesFlag ? Error(error.cause(),
-                                         "Choose its columns on the left, or add the file that is missing.",
-                                         error.subject())
-                                 : error);
+    if (error.kind() == Error::Kind::NeedsOption) {
+        errors().showError(error.reworded(
+            error.cause(), "Choose its columns on the left, or add the file that is missing."));
+    } else {
+        errors().showError(error);
+    }
 }
 
 /// The references come first, as they must when the files are opened again.
@@ -167,9 +167,9 @@ FileSet TextPage::files() const {
     FileSet files;
     for (const TextRole role : {TextRole::Reference, TextRole::Candidate, TextRole::Source}) {
         for (const TextSession::OpenFile& open : m_session.files()) {
-            files.texts.insert(files.texts.end(),
-                               open.role == role && m_session.source() == TextSession::Source::Files ? 1 : 0,
-                               open.path);
+            if (open.role == role && m_session.source() == TextSession::Source::Files) {
+                files.texts.push_back(open.path);
+            }
         }
     }
     return files;

@@ -151,7 +151,11 @@ void TextSession::setColumns(const ColumnChoice& columns) {
 }
 
 void TextSession::reload() {
-    m_source == Source::Generated ? m_generation.reload() : readAgain(m_columns);
+    if (m_source == Source::Generated) {
+        m_generation.reload();
+    } else {
+        readAgain(m_columns);
+    }
 }
 
 void TextSession::readAgain(const ColumnChoice& columns) {

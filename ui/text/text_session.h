@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/language/generator.h"
+#include "core/engine/decoding/generator.h"
 #include "core/text/bootstrap.h"
 #include "core/text/input/column_names.h"
 #include "ui/shell/job_runner.h"

@@ -206,7 +206,11 @@ void CellGrid::keyPressEvent(QKeyEvent* event) {
     } else if (step) {
         m_current = {std::clamp<std::int64_t>(m_current.row + step->row, 0, m_content.size.row - 1),
                      std::clamp<std::int64_t>(m_current.column + step->column, 0, m_content.size.column - 1)};
-        shifts ? choose(m_current, true, false) : void(m_anchor = m_current);
+        if (shifts) {
+            choose(m_current, true, false);
+        } else {
+            m_anchor = m_current;
+        }
         reveal(m_current);
         announce(m_current);
         viewport()->update();

@@ -1,6 +1,6 @@
 #include "ui/widgets/chart.h"
 
-#include "core/io/picture_file.h"
+#include "core/image/qt/picture_file.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 #include "ui/widgets/view_keys.h"

@@ -26,7 +26,12 @@ ClickableChart::ClickableChart(const QString& name) : Chart(name), m_ring(framed
         if (const auto mark = markNear(event->position()); mark && event->button() == Qt::LeftButton) {
             // Queued, because choosing redraws the plot, which is still handling this click.
             QMetaObject::invokeMethod(
-                this, [this, index = *mark] { index < markCount() ? emit chosen(index) : void(); },
+                this,
+                [this, index = *mark] {
+                    if (index < markCount()) {
+                        emit chosen(index);
+                    }
+                },
                 Qt::QueuedConnection);
         }
     });

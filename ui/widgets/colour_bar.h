@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/colour_map.h"
+#include "core/image/qt/colour_map.h"
 
 #include <QWidget>
 

@@ -150,9 +150,11 @@ void paintTitles(QPainter& painter, const GridContent& content, const GridFrame&
 void paintGrid(QPainter& painter, const GridContent& content, const GridFrame& frame) {
     painter.save();
     painter.setClipRect(frame.area.adjusted(-2, 0, 0, 0));
-    (std::min(frame.cellSize.width(), frame.cellSize.height()) < kSmallestOutlinedCell
-         ? paintOverview
-         : paintCells)(painter, content, frame);
+    if (std::min(frame.cellSize.width(), frame.cellSize.height()) < kSmallestOutlinedCell) {
+        paintOverview(painter, content, frame);
+    } else {
+        paintCells(painter, content, frame);
+    }
     if (content.overlay) {
         content.overlay(painter, [&](Cell cell) { return frame.rectOf(cell); });
     }

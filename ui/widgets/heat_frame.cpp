@@ -1,7 +1,7 @@
 #include "ui/widgets/heat_frame.h"
 
 #include "core/base/text.h"
-#include "core/io/tensor_picture.h"
+#include "core/image/qt/tensor_picture.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/value_colours.h"
+#include "core/image/qt/value_colours.h"
 #include "core/tensor/pyramid.h"
 #include "ui/widgets/cell_camera.h"
 

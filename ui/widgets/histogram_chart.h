@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/io/value_colours.h"
+#include "core/image/qt/value_colours.h"
 #include "ui/widgets/chart.h"
 
 namespace loupe {

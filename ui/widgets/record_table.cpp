@@ -111,7 +111,9 @@ private:
             for (int column = 0; !matches && column < columnCount(); ++column) {
                 matches = !isNumeric(column) && filter.match(m_cellAt(record, column).text).hasMatch();
             }
-            m_shown.insert(m_shown.end(), matches ? 1 : 0, record);
+            if (matches) {
+                m_shown.push_back(record);
+            }
         }
         if (m_sortColumn < 0) {
             return;
@@ -165,8 +167,11 @@ RecordTable::RecordTable(const QString& name, const std::vector<RecordColumn>& c
     header()->setStretchLastSection(false);
     setSortingEnabled(true);
     for (int column = 0; column < std::ssize(columns); ++column) {
-        columns[column].width == 0 ? m_stretched.append(column)
-                                   : setColumnWidth(column, columns[column].width);
+        if (columns[column].width == 0) {
+            m_stretched.append(column);
+        } else {
+            setColumnWidth(column, columns[column].width);
+        }
         if (columns[column].kind == RecordColumn::Bar) {
             setItemDelegateForColumn(column, new BarDelegate(this));
         } else if (columns[column].kind == RecordColumn::Name) {

@@ -62,8 +62,11 @@ public:
         QRect fitted({}, tile.image.size().scaled(square.size(), Qt::KeepAspectRatio));
         fitted.moveCenter(square.center());
         painter->setRenderHint(QPainter::SmoothPixmapTransform, 2 * tile.image.width() > m_side);
-        tile.image.isNull() ? painter->fillRect(square, theme().raised)
-                            : painter->drawImage(fitted, tile.image);
+        if (tile.image.isNull()) {
+            painter->fillRect(square, theme().raised);
+        } else {
+            painter->drawImage(fitted, tile.image);
+        }
 
         QFont font = option.font;
         font.setPixelSize(11);

@@ -130,7 +130,7 @@ ValueTable::ValueTable() : m_model(new ValueModel(*this)) {
     });
 }
 
-void ValueTable::showPlane(const TensorPart& tensor, const Layout& layout) {
+void ValueTable::showPlane(const SharedTensor& tensor, const Layout& layout) {
     const DTypeTraits& type = traits(tensor->dtype);
     const int digits = type.kind == DTypeKind::Integer || type.kind == DTypeKind::Bool
                            ? 3 + type.bytes

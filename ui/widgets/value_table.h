@@ -16,7 +16,7 @@ class ValueTable final : public QTableView {
 public:
     ValueTable();
 
-    void showPlane(const TensorPart& tensor, const Layout& layout);
+    void showPlane(const SharedTensor& tensor, const Layout& layout);
     void select(const loupe::Shape& index); // QFrame has a Shape too
 
 signals:

@@ -3,7 +3,7 @@
 #include "core/batch/layouts.h"
 #include "core/batch/saving.h"
 #include "core/checkpoint/writers/writers.h"
-#include "core/tensor/fields.h"
+#include "core/tensor/in_memory.h"
 
 #include <numeric>
 

@@ -7,7 +7,7 @@
 #include "core/batch/reading/field_names.h"
 #include "core/batch/reading/roles.h"
 #include "core/batch/reading/saved_batches.h"
-#include "core/tensor/fields.h"
+#include "core/tensor/in_memory.h"
 #include "core/text/input/columns.h"
 #include "core/text/input/workbook.h"
 
@@ -61,14 +61,14 @@ std::shared_ptr<const SubwordTokenizer> vocabularyOfWords(const Segments& texts,
     return wholeWordTokenizer(std::move(vocabulary));
 }
 
-DataSet encodeRun(const Segments& texts, std::size_t begin, std::size_t end, Encoder& encoder,
+DataSet encodeRun(const Segments& texts, std::size_t begin, std::size_t end, CachingTokenizer& caching,
                   bool keepsSpans) {
     DataSet run;
     for (std::size_t index = begin; index < end; ++index) {
         if (trimmed(texts[index]).empty()) {
             continue;
         }
-        for (const Token& token : encoder.encode(texts.verbatim(index))) {
+        for (const Token& token : caching.tokenize(texts.verbatim(index))) {
             run.ids.push_back(token.id);
             if (keepsSpans) {
                 run.spans.push_back(token.span);
@@ -97,11 +97,11 @@ void encodeTexts(const Segments& texts, const DataOptions& options, const Progre
     std::atomic<std::size_t> next = 0;
     parallelFor(std::min<std::size_t>(runs.size(), std::max(1U, std::thread::hardware_concurrency())),
                 [&](std::size_t) {
-                    Encoder encoder(*data.tokenizer); // kept, for the words that it knows
+                    CachingTokenizer caching(*data.tokenizer); // kept, for the words that it knows
                     for (std::size_t run = next++; run < runs.size(); run = next++) {
                         runs[run] =
                             encodeRun(texts, run * runLength, std::min(texts.size(), (run + 1) * runLength),
-                                      encoder, options.keepsSpans);
+                                      caching, options.keepsSpans);
                         tally.add(1);
                     }
                 });
@@ -251,8 +251,11 @@ DataSet readDataSet(const std::vector<TextSource>& sources, const DataOptions& o
     }
     return blaming(first.name, [&] {
         DataSet data{.tokenizer = options.tokenizer};
-        isNamedLikeSamples(first) ? readSavedSamples(first.name, options.column, progress, data)
-                                  : readTextOrIds(first, options, progress, data);
+        if (isNamedLikeSamples(first)) {
+            readSavedSamples(first.name, options.column, progress, data);
+        } else {
+            readTextOrIds(first, options, progress, data);
+        }
         if (data.size() == 0) {
             throw Error("it has no text", "Write one text, or one list of ids, on each line.");
         }

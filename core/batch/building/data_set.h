@@ -3,8 +3,8 @@
 #include "core/base/assumptions.h"
 #include "core/base/progress.h"
 #include "core/batch/batch.h"
-#include "core/language/vocabulary.h"
 #include "core/text/input/text_file.h"
+#include "core/tokenizer/vocabulary.h"
 
 namespace loupe {
 

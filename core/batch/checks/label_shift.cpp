@@ -63,7 +63,9 @@ LabelShift labelShiftOf(const Batch& batch) {
         bool fits = false;
         for (const std::int64_t shift : {0, 1}) {
             const bool fitsThis = fitOf(batch, row, textEnd, cells, shift) == cells.size();
-            misfits.at(shift).insert(misfits.at(shift).end(), fitsThis ? 0 : 1, row);
+            if (!fitsThis) {
+                misfits.at(shift).push_back(row);
+            }
             fits = fits || fitsThis;
         }
         // torch.roll brings a row's last id round to its start.

@@ -1,6 +1,7 @@
 #include "core/batch/reading/axes.h"
 
 #include "core/tensor/fields.h"
+#include "core/tensor/in_memory.h"
 
 #include <ranges>
 

@@ -2,6 +2,7 @@
 
 #include "core/batch/batch.h"
 #include "core/tensor/fields.h"
+#include "core/tensor/in_memory.h"
 #include "core/tensor/read_values.h"
 
 namespace loupe {

@@ -4,7 +4,7 @@
 #include "core/batch/checks/end_tokens.h"
 #include "core/batch/checks/label_shift.h"
 #include "core/batch/reading/field_names.h"
-#include "core/tensor/fields.h"
+#include "core/tensor/in_memory.h"
 
 #include <map>
 #include <set>

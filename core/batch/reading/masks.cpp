@@ -1,6 +1,7 @@
 #include "core/batch/reading/masks.h"
 
 #include "core/tensor/fields.h"
+#include "core/tensor/in_memory.h"
 
 namespace loupe {
 namespace {

@@ -1,7 +1,7 @@
 #include "core/batch/reading/packing.h"
 
 #include "core/batch/layouts.h"
-#include "core/tensor/fields.h"
+#include "core/tensor/in_memory.h"
 
 #include <set>
 

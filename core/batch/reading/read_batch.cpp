@@ -8,6 +8,7 @@
 #include "core/batch/reading/packing.h"
 #include "core/batch/reading/padding.h"
 #include "core/tensor/fields.h"
+#include "core/tensor/in_memory.h"
 
 namespace loupe {
 namespace {

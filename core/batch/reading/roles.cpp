@@ -3,6 +3,7 @@
 #include "core/batch/batch.h"
 #include "core/batch/reading/field_names.h"
 #include "core/tensor/fields.h"
+#include "core/tensor/in_memory.h"
 #include "core/tensor/read_values.h"
 
 #include <fmt/ranges.h>

@@ -4,6 +4,7 @@
 #include "core/checkpoint/checkpoint.h"
 #include "core/tensor/derived.h"
 #include "core/tensor/fields.h"
+#include "core/tensor/in_memory.h"
 
 #include <array>
 #include <ranges>
@@ -124,7 +125,7 @@ bool isSample(const SavedBatch& item) {
 }
 
 NamedTensor collatedField(const std::vector<SavedBatch>& samples, const NamedTensor& first) {
-    std::vector<TensorPart> parts;
+    std::vector<SharedTensor> parts;
     for (const SavedBatch& sample : samples) {
         const auto field = std::ranges::find(sample.fields, first.name, &NamedTensor::name);
         if (field == sample.fields.end()) {

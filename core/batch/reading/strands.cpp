@@ -4,6 +4,7 @@
 #include "core/batch/reading/field_names.h"
 #include "core/tensor/derived.h"
 #include "core/tensor/fields.h"
+#include "core/tensor/in_memory.h"
 #include "core/tensor/read_values.h"
 
 namespace loupe {

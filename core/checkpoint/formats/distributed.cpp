@@ -16,14 +16,14 @@ class LazyChunk {
 public:
     explicit LazyChunk(ByteRange bytes) : m_bytes(std::move(bytes)) {}
 
-    TensorPart tensor() {
+    SharedTensor tensor() {
         const std::scoped_lock lock(m_mutex);
         if (!m_tensor) {
             ValueArena arena;
             std::vector<std::string> warnings;
             std::vector<Path> files;
             CheckedMembers checksums;
-            const TensorPart read =
+            const SharedTensor read =
                 readNestedTorchSave({{}, m_bytes, arena, warnings, files, checksums, {}}, m_bytes).tensor();
             read->validate();
             m_tensor = read;
@@ -34,7 +34,7 @@ public:
 private:
     ByteRange m_bytes;
     std::mutex m_mutex;
-    TensorPart m_tensor;
+    SharedTensor m_tensor;
 };
 
 class DistributedReader {

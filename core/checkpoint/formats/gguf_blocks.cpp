@@ -1,6 +1,6 @@
 #include "core/checkpoint/formats/gguf_blocks.h"
 
-#include <c10/util/Half.h>
+#include "core/tensor/narrow_floats.h"
 
 #include <algorithm>
 #include <array>
@@ -13,7 +13,7 @@ namespace {
 using Packed = const std::uint8_t*;
 
 float halfAt(Packed bytes) {
-    return c10::Half(bytes[0] | bytes[1] << 8U, c10::Half::from_bits());
+    return static_cast<float>(std::bit_cast<Half>(static_cast<std::uint16_t>(bytes[0] | bytes[1] << 8U)));
 }
 
 /// Number `index` of some that have `Bits` bits. A run of `Run` bytes holds as many in its lowest bits, the

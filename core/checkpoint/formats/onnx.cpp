@@ -2,7 +2,7 @@
 #include "core/checkpoint/formats/formats.h"
 #include "core/checkpoint/formats/protobuf.h"
 #include "core/tensor/derived.h"
-#include "core/tensor/fields.h"
+#include "core/tensor/in_memory.h"
 #include "core/tensor/walk.h"
 
 #include <fmt/format.h>
@@ -235,7 +235,7 @@ private:
     NamedTensor readSparse(const ByteRange& message) {
         enum Field { Values = 1, Indices = 2, Dims = 3 };
         NamedTensor values;
-        TensorPart indices;
+        SharedTensor indices;
         Shape shape;
         for (ProtoReader reader(message); reader.next();) {
             if (reader.field() == Values) {

@@ -25,10 +25,10 @@ const Value& withSlicesJoined(const Value& root, ValueArena& arena) {
         std::int64_t length = 0;
         DType dtype = DType::Float32;
         for (const Entry& name : table.at(position).at("slices").entries) {
-            const TensorPart slice = root.at(name.value->text()).tensor();
+            const SharedTensor slice = root.at(name.value->text()).tensor();
             slice->validate();
             pieces.push_back(
-                {{{length}, slice->shape}, [slice] { return TensorPart(slice); }, slice->byteCount()});
+                {{{length}, slice->shape}, [slice] { return SharedTensor(slice); }, slice->byteCount()});
             length = checkedSum(length, slice->elementCount());
             dtype = slice->dtype;
             used.insert(name.value->text());

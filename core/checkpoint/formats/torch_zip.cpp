@@ -22,8 +22,8 @@ const Value& unpickleMember(const Reading& reading, const ZipArchive& archive, c
 
 Contents readTorchZip(const Reading& reading, const ZipArchive& archive, const std::string& top) {
     const Value& root = unpickleMember(reading, archive, top, "data");
-    const bool mayHaveMetadata = root.kind == Value::Kind::Dict && root.attributes != nullptr;
-    return {"torch-zip", &root, mayHaveMetadata ? root.attributes->find(kMetadataKey) : nullptr};
+    const bool mayHaveMetadata = root.kind == Value::Kind::Dict && root.dictState != nullptr;
+    return {"torch-zip", &root, mayHaveMetadata ? root.dictState->find(kMetadataKey) : nullptr};
 }
 
 Shape tracedInputOf(const Path& script, const Progress& progress) {
@@ -52,7 +52,7 @@ Contents readTorchScript(const Reading& reading, const ZipArchive& archive, cons
         reading.arena.insert(root, "constants", constants);
         Value& unsaved = reading.arena.add(Value::Kind::Dict);
         unsaved.entries = {root.entries.back()};
-        root.attributes = &unsaved;
+        root.unsavedEntries = &unsaved;
     }
     return {"torchscript", &root};
 }

@@ -23,7 +23,7 @@ Value& longFromBytes(const std::string& bytes, ValueArena& arena) {
         std::for_each(bytes.rbegin(), bytes.rend(),
                       [&](unsigned char byte) { digits += fmt::format("{:02x}", byte); });
         Value& wide = arena.addText(digits);
-        wide.attributes = &arena.addBytes(ByteRange::inMemory(bytes));
+        wide.wideInteger = &arena.addBytes(ByteRange::inMemory(bytes));
         return wide;
     }
     std::int64_t number = !bytes.empty() && static_cast<signed char>(bytes.back()) < 0 ? -1 : 0;

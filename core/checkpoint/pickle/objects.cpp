@@ -159,7 +159,7 @@ void PickleObjects::copyEntries(Value& target, const Value& source) {
 
 void PickleObjects::build(Value& object, const Value& state) {
     if (object.kind == Value::Kind::Dict && state.kind == Value::Kind::Dict) {
-        object.attributes = &state;
+        object.dictState = &state;
     }
     // Others, such as tensors, have nowhere to keep a state.
     if (object.kind != Value::Kind::Object || buildNumpyArray(object, state, m_arena)) {
@@ -205,7 +205,7 @@ void PickleObjects::finish() {
 void PickleObjects::makeModule(Value& object) {
     object.kind = Value::Kind::Module;
     Value& unsaved = m_arena.add(Value::Kind::Dict);
-    object.attributes = &unsaved;
+    object.unsavedEntries = &unsaved;
     if (const Value* names = object.find("_non_persistent_buffers_set")) {
         copyEntries(unsaved, *names);
         std::ranges::for_each(unsaved.entries, [](Entry& entry) { entry.key = entry.value; });

@@ -17,8 +17,10 @@ std::optional<std::string> textOfCall(std::string_view function, const Value& ar
         std::ranges::all_of(arguments.entries, isShort)) {
         std::string text;
         for (const Entry& entry : arguments.entries) {
-            text.append(text.empty() || text.ends_with('/') ? 0 : 1, isPath ? '/' : ':')
-                .append(describe(*entry.value));
+            if (!text.empty() && !text.ends_with('/')) {
+                text += isPath ? '/' : ':';
+            }
+            text += describe(*entry.value);
         }
         return text;
     }

@@ -21,7 +21,7 @@ StoredTensor withDType(StoredTensor tensor, const Value& symbol) {
 }
 
 template <class Number>
-TensorPart constantPart(DType dtype, Number number) {
+SharedTensor constantPart(DType dtype, Number number) {
     const std::string bytes(reinterpret_cast<const char*>(&number), sizeof number);
     return std::make_shared<StoredTensor>(StoredTensor::dense(dtype, {}, ByteRange::inMemory(bytes)));
 }
@@ -168,7 +168,7 @@ Value* callTorch(std::string_view function, const Value& arguments, ValueArena& 
         return nullptr;
     }
     StoredTensor tensor = found->rebuild(arguments);
-    for (const TensorPart& part : tensor.parts()) {
+    for (const SharedTensor& part : tensor.parts()) {
         if (!std::holds_alternative<Strided>(part->encoding)) {
             throw damagedFile("a sparse or quantized tensor is not made of plain tensors");
         }

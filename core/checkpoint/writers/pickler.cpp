@@ -126,24 +126,28 @@ void Pickler::putContent(const Value& value) {
         putItems(value);
         return put(Opcode::Appends);
     case Dict:
-        value.attributes != nullptr ? putCall("collections", "OrderedDict") : put(Opcode::EmptyDict);
+        if (value.dictState != nullptr) {
+            putCall("collections", "OrderedDict");
+        } else {
+            put(Opcode::EmptyDict);
+        }
         put(Opcode::Mark);
         putItems(value);
         put(Opcode::SetItems);
-        if (value.attributes != nullptr) {
-            putValue(*value.attributes);
+        if (value.dictState != nullptr) {
+            putValue(*value.dictState);
             put(Opcode::Build);
         }
         return;
     case Symbol:
         return isTorchType(value.text()) ? putSymbol("torch", value.text().substr(6)) : putText(value.text());
     default:
-        if (value.attributes == nullptr) {
+        if (value.wideInteger == nullptr) {
             return putText(value.text());
         }
         put(Opcode::Long1); // a seed, or a random generator's state
-        putRaw(static_cast<std::uint8_t>(value.attributes->bytes().size()));
-        m_bytes += value.attributes->bytes().readAll();
+        putRaw(static_cast<std::uint8_t>(value.wideInteger->bytes().size()));
+        m_bytes += value.wideInteger->bytes().readAll();
     }
 }
 

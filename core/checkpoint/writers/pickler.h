@@ -11,7 +11,7 @@ namespace loupe {
 /// Writes pickle protocol 2, in the subset that torch.load(weights_only=True) accepts.
 class Pickler {
 public:
-    using WriteTensor = std::function<void(const TensorPart&)>;
+    using WriteTensor = std::function<void(const SharedTensor&)>;
     using Items = std::function<void()>;
 
     explicit Pickler(WriteTensor writeTensor) : m_writeTensor(std::move(writeTensor)) {}

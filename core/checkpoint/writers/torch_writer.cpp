@@ -19,10 +19,10 @@ namespace {
 class TorchPickler {
 public:
     std::string pickle(const Value& root) { return m_pickler.pickle(root); }
-    const std::vector<TensorPart>& storages() const { return m_storages; }
+    const std::vector<SharedTensor>& storages() const { return m_storages; }
 
 private:
-    void putTensor(const TensorPart& tensor) {
+    void putTensor(const SharedTensor& tensor) {
         if (const auto* sparse = std::get_if<Sparse>(&tensor->encoding)) {
             return putSparse(*tensor, *sparse);
         }
@@ -55,7 +55,7 @@ private:
                 m_pickler.putText(kLayouts.at(static_cast<std::size_t>(sparse.layout)));
             });
             m_pickler.putTuple([&] {
-                std::ranges::for_each(tensor.parts(), [this](const TensorPart& part) { putTensor(part); });
+                std::ranges::for_each(tensor.parts(), [this](const SharedTensor& part) { putTensor(part); });
                 m_pickler.putShape(tensor.shape);
             });
         });
@@ -86,11 +86,14 @@ private:
     }
 
     /// Its storage, offset, shape and strides.
-    void putView(const TensorPart& tensor, std::string_view storageClass) {
+    void putView(const SharedTensor& tensor, std::string_view storageClass) {
         m_pickler.putTuple([&] {
             m_pickler.putText("storage");
-            storageClass.empty() ? m_pickler.putSymbol("torch.storage", "UntypedStorage")
-                                 : m_pickler.putSymbol("torch", storageClass);
+            if (storageClass.empty()) {
+                m_pickler.putSymbol("torch.storage", "UntypedStorage");
+            } else {
+                m_pickler.putSymbol("torch", storageClass);
+            }
             m_pickler.putText(std::to_string(storageNumber(tensor)));
             m_pickler.putText("cpu");
             m_pickler.putInteger(tensor->elementCount() *
@@ -112,7 +115,7 @@ private:
     }
 
     /// Tied weights stay tied.
-    std::size_t storageNumber(const TensorPart& tensor) {
+    std::size_t storageNumber(const SharedTensor& tensor) {
         std::size_t number = m_storages.size();
         if (const auto* view = std::get_if<Strided>(&tensor->encoding);
             view != nullptr && !view->negated && !view->conjugated) {
@@ -128,8 +131,8 @@ private:
         return number;
     }
 
-    Pickler m_pickler{[this](const TensorPart& tensor) { putTensor(tensor); }};
-    std::vector<TensorPart> m_storages;
+    Pickler m_pickler{[this](const SharedTensor& tensor) { putTensor(tensor); }};
+    std::vector<SharedTensor> m_storages;
     std::map<std::tuple<const Storage*, std::int64_t, DType, Shape, Shape>, std::size_t> m_views;
 };
 
@@ -147,9 +150,9 @@ const Value& rootWithMetadata(const Writing& writing, ValueArena& arena) {
     }
     Value& root = arena.add(Value::Kind::Dict) = writing.root;
     Value& attributes = arena.add(Value::Kind::Dict);
-    attributes.entries = root.attributes != nullptr ? root.attributes->entries : std::vector<Entry>();
+    attributes.entries = root.dictState != nullptr ? root.dictState->entries : std::vector<Entry>();
     arena.insert(attributes, kMetadataKey, table);
-    root.attributes = &attributes;
+    root.dictState = &attributes;
     writing.warnings.push_back(
         fmt::format("A state dict has no keys for settings, so its attribute {} holds {}.", kMetadataKey,
                     listNames(names, kMostSettingsNamed)));
@@ -165,11 +168,11 @@ void writeTorchZip(const Writing& writing) {
     zip.add("archive/data.pkl", pickler.pickle(rootWithMetadata(writing, arena)));
     zip.add("archive/byteorder", "little");
     std::uint64_t elements = 0;
-    for (const TensorPart& storage : pickler.storages()) {
+    for (const SharedTensor& storage : pickler.storages()) {
         elements += storage->elementCount();
     }
     Tally tally(writing.progress, "Writing the tensors", elements);
-    for (std::size_t number = 0; const TensorPart& storage : pickler.storages()) {
+    for (std::size_t number = 0; const SharedTensor& storage : pickler.storages()) {
         zip.begin(fmt::format("archive/data/{}", number++),
                   storage->elementCount() * traits(storage->dtype).bytes);
         streamTensor(*storage, tally, [&](std::string_view bytes) { zip.write(bytes); });

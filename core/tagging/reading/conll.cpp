@@ -66,7 +66,9 @@ std::vector<std::string> itemsOfCell(std::string_view cell) {
     const bool holdsNumbers = cell.starts_with('[') && cell.ends_with(']');
     for (const std::string_view item :
          holdsNumbers ? split(cell.substr(1, cell.size() - 2), ", ") : split(cell, " ")) {
-        items.insert(items.end(), item.empty() ? 0 : 1, std::string(item));
+        if (!item.empty()) {
+            items.emplace_back(item);
+        }
     }
     return items;
 }
@@ -148,8 +150,11 @@ StoredTags readConll(std::string_view text, TagWish wish, Assumptions& assumptio
         if (opensSentence) {
             stored.closeSentence();
         }
-        hasSentenceRows ? stored.addSentence(listsOfRow(lines.cells()), columns, lines.number())
-                        : stored.addToken(lines.cells(), columns, lines.number());
+        if (hasSentenceRows) {
+            stored.addSentence(listsOfRow(lines.cells()), columns, lines.number());
+        } else {
+            stored.addToken(lines.cells(), columns, lines.number());
+        }
     }
     return stored;
 }

@@ -2,6 +2,7 @@
 
 #include "core/batch/layouts.h"
 #include "core/tensor/fields.h"
+#include "core/tensor/in_memory.h"
 
 #include <numeric>
 #include <ranges>
@@ -95,8 +96,9 @@ StoredCrf flairCrf(const NamedTensor& transitions, std::size_t columns, const st
     }
     StoredCrf stored{{side - 2}};
     for (std::size_t tag = 0; tag < side; ++tag) {
-        stored.columns.insert(stored.columns.end(), tag == start || tag == stop ? 0 : 1,
-                              static_cast<TagId>(tag));
+        if (tag != start && tag != stop) {
+            stored.columns.push_back(static_cast<TagId>(tag));
+        }
     }
     for (const std::size_t from : stored.columns) {
         stored.crf.start.push_back(matrix[(from * side) + start]);

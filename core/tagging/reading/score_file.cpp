@@ -10,6 +10,7 @@
 #include "core/tagging/reading/sequence_words.h"
 #include "core/tagging/reading/tag_list.h"
 #include "core/tensor/fields.h"
+#include "core/tensor/in_memory.h"
 #include "core/text/input/text_file.h"
 
 #include <cmath>

@@ -5,6 +5,7 @@
 #include "core/tagging/reading/crf_layouts.h"
 #include "core/tagging/reading/score_file.h"
 #include "core/tensor/fields.h"
+#include "core/tensor/in_memory.h"
 
 namespace loupe {
 namespace {

@@ -3,6 +3,7 @@
 #include "core/batch/reading/axes.h"
 #include "core/batch/reading/field_names.h"
 #include "core/tensor/fields.h"
+#include "core/tensor/in_memory.h"
 
 #include <ranges>
 

@@ -1,10 +1,10 @@
 #include "core/tagging/reading/sequence_words.h"
 
 #include "core/base/text.h"
-#include "core/language/tokenizer.h"
 #include "core/tagging/reading/tag_list.h"
 #include "core/text/input/text_file.h"
 #include "core/text/tokens/unicode.h"
+#include "core/tokenizer/tokenizer.h"
 
 namespace loupe {
 

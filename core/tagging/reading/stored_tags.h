@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/language/vocabulary.h"
 #include "core/tagging/reading/tag_columns.h"
 #include "core/tagging/tagged_text.h"
+#include "core/tokenizer/vocabulary.h"
 
 namespace loupe {
 

@@ -114,7 +114,9 @@ ColumnGuess guessByTitle(const CsvRow& titles, const std::vector<CsvRow>& sample
         std::vector<std::size_t> found;
         for (const Title kind : kinds) {
             for (std::size_t column = titles.size(); column-- > 0;) {
-                found.insert(found.end(), kindOfTitle(titles[column]) == kind ? 1 : 0, column);
+                if (kindOfTitle(titles[column]) == kind) {
+                    found.push_back(column);
+                }
             }
         }
         return found;
@@ -207,7 +209,9 @@ TagColumns pickTagColumns(const CsvRow& titles, const std::vector<CsvRow>& sampl
     ColumnGuess guess = titles.empty() ? guessByPlace(sample) : guessByTitle(titles, sample);
     const auto pick = [&](const char* assumption, std::optional<std::size_t> column, bool mayLack) {
         std::vector<std::string> choices = names;
-        choices.insert(choices.end(), mayLack || !column ? 1 : 0, "none");
+        if (mayLack || !column) {
+            choices.emplace_back("none");
+        }
         const std::string picked =
             assumptions.pick(assumption, guessed(column ? names[*column] : "none", guess.reason), choices);
         if (picked == "none" && !mayLack) {

@@ -2,7 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/checkpoint/config_files.h"
-#include "core/language/tokenizer/stages.h"
+#include "core/tokenizer/stages/stages.h"
 
 #include <map>
 #include <ranges>

@@ -13,7 +13,11 @@ namespace {
 std::shared_ptr<const Segments> withoutEmpty(const Segments& cells) {
     const auto kept = std::make_shared<Segments>();
     for (std::size_t index = 0; index < cells.size(); ++index) {
-        cells[index].empty() ? kept->padTo(index + 1) : kept->add(cells[index]);
+        if (cells[index].empty()) {
+            kept->padTo(index + 1);
+        } else {
+            kept->add(cells[index]);
+        }
     }
     return kept;
 }

@@ -23,7 +23,9 @@ template <class Test>
 std::vector<const TextColumn*> columnsWhere(const TextFile& file, Test test) {
     std::vector<const TextColumn*> found;
     for (const TextColumn& column : file.columns) {
-        found.insert(found.end(), test(column) ? 1 : 0, &column);
+        if (test(column)) {
+            found.push_back(&column);
+        }
     }
     return found;
 }
@@ -71,6 +73,13 @@ std::vector<const TextColumn*> referencesByName(const TextFile& file) {
     return named.empty() && others.size() == 1 ? others : named;
 }
 
+std::string columnOption(TextRole role) {
+    if (role == TextRole::Candidate) {
+        return "--column";
+    }
+    return role == TextRole::Source ? "--source-column" : "--ref-column";
+}
+
 std::string columnAdvice(const TextFile& file, TextRole role) {
     std::vector<std::string> names;
     for (const TextColumn& column :
@@ -79,11 +88,8 @@ std::string columnAdvice(const TextFile& file, TextRole role) {
                                       : fmt::format("{} ({})", column.name,
                                                     inQuotes((*column.texts.front())[0].substr(0, 30))));
     }
-    return fmt::format("Choose with {}. It has {}{}.",
-                       role == TextRole::Candidate ? "--column"
-                       : role == TextRole::Source  ? "--source-column"
-                                                   : "--ref-column",
-                       fmt::join(names, ", "), file.columns.size() > names.size() ? " and more" : "");
+    return fmt::format("Choose with {}. It has {}{}.", columnOption(role), fmt::join(names, ", "),
+                       file.columns.size() > names.size() ? " and more" : "");
 }
 
 const TextColumn& findColumn(const TextFile& file, const std::string& name, TextRole role) {
@@ -99,7 +105,8 @@ const TextColumn& findColumn(const TextFile& file, const std::string& name, Text
     throw Error((parseInteger(name) == 0 ? "columns are numbered from 1, so it has no column "
                                          : "it has no column ") +
                     inQuotes(name),
-                columnAdvice(file, role), file.name);
+                columnAdvice(file, role), file.name)
+        .mendedBy(columnOption(role));
 }
 
 } // namespace
@@ -144,7 +151,8 @@ std::vector<const TextColumn*> chooseColumns(const TextFile& file, TextRole role
         throw Error(fmt::format("its names do not tell which {} holds the {}",
                                 file.isTable() ? "column" : "field",
                                 role == TextRole::Candidate ? "candidates" : "references"),
-                    columnAdvice(file, role), file.name);
+                    columnAdvice(file, role), file.name)
+            .mendedBy(columnOption(role));
     }
     for (const TextColumn* column : chosen) {
         const bool isFurtherReference = role == TextRole::Reference && column != chosen.front();

@@ -69,13 +69,15 @@ void appendTexts(std::vector<NamedText>& all, const std::vector<NamedText>& more
 std::vector<NamedText> ownReferences(const ChosenText& chosen, Corpus& corpus) {
     if (holdsOneText(*chosen.file)) {
         throw Error("there are no references to compare it with", "Name their file with --ref.",
-                    chosen.file->name);
+                    chosen.file->name)
+            .mendedBy("--ref");
     }
     const TextColumn* own = chooseColumns(*chosen.file, TextRole::Reference, chosen.columns).front();
     if (std::ranges::count(chooseColumns(*chosen.file, TextRole::Candidate, chosen.columns), own) > 0) {
         throw Error(inQuotes(own->name) + " would be both the candidate and the reference",
                     "Name the references' file with --ref, or their column with --ref-column.",
-                    chosen.file->name);
+                    chosen.file->name)
+            .mendedBy("--ref-column");
     }
     return textsOf(chosen, TextRole::Reference, corpus);
 }
@@ -113,7 +115,8 @@ std::optional<NamedText> sourceIn(const ChosenText& chosen, bool isGiven, const 
                            std::bind_front(isScored, std::cref(corpus), std::cref(file)));
     if (column == nullptr && isGiven) {
         throw Error("its names do not tell which column holds the source", "Choose with --source-column.",
-                    file.name);
+                    file.name)
+            .mendedBy("--source-column");
     }
     if (column == nullptr) {
         return std::nullopt;

@@ -78,7 +78,11 @@ Json recordsByKey(Json whole, std::string_view text) {
     Json rows = Json::array();
     for (const std::string& key : keysInOrder(text, 1)) {
         Json row = std::move(whole[key]);
-        row.is_object() ? addKey(row, key) : void(row = Json{{"id", key}, {"text", std::move(row)}});
+        if (row.is_object()) {
+            addKey(row, key);
+        } else {
+            row = Json{{"id", key}, {"text", std::move(row)}};
+        }
         rows.push_back(std::move(row));
     }
     return rows;

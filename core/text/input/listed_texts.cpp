@@ -230,7 +230,11 @@ std::shared_ptr<const Segments> withoutSentenceMarks(const Segments& texts) {
             }
             rest.remove_prefix(std::min(rest.find('>', mark), rest.size() - 1) + 1);
         }
-        texts.has(index) ? plain->add(lines) : plain->padTo(index + 1);
+        if (texts.has(index)) {
+            plain->add(lines);
+        } else {
+            plain->padTo(index + 1);
+        }
     }
     return plain;
 }

@@ -171,7 +171,11 @@ void readXml(std::string_view text, SegmentCollector& collector, const Progress&
         for (pugi::xml_node part = node; tag == "seg" && !part.empty(); part = nextNode(part, node, true)) {
             inner += part.value();
         }
-        tag == "seg" ? collector.addSegment(attributes, inner) : collector.open(tag, attributes);
+        if (tag == "seg") {
+            collector.addSegment(attributes, inner);
+        } else {
+            collector.open(tag, attributes);
+        }
         node = nextNode(node, document, tag != "seg");
     }
 }
@@ -209,9 +213,12 @@ void readSgml(std::string_view text, SegmentCollector& collector, const Progress
                                     1 + std::ranges::count(text.substr(0, open), '\n')),
                         "End each segment with </seg>.");
         }
-        name == "seg" ? collector.addSegment(attributesInTag(tag),
-                                             holdsText ? text.substr(close + 1, end - close - 1) : "")
-                      : collector.open(name, attributesInTag(tag));
+        if (name == "seg") {
+            collector.addSegment(attributesInTag(tag),
+                                 holdsText ? text.substr(close + 1, end - close - 1) : "");
+        } else {
+            collector.open(name, attributesInTag(tag));
+        }
         open = text.find('<', end);
         if (!holdsText && lower.compare(std::min(open, text.size()), 6, "</seg>") == 0) {
             throw Error(fmt::format("line {} closes a segment that was not opened",
@@ -237,7 +244,11 @@ void readMarkup(std::string_view text, TextFile& file, const Progress& progress)
     const std::string_view start = trimmed(text);
     const bool isXml =
         start.starts_with("<?xml") || start.starts_with("<dataset") || start.starts_with("<mteval");
-    isXml ? readXml(text, collector, progress) : readSgml(text, collector, progress);
+    if (isXml) {
+        readXml(text, collector, progress);
+    } else {
+        readSgml(text, collector, progress);
+    }
     collector.finish();
     if (file.segments == 0) {
         throw Error("its markup has no <seg> element",

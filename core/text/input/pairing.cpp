@@ -174,7 +174,9 @@ void keepSegmentsWithReference(std::span<ChosenText> files, std::vector<std::str
     const TextColumn* references = whole->format == TextFormat::Markup ? whole->find("reference") : nullptr;
     Places kept;
     for (std::uint32_t place = 0; references != nullptr && place < whole->segments; ++place) {
-        kept.insert(kept.end(), references->texts.front()->has(place) ? 1 : 0, place);
+        if (references->texts.front()->has(place)) {
+            kept.push_back(place);
+        }
     }
     if (references == nullptr || kept.size() == whole->segments) {
         return;

@@ -40,7 +40,11 @@ void Segments::padTo(std::size_t count) {
 std::shared_ptr<Segments> pickedSegments(const Segments& segments, std::span<const std::uint32_t> places) {
     auto picked = std::make_shared<Segments>();
     for (const std::uint32_t place : places) {
-        segments.has(place) ? picked->add(segments.verbatim(place)) : picked->padTo(picked->size() + 1);
+        if (segments.has(place)) {
+            picked->add(segments.verbatim(place));
+        } else {
+            picked->padTo(picked->size() + 1);
+        }
     }
     return picked;
 }

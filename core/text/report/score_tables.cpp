@@ -68,9 +68,13 @@ void writeSentenceScores(const Path& path, const Comparison& comparison, const P
     CsvRow row{"system", "segment"};
     std::ranges::transform(comparison.measures, std::back_inserter(row), &Measure::title);
     row.insert(row.end(), {"candidate", "reference"});
-    row.insert(row.end(), corpus.source ? 1 : 0, "source");
+    if (corpus.source) {
+        row.emplace_back("source");
+    }
     const auto ids = std::ranges::find_if(corpus.fields, isNamedLikeId, &NamedText::name);
-    row.insert(row.end(), ids != corpus.fields.end() ? 1 : 0, "id");
+    if (ids != corpus.fields.end()) {
+        row.emplace_back("id");
+    }
     std::string block = csvLine(row);
     OutputFile file(path);
     for (std::size_t system = 0; system < corpus.systems.size(); ++system) {

@@ -1,3 +1,3 @@
 add_executable(benchmark_frames EXCLUDE_FROM_ALL)
-loupe_sources(benchmark_frames FOLDER .)
+loupe_sources(benchmark_frames FILES_IN .)
 target_link_libraries(benchmark_frames PRIVATE loupe_ui)

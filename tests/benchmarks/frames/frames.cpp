@@ -6,7 +6,7 @@
 #include "core/batch/saving.h"
 #include "core/checkpoint/convert.h"
 #include "core/checkpoint/saving.h"
-#include "core/tensor/fields.h"
+#include "core/tensor/in_memory.h"
 #include "ui/batch/tokens_view.h"
 #include "ui/pages.h"
 #include "ui/shell/main_window.h"
@@ -112,7 +112,7 @@ QString writeLargeBatch(const QString& path) {
     for (auto row = ids.begin(); row != ids.end(); row += kSteps) {
         std::generate_n(row, 100 + (random() % (kSteps - 100)), [&] { return 3 + (random() % 50'000); });
     }
-    const TensorPart tensor = tensorOf(DType::Int64, {kRows, kSteps}, ids);
+    const SharedTensor tensor = tensorOf(DType::Int64, {kRows, kSteps}, ids);
     saveBatches({{{"input_ids", tensor}, {"labels", tensor}, {"position_ids", tensor}}}, path.toStdString(),
                 {});
     return path;

@@ -1,3 +1,3 @@
 add_executable(benchmark_warm EXCLUDE_FROM_ALL)
-loupe_sources(benchmark_warm FOLDER .)
+loupe_sources(benchmark_warm FILES_IN .)
 target_link_libraries(benchmark_warm PRIVATE loupe_saliency)

@@ -3,8 +3,8 @@
 
 #include "core/base/output_file.h"
 #include "core/base/text.h"
-#include "core/saliency/explain.h"
-#include "core/tensor/read_tensor.h"
+#include "core/engine/attribution/explain.h"
+#include "core/tensor/in_memory.h"
 
 #include <chrono>
 

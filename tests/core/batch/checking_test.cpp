@@ -8,7 +8,7 @@
 #include "core/batch/transcript.h"
 #include "core/tensor/derived.h"
 #include "core/tensor/dtype.h"
-#include "core/tensor/fields.h"
+#include "core/tensor/in_memory.h"
 #include "core/tensor/walk.h"
 #include "tests/support/testing.h"
 

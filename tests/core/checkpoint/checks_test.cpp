@@ -1,6 +1,7 @@
 #include "core/checkpoint/settings.h"
 #include "core/checkpoint/survey.h"
-#include "tests/support/made_checkpoints.h"
+#include "tests/support/checkpoints/made_checkpoints.h"
+#include "tests/support/hub/downloads.h"
 #include "tests/support/testing.h"
 
 using namespace loupe;

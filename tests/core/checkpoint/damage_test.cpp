@@ -1,5 +1,4 @@
 #include "core/checkpoint/checkpoint.h"
-#include "core/tensor/read_tensor.h"
 #include "tests/support/testing.h"
 
 #include <random>

@@ -1,7 +1,7 @@
 #include "core/checkpoint/diff.h"
 #include "core/checkpoint/name_matching.h"
 #include "core/checkpoint/state_dict.h"
-#include "tests/support/made_checkpoints.h"
+#include "tests/support/checkpoints/made_checkpoints.h"
 #include "tests/support/testing.h"
 
 using namespace loupe;

@@ -4,6 +4,7 @@
 #include "core/checkpoint/formats/npy.h"
 #include "core/tensor/measure.h"
 #include "core/tensor/read_values.h"
+#include "tests/support/checkpoints/arrays.h"
 #include "tests/support/testing.h"
 
 #include <algorithm>
@@ -28,7 +29,7 @@ void addFilesOf(const std::vector<Path>& folders) {
     }
 }
 
-void compareStatistics(const TensorPart& tensor, const Json& expected, double tolerance) {
+void compareStatistics(const SharedTensor& tensor, const Json& expected, double tolerance) {
     const Statistics found = statisticsOf(tensor);
     const std::map<std::string, double> figures{{"sum", found.sum},        {"sum_imag", found.imaginarySum},
                                                 {"abs_max", found.absMax}, {"min", found.min},
@@ -41,7 +42,7 @@ void compareStatistics(const TensorPart& tensor, const Json& expected, double to
              Shape({expected.value("nan_count", 0), expected.value("inf_count", 0)}));
 }
 
-void compareValues(const TensorPart& tensor, const Json& expected) {
+void compareValues(const SharedTensor& tensor, const Json& expected) {
     double orderSum = 0;
     double magnitude = 0;
     NumberReader<double> reader;

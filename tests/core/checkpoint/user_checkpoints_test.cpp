@@ -3,7 +3,8 @@
 #include "core/checkpoint/state_dict.h"
 #include "core/checkpoint/survey.h"
 #include "core/tensor/read_values.h"
-#include "tests/support/made_checkpoints.h"
+#include "tests/support/checkpoints/arrays.h"
+#include "tests/support/checkpoints/made_checkpoints.h"
 #include "tests/support/testing.h"
 
 #include <fmt/format.h>

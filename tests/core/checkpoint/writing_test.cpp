@@ -5,7 +5,8 @@
 #include "core/checkpoint/settings.h"
 #include "core/tensor/derived.h"
 #include "core/tensor/read_values.h"
-#include "tests/support/made_checkpoints.h"
+#include "tests/support/checkpoints/arrays.h"
+#include "tests/support/checkpoints/made_checkpoints.h"
 #include "tests/support/testing.h"
 
 #include <fmt/ranges.h>
@@ -69,16 +70,16 @@ private slots:
         VERIFY_CONTAINS(settings.join(';'),
                         "milestones/3=1;milestones/5=1;data=/data/x;device=cuda:1;started=2020-02-03 "
                         "04:05:06;classes=[cat, 猫猫]");
-        QCOMPARE(whole.root->at("seed").attributes->bytes().readAll(), std::string(8, '\xFF') + '\0');
+        QCOMPARE(whole.root->at("seed").wideInteger->bytes().readAll(), std::string(8, '\xFF') + '\0');
         QCOMPARE(whole.root->at("dtype").kind, Value::Kind::Symbol);
 
         VERIFY_CONTAINS(convertCheckpoint(run, scratch / "bare.pt", {true, "", "module."}).warnings.at(0),
                         "not the tensors under \"classifier/\"");
         const Checkpoint bare = openCheckpoint(scratch / "bare.pt");
-        QCOMPARE(bare.root->attributes->at("_metadata").at("1.0").at("version").integer(), 2); // BatchNorm's
+        QCOMPARE(bare.root->dictState->at("_metadata").at("1.0").at("version").integer(), 2); // BatchNorm's
         QCOMPARE(bare.root->at("packed").kind, Value::Kind::Tuple);
         averageCheckpoints({bare, bare}, {}, scratch / "mean.pt");
-        QVERIFY(openCheckpoint(scratch / "mean.pt").root->attributes != nullptr);
+        QVERIFY(openCheckpoint(scratch / "mean.pt").root->dictState != nullptr);
 
         convertCheckpoint(run, scratch / "other.pt", {true, "^classifier/"});
         QCOMPARE(qt(openCheckpoint(scratch / "other.pt").tensors.at(0).name), "w");
@@ -172,7 +173,7 @@ private slots:
         QCOMPARE(qt(contentOf(scratch / "a.csv")), "0.1,-3\nnan,1e-08\n");
         for (const auto& [name, tensor] : openCheckpoint(fixture("checkpoints/views.pt")).tensors) {
             writeNpy(tensor, scratch / "a.npy");
-            const TensorPart read = openCheckpoint(scratch / "a.npy").root->tensor();
+            const SharedTensor read = openCheckpoint(scratch / "a.npy").root->tensor();
             QCOMPARE(read->dtype, traits(tensor->dtype).numpy.empty() ? DType::Float32 : tensor->dtype);
             QCOMPARE(readNumbers(*read), readNumbers(*tensor));
         }

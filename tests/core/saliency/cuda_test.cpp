@@ -1,5 +1,5 @@
-#include "core/saliency/activations.h"
-#include "core/saliency/faithfulness.h"
+#include "core/engine/attribution/activations.h"
+#include "core/engine/attribution/faithfulness.h"
 #include "tests/support/testing.h"
 #include "tests/support/tiny_models.h"
 

@@ -1,5 +1,6 @@
-#include "core/io/saliency_input.h"
-#include "core/saliency/explain.h"
+#include "core/engine/attribution/explain.h"
+#include "core/jobs/saliency/saliency_input.h"
+#include "tests/support/checkpoints/arrays.h"
 #include "tests/support/testing.h"
 
 #include <algorithm>

@@ -1,7 +1,8 @@
-#include "core/io/saliency_input.h"
-#include "core/model/model_config.h"
-#include "core/saliency/resample.h"
-#include "core/saliency/saliency_model.h"
+#include "core/engine/attribution/saliency_model.h"
+#include "core/image/resample.h"
+#include "core/jobs/saliency/saliency_input.h"
+#include "core/saliency/setup/model_config.h"
+#include "tests/support/checkpoints/arrays.h"
 #include "tests/support/testing.h"
 
 #include <algorithm>

@@ -1,7 +1,8 @@
 #include "core/base/json.h"
-#include "core/io/saliency_input.h"
-#include "core/saliency/explain.h"
-#include "core/saliency/faithfulness.h"
+#include "core/engine/attribution/explain.h"
+#include "core/engine/attribution/faithfulness.h"
+#include "core/jobs/saliency/saliency_input.h"
+#include "tests/support/checkpoints/arrays.h"
 #include "tests/support/testing.h"
 
 #include <cmath>

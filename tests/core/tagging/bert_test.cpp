@@ -1,5 +1,6 @@
+#include "core/engine/decoding/tagger.h"
 #include "core/tagging/exports.h"
-#include "core/tagging/taggers/tagger.h"
+#include "tests/support/hub/downloads.h"
 #include "tests/support/testing.h"
 
 #include <QFloat16>

@@ -8,7 +8,7 @@
 #include "core/tagging/reading/score_file.h"
 #include "core/tagging/reading/tag_list.h"
 #include "core/tensor/dtype.h"
-#include "core/tensor/fields.h"
+#include "core/tensor/in_memory.h"
 #include "core/tensor/walk.h"
 #include "tests/support/testing.h"
 
@@ -59,7 +59,9 @@ std::vector<ScoredPath> everyPath(const Crf& crf, const std::vector<float>& emis
                           (step + 1 == steps ? crf.end[tag] : 0);
             path.tags.push_back(tag);
         }
-        paths.insert(paths.end(), path.score > kImpossible ? 1 : 0, path);
+        if (path.score > kImpossible) {
+            paths.push_back(path);
+        }
     }
     std::ranges::sort(paths, std::greater(), &ScoredPath::score);
     return paths;

@@ -1,6 +1,6 @@
 #include "core/tensor/derived.h"
 #include "core/tensor/read_values.h"
-#include "tests/support/made_checkpoints.h"
+#include "tests/support/checkpoints/made_checkpoints.h"
 #include "tests/support/testing.h"
 
 #include <numeric>
@@ -28,7 +28,7 @@ Box randomBox(std::mt19937& random, const Shape& shape) {
 }
 
 /// Each element holds its own position.
-TensorPart countingTensor(const Shape& shape) {
+SharedTensor countingTensor(const Shape& shape) {
     FloatArray array{shape, std::vector<float>(elementCount(shape))};
     std::iota(array.values.begin(), array.values.end(), 0);
     return tensorOf(array);
@@ -88,9 +88,9 @@ private slots:
     }
 
     void piecesMustFillTheirTensor() {
-        const TensorPart half = countingTensor({2, 2});
+        const SharedTensor half = countingTensor({2, 2});
         const auto at = [&](std::int64_t column) {
-            return Piece{{{0, column}, {2, 2}}, [&] { return TensorPart(half); }};
+            return Piece{{{0, column}, {2, 2}}, [&] { return SharedTensor(half); }};
         };
         QCOMPARE(readNumbers(assembled(DType::Float32, {2, 4}, {at(2), at(0)})),
                  std::vector<double>({0, 1, 0, 1, 2, 3, 2, 3}));

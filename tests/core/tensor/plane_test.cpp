@@ -1,5 +1,5 @@
 #include "core/tensor/pyramid.h"
-#include "tests/support/made_checkpoints.h"
+#include "tests/support/checkpoints/made_checkpoints.h"
 #include "tests/support/testing.h"
 
 #include <cmath>

@@ -1,7 +1,7 @@
 #include "core/tensor/distance.h"
 #include "core/tensor/histogram.h"
 #include "core/tensor/measure.h"
-#include "tests/support/made_checkpoints.h"
+#include "tests/support/checkpoints/made_checkpoints.h"
 #include "tests/support/testing.h"
 
 #include <cmath>
@@ -68,7 +68,7 @@ private slots:
     void aHistogramSetsOutliersAndNanAside() {
         FloatArray array = noise({50'000});
         std::ranges::copy(std::array{1e30F, NAN, -4e9F, INFINITY}, array.values.begin());
-        const TensorPart tensor = tensorOf(array);
+        const SharedTensor tensor = tensorOf(array);
         const Histogram histogram = histogramOf(*tensor, statisticsOf(tensor));
         QVERIFY(histogram.low > -8 && histogram.high < 8);
         QCOMPARE(Shape({histogram.below, histogram.above}), Shape({1, 1}));
@@ -79,7 +79,7 @@ private slots:
                  }));
 
         for (const float only : {2.5F, NAN}) {
-            const TensorPart constant = tensorOf({{2}, {only, only}});
+            const SharedTensor constant = tensorOf({{2}, {only, only}});
             QCOMPARE(histogramOf(*constant, statisticsOf(constant)).counts,
                      std::isnan(only) ? Shape() : Shape{2});
         }

@@ -1,4 +1,4 @@
-#include "core/tensor/read_tensor.h"
+#include "core/tensor/in_memory.h"
 #include "tests/support/testing.h"
 
 #include <numeric>

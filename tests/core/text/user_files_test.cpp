@@ -41,8 +41,9 @@ QString spelledOut(const Corpus& corpus) {
     for (std::size_t index = 0; index < corpus.size(); ++index) {
         QStringList references;
         for (const NamedText& reference : corpus.references) {
-            references +=
-                QStringList(reference.segments->has(index) ? 1 : 0, qt((*reference.segments)[index]));
+            if (reference.segments->has(index)) {
+                references << qt((*reference.segments)[index]);
+            }
         }
         segments << qt(corpus.candidate(0, index)) + " = " + references.join(" + ");
     }
@@ -271,8 +272,11 @@ private slots:
             QCOMPARE(describeSlip(asLines("a", randomSentences(random, 30)), asLines("r", references)), "");
             const auto line = static_cast<std::int64_t>(1 + (random() % (references.size() - 6)));
             std::vector<std::string> slipped = references;
-            round % 2 == 0 ? slipped.erase(slipped.begin() + line - 1)
-                           : slipped.insert(slipped.begin() + line - 1, "Sure!");
+            if (round % 2 == 0) {
+                slipped.erase(slipped.begin() + line - 1);
+            } else {
+                slipped.insert(slipped.begin() + line - 1, "Sure!");
+            }
             VERIFY_CONTAINS(describeSlip(asLines("a", slipped), asLines("r", references)),
                             fmt::format("a slips at line {}:", line));
         }

@@ -1,0 +1,202 @@
+#include "core/engine/attribution/runner.h"
+
+#include "core/engine/graph/layers.h"
+#include "core/engine/graph/passes/passes.h"
+#include "core/engine/graph/tensors.h"
+#include "core/engine/kernels/reused_buffers.h"
+
+#include <ATen/ops/arange.h>
+#include <ATen/ops/cat.h>
+#include <ATen/ops/full.h>
+#include <ATen/ops/where.h>
+#include <ATen/ops/zeros_like.h>
+#include <c10/core/AutogradState.h>
+
+namespace loupe {
+namespace {
+
+constexpr int kNodesBetweenCancellations = 16;
+constexpr std::int64_t kTopClass = -1;
+/// Each has a copy of the weights. Maps that stand side by side need one each.
+constexpr std::size_t kTunedGraphsOnCuda = 6;
+
+std::shared_ptr<const GraphFacts> factsOf(KeptWork& kept, const std::shared_ptr<const Graph>& source,
+                                          at::ScalarType type) {
+    const std::scoped_lock lock(kept.surveying);
+    if (!kept.facts || kept.facts->source != source || kept.facts->type != type) {
+        GraphFacts facts{source, type,
+                         type == at::kFloat ? source
+                                            : std::make_shared<const Graph>(withPrecision(*source, type))};
+        for (const Layer& layer : source->layers) {
+            if (const std::optional<Grid> grid = gridOf(*source, layer.output)) {
+                facts.grids.emplace_back(&layer, *grid);
+            }
+        }
+        facts.defaultLayer = findDefaultLayer(*source);
+        kept.facts = std::make_shared<const GraphFacts>(std::move(facts));
+    }
+    return kept.facts;
+}
+
+/// The class is a tensor, so that choosing the top one does not wait for the device.
+Replay::Tensors goBackward(const at::Tensor& logits, const at::Tensor& leaf, const at::Tensor& target,
+                           bool isBinary, bool keepsGraph) {
+    const at::Tensor scores = logits.detach();
+
+    const at::Tensor chosen =
+        at::where(target.eq(kTopClass), isBinary ? scores[0].gt(0) : scores[0].argmax(), target);
+    const at::Tensor seed =
+        isBinary ? chosen.mul(2).sub(1) : at::arange(scores.size(1), target.options()).eq(chosen);
+    leaf.mutable_grad().reset();
+    if (logits.requires_grad()) { // the model may detach its features
+        c10::AutogradState::get_tls_state().set_multithreading_enabled(false); // a capture sees one thread
+        logits.backward(seed.to(at::kFloat).expand_as(scores), keepsGraph);
+    }
+    return {scores, leaf.detach().to(at::kFloat),
+            (leaf.grad().defined() ? leaf.grad() : at::zeros_like(leaf)).to(at::kFloat)};
+}
+
+} // namespace
+
+bool allFinite(const at::Tensor& tensor) {
+    return tensor.isfinite().all().item<bool>();
+}
+
+Runner::Runner(const SaliencyModel& model, const FloatArray& input, Precision precision,
+               const Progress& progress)
+    : m_kept(model.kept), m_facts(factsOf(*m_kept, model.classifier.graphFor(input.shape, progress),
+                                          precision == Precision::BFloat16 ? at::kBFloat16 : at::kFloat)),
+      m_input(toTensor(input).to(model.classifier.device == Device::Cuda ? at::kCUDA : at::kCPU)),
+      m_task(model.classifier.task), m_runsOften(m_input.is_cuda()), m_progress(progress),
+      m_cancellation(std::make_shared<Progress>(progress)) {}
+
+Runner Runner::through(Graph graph) const {
+    Runner changed = *this;
+    changed.m_kept = std::make_shared<KeptWork>();
+    changed.m_facts =
+        factsOf(*changed.m_kept, std::make_shared<const Graph>(std::move(graph)), m_facts->type);
+    changed.m_runsOften = m_input.is_cuda();
+    return changed;
+}
+
+std::vector<at::Tensor> Runner::run(const Graph& variant, const at::Tensor& inputs,
+                                    const Observer& observe) const {
+    int count = 0;
+    std::vector<at::Tensor> outputs =
+        interpret(variant, inputs.to(m_facts->type), m_progress,
+                  [&](const Node& node, Slot slot, const at::Tensor& value) {
+                      if (++count % kNodesBetweenCancellations == 0 && value.requires_grad()) {
+                          value.register_hook([weak = std::weak_ptr(m_cancellation)](const at::Tensor&) {
+                              if (const auto progress = weak.lock()) {
+                                  progress->throwIfCancelled();
+                              }
+                          });
+                      }
+                      if (observe) {
+                          observe(node, slot, value);
+                      }
+                  });
+    outputs.front() = outputs.front().to(at::kFloat);
+    return outputs;
+}
+
+std::shared_ptr<const TunedGraph> Runner::tuned(const Variant& variant) const {
+    const std::scoped_lock lock(m_kept->tuning);
+    for (const auto& kept : m_kept->tuned) {
+        if (kept->isOf(m_facts->source, m_facts->type, variant)) {
+            return kept;
+        }
+    }
+    m_progress.report("Preparing the model for many runs");
+    const ReusedBuffers buffers;
+    m_kept->tuned.resize(m_input.is_cuda() ? std::min(m_kept->tuned.size(), kTunedGraphsOnCuda - 1) : 0);
+    return m_kept->tuned.emplace_front(
+        std::make_shared<TunedGraph>(m_facts->source, m_facts->type, variant, m_input));
+}
+
+Replay::Tensors Runner::deriveThrough(const Graph& variant, const Replay::Tensors& given) const {
+    const bool isTapped = variant.outputs.size() > graph().outputs.size();
+    const at::Tensor pixels = given.front().detach().requires_grad_(!isTapped);
+    const std::vector<at::Tensor> outputs = run(variant, pixels);
+    return goBackward(outputs.front(), isTapped ? outputs.back() : pixels, given.back(),
+                      isBinary(outputs.front()), /*keepsGraph=*/false);
+}
+
+/// With a class after the inputs, it goes backward too.
+Replay::Tensors Runner::runTuned(const Variant& variant, const Replay::Tensors& inputs) const {
+    const std::shared_ptr<const TunedGraph> fast = tuned(variant);
+    const bool goesBackward = inputs.size() > 1;
+    const auto work = [&](const Replay::Tensors& given) {
+        return goesBackward ? deriveThrough(fast->graph(), given) : run(fast->graph(), given.front());
+    };
+    Replay* replay = inputs.front().size(0) == 1 ? fast->replay(goesBackward) : nullptr;
+    return replay != nullptr ? replay->run(inputs, work) : work(inputs);
+}
+
+at::Tensor Runner::logitsOf(const at::Tensor& inputs) const {
+    return (m_runsOften ? runTuned({}, {inputs}) : run(graph(), inputs)).front();
+}
+
+Derivative Runner::derive(const Variant& variant, const at::Tensor& inputs,
+                          std::optional<std::int64_t> target) const {
+    const at::Tensor chosen = at::full({}, target.value_or(kTopClass), m_input.options().dtype(at::kLong));
+    Replay::Tensors results;
+    if (m_runsOften) {
+        results = runTuned(variant, {inputs, chosen});
+    } else if (!variant.tap) {
+        results = deriveThrough(variant.of(graph()), {inputs, chosen});
+    } else {
+        const std::scoped_lock lock(m_kept->tapping);
+        TappedPass& pass = m_kept->tapped;
+        if (pass.graph != m_facts->graph || pass.variant != variant || !pass.input.equal(inputs)) {
+            pass = {};
+            pass = {m_facts->graph, variant, inputs, run(variant.of(graph()), inputs)};
+        }
+        results = goBackward(pass.outputs.front(), pass.outputs.back(), chosen,
+                             isBinary(pass.outputs.front()), /*keepsGraph=*/true);
+    }
+    return {results[0], results[1], results[2]};
+}
+
+at::Tensor Runner::probabilitiesOf(const at::Tensor& logits) const {
+    at::Tensor exact = logits.to(at::kDouble);
+    if (m_task == Task::Regression) {
+        return exact;
+    }
+    if (isBinary(logits)) { // a sigmoid is a softmax against zero
+        return at::cat({at::zeros_like(exact), exact}, 1).softmax(1);
+    }
+    return m_task == Task::MultiLabel ? exact.sigmoid() : exact.softmax(1);
+}
+
+void Runner::inBatches(const std::string& activity, std::int64_t count, const MakeBatch& make,
+                       const TakeBatch& take) {
+    expectManyRuns();
+    const std::int64_t size = batchSizeFor(count);
+    const ReusedBuffers buffers;
+    for (std::int64_t first = 0; first < count; first += size) {
+        m_progress.report(activity, first, count);
+        take(first, make(first, std::min(size, count - first)));
+    }
+}
+
+std::unique_ptr<PatchRunner> Runner::patchRunner() const {
+    const std::shared_ptr<const TunedGraph> fast = tuned({});
+    return m_input.is_cpu() && PatchRunner::helps(fast->graph())
+               ? std::make_unique<PatchRunner>(fast->graph(), m_input, m_progress)
+               : nullptr;
+}
+
+std::string Runner::firstNonFiniteLayer() const {
+    std::string layer;
+    run(graph(), m_input, [&](const Node& node, Slot, const at::Tensor& value) {
+        // A mask of minus infinity before a softmax is as it should be.
+        if (layer.empty() &&
+            (value.isnan().any().item<bool>() || (!node.calls("aten::masked_fill") && !allFinite(value)))) {
+            layer = node.layer;
+        }
+    });
+    return layer;
+}
+
+} // namespace loupe

@@ -1,0 +1,82 @@
+#pragma once
+
+#include "core/engine/attribution/kept_work.h"
+#include "core/engine/attribution/patch_runner.h"
+#include "core/engine/attribution/saliency_model.h"
+#include "core/engine/graph/interpreter.h"
+#include "core/saliency/options.h"
+
+namespace loupe {
+
+/// The scores, a value, and the derivative of one class's score with respect to that value. All are float32.
+struct Derivative {
+    at::Tensor logits;
+    at::Tensor value;
+    at::Tensor gradient;
+};
+
+/// Gives `count` inputs from the one at `first` on. It is called in order.
+using MakeBatch = std::function<at::Tensor(std::int64_t first, std::int64_t count)>;
+using TakeBatch = std::function<void(std::int64_t first, const at::Tensor& batch)>;
+
+/// Runs one graph on an input and on variations of it.
+class Runner {
+public:
+    Runner(const SaliencyModel& model, const FloatArray& input, Precision precision,
+           const Progress& progress);
+
+    /// The same input, through a changed graph.
+    Runner through(Graph graph) const;
+
+    const Graph& graph() const { return *m_facts->graph; }
+    const GraphFacts& facts() const { return *m_facts; }
+    /// Float32, on the model's device.
+    const at::Tensor& input() const { return m_input; }
+    const Progress& progress() const { return m_progress; }
+
+    /// The scores come as float32, and further outputs as they are. A backward pass can be cancelled too.
+    std::vector<at::Tensor> run(const Graph& variant, const at::Tensor& inputs,
+                                const Observer& observe = {}) const;
+    at::Tensor logitsOf(const at::Tensor& inputs) const;
+    /// With no target, of the first input's top class. On the CPU the model keeps its last pass with a tap,
+    /// so that another class costs only a backward one.
+    Derivative derive(const Variant& variant, const at::Tensor& inputs,
+                      std::optional<std::int64_t> target) const;
+    Task task() const { return m_task; }
+    /// Whether these are one logit that speaks for class 1, and against class 0.
+    bool isBinary(const at::Tensor& logits) const { return logits.size(1) == 1 && m_task == Task::Classes; }
+
+    /// [batch, classes], with two classes for one logit. Of a regression, its values.
+    at::Tensor probabilitiesOf(const at::Tensor& logits) const;
+
+    /// From here on the tuned graph runs, as it always does on CUDA.
+    void expectManyRuns() { m_runsOften = true; }
+    /// Hands `count` inputs from `make` to `take`, and reports progress.
+    void inBatches(const std::string& activity, std::int64_t count, const MakeBatch& make,
+                   const TakeBatch& take);
+    std::int64_t batchSizeFor(std::int64_t count) const { return tuned({})->batchSizeFor(count); }
+    /// Null if the graph is better run whole.
+    std::unique_ptr<PatchRunner> patchRunner() const;
+
+    /// The first layer whose output is not finite on the input. Empty if there is none.
+    std::string firstNonFiniteLayer() const;
+
+private:
+    std::shared_ptr<const TunedGraph> tuned(const Variant& variant) const;
+    Replay::Tensors runTuned(const Variant& variant, const Replay::Tensors& inputs) const;
+    /// Its inputs, then the class.
+    Replay::Tensors deriveThrough(const Graph& variant, const Replay::Tensors& given) const;
+
+    std::shared_ptr<KeptWork> m_kept;
+    std::shared_ptr<const GraphFacts> m_facts;
+    at::Tensor m_input;
+    Task m_task;
+    bool m_runsOften;
+    const Progress& m_progress;
+    /// For hooks, which a kept pass still has after this runner is gone.
+    std::shared_ptr<const Progress> m_cancellation;
+};
+
+bool allFinite(const at::Tensor& tensor);
+
+} // namespace loupe

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "core/base/assumptions.h"
+#include "core/base/file.h"
+#include "core/base/progress.h"
+#include "core/engine/graph/device.h"
+#include "core/tagging/crf.h"
+#include "core/tagging/tagged_text.h"
+#include "core/tensor/walk.h"
+#include "core/text/input/text_file.h"
+
+namespace loupe {
+
+/// A model that gives each token of a text a score for each tag.
+struct Tagger {
+    std::vector<std::string> tagNames;
+    Crf crf;
+    bool hasMoves = false;
+    /// In place of those two, where the files do not say how the transitions are laid out.
+    std::vector<NamedTensor> crfParts;
+    bool isSegmentation = false;
+    std::vector<Path> files;
+    std::vector<std::string> warnings;
+    /// Fills the tokens, their starts and the emissions of a text that has its sentences.
+    std::function<void(TaggedText&, const Progress&)> score;
+};
+
+/// From a model's folder.
+Tagger openTagger(const Path& path, Device device, const Progress& progress = {});
+bool looksLikeTagger(const Path& path);
+
+/// A sentence for each line, also for an empty one.
+TaggedText runTagger(const Tagger& tagger, std::span<const std::string_view> lines, bool isConstrained,
+                     Assumptions& assumptions, const Progress& progress = {});
+
+/// The folder with word.dic and tag.dic, which may be the one above `path`. Empty if there is none.
+Path lacFolderOf(const Path& path);
+Tagger openLac(const Path& folder, Device device, const Progress& progress);
+
+Tagger openBertTagger(const Path& path, Device device, const Progress& progress);
+
+} // namespace loupe

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/tensor/stored_tensor.h"
+
+namespace at {
+class Tensor;
+}
+
+namespace loupe {
+
+/// Copies a tensor out of its file, as contiguous float32.
+at::Tensor readTensor(const StoredTensor& stored);
+
+/// Floats as float32, and indices and masks in their own type.
+at::Tensor readForComputing(const StoredTensor& stored);
+
+FloatArray toFloatArray(const at::Tensor& tensor);
+at::Tensor toTensor(const FloatArray& array);
+
+} // namespace loupe

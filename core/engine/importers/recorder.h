@@ -1,0 +1,66 @@
+#pragma once
+
+#include "core/base/progress.h"
+#include "core/engine/graph/graph.h"
+
+#include <map>
+
+namespace loupe {
+
+/// Turns a run of a foreign program on one example into a graph. What does not depend on the example is
+/// computed at once, with its mutations, and so becomes a constant; sizes and branches are settled the same
+/// way. What does depend on it is recorded, with each in-place operator as its pure twin.
+class Recorder {
+public:
+    Recorder(const Shape& input, at::Device device, const Progress& progress);
+
+    const at::Tensor& input() const { return m_input; }
+    bool dependsOnInput(const c10::IValue& value) const;
+
+    /// Replaces the arguments on the stack by the results.
+    void call(const c10::OperatorHandle& op, torch::jit::Stack& stack);
+    /// For an operator with one result. Arguments left out take their defaults.
+    at::Tensor call(std::string_view op, torch::jit::Stack arguments);
+
+    /// Throws if the operator would reach outside its tensors, or let the input's values steer the program.
+    void refuseUnsafe(const std::string& op, bool readsInput) const;
+    Error unsupported(std::string_view op, std::string advice = {}) const;
+    /// For a failure of the model's own, in the current layer.
+    Error failure(std::string_view cause) const;
+
+    void enter(std::string module) { m_modules.push_back(std::move(module)); }
+    void leave(const c10::IValue& output);
+
+    void noteTraining() { m_wasTraining = true; }
+    bool wasTraining() const { return m_wasTraining; }
+
+    /// The graph's outputs are those of these values that depend on the input.
+    Graph finish(const std::vector<c10::IValue>& outputs);
+
+private:
+    /// Weak, so that memory is freed as the run goes on, but no address comes up twice.
+    struct Tracked {
+        c10::weak_intrusive_ptr<c10::TensorImpl, c10::UndefinedTensorImpl> tensor;
+        Slot slot;
+        std::int64_t version; ///< shared with its views, and raised by a write to any of them
+    };
+
+    std::string layer() const { return m_modules.empty() ? "(top level)" : m_modules.back(); }
+    Slot track(const at::Tensor& tensor);
+    Slot slotOf(const at::Tensor& tensor) const;
+    c10::IValue captureConstant(const c10::IValue& value);
+    Argument capture(const c10::IValue& value);
+    void run(const c10::OperatorHandle& op, torch::jit::Stack& stack) const;
+    void record(const c10::OperatorHandle& op, torch::jit::Stack& stack);
+
+    const Progress& m_progress;
+    at::Tensor m_input;
+    Graph m_graph;
+    std::map<const c10::TensorImpl*, Tracked> m_tracked;
+    std::vector<std::pair<at::Tensor, std::int64_t>> m_constants; ///< with their versions
+    std::vector<std::string> m_modules;
+    std::size_t m_writingNode = 0;
+    bool m_wasTraining = false;
+};
+
+} // namespace loupe

@@ -1,0 +1,309 @@
+#include "core/checkpoint/formats/archives.h"
+#include "core/engine/importers/fused_attention.h"
+#include "core/engine/importers/program.h"
+#include "core/engine/importers/script_loading.h"
+
+#include <torch/csrc/jit/api/function_impl.h>
+#include <torch/csrc/jit/api/module.h>
+#include <torch/csrc/jit/ir/constants.h>
+#include <torch/csrc/jit/serialization/import.h>
+
+#include <array>
+#include <unordered_map>
+
+namespace loupe {
+namespace {
+
+namespace jit = torch::jit;
+
+constexpr int kDeepestScriptCall = 200;
+constexpr std::int64_t kMostScriptSteps = 5'000'000;
+
+/// Statements that compute nothing for us: messages, and the blocks that switch gradients off.
+constexpr auto kSkippedStatements =
+    std::to_array<std::string_view>({"aten::warn", "prim::Print", "prim::Enter", "prim::Exit",
+                                     "aten::set_grad_enabled", "prim::Uninitialized"});
+
+/// The statements that build and take apart containers have no operator.
+bool runContainerStatement(jit::Node& node, jit::Stack& stack) {
+    switch (node.kind()) {
+    case jit::prim::ListConstruct: {
+        c10::impl::GenericList list(node.output()->type()->containedType(0));
+        std::ranges::for_each(stack, [&](const c10::IValue& item) { list.push_back(item); });
+        stack = {list};
+        return true;
+    }
+    case jit::prim::DictConstruct: {
+        c10::impl::GenericDict dict(node.output()->type()->containedType(0),
+                                    node.output()->type()->containedType(1));
+        for (std::size_t key = 0; key + 1 < stack.size(); key += 2) {
+            dict.insert_or_assign(stack[key], stack[key + 1]);
+        }
+        stack = {dict};
+        return true;
+    }
+    case jit::prim::TupleConstruct:
+        stack = {c10::ivalue::Tuple::create(stack)};
+        return true;
+    case jit::prim::ListUnpack:
+        stack = stack.front().toListRef().vec();
+        return true;
+    case jit::prim::TupleUnpack:
+        stack = stack.front().toTupleRef().elements().vec();
+        return true;
+    case jit::prim::CreateObject: {
+        const auto type = node.output()->type()->expect<c10::ClassType>();
+        stack = {c10::ivalue::Object::create(c10::StrongTypePtr(type->compilation_unit(), type),
+                                             type->numAttributes())};
+        return true;
+    }
+    default:
+        return false;
+    }
+}
+
+/// Walks a module's own code, and so sees which module each call belongs to. LibTorch's interpreter would
+/// not let us refuse an operator.
+class ScriptRun {
+public:
+    explicit ScriptRun(Recorder& recorder) : m_recorder(recorder) {}
+
+    ScriptRun(const jit::Module& root, Recorder& recorder) : m_recorder(recorder) {
+        for (const auto& [name, module] : root.named_modules()) {
+            m_names.try_emplace(module._ivalue().get(), name);
+        }
+        m_current = root._ivalue().get();
+    }
+
+    c10::IValue callFunction(jit::Function& function, const jit::Stack& arguments) {
+        if (++m_depth > kDeepestScriptCall) {
+            throw m_recorder.failure("its calls nest too deeply");
+        }
+        Frame frame;
+        const jit::Stack results =
+            runBlock(*jit::toGraphFunction(function).graph()->block(), arguments, frame);
+        --m_depth;
+        return results.at(0);
+    }
+
+private:
+    using Frame = std::unordered_map<const jit::Value*, c10::IValue>;
+
+    static jit::Stack valuesOf(c10::ArrayRef<jit::Value*> names, const Frame& frame) {
+        jit::Stack values;
+        std::ranges::transform(names, std::back_inserter(values),
+                               [&](const jit::Value* name) { return frame.at(name); });
+        return values;
+    }
+
+    static void assign(c10::ArrayRef<jit::Value*> names, const jit::Stack& values, Frame& frame) {
+        for (std::size_t index = 0; index < names.size(); ++index) {
+            frame[names[index]] = values.at(index);
+        }
+    }
+
+    jit::Stack runBlock(jit::Block& block, const jit::Stack& arguments, Frame& frame) {
+        if (++m_steps > kMostScriptSteps) {
+            throw m_recorder.failure("it loops without end");
+        }
+        assign(block.inputs(), arguments, frame);
+        for (jit::Node* node : block.nodes()) {
+            const jit::Stack results = runStatement(*node, valuesOf(node->inputs(), frame), frame);
+            if (results.size() != node->outputs().size()) {
+                throw m_recorder.failure(
+                    fmt::format("it unpacks {} values into {}", results.size(), node->outputs().size()));
+            }
+            assign(node->outputs(), results, frame);
+        }
+        return valuesOf(block.outputs(), frame);
+    }
+
+    /// The stack holds the most turns, the condition, and the values that are carried from turn to turn.
+    jit::Stack runLoop(jit::Block& body, jit::Stack stack, Frame& frame) {
+        const std::int64_t turns = stack.front().toInt();
+        stack.erase(stack.begin());
+        for (std::int64_t turn = 0; turn < turns && stack.front().toBool(); ++turn) {
+            stack.front() = turn;
+            stack = runBlock(body, stack, frame);
+        }
+        return {stack.begin() + 1, stack.end()};
+    }
+
+    c10::IValue callMethod(const std::string& method, const jit::Stack& arguments) {
+        const c10::ivalue::Object* object = arguments.front().toObject().get();
+        const auto name = m_names.find(object);
+        if (name == m_names.end() || object == m_current) {
+            return callFunction(object->type()->getMethod(method), arguments);
+        }
+        const auto* outer = std::exchange(m_current, object);
+        m_recorder.enter(name->second);
+        c10::IValue result = callFunction(object->type()->getMethod(method), arguments);
+        m_recorder.leave(result);
+        m_current = outer;
+        return result;
+    }
+
+    jit::Stack runStatement(jit::Node& node, jit::Stack stack, Frame& frame) {
+        switch (node.kind()) {
+        case jit::prim::Constant:
+            return {jit::toIValue(node.output()).value_or(c10::IValue())};
+        case jit::prim::If:
+            return runBlock(*node.blocks().at(stack.front().toBool() ? 0 : 1), {}, frame);
+        case jit::prim::Loop:
+            return runLoop(*node.blocks().front(), std::move(stack), frame);
+        case jit::prim::CallMethod:
+            return {callMethod(node.s(jit::attr::name), stack)};
+        case jit::prim::CallFunction:
+            return {callFunction(*node.input(0)->type()->expectRef<c10::FunctionType>().function(),
+                                 {stack.begin() + 1, stack.end()})};
+        case jit::prim::GetAttr:
+            return {stack.front().toObjectRef().getAttr(node.s(jit::attr::name))};
+        case jit::prim::SetAttr:
+            stack.front().toObjectRef().setAttr(node.s(jit::attr::name), stack.back());
+            return {};
+        case jit::prim::RaiseException:
+            throw m_recorder.failure(stack.front().isString() ? printable(stack.front().toStringRef())
+                                                              : "it raised an exception");
+        case jit::prim::unchecked_cast:
+            return stack;
+        case jit::prim::isinstance:
+            return {std::ranges::any_of(node.tys(jit::attr::types), [&](const c10::TypePtr& type) {
+                return stack.front().type()->isSubtypeOf(*type);
+            })};
+        default:
+            return runContainerStatement(node, stack) ? stack : runOperator(node, std::move(stack));
+        }
+    }
+
+    jit::Stack runOperator(jit::Node& node, jit::Stack stack) {
+        const std::string name = node.kind().toQualString();
+        if (std::ranges::count(kSkippedStatements, name) > 0) {
+            return jit::Stack(node.outputs().size());
+        }
+        if (name == "aten::is_grad_enabled" || name == "prim::requires_grad") {
+            return {true}; // so that modules take the path that has a derivative
+        }
+        const c10::FunctionSchema* schema = node.maybeSchema();
+        if (schema == nullptr) {
+            throw m_recorder.unsupported(name);
+        }
+        if (!expandFusedAttention(name, stack, m_recorder)) {
+            const bool isTwin = contains(schema->overload_name(), "hacked_twin");
+            if (const auto op =
+                    findOperator(isTwin ? name + ".Tensor" : c10::toString(schema->operator_name()))) {
+                m_recorder.call(*op, isTwin ? withOptionalIndices(stack) : stack);
+            } else {
+                runScriptOperator(node, stack);
+            }
+        }
+        return stack;
+    }
+
+    static jit::Stack& withOptionalIndices(jit::Stack& stack) {
+        c10::List<std::optional<at::Tensor>> indices;
+        for (const c10::IValue& index : stack.at(1).toListRef()) {
+            indices.push_back(index.toTensor());
+        }
+        stack[1] = indices;
+        return stack;
+    }
+
+    /// TorchScript's own operators work on numbers, lists and shapes. None may make a tensor from the input.
+    void runScriptOperator(jit::Node& node, jit::Stack& stack) {
+        const std::string name = node.kind().toQualString();
+        const bool readsInput = std::ranges::any_of(stack, [&](const c10::IValue& value) {
+            return value.isTensor() && m_recorder.dependsOnInput(value);
+        });
+        m_recorder.refuseUnsafe(name, readsInput);
+        if (name == "aten::cuda" || name == "aten::cpu" || name == "prim::data") {
+            return;
+        }
+        if (node.schema().is_vararg()) {
+            stack.emplace_back(std::ssize(stack));
+        }
+        try {
+            node.getOperation()(stack);
+        } catch (const std::exception&) {
+            throw m_recorder.failure(currentError().cause());
+        }
+        if (name == "aten::tensor" || name == "aten::as_tensor") {
+            stack.front() = stack.front().toTensor().to(m_recorder.input().device());
+        }
+        if (readsInput && std::ranges::any_of(stack, [&](const c10::IValue& value) {
+                return value.isTensor() && !m_recorder.dependsOnInput(value);
+            })) {
+            throw m_recorder.unsupported(name);
+        }
+    }
+
+    Recorder& m_recorder;
+    std::unordered_map<const c10::ivalue::Object*, std::string> m_names;
+    const c10::ivalue::Object* m_current = nullptr;
+    int m_depth = 0;
+    std::int64_t m_steps = 0;
+};
+
+std::vector<c10::IValue> flattenedOutputs(const c10::IValue& output) {
+    std::vector<c10::IValue> parts;
+    if (output.isGenericDict()) {
+        for (const auto& entry : output.toGenericDict()) {
+            if (entry.key().isString() && entry.key().toStringRef() == "logits") {
+                return {entry.value()};
+            }
+            parts.push_back(entry.value());
+        }
+        return parts;
+    }
+    if (output.isTuple()) {
+        return output.toTupleRef().elements().vec();
+    }
+    return output.isList() ? output.toListRef().vec() : std::vector{output};
+}
+
+jit::Module loadSafely(const Path& path, at::Device device, const Progress& progress) {
+    Recorder recorder({1}, device, progress);
+    recorder.enter("__setstate__");
+    return loadScript(path, device, [&](jit::Function& restore, const jit::Stack& arguments) {
+        ScriptRun(recorder).callFunction(restore, arguments);
+    });
+}
+
+} // namespace
+
+Program readScriptProgram(const Checkpoint& checkpoint, at::Device device, const Progress& progress) {
+    jit::Module module = loadSafely(checkpoint.path, device, progress);
+    const bool wasTraining =
+        module.hasattr("training") && module.attr("training").toBool() &&
+        module.get_method("forward").graph()->toString().find("training") != std::string::npos;
+    for (jit::Module part : module.modules()) {
+        if (part.hasattr("training")) {
+            part.setattr("training", false);
+        }
+    }
+    const auto& parameters = module.get_method("forward").function().getSchema().arguments();
+    jit::Stack arguments{module._ivalue(), {}};
+    for (std::size_t index = arguments.size(); index < parameters.size(); ++index) {
+        if (!parameters[index].default_value()) {
+            throw Error(fmt::format("the model takes {} inputs, not one picture", parameters.size() - 1),
+                        "Wrap it in a module whose forward takes the picture alone, and save that.");
+        }
+        arguments.push_back(parameters[index].default_value().value());
+    }
+    Program program{module.type()->name().value_or("TorchScript").name()};
+    if (Shape traced = tracedInputOf(checkpoint.path, progress); traced.size() == 4) {
+        traced.front() = 1;
+        program.example = std::move(traced);
+    }
+    program.run = [module, arguments, wasTraining](Recorder& recorder) {
+        jit::Stack withInput = arguments;
+        withInput[1] = recorder.input();
+        if (wasTraining) {
+            recorder.noteTraining();
+        }
+        return flattenedOutputs(
+            ScriptRun(module, recorder).callFunction(module.get_method("forward").function(), withInput));
+    };
+    return program;
+}
+
+} // namespace loupe

@@ -1,0 +1,33 @@
+#include "core/image/heat.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace loupe {
+
+Heat heatOf(const FloatArray& raw, HeatKind kind) {
+    Heat heat{.size = {static_cast<int>(raw.shape[3]), static_cast<int>(raw.shape[2])}};
+    heat.values.resize(heat.size.area());
+    for (const float* plane = raw.values.data(); plane < raw.values.data() + raw.values.size();
+         plane += heat.values.size()) {
+#pragma omp simd
+        for (std::size_t index = 0; index < heat.values.size(); ++index) {
+            const float value = kind == HeatKind::Pixels ? std::abs(plane[index]) : plane[index];
+            heat.values[index] = std::max(heat.values[index], std::isfinite(value) ? value : 0);
+        }
+    }
+    heat.bottom = kind == HeatKind::Relative ? std::ranges::min(heat.values) : 0;
+    heat.top = std::ranges::max(heat.values);
+    if (kind == HeatKind::Pixels) {
+        std::vector<float> ranked = heat.values;
+        const std::int64_t last = std::ssize(ranked) - 1;
+        const auto percentile = ranked.begin() + (last - (last * 99 / 100));
+        // Few values are above it, so a heap of them beats partitioning all.
+        std::ranges::partial_sort(ranked, percentile + 1, std::greater());
+        heat.clipped = *percentile > 0 && *percentile < heat.top;
+        heat.top = heat.clipped ? *percentile : heat.top;
+    }
+    return heat;
+}
+
+} // namespace loupe

@@ -1,0 +1,147 @@
+#include "core/saliency/labels.h"
+
+#include "core/base/text.h"
+#include "core/engine/architectures/vision/classifier.h"
+#include "core/saliency/setup/label_file.h"
+#include "core/saliency/setup/model_config.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+
+namespace loupe {
+namespace {
+
+constexpr std::string_view kImageNetNames =
+#include "imagenet.txt.inc"
+    ;
+constexpr std::string_view kCifar10Names =
+    "airplane\nautomobile\nbird\ncat\ndeer\ndog\nfrog\nhorse\nship\ntruck";
+
+Labels linesOf(std::string_view text) {
+    const auto lines = split(trimmed(text), "\n");
+    return {lines.begin(), lines.end()};
+}
+
+struct StatedLabels {
+    Labels labels;
+    std::string origin;
+};
+
+StatedLabels labelsInConfig(const ModelConfig& config, std::int64_t count) {
+    for (const Json* names : {&member(config.config, "id2label"), &member(config.config, "label_names"),
+                              &member(config.timmData(), "label_names"), &member(config.config, "labels")}) {
+        if (names->is_structured()) {
+            return {labelsFromJson(*names), config.origin};
+        }
+    }
+    const auto isList = [&](const Statement& each) {
+        return each.value.is_structured() && std::ssize(each.value) >= std::min<std::int64_t>(count, 2) &&
+               std::ranges::all_of(each.value, [&](const Json& item) {
+                   return item.is_string() || (item.is_number_integer() && each.value.is_object());
+               });
+    };
+    const auto hasEveryClass = [&](const Statement& each) {
+        return isList(each) && std::ssize(each.value) == count;
+    };
+    auto stated = config.training.find(
+        "class_to_idx idx_to_class label2id id2label class_names classes label_names", isList);
+    stated = stated ? stated : config.training.find("labels names categories", hasEveryClass);
+    if (!stated) {
+        return {};
+    }
+    const std::string origin = "the checkpoint's " + stated->path;
+    Labels labels = blaming(origin, [&] { return labelsFromJson(Json{{"labels", stated->value}}); });
+    // A script may train a few of a pretrained head's outputs, and leave the others.
+    while (std::ssize(labels) < count && labels.size() > 1) {
+        labels.push_back(fmt::format("class {}", labels.size()));
+    }
+    return {labels, origin};
+}
+
+Proposal proposeLabels(const Classifier& classifier, const StatedLabels& stated) {
+    if (std::ssize(stated.labels) == classifier.classCount()) {
+        return statedIn(stated.origin, "config");
+    }
+    if (!stated.labels.empty()) {
+        return guessed("numbers", fmt::format("{} has {}", stated.origin,
+                                              formatCount(std::ssize(stated.labels), "name")));
+    }
+    if (classifier.task == Task::Regression) {
+        return guessed("numbers", "nothing names the values");
+    }
+    if (classifier.outputs == 1000) {
+        return guessed("imagenet", "the model has 1,000 classes, as ImageNet has");
+    }
+    if (classifier.outputs == 10 && classifier.forSmallPictures && classifier.channels == 3) {
+        return guessed("cifar10", "the model has 10 classes and a stem for small pictures");
+    }
+    return guessed("numbers", "nothing names the classes");
+}
+
+/// "Tabby_cat" and "tabby cat" are one name.
+std::string comparable(std::string_view name) {
+    std::string key = lowerCase(trimmed(name));
+    std::ranges::replace(key, '_', ' ');
+    return key;
+}
+
+} // namespace
+
+Labels chooseLabels(const Classifier& classifier, const ModelConfig& config, Assumptions& assumptions) {
+    const StatedLabels stated =
+        assumptions.isOverridden("labels") ? StatedLabels() : labelsInConfig(config, classifier.classCount());
+    const std::string choice = assumptions.pick("labels", proposeLabels(classifier, stated));
+    Labels labels;
+    if (choice == "numbers") {
+        for (std::int64_t index = 0; index < classifier.classCount(); ++index) {
+            labels.push_back(
+                fmt::format("{} {}", classifier.task == Task::Regression ? "value" : "class", index));
+        }
+    } else if (choice == "config") {
+        labels = labelsInConfig(config, classifier.classCount()).labels;
+    } else if (choice == "imagenet" || choice == "cifar10") {
+        labels = linesOf(choice == "imagenet" ? kImageNetNames : kCifar10Names);
+    } else {
+        labels = readLabelFile(choice, classifier.classCount());
+    }
+    if (std::ssize(labels) != classifier.classCount()) {
+        throw Error(fmt::format("it has {}, but the model has {}", formatCount(std::ssize(labels), "label"),
+                                classifier.describeOutputs()),
+                    "Give one label for each class, one to a line.", choice);
+    }
+    return labels;
+}
+
+std::int64_t findClass(const Labels& labels, std::string_view indexOrName) {
+    if (const auto index = parseInteger(trimmed(indexOrName))) {
+        if (*index < 0 || *index >= std::ssize(labels)) {
+            throw Error(fmt::format("the model has no class {}", *index),
+                        fmt::format("Its classes run from 0 to {}.", labels.size() - 1));
+        }
+        return *index;
+    }
+    const std::string wanted = comparable(indexOrName);
+    std::vector<std::int64_t> exact;
+    std::vector<std::int64_t> bySynonym;
+    for (std::int64_t index = 0; index < std::ssize(labels); ++index) {
+        if (comparable(labels[index]) == wanted) {
+            exact.push_back(index);
+        } else if (std::ranges::count(split(labels[index], ","), wanted, comparable) > 0) {
+            bySynonym.push_back(index);
+        }
+    }
+    const auto& found = exact.empty() ? bySynonym : exact;
+    if (found.empty()) {
+        throw Error(fmt::format("the model has no class named {}", inQuotes(indexOrName)),
+                    suggestNearest(indexOrName, labels));
+    }
+    if (found.size() > 1) {
+        throw Error(fmt::format("{} names more than one class", inQuotes(indexOrName)),
+                    fmt::format("Give its index instead: {}.", fmt::join(found, " or ")));
+    }
+    return found.front();
+}
+
+} // namespace loupe
