@@ -28,6 +28,7 @@ if(TENSORLOUPE_GUI)
 endif()
 
 add_subdirectory(core)
+add_subdirectory(app/engine)
 add_subdirectory(tests/fuzz)
 add_subdirectory(tests/benchmarks/warm)
 if(TENSORLOUPE_GUI)

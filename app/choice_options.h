@@ -1,7 +1,7 @@
 #pragma once
 
 #include "app/commands.h"
-#include "core/engine/graph/device.h"
+#include "core/protocol/device.h"
 
 #include <span>
 #include <string>

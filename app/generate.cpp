@@ -1,10 +1,11 @@
 #include "app/choice_options.h"
 #include "app/commands.h"
+#include "app/engine_start.h"
 #include "app/terminal.h"
 #include "app/text_input.h"
 #include "core/base/output_file.h"
 #include "core/base/text.h"
-#include "core/engine/decoding/generator.h"
+#include "core/generation/generator.h"
 #include "core/hub/hub.h"
 
 #include <CLI/CLI.hpp>
@@ -35,6 +36,7 @@ void printGeneratedJson(const Generated& result, const std::vector<std::string>&
 }
 
 ExitStatus generateText(const GenerateArguments& arguments) {
+    startEngine();
     const Progress progress = terminalProgress();
     TextSource source = textSourceFor(arguments.input);
     source.format = TextFormat::Lines;
@@ -44,7 +46,7 @@ ExitStatus generateText(const GenerateArguments& arguments) {
                               progress);
     refuseToOverwrite(generator.files(), {arguments.output});
     refuseToOverwrite({arguments.input}, {arguments.output});
-    const std::vector<Generator::Prompt> prompts =
+    const std::vector<Prompt> prompts =
         blaming(file.name, [&] { return generator.promptsFor(linesOf(file), arguments.options); });
     warnings.insert(warnings.end(), generator.warnings().begin(), generator.warnings().end());
     printWarnings(warnings);

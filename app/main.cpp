@@ -1,11 +1,12 @@
 #include "app/commands.h"
 #include "app/manuals.h"
 #include "app/terminal.h"
+#include "core/base/process_settings.h"
 #include "core/base/text.h"
+#include "core/protocol/engine_process.h"
+#include "core/protocol/libtorch.h"
 
 #include <CLI/CLI.hpp>
-#include <malloc.h>
-#include <sys/resource.h>
 
 #include <QCoreApplication>
 #include <QLoggingCategory>
@@ -58,21 +59,6 @@ std::vector<std::string> argumentsOf(int count, char** words) {
     return arguments;
 }
 
-/// A distributed checkpoint keeps a file open for each rank, and the usual soft limit is 1,024.
-void allowManyOpenFiles() {
-    if (rlimit limit{}; getrlimit(RLIMIT_NOFILE, &limit) == 0) {
-        limit.rlim_cur = std::max(limit.rlim_cur, std::min<rlim_t>(limit.rlim_max, 1 << 16));
-        setrlimit(RLIMIT_NOFILE, &limit);
-    }
-}
-
-/// By default glibc hands each freed buffer of some size back to the kernel, and the next chunk or layer
-/// then pays for fresh pages.
-void keepFreedMemory() {
-    mallopt(M_MMAP_THRESHOLD, 32 << 20);
-    mallopt(M_TRIM_THRESHOLD, 64 << 20);
-}
-
 int run(int count, char** words) {
     occupyClosedStreams();
     allowManyOpenFiles();
@@ -90,6 +76,13 @@ int run(int count, char** words) {
         CLI::App* parser = app.add_subcommand(subcommand.name, subcommand.summary);
         commands.emplace_back(parser, subcommand.define(*parser));
     }
+    app.add_flag_callback(
+        "--fetch-libtorch",
+        [] {
+            fetchLibTorch(terminalProgress());
+            throw CLI::Success();
+        },
+        "Download LibTorch now, and not with the first model");
     // For the installation.
     for (const auto& [flag, write] :
          {std::pair{"--man-page", &manPageOf}, {"--bash-completion", &bashCompletionOf}}) {
@@ -129,11 +122,13 @@ int main(int count,
         status = loupe::run(count, words);
         loupe::flushOutput();
     } catch (const loupe::Cancelled&) {
+        loupe::stopEngine();
         loupe::endByInterrupt();
     } catch (...) {
         loupe::printError(loupe::currentError());
         status = loupe::BadInput;
     }
     std::fflush(nullptr);
-    std::_Exit(status); // LibTorch would take a tenth of a second to unregister its operators
+    loupe::stopEngine();
+    std::_Exit(status); // freeing a large result piece by piece takes time
 }

@@ -2,8 +2,8 @@
 #include "app/choice_options.h"
 #include "app/saliency_run.h"
 #include "core/base/text.h"
-#include "core/engine/attribution/methods/methods.h"
 #include "core/image/qt/overlay.h"
+#include "core/saliency/methods.h"
 
 #include <CLI/CLI.hpp>
 

@@ -27,7 +27,7 @@ JsonLine explanationAsJson(const SaliencyModel& model, const SaliencyFiles& file
     JsonLine result{{"image", files.image.string()},
                     {"architecture", model.classifier.architecture},
                     {"device", deviceName(model.classifier.device)},
-                    {"method", explanation.method->id},
+                    {"method", explanation.method().id},
                     {"task", kTaskNames.at(static_cast<std::size_t>(explanation.task))},
                     {"score", explanation.score},
                     {"target", explanation.target.index},
@@ -82,7 +82,7 @@ void printExplanation(const ImageResult& result) {
     }
     printTable(rows, "rrl", "  ");
     printLine(printable(fmt::format(
-        "  {} for {}{}, in {:.2f} s", explanation.method->title, inQuotes(explanation.target.label),
+        "  {} for {}{}, in {:.2f} s", explanation.method().title, inQuotes(explanation.target.label),
         explanation.layer.empty() ? "" : " at " + explanation.layer, explanation.seconds)));
     if (result.faithfulness) {
         for (const auto& [trust, text] : result.faithfulness->findings()) {
@@ -158,7 +158,7 @@ void reportLayers(const Path& image, const LayerSurvey& survey, bool asJson) {
 }
 
 void reportModel(const SaliencyModel& model, bool nothingWritten) {
-    const Classifier& classifier = model.classifier;
+    const ClassifierFacts& classifier = model.classifier;
     printLine(fmt::format("{}: {}, {}, on {}. Change any of these with --assume NAME=VALUE:",
                           printable(classifier.architecture), classifier.describeOutputs(),
                           formatCount(classifier.parameters, "parameter"), deviceName(classifier.device)));

@@ -1,9 +1,8 @@
 #pragma once
 
 #include "app/saliency_files.h"
-#include "core/engine/attribution/activations.h"
-#include "core/engine/attribution/faithfulness.h"
 #include "core/jobs/saliency/saliency_input.h"
+#include "core/saliency/saliency_model.h"
 
 namespace loupe {
 

@@ -1,5 +1,6 @@
 #include "app/saliency_run.h"
 
+#include "app/engine_start.h"
 #include "app/saliency_report.h"
 #include "app/terminal.h"
 #include "core/base/output_file.h"
@@ -105,6 +106,7 @@ std::size_t rankOfTruth(const ImageResult& result) {
 
 ExitStatus runSaliency(const SaliencyArguments& arguments) {
     findMethod(arguments.options.method); // before a download
+    startEngine();
     std::vector<std::string> warnings;
     const std::vector<SaliencyFiles> plan =
         planSaliencyFiles(arguments.images, arguments.output, arguments.raw, warnings);
@@ -136,6 +138,9 @@ ExitStatus runSaliency(const SaliencyArguments& arguments) {
                 ++accuracy.withoutClass;
             }
         } catch (const Error& error) {
+            if (error.kind() == Error::Kind::EngineStopped) {
+                throw;
+            }
             printError(error); // one bad picture does not stop the rest
             ++accuracy.unread;
         }

@@ -1,9 +1,9 @@
 #pragma once
 
 #include "app/commands.h"
-#include "core/engine/attribution/saliency_model.h"
 #include "core/image/qt/overlay.h"
 #include "core/saliency/options.h"
+#include "core/saliency/saliency_model.h"
 
 namespace loupe {
 

@@ -1,11 +1,12 @@
 #include "app/assumed.h"
 #include "app/choice_options.h"
+#include "app/engine_start.h"
 #include "app/tag.h"
 #include "app/text_input.h"
 #include "core/base/text.h"
-#include "core/engine/decoding/tagger.h"
 #include "core/hub/hub.h"
 #include "core/tagging/exports.h"
+#include "core/tagging/tagger.h"
 
 #include <CLI/CLI.hpp>
 
@@ -64,6 +65,7 @@ void printCrfGuesses(const Assumptions& assumptions) {
 }
 
 ExitStatus runTagModel(const TagRunArguments& arguments) {
+    startEngine();
     const Progress progress = terminalProgress();
     std::vector<std::string> warnings;
     const TextFile file = readText(sourceOrSentence(arguments.text, warnings));

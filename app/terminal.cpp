@@ -103,6 +103,10 @@ void flushOutput() {
     }
 }
 
+void printRemark(std::string_view text) {
+    printNote("", text);
+}
+
 void printWarnings(const std::vector<std::string>& warnings) {
     for (const std::string& warning : warnings) {
         printNote("warning: ", warning);

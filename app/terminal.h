@@ -26,6 +26,7 @@ void printTable(const std::vector<std::vector<std::string>>& rows, std::string_v
 void flushOutput();
 
 /// The rest goes to standard error.
+void printRemark(std::string_view text);
 void printWarnings(const std::vector<std::string>& warnings);
 void printError(const Error& error);
 

@@ -22,8 +22,7 @@ add_compile_options($<$<AND:$<CXX_COMPILER_ID:GNU>,$<CONFIG:Release>>:-Wno-restr
 # Lets "#pragma omp simd" reorder sums. It links no OpenMP runtime, of which LibTorch has its own.
 add_compile_options(-fopenmp-simd)
 
-# RUNPATH, unlike RPATH, is not inherited, so Qt keeps the system's libraries and not LibTorch's copies.
-# An installation learns LibTorch's folder only as it starts, so there LibTorch's zlib and liblzma win.
+# RUNPATH, unlike RPATH, is not inherited, so the system's libraries keep theirs and not LibTorch's copies.
 add_link_options("LINKER:--enable-new-dtags" "LINKER:--as-needed")
 
 include(CheckLinkerFlag)

@@ -21,8 +21,11 @@ add_library(loupe_image STATIC)
 loupe_sources(loupe_image FILES_IN image)
 target_link_libraries(loupe_image PUBLIC loupe_tensor)
 
+loupe_core_library(protocol)
+target_link_libraries(loupe_protocol PUBLIC loupe_tensor)
+
 loupe_core_library(saliency)
-target_link_libraries(loupe_saliency PUBLIC loupe_checkpoint loupe_image)
+target_link_libraries(loupe_saliency PUBLIC loupe_checkpoint loupe_image loupe_protocol)
 loupe_embed_text(loupe_saliency "${PROJECT_SOURCE_DIR}/resources/labels/imagenet.txt")
 loupe_embed_text(loupe_saliency "${PROJECT_SOURCE_DIR}/resources/labels/imagenet-ids.txt")
 loupe_embed_text(loupe_saliency "${PROJECT_SOURCE_DIR}/resources/timm-inputs.txt")
@@ -35,10 +38,12 @@ loupe_core_library(batch)
 target_link_libraries(loupe_batch PUBLIC loupe_tokenizer loupe_text PRIVATE PkgConfig::sndfile)
 
 loupe_core_library(tagging)
-target_link_libraries(loupe_tagging PUBLIC loupe_batch)
+target_link_libraries(loupe_tagging PUBLIC loupe_batch loupe_protocol)
+
+loupe_core_library(generation)
+target_link_libraries(loupe_generation PUBLIC loupe_protocol loupe_tokenizer)
 
 add_subdirectory(engine)
-target_link_libraries(loupe_saliency PUBLIC loupe_engine)
 
 # The parts that use Qt. The engine links none of them.
 if(TENSORLOUPE_GUI)
@@ -50,5 +55,5 @@ if(TENSORLOUPE_GUI)
   target_link_libraries(loupe_hub PUBLIC loupe_checkpoint Qt6::Core PRIVATE Qt6::Network)
 
   loupe_core_library(jobs)
-  target_link_libraries(loupe_jobs PUBLIC loupe_hub loupe_image_qt loupe_saliency loupe_tagging)
+  target_link_libraries(loupe_jobs PUBLIC loupe_generation loupe_hub loupe_image_qt loupe_saliency loupe_tagging)
 endif()

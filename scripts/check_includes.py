@@ -10,35 +10,40 @@ ROOT = Path(__file__).resolve().parent.parent
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 LIBTORCH = ("ATen/", "c10/", "torch/", "caffe2/")
 
-# A part may include itself, the parts named here, and whatever those may.
+SUBJECTS = ["core/saliency", "core/generation", "core/tagging"]
+PAGES = ["ui/checkpoint", "ui/saliency", "ui/batch", "ui/tagging", "ui/text"]
+
+# A part is a folder with those below it. It may include itself, the parts named here, and whatever those may.
 USES = {
     "core/base": [],
     "core/tensor": ["core/base"],
     "core/checkpoint": ["core/tensor"],
-    "core/cuda": [],
-    "core/model": ["core/checkpoint", "core/cuda"],
-    "core/saliency": ["core/model"],
+    "core/protocol": ["core/tensor"],
+    "core/tokenizer": ["core/checkpoint"],
+    "core/image": ["core/tensor"],
+    "core/image/qt": ["core/image", "core/checkpoint"],
+    "core/hub": ["core/checkpoint"],
     "core/text": ["core/base"],
-    "core/language": ["core/model"],
-    "core/batch": ["core/language", "core/text"],
-    "core/tagging": ["core/batch"],
-    "core/io": ["core/saliency"],
-    "ui/widgets": ["core/io", "core/tagging"],
+    "core/batch": ["core/tokenizer", "core/text"],
+    "core/tagging": ["core/batch", "core/protocol"],
+    "core/generation": ["core/tokenizer", "core/protocol"],
+    "core/saliency": ["core/checkpoint", "core/image", "core/protocol"],
+    "core/jobs": [*SUBJECTS, "core/hub", "core/image/qt"],
+    "core/engine": SUBJECTS,
+    "ui/widgets": ["core/jobs"],
     "ui/shell": ["ui/widgets"],
     "ui/tensor": ["ui/shell"],
-    "ui/checkpoint": ["ui/tensor"],
-    "ui/saliency": ["ui/shell"],
-    "ui/batch": ["ui/shell"],
-    "ui/tagging": ["ui/shell"],
-    "ui/text": ["ui/tensor"],
-    "ui": ["ui/checkpoint", "ui/saliency", "ui/batch", "ui/tagging", "ui/text"],
+    **{page: ["ui/tensor"] for page in PAGES},
+    "ui": PAGES,
     "app": ["ui"],
+    "app/engine": ["core/engine"],
 }
+USERS_OF_QT = ("core/hub", "core/image/qt", "core/jobs")
 
 
 def part_of(path: str) -> str:
-    folders = path.split("/")[:-1]
-    return "app" if folders[0] == "app" else "/".join(folders[:2])
+    known = [part for part in USES if path.startswith(part + "/")]
+    return max(known, key=len, default=path)
 
 
 @cache
@@ -55,11 +60,6 @@ def is_ours(header: str) -> bool:
     return header.startswith(("app/", "core/", "ui/", "tests/", "."))
 
 
-@cache
-def reaches_libtorch(header: str) -> bool:
-    return header.startswith(LIBTORCH) or (is_ours(header) and any(map(reaches_libtorch, includes(header))))
-
-
 def faults(path: str) -> Iterator[str]:
     part = part_of(path)
     if part not in USES:
@@ -68,10 +68,10 @@ def faults(path: str) -> Iterator[str]:
     for header in includes(path):
         if is_ours(header) and part_of(header) not in allowed(part):
             yield f"{part} may not include {header}"
-        elif not part.startswith("core/") and reaches_libtorch(header):
-            yield f"{header} brings LibTorch's headers out of core"
-        elif part.startswith("core/") and part != "core/io" and header.startswith("Q"):
-            yield f"{header}: in core, only io may use Qt"
+        elif header.startswith(LIBTORCH) and part != "core/engine":
+            yield f"{header}: only core/engine may use LibTorch"
+        elif header.startswith("Q") and part.startswith("core/") and part not in USERS_OF_QT:
+            yield f"{header}: the engine links this part, and must not need Qt"
 
 
 def main() -> int:

@@ -1,7 +1,7 @@
 #include "core/saliency/labels.h"
 
 #include "core/base/text.h"
-#include "core/engine/architectures/vision/classifier.h"
+#include "core/saliency/classifier_facts.h"
 #include "core/saliency/setup/label_file.h"
 #include "core/saliency/setup/model_config.h"
 
@@ -60,7 +60,7 @@ StatedLabels labelsInConfig(const ModelConfig& config, std::int64_t count) {
     return {labels, origin};
 }
 
-Proposal proposeLabels(const Classifier& classifier, const StatedLabels& stated) {
+Proposal proposeLabels(const ClassifierFacts& classifier, const StatedLabels& stated) {
     if (std::ssize(stated.labels) == classifier.classCount()) {
         return statedIn(stated.origin, "config");
     }
@@ -89,7 +89,7 @@ std::string comparable(std::string_view name) {
 
 } // namespace
 
-Labels chooseLabels(const Classifier& classifier, const ModelConfig& config, Assumptions& assumptions) {
+Labels chooseLabels(const ClassifierFacts& classifier, const ModelConfig& config, Assumptions& assumptions) {
     const StatedLabels stated =
         assumptions.isOverridden("labels") ? StatedLabels() : labelsInConfig(config, classifier.classCount());
     const std::string choice = assumptions.pick("labels", proposeLabels(classifier, stated));

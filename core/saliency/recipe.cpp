@@ -113,7 +113,7 @@ std::vector<float> pickPerChannel(const std::string& name, const Proposal& propo
 
 } // namespace
 
-Recipe chooseRecipe(const Classifier& classifier, const ModelConfig& config, const Path& weights,
+Recipe chooseRecipe(const ClassifierFacts& classifier, const ModelConfig& config, const Path& weights,
                     Assumptions& assumptions) {
     const RecipeProposals proposals = proposeRecipe(classifier, config, weights);
     Recipe recipe{.cropRoundsDown = proposals.cropRoundsDown};

@@ -8,7 +8,7 @@
 
 namespace loupe {
 
-struct Classifier;
+struct ClassifierFacts;
 struct ModelConfig;
 
 /// A backward pass keeps every layer's output: about 8 GB for ResNet-50 at this size.
@@ -33,7 +33,7 @@ struct Recipe {
     std::vector<float> deviation;
 };
 
-Recipe chooseRecipe(const Classifier& classifier, const ModelConfig& config, const Path& weights,
+Recipe chooseRecipe(const ClassifierFacts& classifier, const ModelConfig& config, const Path& weights,
                     Assumptions& assumptions);
 
 } // namespace loupe

@@ -1,4 +1,4 @@
-#include "core/engine/attribution/faithfulness.h"
+#include "core/saliency/faithfulness.h"
 
 namespace loupe {
 namespace {

@@ -1,5 +1,5 @@
 # shellcheck shell=bash
-# Finds or fetches LibTorch, for a build and for the installed program. It prints to standard error alone.
+# Finds or fetches LibTorch, for a build and for the installed program.
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/tensorloupe
 
@@ -42,16 +42,14 @@ needs_download() {
     [[ ($1 == conda && ! -e $conda_prefix/.complete) || ($1 == wheel && ! -e $wheel_venv/.complete) ]]
 }
 
-announce_libtorch() {
-    needs_download "$1" || return 0
+describe_download() {
+    local licences="It has libraries that are not free software: see docs/licences.md."
     if [[ $1 == conda ]]; then
-        say "Will install LibTorch $torch_version from conda-forge into $conda_prefix"
-        say "  260 MB to download, 1.3 GB on disk"
+        echo "LibTorch $torch_version from conda-forge is 260 MB to download, and takes 1.3 GB in $cache. $licences"
     else
-        say "Will install LibTorch $torch_version, as the torch wheel with CUDA, into $wheel_venv"
-        say "  3 GB to download, 5.5 GB on disk (with micromamba on the PATH: 260 MB, without CUDA)"
+        echo "LibTorch $torch_version, as the torch wheel with CUDA, is 3 GB to download, and takes 5.5 GB in $cache" \
+            "(with micromamba on the PATH: 260 MB, without CUDA). $licences"
     fi
-    say "  It comes with libraries that are not free software: see docs/licences.md."
 }
 
 # Under a lock, because the jobs of a cluster may all start at once.
@@ -72,13 +70,14 @@ download_libtorch() (
 # shellcheck disable=SC2034 # the caller reads it
 provide_libtorch() {
     if needs_download "$1" && ! download_libtorch "$1" </dev/null; then
-        fail "LibTorch could not be installed. Check the network and the room in $cache, and try again;" \
+        fail "LibTorch could not be installed." "Check the network and the room in $cache, and try again;" \
             "or set TENSORLOUPE_LIBTORCH to a copy that you have."
     fi
     case $1 in
     named)
         [[ -e $TENSORLOUPE_LIBTORCH/lib/libtorch_cpu.so ]] ||
-            fail "TENSORLOUPE_LIBTORCH names $TENSORLOUPE_LIBTORCH, which has no lib/libtorch_cpu.so."
+            fail "TENSORLOUPE_LIBTORCH names $TENSORLOUPE_LIBTORCH, which has no lib/libtorch_cpu.so." \
+                "Name the folder that holds lib/, or unset it."
         libtorch=$(cd "$TENSORLOUPE_LIBTORCH" && pwd)
         ;;
     conda) libtorch=$conda_prefix ;;

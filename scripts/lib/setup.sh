@@ -60,7 +60,9 @@ set_up() {
     packages=("${build_packages[@]}" "$@")
     [[ $route == wheel ]] && needs_download wheel && packages+=(python3-venv)
 
-    announce_libtorch "$route"
+    if needs_download "$route"; then
+        say "Will install LibTorch. $(describe_download "$route")"
+    fi
     if has apt-get && has dpkg-query; then
         mapfile -t missing < <(missing_packages "${packages[@]}")
         ((${#missing[@]} == 0)) || install_packages "${missing[@]}"

@@ -45,7 +45,7 @@ private slots:
         };
         VERIFY_REFUSED(start("BREAKS=1"), "LibTorch could not be installed");
         const Outcome first = start("BREAKS=");
-        VERIFY_CONTAINS(first.err, "Will install LibTorch");
+        VERIFY_CONTAINS(first.err, "needs LibTorch");
         QCOMPARE(first.json()["method"], "grad-cam");
         QCOMPARE(start("BREAKS=1").err, "");
     }
@@ -53,9 +53,10 @@ private slots:
     void anotherVersionOfLibTorchIsRefused() {
         m_scratch.write("old/lib/libtorch_cpu.so", "");
         m_scratch.write("old/include/torch/headeronly/version.h", R"(#define TORCH_VERSION "2.9.0")");
-        VERIFY_REFUSED(runCommand({"env", "TENSORLOUPE_LIBTORCH=" + (m_scratch / "old").string(),
-                                   prefix() / "bin/tensorloupe", "--version"}),
-                       "another version");
+        VERIFY_REFUSED(
+            runCommand({"env", "TENSORLOUPE_LIBTORCH=" + (m_scratch / "old").string(),
+                        prefix() / "bin/tensorloupe", "saliency", sample("shapes"), sample("shapes.png")}),
+            "another version");
     }
 
     void theShellCompletesSubcommandsOptionsAndChoices() {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/base/json.h"
-#include "core/engine/architectures/vision/classifier.h"
+#include "core/saliency/classifier_facts.h"
 #include "tests/support/testing.h"
 
 namespace loupe::test {
@@ -19,7 +19,7 @@ inline std::map<Path, Overrides> modelsOfEveryKind() {
     return models;
 }
 
-inline Shape smallInputFor(const Classifier& model) {
+inline Shape smallInputFor(const ClassifierFacts& model) {
     return {1, model.channels, model.fixedSize.empty() ? 32 : model.fixedSize[0],
             model.fixedSize.empty() ? 32 : model.fixedSize[1]};
 }

@@ -1,7 +1,7 @@
 #include "ui/checkpoint/checkpoint_page.h"
 
 #include "core/base/output_file.h"
-#include "core/engine/architectures/vision/classifier.h"
+#include "core/saliency/families.h"
 #include "ui/checkpoint/checkpoint_exports.h"
 #include "ui/checkpoint/checkpoint_lists.h"
 #include "ui/checkpoint/layer_chart.h"

@@ -1,6 +1,7 @@
 #include "ui/saliency/activations_view.h"
 
 #include "core/base/output_file.h"
+#include "core/base/text.h"
 #include "core/checkpoint/formats/npy.h"
 #include "core/image/qt/colour_map.h"
 #include "ui/widgets/colour_bar.h"

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/engine/attribution/explain.h"
+#include "core/saliency/saliency_model.h"
 
 #include <QByteArray>
 #include <QString>

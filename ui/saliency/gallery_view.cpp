@@ -1,5 +1,6 @@
 #include "ui/saliency/gallery_view.h"
 
+#include "core/base/text.h"
 #include "core/saliency/folder_classes.h"
 #include "ui/shell/file_set.h"
 #include "ui/widgets/parts.h"

@@ -82,7 +82,7 @@ void MapPane::showMap(const SaliencyMaps::Map& map, const SaliencySession::Subje
 }
 
 void MapPane::describe(const SaliencyMaps::Map& map) {
-    const Method& method = m_result ? *m_result->explanation.method : findMethod(map.options.method);
+    const Method& method = m_result ? m_result->explanation.method() : findMethod(map.options.method);
     QString title = shown(method.title);
     QString note = shown(method.summary);
     if (map.error) {
@@ -129,7 +129,7 @@ QString MapPane::pointAt(std::optional<QPoint> pixel) {
     const int y = std::min(pixel->y(), seen.height - 1) * heat.size.height / seen.height;
     m_scale->mark(heat.at(x, y));
     const QString ofPixel =
-        m_result->explanation.method->heat == HeatKind::Pixels ? tr("largest |value| = ") : tr("value = ");
+        m_result->explanation.method().heat == HeatKind::Pixels ? tr("largest |value| = ") : tr("value = ");
     return (heat.size == seen ? ofPixel : tr("cell [%1, %2] = ").arg(y).arg(x)) +
            QString::number(heat.at(x, y), 'g', 5);
 }

@@ -51,12 +51,12 @@ void ModelPanel::refresh() {
     if (!model.loaded || m_session.isLoading() || std::exchange(m_shown, model.loaded) == model.loaded) {
         return;
     }
-    const Classifier& classifier = model.loaded->classifier;
+    const ClassifierFacts& classifier = model.loaded->classifier;
     m_name->setText(shown(classifier.architecture));
     m_facts->setText(
         shown(classifier.describeOutputs() + ", " + formatCount(classifier.parameters, "parameter")));
     m_device->setCurrentIndex(static_cast<int>(model.options.device));
-    m_device->setVisible(cudaAvailable());
+    m_device->setVisible(model.loaded->isCudaAvailable);
     m_assumptions->showAssumptions(model.loaded->assumptions);
 }
 

@@ -13,7 +13,8 @@ namespace loupe {
 namespace {
 
 QString outputStem(const SaliencyMaps::Result& result) {
-    return QFileInfo(result.subject->picture).completeBaseName() + '-' + shown(result.explanation.method->id);
+    return QFileInfo(result.subject->picture).completeBaseName() + '-' +
+           shown(result.explanation.method().id);
 }
 
 std::string predictionsAsCsv(const Explanation& explanation) {
@@ -50,14 +51,14 @@ QStringList saliencyCommandLine(const SaliencyMaps::Result& result, const Overla
                           result.subject->model.source,
                           result.subject->picture,
                           "--method",
-                          shown(explanation.method->id),
+                          shown(explanation.method().id),
                           "--target",
                           QString::number(explanation.target.index)};
     if (!explanation.layer.empty()) {
         arguments << "--layer" << shown(explanation.layer);
     }
     for (const MethodSetting& setting : methodSettings()) {
-        if (explanation.method->takes(setting) &&
+        if (explanation.method().takes(setting) &&
             result.options.*setting.value != SaliencyOptions().*setting.value) {
             arguments << "--" + shown(setting.name) << QString::number(result.options.*setting.value);
         }

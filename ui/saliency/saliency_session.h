@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/engine/attribution/explain.h"
 #include "core/jobs/saliency/saliency_input.h"
+#include "core/saliency/saliency_model.h"
 #include "ui/shell/job_runner.h"
 
 #include <QImage>

@@ -88,7 +88,7 @@ void TrustView::refresh() {
 }
 
 void TrustView::test() {
-    showWaiting(tr("Testing %1…").arg(shown(m_tested->explanation.method->title)), false);
+    showWaiting(tr("Testing %1…").arg(shown(m_tested->explanation.method().title)), false);
     m_job.start(
         [map = m_tested](const Progress& progress) {
             return testFaithfulness(*map->subject->model.loaded, map->subject->values(), map->options,
@@ -115,7 +115,7 @@ void TrustView::showResult(const Faithfulness& result) {
     }
     const Explanation& explanation = m_tested->explanation;
     m_about->setText(tr("%1 for “%2”, on this picture alone")
-                         .arg(shown(explanation.method->title), shown(explanation.target.label)));
+                         .arg(shown(explanation.method().title), shown(explanation.target.label)));
     const auto curvesOf = [](const ProbabilityCurve& curve) {
         return std::vector<LineChart::Curve>{{tr("random"), curve.atRandom, true}, {tr("map"), curve.byMap}};
     };

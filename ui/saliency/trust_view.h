@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/engine/attribution/faithfulness.h"
+#include "core/saliency/saliency_model.h"
 #include "ui/saliency/saliency_view.h"
 
 class QLabel;

@@ -32,7 +32,7 @@ QToolButton* makeMenuButton(QAction* action, QMenu* menu) {
 
 /// Its bare name if the shell would find this very program by it.
 QString programName() {
-    const QString path = qEnvironmentVariable("TENSORLOUPE_LAUNCHER", QApplication::applicationFilePath());
+    const QString path = QApplication::applicationFilePath();
     return QFileInfo(QStandardPaths::findExecutable("tensorloupe")).canonicalFilePath() == path
                ? "tensorloupe"
                : path;

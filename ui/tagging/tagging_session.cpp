@@ -1,12 +1,13 @@
 #include "ui/tagging/tagging_session.h"
 
 #include "core/base/text.h"
-#include "core/engine/decoding/generator.h"
-#include "core/engine/decoding/tagger.h"
+#include "core/checkpoint/model_type.h"
+#include "core/generation/generator.h"
 #include "core/hub/hub.h"
 #include "core/tagging/reading/score_file.h"
 #include "core/tagging/reading/tag_file.h"
 #include "core/tagging/reading/tag_list.h"
+#include "core/tagging/tagger.h"
 #include "ui/shell/file_set.h"
 
 #include <QRegularExpression>

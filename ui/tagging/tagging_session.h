@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/base/assumptions.h"
-#include "core/engine/decoding/tagger.h"
 #include "core/tagging/review.h"
+#include "core/tagging/tagger.h"
 #include "core/tagging/tagger_comparison.h"
 #include "ui/shell/request_session.h"
 

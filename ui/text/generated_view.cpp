@@ -7,9 +7,9 @@
 namespace loupe {
 namespace {
 
-QString chanceOf(const Vocabulary& vocabulary, const ScoredToken& token) {
+QString chanceOf(const std::vector<std::string>& spellings, const ScoredToken& token) {
     return QString("%1 %2%")
-        .arg(isolated(tokenTitle(vocabulary, token.id).toStdString()))
+        .arg(isolated(tokenTitle(spellings, token.id).toStdString()))
         .arg(100 * std::exp(token.logProbability), 0, 'f', 1);
 }
 
@@ -48,19 +48,18 @@ void GeneratedView::showLine(std::size_t system, std::optional<std::size_t> line
     m_written = m_generation.written(system, m_line);
     m_input->setText(
         tr("Input: %1").arg(isolated(printable((*m_ready->inputs->columns[0].texts[0])[m_line]))));
-    const Vocabulary& vocabulary = m_ready->systems[system].generator->vocabulary();
-    const auto at = [this, &vocabulary](Cell place, bool) {
+    const std::vector<std::string>& spellings = m_ready->systems[system].spellings;
+    const auto at = [this, &spellings](Cell place, bool) {
         const GeneratedToken& token = m_written.tokens[place.column];
         const float chance = std::exp(token.logProbability);
-        return GridCell{
-            .fill = blended(theme().panel, blended(theme().error, theme().accent, chance), 0.34F),
-            .ink = theme().text,
-            .lines = {tokenTitle(vocabulary, token.id), QString("%1%").arg(qRound(100 * chance))}};
+        return GridCell{.fill = blended(theme().panel, blended(theme().error, theme().accent, chance), 0.34F),
+                        .ink = theme().text,
+                        .lines = {tokenTitle(spellings, token.id), QString("%1%").arg(qRound(100 * chance))}};
     };
-    const auto readout = [this, &vocabulary](Cell place) {
+    const auto readout = [this, &spellings](Cell place) {
         QStringList chances;
         for (const ScoredToken& token : m_written.tokens[place.column].likeliest) {
-            chances += token.id == kNoToken ? QStringList() : QStringList(chanceOf(vocabulary, token));
+            chances += token.id == kNoToken ? QStringList() : QStringList(chanceOf(spellings, token));
         }
         return chances.join(",   ");
     };
@@ -70,7 +69,8 @@ void GeneratedView::showLine(std::size_t system, std::optional<std::size_t> line
 
 void GeneratedView::openState(std::int64_t step) {
     const Generation::System& system = m_ready->systems[m_system];
-    auto* dialog = new StateDialog(system.generator, system.prompts[m_line], m_written, m_runner, this);
+    auto* dialog = new StateDialog(system.generator, system.prompts[m_line], system.spellings, m_written,
+                                   m_runner, this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->showStep(step);
     dialog->open();

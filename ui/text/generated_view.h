@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/engine/decoding/generator.h"
+#include "core/generation/generator.h"
 #include "ui/shell/job_runner.h"
 #include "ui/text/generation.h"
 #include "ui/widgets/cell_grid.h"

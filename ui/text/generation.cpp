@@ -34,9 +34,11 @@ std::shared_ptr<const Generation::Ready> prepare(const Generation::Request& requ
                                    : std::make_shared<const Generator>(
                                          locateLanguageModel(source.toStdString(), progress, ready.warnings),
                                          Device::Auto, progress);
-        ready.systems.push_back({source, generator, blaming(ready.inputs->name, [&] {
-                                     return generator->promptsFor(linesOf(*ready.inputs), request.options);
-                                 })});
+        ready.systems.push_back(
+            {source, generator,
+             blaming(ready.inputs->name,
+                     [&] { return generator->promptsFor(linesOf(*ready.inputs), request.options); }),
+             generator->spellings(progress)});
         ready.warnings.insert(ready.warnings.end(), generator->warnings().begin(),
                               generator->warnings().end());
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/engine/decoding/generator.h"
+#include "core/generation/generator.h"
 #include "core/text/input/corpus.h"
 #include "ui/shell/job_runner.h"
 
@@ -20,7 +20,8 @@ public:
     struct System {
         QString source;
         std::shared_ptr<const Generator> generator;
-        std::vector<Generator::Prompt> prompts;
+        std::vector<Prompt> prompts;
+        std::vector<std::string> spellings;
     };
     /// The models and the files, read and checked.
     struct Ready {

@@ -8,10 +8,11 @@
 
 namespace loupe {
 
-StateDialog::StateDialog(std::shared_ptr<const Generator> generator, Generator::Prompt prompt,
-                         Generated written, JobRunner& runner, QWidget* parent)
+StateDialog::StateDialog(std::shared_ptr<const Generator> generator, Prompt prompt,
+                         std::vector<std::string> spellings, Generated written, JobRunner& runner,
+                         QWidget* parent)
     : QDialog(parent), m_generator(std::move(generator)), m_prompt(std::move(prompt)),
-      m_written(std::move(written)), m_heading(new ElidedLabel("title")),
+      m_spellings(std::move(spellings)), m_written(std::move(written)), m_heading(new ElidedLabel("title")),
       m_steps(new QSlider(Qt::Horizontal)), m_tree(new QTreeWidget), m_pane(new TensorPane(runner)),
       m_work(runner, {.failed =
                           [this](const Error& error) {
@@ -47,37 +48,39 @@ void StateDialog::showStep(std::int64_t step) {
     m_work.start([generator = m_generator, prompt = m_prompt,
                   earlier = std::vector(m_written.tokens.begin(), m_written.tokens.begin() + step)](
                      const Progress& progress) { return generator->stateAfter(prompt, earlier, progress); },
-                 [this, step](const LiveTree& state) { adopt(state, step); });
+                 [this, step](const std::vector<NamedTensor>& state) { adopt(state, step); });
 }
 
-void StateDialog::adopt(const LiveTree& state, std::int64_t step) {
+void StateDialog::adopt(const std::vector<NamedTensor>& state, std::int64_t step) {
     const QString chosen = m_tree->currentItem() != nullptr
                                ? m_tree->currentItem()->data(0, Qt::UserRole).toString()
                                : "layers/0/self/keys";
     m_tree->clear();
-    m_tensors = listTensors(*state.root);
-    std::vector<QTreeWidgetItem*> above{m_tree->invisibleRootItem()};
-    walk(*state.root, [&](const Visit& visit) {
-        const QString path = QString::fromStdString(visit.path);
-        if (visit.depth > 0) {
-            above.resize(visit.depth);
-            above.push_back(new QTreeWidgetItem(
-                above.back(),
-                {path.section('/', -1),
-                 visit.value.isContainer() ? QString() : shown(formatShape(visit.value.tensor()->shape)),
-                 shown(formatBytes(totalsOf(listTensors(visit.value)).bytes))}));
-            above.back()->setData(0, Qt::UserRole, path);
-            m_tree->setCurrentItem(path == chosen ? above.back() : m_tree->currentItem());
+    m_tensors = state;
+    std::map<QString, QTreeWidgetItem*> items{{"", m_tree->invisibleRootItem()}};
+    std::map<QTreeWidgetItem*, std::uint64_t> bytes;
+    for (const auto& [name, tensor] : m_tensors) {
+        QString path;
+        for (const QString& part : QString::fromStdString(name).split('/')) {
+            QTreeWidgetItem* parent = items.at(path);
+            path += path.isEmpty() ? part : '/' + part;
+            if (!items.contains(path)) {
+                items[path] = new QTreeWidgetItem(parent, {part});
+                items[path]->setData(0, Qt::UserRole, path);
+            }
+            items[path]->setText(2, shown(formatBytes(bytes[items[path]] += tensor->byteCount())));
         }
-        return true;
-    });
+        items[path]->setText(1, shown(formatShape(tensor->shape)));
+    }
+    if (items.contains(chosen)) {
+        m_tree->setCurrentItem(items[chosen]);
+    }
     m_tree->expandAll();
-    m_heading->setText(
-        tr("Step %1 of %2, choosing %3: %4 of state")
-            .arg(step + 1)
-            .arg(m_written.tokens.size())
-            .arg(isolated(tokenTitle(m_generator->vocabulary(), m_written.tokens[step].id).toStdString()),
-                 shown(formatBytes(totalsOf(m_tensors).bytes))));
+    m_heading->setText(tr("Step %1 of %2, choosing %3: %4 of state")
+                           .arg(step + 1)
+                           .arg(m_written.tokens.size())
+                           .arg(isolated(tokenTitle(m_spellings, m_written.tokens[step].id).toStdString()),
+                                shown(formatBytes(totalsOf(m_tensors).bytes))));
 }
 
 void StateDialog::showChosenTensor() {
@@ -90,12 +93,12 @@ void StateDialog::showChosenTensor() {
     }
 }
 
-QString tokenTitle(const Vocabulary& vocabulary, TokenId id) {
-    return id >= vocabulary.size() ? QString::number(id)
-                                   : shown(vocabulary.spelling(id))
-                                         .replace(' ', QChar(0xB7))
-                                         .replace(QChar(0x2581), QChar(0xB7))
-                                         .replace("\\x0A", QChar(0x21B5), Qt::CaseInsensitive);
+QString tokenTitle(const std::vector<std::string>& spellings, TokenId id) {
+    return id >= std::ssize(spellings) ? QString::number(id)
+                                       : shown(spellings[id])
+                                             .replace(' ', QChar(0xB7))
+                                             .replace(QChar(0x2581), QChar(0xB7))
+                                             .replace("\\x0A", QChar(0x21B5), Qt::CaseInsensitive);
 }
 
 } // namespace loupe

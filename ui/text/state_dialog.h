@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/engine/decoding/generator.h"
+#include "core/generation/generator.h"
 #include "core/tensor/walk.h"
 #include "ui/shell/job_runner.h"
 #include "ui/tensor/tensor_pane.h"
@@ -16,17 +16,18 @@ class StateDialog final : public QDialog {
     Q_OBJECT
 
 public:
-    StateDialog(std::shared_ptr<const Generator> generator, Generator::Prompt prompt, Generated written,
-                JobRunner& runner, QWidget* parent);
+    StateDialog(std::shared_ptr<const Generator> generator, Prompt prompt, std::vector<std::string> spellings,
+                Generated written, JobRunner& runner, QWidget* parent);
 
     void showStep(std::int64_t step);
 
 private:
-    void adopt(const LiveTree& state, std::int64_t step);
+    void adopt(const std::vector<NamedTensor>& state, std::int64_t step);
     void showChosenTensor();
 
     std::shared_ptr<const Generator> m_generator;
-    Generator::Prompt m_prompt;
+    Prompt m_prompt;
+    std::vector<std::string> m_spellings;
     Generated m_written;
     std::vector<NamedTensor> m_tensors;
     QLabel* m_heading;
@@ -37,6 +38,6 @@ private:
 };
 
 /// With its spaces made visible.
-QString tokenTitle(const Vocabulary& vocabulary, TokenId id);
+QString tokenTitle(const std::vector<std::string>& spellings, TokenId id);
 
 } // namespace loupe

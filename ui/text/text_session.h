@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/engine/decoding/generator.h"
+#include "core/generation/generator.h"
 #include "core/text/bootstrap.h"
 #include "core/text/input/column_names.h"
 #include "ui/shell/job_runner.h"

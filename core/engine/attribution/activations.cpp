@@ -27,7 +27,7 @@ LayerStatistics statisticsOfOutput(const at::Tensor& output) {
 
 } // namespace
 
-LayerSurvey surveyLayers(const SaliencyModel& model, const FloatArray& input, const Progress& progress) {
+LayerSurvey surveyLayers(const VisionModel& model, const FloatArray& input, const Progress& progress) {
     progress.report("Measuring the layers");
     const Runner runner(model, input, Precision::Float32, progress);
     const Graph& graph = runner.graph();
@@ -52,11 +52,11 @@ LayerSurvey surveyLayers(const SaliencyModel& model, const FloatArray& input, co
     return survey;
 }
 
-FloatArray featureMaps(const SaliencyModel& model, const FloatArray& input, const std::string& layer,
+FloatArray featureMaps(const VisionModel& model, const FloatArray& input, const std::string& layer,
                        const Progress& progress) {
     const Runner runner(model, input, Precision::Float32, progress);
     Graph graph = runner.graph();
-    const Slot value = findLayer(graph, layer).output;
+    const Slot value = findLayer(graph.layers, layer).output;
     graph.outputs = {value};
     const at::Tensor output = runner.run(graph, runner.input()).front();
     if (const auto grid = gridOf(graph, value); grid && grid->height * grid->width > 1) {

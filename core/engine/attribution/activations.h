@@ -1,32 +1,15 @@
 #pragma once
 
-#include "core/engine/attribution/saliency_model.h"
+#include "core/engine/attribution/vision_model.h"
 #include "core/engine/graph/tensors.h"
+#include "core/saliency/activations.h"
 
 namespace loupe {
 
-/// One layer's output on one input. The figures are over its finite values.
-struct LayerStatistics {
-    std::string name;
-    Shape shape;
-    double least = 0;
-    double most = 0;
-    double mean = 0;
-    double deviation = 0;
-    double zeroShare = 0;
-    std::int64_t nonFinite = 0;
-};
-
-struct LayerSurvey {
-    std::vector<LayerStatistics> layers;
-    std::string firstNonFinite; ///< empty if all is well
-    std::string usualLayer;     ///< a CAM's default; empty if there is none
-};
-
-LayerSurvey surveyLayers(const SaliencyModel& model, const FloatArray& input, const Progress& progress = {});
+LayerSurvey surveyLayers(const VisionModel& model, const FloatArray& input, const Progress& progress = {});
 
 /// [K, h, w]. An output without rows and columns is one map.
-FloatArray featureMaps(const SaliencyModel& model, const FloatArray& input, const std::string& layer,
+FloatArray featureMaps(const VisionModel& model, const FloatArray& input, const std::string& layer,
                        const Progress& progress = {});
 
 } // namespace loupe

@@ -1,6 +1,7 @@
 #include "core/engine/attribution/explain.h"
 
 #include "core/engine/attribution/methods/attribution.h"
+#include "core/engine/attribution/methods/methods.h"
 #include "core/engine/graph/layers.h"
 
 #include <chrono>
@@ -9,9 +10,9 @@
 namespace loupe {
 namespace {
 
-std::optional<std::int64_t> chosenTarget(const SaliencyModel& model, const SaliencyOptions& options) {
+std::optional<std::int64_t> chosenTarget(const VisionModel& model, const SaliencyOptions& options) {
     if (!options.target.empty()) {
-        return findClass(model.labels, options.target);
+        return findClass(model.facts.labels, options.target);
     }
     return model.classifier.task == Task::Regression ? std::optional<std::int64_t>(0) : std::nullopt;
 }
@@ -32,17 +33,18 @@ std::vector<LayerOutput> spatialLayersOf(const GraphFacts& facts, const std::str
     return layers;
 }
 
-Explanation describeMap(const SaliencyModel& model, Attribution& attribution, const Method& method,
+Explanation describeMap(const VisionModel& model, Attribution& attribution, const Method& method,
                         const at::Tensor& map) {
-    Explanation result{.method = &method, .layer = method.usesLayer ? attribution.layer().name : ""};
+    Explanation result{.methodId = std::string(method.id),
+                       .layer = method.usesLayer ? attribution.layer().name : ""};
     result.raw = toFloatArray(map);
     result.heat = heatOf(result.raw, method.heat);
     result.logits = toFloatArray(attribution.logits()).values;
     const std::vector<double> probabilities = probabilitiesFrom(attribution.runner(), attribution.logits());
     result.task = model.classifier.task;
     result.score = attribution.scoresIn(attribution.logits()).item<double>();
-    result.predictions = likeliest(model, probabilities, attribution.options().predictions);
-    result.target = {attribution.target(), model.labels[attribution.target()],
+    result.predictions = likeliest(model.facts, probabilities, attribution.options().predictions);
+    result.target = {attribution.target(), model.facts.labels[attribution.target()],
                      probabilities[attribution.target()]};
     result.spatialLayers = spatialLayersOf(attribution.runner().facts(), result.layer);
     if (attribution.expectedSum) {
@@ -52,7 +54,7 @@ Explanation describeMap(const SaliencyModel& model, Attribution& attribution, co
 }
 
 std::string whyBlank(const Explanation& result) {
-    if (result.method->heat == HeatKind::Pixels && !result.method->usesLayer) {
+    if (result.method().heat == HeatKind::Pixels && !result.method().usesLayer) {
         return "The map is all zero: no gradient reaches the input.";
     }
     return fmt::format("The map is all zero: no part of {} speaks for {}.",
@@ -61,38 +63,15 @@ std::string whyBlank(const Explanation& result) {
 
 } // namespace
 
-void checkOptions(const SaliencyModel& model, const SaliencyOptions& options) {
-    findMethod(options.method);
-    chosenTarget(model, options);
-    if (!options.layer.empty()) {
-        findLayer(*model.classifier.graph, options.layer);
-    }
-}
-
-std::vector<double> predict(const SaliencyModel& model, const FloatArray& input, const Progress& progress) {
+std::vector<double> predict(const VisionModel& model, const FloatArray& input, const Progress& progress) {
     const SaliencyOptions options;
     Attribution attribution(Runner(model, input, options.precision, progress), options, std::nullopt);
     return probabilitiesFrom(attribution.runner(), attribution.logits());
 }
 
-std::vector<Prediction> likeliest(const SaliencyModel& model, const std::vector<double>& probabilities,
-                                  std::size_t most) {
-    std::vector<std::int64_t> order(probabilities.size());
-    std::iota(order.begin(), order.end(), 0);
-    if (model.classifier.task != Task::Regression) {
-        std::ranges::stable_sort(order, std::greater(),
-                                 [&](std::int64_t index) { return probabilities[index]; });
-    }
-    std::vector<Prediction> predictions;
-    for (const std::int64_t index : std::span(order).first(std::min(most, order.size()))) {
-        predictions.push_back({index, model.labels[index], probabilities[index]});
-    }
-    return predictions;
-}
-
-Explanation explain(const SaliencyModel& model, const FloatArray& input, const SaliencyOptions& options,
+Explanation explain(const VisionModel& model, const FloatArray& input, const SaliencyOptions& options,
                     const Progress& progress, const std::function<void(Explanation)>& showPartial) {
-    checkOptions(model, options);
+    checkOptions(model.facts, options);
     const Method& method = findMethod(options.method);
     progress.report(fmt::format("Computing {}", method.title));
 
@@ -106,7 +85,7 @@ Explanation explain(const SaliencyModel& model, const FloatArray& input, const S
             showPartial(std::move(partial));
         };
     }
-    Explanation result = describeMap(model, attribution, method, method.attribute(attribution));
+    Explanation result = describeMap(model, attribution, method, attributeOf(method)(attribution));
     result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
 
     result.warnings = attribution.warnings;

@@ -1,6 +1,7 @@
 #include "core/engine/attribution/faithfulness.h"
 
 #include "core/engine/attribution/methods/attribution.h"
+#include "core/engine/attribution/methods/methods.h"
 #include "core/engine/graph/passes/passes.h"
 
 #include <ATen/CPUGeneratorImpl.h>
@@ -47,7 +48,7 @@ std::vector<at::Tensor> rankingsFor(const Explanation& explanation, const at::Te
     const Heat& heat = explanation.heat;
     Shape shape{1, 1, heat.size.height, heat.size.width};
     std::vector rankings{pixelRanks(toTensor({shape, heat.values}), input)};
-    if (explanation.method->heat != HeatKind::Pixels && shape[2] == input.size(2) &&
+    if (explanation.method().heat != HeatKind::Pixels && shape[2] == input.size(2) &&
         shape[3] == input.size(3)) {
         shape[2] = shape[3] = kCellsOfSmoothMap;
     }
@@ -101,42 +102,16 @@ std::vector<RandomisedStage> randomiseInStages(const Runner& runner, const Salie
         Attribution attribution(runner.through(withRandomWeights(runner.graph(), first, options.seed)),
                                 options, explanation.target.index);
         Heat heat =
-            heatOf(toFloatArray(explanation.method->attribute(attribution)), explanation.method->heat);
+            heatOf(toFloatArray(attributeOf(explanation.method())(attribution)), explanation.method().heat);
         stages.push_back({runner.graph().nodes[first].layer,
                           rankCorrelation(explanation.heat.values, heat.values), std::move(heat)});
     }
     return stages;
 }
 
-std::vector<double> centredRanks(std::span<const float> values) {
-    std::vector<float> sorted(values.begin(), values.end());
-    std::ranges::sort(sorted);
-    std::vector<double> ranks;
-    for (const float value : values) {
-        const auto [first, last] = std::ranges::equal_range(sorted, value);
-        ranks.push_back(static_cast<double>((first - sorted.begin()) - (sorted.end() - last)) / 2);
-    }
-    return ranks;
-}
-
 } // namespace
 
-double ProbabilityCurve::areaUnder(const std::vector<double>& curve) {
-    return (std::accumulate(curve.begin(), curve.end(), 0.0) - (curve.front() + curve.back()) / 2) /
-           static_cast<double>(curve.size() - 1);
-}
-
-double rankCorrelation(std::span<const float> a, std::span<const float> b) {
-    const std::vector<double> first = centredRanks(a);
-    const std::vector<double> second = centredRanks(b);
-    const auto dot = [](const std::vector<double>& x, const std::vector<double>& y) {
-        return std::inner_product(x.begin(), x.end(), y.begin(), 0.0);
-    };
-    const double spread = std::sqrt(dot(first, first) * dot(second, second));
-    return spread > 0 ? dot(first, second) / spread : 0;
-}
-
-Faithfulness testFaithfulness(const SaliencyModel& model, const FloatArray& input,
+Faithfulness testFaithfulness(const VisionModel& model, const FloatArray& input,
                               const SaliencyOptions& options, const Explanation& explanation,
                               const Progress& progress) {
     if (model.classifier.task == Task::Regression) {
@@ -151,7 +126,7 @@ Faithfulness testFaithfulness(const SaliencyModel& model, const FloatArray& inpu
                         curveBetween(runner, "Inserting pixels", blurredCopy(pixels), pixels, rankings,
                                      explanation.target.index),
                         randomiseInStages(runner, options, explanation)};
-    if (explanation.method->id != "occlusion") {
+    if (explanation.method().id != "occlusion") {
         const SaliencyOptions covering{.method = "occlusion",
                                        .target = std::to_string(explanation.target.index),
                                        .precision = options.precision};

@@ -62,7 +62,7 @@ bool allFinite(const at::Tensor& tensor) {
     return tensor.isfinite().all().item<bool>();
 }
 
-Runner::Runner(const SaliencyModel& model, const FloatArray& input, Precision precision,
+Runner::Runner(const VisionModel& model, const FloatArray& input, Precision precision,
                const Progress& progress)
     : m_kept(model.kept), m_facts(factsOf(*m_kept, model.classifier.graphFor(input.shape, progress),
                                           precision == Precision::BFloat16 ? at::kBFloat16 : at::kFloat)),

@@ -2,7 +2,7 @@
 
 #include "core/engine/attribution/kept_work.h"
 #include "core/engine/attribution/patch_runner.h"
-#include "core/engine/attribution/saliency_model.h"
+#include "core/engine/attribution/vision_model.h"
 #include "core/engine/graph/interpreter.h"
 #include "core/saliency/options.h"
 
@@ -22,8 +22,7 @@ using TakeBatch = std::function<void(std::int64_t first, const at::Tensor& batch
 /// Runs one graph on an input and on variations of it.
 class Runner {
 public:
-    Runner(const SaliencyModel& model, const FloatArray& input, Precision precision,
-           const Progress& progress);
+    Runner(const VisionModel& model, const FloatArray& input, Precision precision, const Progress& progress);
 
     /// The same input, through a changed graph.
     Runner through(Graph graph) const;

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "core/engine/architectures/text/decoder.h"
-#include "core/engine/decoding/generator.h"
+#include "core/engine/decoding/language_model.h"
 
 namespace loupe {
 

@@ -51,11 +51,4 @@ Device resolveDevice(Device wanted) {
                 "Use --device cpu, or set TENSORLOUPE_LIBTORCH to a CUDA build.", "--device cuda");
 }
 
-std::string_view deviceName(Device device) {
-    if (device == Device::Auto) {
-        return "auto";
-    }
-    return device == Device::Cuda ? "cuda" : "cpu";
-}
-
 } // namespace loupe

@@ -45,4 +45,17 @@ Slot insertAfter(Graph& graph, Slot value, const std::string& op) {
     return result;
 }
 
+Outline outlineOf(const Graph& graph) {
+    Outline outline{.inputs = {{"input", Graph::kInput}},
+                    .outputs = {{"logits", graph.outputs.front()}},
+                    .layers = graph.layers,
+                    .shapes = graph.shapes};
+    for (const Node& node : graph.nodes) {
+        Outline::Node& plain = outline.nodes.emplace_back(
+            Outline::Node{node.op.operator_name().name, node.layer, {}, node.results});
+        forEachInput(node, [&](Slot slot) { plain.inputs.push_back(slot); });
+    }
+    return outline;
+}
+
 } // namespace loupe

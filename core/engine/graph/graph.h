@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/protocol/outline.h"
 #include "core/tensor/shape.h"
 
 #include <ATen/core/dispatch/Dispatcher.h>
@@ -13,9 +14,6 @@
 #include <vector>
 
 namespace loupe {
-
-/// Names one value that flows through a graph. Each is written once, and passes keep its number.
-enum class Slot : int {};
 
 /// A list of tensors, some of which earlier nodes give.
 struct SlotList {
@@ -50,13 +48,6 @@ void forEachInput(SomeNode& node, Take take) {
     }
 }
 
-/// A module of the source model, and the value that it returns.
-struct Layer {
-    std::string name;
-    Slot output{};
-    std::string alias; ///< another library's name for it
-};
-
 /// A model as a list of calls in running order. No node changes its arguments.
 struct Graph {
     static constexpr Slot kInput{0};
@@ -84,5 +75,7 @@ Node makeNode(Graph& graph, const std::string& op, std::vector<Argument> argumen
 /// Puts a call of `op`, which keeps the shape, between a value and everything that uses it. Returns the
 /// call's result.
 Slot insertAfter(Graph& graph, Slot value, const std::string& op);
+
+Outline outlineOf(const Graph& graph);
 
 } // namespace loupe

@@ -26,39 +26,6 @@ const Layer* outermostReturning(const Graph& graph, const Node& node) {
 
 } // namespace
 
-const Layer& findLayer(const Graph& graph, std::string_view name) {
-    const auto matching = [&](const auto& matches) {
-        std::vector<const Layer*> found;
-        for (const Layer& layer : graph.layers) {
-            if (matches(layer.name) || (!layer.alias.empty() && matches(layer.alias))) {
-                found.push_back(&layer);
-            }
-        }
-        return found;
-    };
-    // Leading parts without an index are wrappers. One with an index is a part of the network.
-    for (std::string_view rest = name; !rest.empty();) {
-        const auto exact = matching([&](const std::string& known) { return known == rest; });
-        if (!exact.empty()) {
-            return *exact.front();
-        }
-        const std::string_view wrapper = rest.substr(0, rest.find('.'));
-        if (wrapper == rest || wrapper.find_first_of("0123456789") != std::string_view::npos ||
-            !matching([&](const std::string& known) { return split(known, ".")[0] == wrapper; }).empty()) {
-            break;
-        }
-        rest.remove_prefix(wrapper.size() + 1);
-    }
-    const auto ending =
-        matching([&](const std::string& known) { return known.ends_with(fmt::format(".{}", name)); });
-    if (ending.size() == 1) {
-        return *ending.front();
-    }
-    std::vector<std::string> names;
-    std::ranges::transform(graph.layers, std::back_inserter(names), &Layer::name);
-    throw Error(fmt::format("the model has no layer named {}", inQuotes(name)), suggestNearest(name, names));
-}
-
 const Layer* findDefaultLayer(const Graph& graph) {
     const auto lastAttention = std::find_if(graph.nodes.rbegin(), graph.nodes.rend(),
                                             [&](const Node& node) { return isAttention(graph, node); });

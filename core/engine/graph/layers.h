@@ -4,10 +4,6 @@
 
 namespace loupe {
 
-/// By its name, or by the end of its name where only one layer ends so. A prefix such as "module." may
-/// stand before it. Throws, with the nearest names, if there is none.
-const Layer& findLayer(const Graph& graph, std::string_view name);
-
 /// The usual layer for a CAM: the last with rows and columns, or in a transformer with a class token the norm
 /// before the last attention. The graph must have its shapes.
 const Layer* findDefaultLayer(const Graph& graph);

@@ -156,10 +156,6 @@ std::size_t chooseOutput(const Graph& graph, Assumptions& assumptions) {
 
 } // namespace
 
-bool hasGraph(const Checkpoint& checkpoint) {
-    return checkpoint.format == "pt2" || checkpoint.format == "torchscript";
-}
-
 Classifier importClassifier(const Checkpoint& checkpoint, const ModelOptions& options, Device device,
                             Assumptions& assumptions, const Progress& progress) {
     const bool isScript = checkpoint.format == "torchscript";
@@ -185,8 +181,8 @@ Classifier importClassifier(const Checkpoint& checkpoint, const ModelOptions& op
         refuseEmbedding(first.graph);
     }
 
-    Classifier classifier{.architecture = program.title,
-                          .graph = std::make_shared<const Graph>(readied(std::move(first.graph)))};
+    Classifier classifier{{.architecture = program.title},
+                          std::make_shared<const Graph>(readied(std::move(first.graph)))};
     classifier.outputs = classifier.graph->shapes.at(classifier.graph->outputs.front())[1];
     classifier.isScript = isScript;
     classifier.finalSquashing = removed;

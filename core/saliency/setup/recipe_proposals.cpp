@@ -21,7 +21,7 @@ constexpr std::array kTorchvisionHashesFor232{"11ad3fa6", "cd907fc2", "f82ba261"
                                               "110c445d", "173b62eb", "9ba9bcbe", "d733dc28",
                                               "7ebf99e0", "5c1a4163", "6075fbad", "ea097f82"};
 
-RecipeProposals usualRecipe(const Classifier& classifier, const Path& weights) {
+RecipeProposals usualRecipe(const ClassifierFacts& classifier, const Path& weights) {
     const bool colour = classifier.channels == 3;
     const auto* statistics = colour ? "ImageNet's, which most models use" : "the average of ImageNet's three";
     RecipeProposals usual{.resize = guessed("256", "torchvision's usual short side"),
@@ -141,7 +141,7 @@ void applyTrainingSizes(const TrainingSettings& training, const Shape& fixedSize
     }
 }
 
-void applyTrainingSettings(const TrainingSettings& training, const Classifier& classifier,
+void applyTrainingSettings(const TrainingSettings& training, const ClassifierFacts& classifier,
                            RecipeProposals& proposals) {
     applyTrainingSizes(training, classifier.fixedSize, proposals);
     const auto isFilter = [](const Statement& each) {
@@ -198,7 +198,8 @@ std::string numberList(const std::vector<double>& numbers) {
     return fmt::format("{}", fmt::join(std::vector<float>(numbers.begin(), numbers.end()), ","));
 }
 
-RecipeProposals proposeRecipe(const Classifier& classifier, const ModelConfig& config, const Path& weights) {
+RecipeProposals proposeRecipe(const ClassifierFacts& classifier, const ModelConfig& config,
+                              const Path& weights) {
     const bool isTimm = config.library == ModelConfig::Library::Timm;
     const bool hasProcessor = !isTimm && config.preprocessor.exists();
     RecipeProposals proposals = hasProcessor ? processorRecipe(config) : usualRecipe(classifier, weights);

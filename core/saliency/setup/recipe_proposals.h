@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/engine/architectures/vision/classifier.h"
+#include "core/saliency/classifier_facts.h"
 #include "core/saliency/setup/model_config.h"
 
 namespace loupe {
@@ -21,6 +21,7 @@ std::string heightByWidth(double height, double width);
 std::string numberList(const std::vector<double>& numbers);
 
 /// From what the model's files state, and else from what is usual for such weights.
-RecipeProposals proposeRecipe(const Classifier& classifier, const ModelConfig& config, const Path& weights);
+RecipeProposals proposeRecipe(const ClassifierFacts& classifier, const ModelConfig& config,
+                              const Path& weights);
 
 } // namespace loupe

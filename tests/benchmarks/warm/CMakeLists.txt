@@ -1,3 +1,4 @@
 add_executable(benchmark_warm EXCLUDE_FROM_ALL)
 loupe_sources(benchmark_warm FILES_IN .)
 target_link_libraries(benchmark_warm PRIVATE loupe_saliency)
+add_dependencies(benchmark_warm tensorloupe_engine)

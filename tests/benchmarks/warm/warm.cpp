@@ -3,7 +3,7 @@
 
 #include "core/base/output_file.h"
 #include "core/base/text.h"
-#include "core/engine/attribution/explain.h"
+#include "core/saliency/saliency_model.h"
 #include "core/tensor/in_memory.h"
 
 #include <chrono>

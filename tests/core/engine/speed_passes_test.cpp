@@ -4,6 +4,7 @@
 #undef slots // LibTorch has a method of that name
 #include "core/engine/attribution/explain.h"
 #include "core/engine/attribution/patch_runner.h"
+#include "core/engine/attribution/vision_model.h"
 #include "core/engine/graph/interpreter.h"
 #include "core/engine/graph/passes/convolutions.h"
 #include "core/engine/graph/passes/passes.h"
@@ -149,7 +150,7 @@ private slots:
         std::mt19937 random(3);
         for (const auto& [path, overrides] : modelsOfEveryKind()) {
             const Classifier model =
-                loadSaliencyModel(path, {.device = Device::Cpu, .overrides = overrides, .mayRunScript = true})
+                loadVisionModel(path, {.device = Device::Cpu, .overrides = overrides, .mayRunScript = true})
                     .classifier;
             const Shape shape = smallInputFor(model);
             const double error = errorOfPasses(*model.graphFor(shape),
@@ -159,9 +160,8 @@ private slots:
     }
 
     void aResNetKeepsNoNormAndNoLooseRelu() {
-        const Graph graph =
-            withFusedLayers(withFoldedNorms(*loadSaliencyModel(sample("shapes"), {.device = Device::Cpu})
-                                                 .classifier.graphFor({1, 3, 64, 64})));
+        const Graph graph = withFusedLayers(withFoldedNorms(
+            *loadVisionModel(sample("shapes"), {.device = Device::Cpu}).classifier.graphFor({1, 3, 64, 64})));
         QVERIFY(std::ranges::none_of(graph.nodes, [](const Node& node) {
             return isInferenceNorm(node) || convolutionIn(node) || node.calls("aten::relu") ||
                    node.calls("aten::add");
@@ -169,8 +169,8 @@ private slots:
     }
 
     void aKeptPassServesOnlyItsOwnInput() {
-        const auto load = [] { return loadSaliencyModel(sample("shapes"), {.device = Device::Cpu}); };
-        const SaliencyModel used = load();
+        const auto load = [] { return loadVisionModel(sample("shapes"), {.device = Device::Cpu}); };
+        const VisionModel used = load();
         for (int round = 0; round < 6; ++round) {
             const FloatArray input =
                 toFloatArray(at::randn({1, 3, 64, 64}, at::detail::createCPUGenerator(round / 3)));
@@ -197,7 +197,7 @@ private slots:
 
     void aTransformersLastBlockEndsOnOneToken() {
         const Classifier model =
-            loadSaliencyModel(fixture("families/vit"), {Device::Cpu, {{"heads", "2"}}}).classifier;
+            loadVisionModel(fixture("families/vit"), {Device::Cpu, {{"heads", "2"}}}).classifier;
         const Shape shape = smallInputFor(model);
         int onOneToken = 0;
         interpret(withClassTokenAlone(*model.graphFor(shape)), at::randn(shape), {},

@@ -1,6 +1,6 @@
 #include "core/base/json.h"
 #include "core/checkpoint/state_dict.h"
-#include "core/engine/decoding/generator.h"
+#include "core/generation/generator.h"
 #include "core/tensor/in_memory.h"
 #include "core/tensor/walk.h"
 #include "tests/support/hub/downloads.h"
@@ -144,14 +144,11 @@ private slots:
 
     void theStateIsATreeThatGrows() {
         const Generator generator(fixture("language/t5"), Device::Cpu);
-        const LiveTree state = generator.stateAfter({5, 6, 7, 1}, std::vector(2, GeneratedToken{{9}}));
-        const std::vector<NamedTensor> tensors = listTensors(*state.root);
+        const std::vector<NamedTensor> tensors =
+            generator.stateAfter({5, 6, 7, 1}, std::vector(2, GeneratedToken{{9}}));
+
         QCOMPARE(findTensor(tensors, "layers/1/self/keys").tensor->shape, (Shape{1, 3, 3, 4}));
         QCOMPARE(findTensor(tensors, "layers/1/cross/values").tensor->shape, (Shape{1, 3, 4, 4}));
-        const LiveTree twice = selectRows(*state.root, {0, 0});
-        std::vector<float> keys = readFloats(*findTensor(tensors, "layers/0/self/keys").tensor).values;
-        std::ranges::copy(std::vector(keys), std::back_inserter(keys));
-        QCOMPARE(readFloats(*findTensor(listTensors(*twice.root), "layers/0/self/keys").tensor).values, keys);
     }
 
     void badInputNamesTheCause() {

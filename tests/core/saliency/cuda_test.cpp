@@ -1,5 +1,4 @@
-#include "core/engine/attribution/activations.h"
-#include "core/engine/attribution/faithfulness.h"
+#include "core/saliency/saliency_model.h"
 #include "tests/support/testing.h"
 #include "tests/support/tiny_models.h"
 
@@ -45,7 +44,7 @@ private slots:
     /// Skipping in initTestCase() would make Qt skip every later class too.
     void init() {
         qputenv("NVIDIA_TF32_OVERRIDE", "0");
-        if (!cudaAvailable()) {
+        if (!loadSaliencyModel(sample("shapes"), {}).isCudaAvailable) {
             QSKIP("there is no GPU");
         }
     }

@@ -1,5 +1,4 @@
-#include "core/engine/attribution/activations.h"
-#include "core/engine/attribution/faithfulness.h"
+#include "core/saliency/saliency_model.h"
 #include "tests/support/checkpoints/arrays.h"
 #include "tests/support/testing.h"
 
@@ -110,7 +109,8 @@ private slots:
         VERIFY_FAILS(exported("refused-assignment.pt2"), "in place through a view");
         VERIFY_FAILS(exported("refused-file.pt"), "unsupported operator \"aten::from_file\"");
         VERIFY_FAILS(exported("refused-branch.pt"), "steer the model");
-        VERIFY_FAILS(loadSaliencyModel(fixture("exported/net-traced.pt"), {}), "a TorchScript file is a program");
+        VERIFY_FAILS(loadSaliencyModel(fixture("exported/net-traced.pt"), {}),
+                     "a TorchScript file is a program");
         VERIFY_CONTAINS(exported("net-training.pt2").warnings.at(0), "training mode");
 
         const SaliencyModel model = exported("net.pt2");

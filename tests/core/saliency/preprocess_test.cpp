@@ -1,6 +1,6 @@
-#include "core/engine/attribution/saliency_model.h"
 #include "core/image/resample.h"
 #include "core/jobs/saliency/saliency_input.h"
+#include "core/saliency/saliency_model.h"
 #include "core/saliency/setup/model_config.h"
 #include "tests/support/checkpoints/arrays.h"
 #include "tests/support/testing.h"

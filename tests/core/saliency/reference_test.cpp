@@ -1,6 +1,6 @@
 #include "core/base/json.h"
-#include "core/engine/attribution/explain.h"
 #include "core/jobs/saliency/saliency_input.h"
+#include "core/saliency/saliency_model.h"
 #include "tests/support/checkpoints/arrays.h"
 #include "tests/support/hub/downloads.h"
 #include "tests/support/testing.h"

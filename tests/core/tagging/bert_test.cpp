@@ -1,5 +1,5 @@
-#include "core/engine/decoding/tagger.h"
 #include "core/tagging/exports.h"
+#include "core/tagging/tagger.h"
 #include "tests/support/hub/downloads.h"
 #include "tests/support/testing.h"
 

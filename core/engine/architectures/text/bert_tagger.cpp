@@ -1,6 +1,6 @@
 #include "core/base/text.h"
 #include "core/engine/architectures/text/bert.h"
-#include "core/engine/decoding/tagger.h"
+#include "core/engine/architectures/text/tagging_model.h"
 #include "core/tagging/reading/crf_layouts.h"
 #include "core/tagging/reading/tag_list.h"
 namespace loupe {
@@ -59,9 +59,9 @@ Subwords splitIntoWords(const SubwordTokenizer& tokenizer, std::size_t room, Tag
 
 /// A word has the scores of its first token, as under transformers' aggregation "first".
 void scoreWords(const std::shared_ptr<const BertClassifier>& bert,
-                const std::shared_ptr<const SubwordTokenizer>& tokenizer, TaggedText& tagged,
-                const Progress& progress) {
-    const std::size_t tags = tagged.tags.size();
+                const std::shared_ptr<const SubwordTokenizer>& tokenizer, std::size_t tags,
+                TaggedText& tagged, const Progress& progress) {
+
     const std::size_t opening = tokenizer->opening.size();
     Subwords subwords =
         splitIntoWords(*tokenizer,
@@ -97,15 +97,15 @@ void scoreWords(const std::shared_ptr<const BertClassifier>& bert,
 
 } // namespace
 
-Tagger openBertTagger(const Path& path, Device device, const Progress& progress) {
+TaggingModel openBertTagger(const Path& path, Device device, const Progress& progress) {
     ModelFolder model(path, {"bert"}, "tag text", device, progress);
-    Tagger tagger{.tagNames = member(model.config(), "id2label").is_object()
-                                  ? readTagList(model.folder() / "config.json")
-                                  : std::vector<std::string>{"LABEL_0", "LABEL_1"},
-                  .files = model.files()};
-    tagger.score = std::bind_front(scoreWords,
-                                   std::make_shared<const BertClassifier>(model, std::ssize(tagger.tagNames)),
-                                   model.tokenizer());
+    TaggerFacts tagger{.tagNames = member(model.config(), "id2label").is_object()
+                                       ? readTagList(model.folder() / "config.json")
+                                       : std::vector<std::string>{"LABEL_0", "LABEL_1"},
+                       .files = model.files()};
+    const auto score = std::bind_front(
+        scoreWords, std::make_shared<const BertClassifier>(model, std::ssize(tagger.tagNames)),
+        model.tokenizer(), tagger.tagNames.size());
     tagger.crf = Crf::neutral(tagger.tagNames.size());
     for (const NamedTensor& named : model.checkpoint().tensors) {
         if (isCrfPart(named)) {
@@ -114,7 +114,7 @@ Tagger openBertTagger(const Path& path, Device device, const Progress& progress)
         }
     }
     model.refuseUnusedWeights();
-    return tagger;
+    return {std::move(tagger), score};
 }
 
 } // namespace loupe

@@ -3,10 +3,12 @@
 #include "core/batch/layouts.h"
 #include "core/checkpoint/checkpoint.h"
 #include "core/checkpoint/state_dict.h"
-#include "core/engine/decoding/tagger.h"
+#include "core/engine/architectures/text/tagging_model.h"
+#include "core/engine/graph/device.h"
 #include "core/engine/graph/tensors.h"
 #include "core/tagging/reading/crf_layouts.h"
 #include "core/tagging/reading/tag_list.h"
+#include "core/text/input/text_file.h"
 #include "core/tokenizer/vocabulary.h"
 
 #include <ATen/core/Tensor.h>
@@ -208,32 +210,20 @@ Path lacWeightsIn(const Path& folder) {
 
 } // namespace
 
-Path lacFolderOf(const Path& path) {
-    const Path given = path.has_filename() ? path : path.parent_path();
-    for (const Path& folder : {given, isFile(given / "crfw") || given.extension() == ".dic"
-                                          ? std::filesystem::absolute(given).parent_path()
-                                          : given}) {
-        if (isFile(folder / "word.dic") && isFile(folder / "tag.dic")) {
-            return folder;
-        }
-    }
-    return {};
-}
-
-Tagger openLac(const Path& folder, Device device, const Progress& progress) {
+TaggingModel openLac(const Path& folder, Device device, const Progress& progress) {
     const Checkpoint weights = openCheckpoint(lacWeightsIn(folder), progress);
-    Tagger tagger{.tagNames = readTagList(folder / "tag.dic"),
-                  .hasMoves = true,
-                  .isSegmentation = true,
-                  .files = weights.files};
+    TaggerFacts tagger{.tagNames = readTagList(folder / "tag.dic"),
+                       .hasMoves = true,
+                       .isSegmentation = true,
+                       .files = weights.files};
     tagger.files.insert(tagger.files.end(), {folder / "word.dic", folder / "tag.dic"});
     Assumptions layout(Overrides{{"layout", "paddle"}});
     tagger.crf = readCrf({findTensor(weights.tensors, "crfw")}, tagger.tagNames.size(), {}, layout)->crf;
-    tagger.score =
+    const auto score =
         std::bind_front(&LacNetwork::score,
                         std::make_shared<const LacNetwork>(weights, readLacDictionary(folder / "word.dic"),
                                                            std::ssize(tagger.tagNames), device));
-    return tagger;
+    return {std::move(tagger), score};
 }
 
 } // namespace loupe

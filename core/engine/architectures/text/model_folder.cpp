@@ -1,7 +1,7 @@
 #include "core/engine/architectures/text/model_folder.h"
 
+#include "core/checkpoint/model_type.h"
 #include "core/checkpoint/roles.h"
-#include "core/engine/decoding/generator.h"
 
 #include <fmt/ranges.h>
 
@@ -12,10 +12,6 @@ constexpr auto* kSaveAdvice = "Save the model and its tokenizer into one folder 
 
 constexpr auto* kMergeAdvice =
     "Merge it into its base with merge_and_unload(), and save that into a folder of its own.";
-
-Path folderOfModel(const Path& path) {
-    return isFolder(path) ? path : std::filesystem::absolute(path).parent_path();
-}
 
 Json configIn(const Path& path) {
     if (!isFolder(path) && !isFile(path)) {
@@ -31,13 +27,10 @@ Json configIn(const Path& path) {
     return readJsonFile(folderOfModel(path) / "config.json");
 }
 
-std::string typeIn(const Json& config, const std::string& otherwise) {
-    return member(config, "model_type").is_string() ? config["model_type"].get<std::string>() : otherwise;
-}
-
 std::string supportedType(const Json& config, std::initializer_list<std::string_view> supported,
                           std::string_view job) {
-    std::string type = typeIn(config, "unnamed");
+    std::string type =
+        member(config, "model_type").is_string() ? config["model_type"].get<std::string>() : "unnamed";
     if (std::ranges::count(supported, type) == 0) {
         throw Error(fmt::format("its architecture, {}, is not supported to {}", inQuotes(type), job),
                     fmt::format("Supported for that: {}.", fmt::join(supported, ", ")));
@@ -133,14 +126,6 @@ void ModelFolder::refuseUnusedWeights() const {
                                 listNames(unused)),
                     "Use the config that was saved with these weights. A model with layers of your own "
                     "cannot be run.");
-    }
-}
-
-std::string transformersTypeOf(const Path& path) {
-    try {
-        return typeIn(configIn(path), "");
-    } catch (const Error&) {
-        return {};
     }
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/engine/architectures/vision/classifier.h"
 #include "core/engine/architectures/weights.h"
+#include "core/saliency/families.h"
 #include "core/saliency/setup/model_config.h"
 
 #include <span>
@@ -10,16 +11,7 @@ namespace loupe {
 
 using BuildArchitecture = Classifier(Weights& weights, const ModelConfig& config, Assumptions& assumptions);
 
-struct Architecture {
-    std::string_view family;
-    /// A key that marks the architecture. What precedes it in a tensor's name is the network's prefix.
-    std::string_view signature;
-    BuildArchitecture* build;
-    /// Whose configs describe it: "timm", a model_type of transformers, or nobody's.
-    std::string_view configType;
-};
-
-std::span<const Architecture> architectureTable();
+BuildArchitecture* functionOf(Builder builder);
 
 /// With torchvision's and timm's names, which CIFAR ResNets borrow.
 BuildArchitecture buildResNet;

@@ -184,11 +184,9 @@ Features GraphBuilder::input(const std::string& firstConvolution) {
 
 Classifier GraphBuilder::finish(std::string architecture, Features input, Features scores) {
     m_graph.outputs = {scores.slot};
-    return {.architecture = std::move(architecture),
-            .graph = std::make_shared<const Graph>(m_graph),
-            .sized = std::make_shared<SizedGraphs>(m_graph, m_weights.device()),
-            .channels = input.channels,
-            .outputs = scores.channels};
+    return {{.architecture = std::move(architecture), .channels = input.channels, .outputs = scores.channels},
+            std::make_shared<const Graph>(m_graph),
+            std::make_shared<SizedGraphs>(m_graph, m_weights.device())};
 }
 
 std::vector<std::string> activationNames() {

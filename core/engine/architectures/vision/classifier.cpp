@@ -6,6 +6,7 @@
 #include "core/engine/graph/sized_graphs.h"
 #include "core/engine/importers/importers.h"
 #include "core/engine/importers/own_normalisation.h"
+#include "core/saliency/families.h"
 #include "core/saliency/setup/model_config.h"
 
 #include <algorithm>
@@ -83,13 +84,6 @@ Proposal proposeTask(const Classifier& classifier, const ModelConfig& config) {
 
 } // namespace
 
-std::string Classifier::describeOutputs() const {
-    if (task == Task::Classes) {
-        return formatCount(classCount(), "class", "classes");
-    }
-    return formatCount(outputs, task == Task::MultiLabel ? "label" : "value");
-}
-
 std::shared_ptr<const Graph> Classifier::graphFor(const Shape& input, const Progress& progress) const {
     const std::string given = fmt::format("the input is {} × {} pixels", input[3], input[2]);
     if (!fixedSize.empty() && fixedSize != Shape{input[2], input[3]}) {
@@ -121,10 +115,6 @@ Classifier buildClassifier(const Checkpoint& checkpoint, const ModelConfig& conf
                     "Export it with torch.export, and give --task regression.");
     }
     return classifier;
-}
-
-bool mayBeClassifier(const Checkpoint& checkpoint) {
-    return hasGraph(checkpoint) || hasKnownArchitecture(checkpoint);
 }
 
 } // namespace loupe

@@ -3,6 +3,7 @@
 #include "core/base/assumptions.h"
 #include "core/checkpoint/checkpoint.h"
 #include "core/engine/graph/device.h"
+#include "core/saliency/classifier_facts.h"
 #include "core/saliency/task.h"
 
 #include <optional>
@@ -13,61 +14,18 @@ struct Graph;
 struct ModelConfig;
 class SizedGraphs;
 
-/// What a model is usually shown, where it has no config to say so. Empty values are left to ImageNet's
-/// habits.
-struct UsualInput {
-    std::string resize;
-    std::string crop;
-    std::string interpolation;
-    std::string meanAndDeviation;
-    std::string reason;
-};
-
 /// An image classifier that is ready to run. It holds copies of its weights, and threads may share it.
-struct Classifier {
-    std::string architecture; ///< "ResNet-50"
+struct Classifier : ClassifierFacts {
     /// For its layers' names. To run, take graphFor() the input.
     std::shared_ptr<const Graph> graph;
     std::shared_ptr<const SizedGraphs> sized;
-    Device device = Device::Cpu;
-    std::int64_t channels = 3;
-    std::int64_t outputs = 0;
-    std::int64_t parameters = 0;
-    bool forSmallPictures = false; ///< it has no stem that shrinks the input, as for CIFAR
-    Shape fixedSize;               ///< height and width; empty if it takes others too
-    UsualInput usual;
-    bool isScript = false;
-    std::string finalSquashing; ///< the softmax or sigmoid that was taken off its end
-    Task task = Task::Classes;
-    /// Where the model normalises its input itself: the sample that it takes for white, 1 or 255.
-    std::optional<double> ownWhite;
-    std::vector<std::string> warnings;
-
-    /// One logit separates two classes.
-    std::int64_t classCount() const { return outputs == 1 && task == Task::Classes ? 2 : outputs; }
-    /// "1,000 classes", "4 labels" or "1 value".
-    std::string describeOutputs() const;
 
     /// Throws, naming both, if the model does not take this size.
     std::shared_ptr<const Graph> graphFor(const Shape& input, const Progress& progress = {}) const;
 };
 
-struct ModelOptions {
-    Device device = Device::Auto;
-    Overrides overrides;
-    /// TorchScript is a program, and loading it runs some.
-    bool mayRunScript = false;
-    /// The shape of an input that is known already, to try first on a model that does not state its own.
-    Shape likelyInput;
-
-    bool operator==(const ModelOptions&) const = default;
-};
-
 /// From the file's own graph, or else from an architecture that its tensors' names and shapes show.
 Classifier buildClassifier(const Checkpoint& checkpoint, const ModelConfig& config,
                            const ModelOptions& options, Assumptions& assumptions, const Progress& progress);
-
-/// Whether the file has a graph, or some architecture's signature among its tensors' names.
-bool mayBeClassifier(const Checkpoint& checkpoint);
 
 } // namespace loupe

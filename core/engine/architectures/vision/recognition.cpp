@@ -17,33 +17,6 @@
 namespace loupe {
 namespace {
 
-constexpr std::string_view kTopLevel = "(top level)";
-
-struct Candidate {
-    const Architecture* architecture;
-    std::string prefix;
-
-    std::string label() const { return prefix.empty() ? std::string(kTopLevel) : prefix; }
-};
-
-std::vector<Candidate> findCandidates(const Checkpoint& checkpoint) {
-    std::vector<Candidate> candidates;
-    for (const NamedTensor& named : checkpoint.tensors) {
-        for (const Architecture& architecture : architectureTable()) {
-            if (named.name.ends_with(architecture.signature)) {
-                std::string prefix = named.name.substr(0, named.name.size() - architecture.signature.size());
-                if (prefix.empty() || prefix.ends_with('.') || prefix.ends_with('/')) {
-                    candidates.push_back({&architecture, std::move(prefix)});
-                }
-            }
-        }
-    }
-    // A training script evaluates the plain weights by default.
-    std::ranges::stable_partition(candidates,
-                                  [](const Candidate& each) { return !isSecondCopy(each.prefix); });
-    return candidates;
-}
-
 Error unknownArchitecture(const std::string& why, const Checkpoint& checkpoint, const ModelConfig& config,
                           const std::string& otherWay = {}) {
     const std::string recipe = exportRecipe(checkpoint, config);
@@ -54,8 +27,9 @@ Error unknownArchitecture(const std::string& why, const Checkpoint& checkpoint, 
         .withSnippet(recipe);
 }
 
-Candidate chooseCandidate(const Checkpoint& checkpoint, const ModelConfig& config, Assumptions& assumptions) {
-    const std::vector<Candidate> candidates = findCandidates(checkpoint);
+FoundNetwork chooseCandidate(const Checkpoint& checkpoint, const ModelConfig& config,
+                             Assumptions& assumptions) {
+    const std::vector<FoundNetwork> candidates = findNetworks(checkpoint);
     if (candidates.empty()) {
         if (checkpoint.tensors.empty()) {
             throw Error("unknown architecture: the file holds no tensors",
@@ -70,9 +44,9 @@ Candidate chooseCandidate(const Checkpoint& checkpoint, const ModelConfig& confi
         return candidates.front();
     }
     std::vector<std::string> labels;
-    std::ranges::transform(candidates, std::back_inserter(labels), &Candidate::label);
+    std::ranges::transform(candidates, std::back_inserter(labels), &FoundNetwork::label);
     const auto first = guessed(labels.front(), fmt::format("the file holds {} networks", labels.size()));
-    return *std::ranges::find(candidates, assumptions.pick("weights", first, labels), &Candidate::label);
+    return *std::ranges::find(candidates, assumptions.pick("weights", first, labels), &FoundNetwork::label);
 }
 
 /// A config must be of this very architecture. A name that only resembles one is another network.
@@ -88,12 +62,12 @@ void stateConfig(const Architecture& architecture, const ModelConfig& config, As
 }
 
 /// Strikes off what the forward pass is known not to depend on.
-void skipHarmless(Weights& weights, const Checkpoint& checkpoint, const Candidate& chosen,
+void skipHarmless(Weights& weights, const Checkpoint& checkpoint, const FoundNetwork& chosen,
                   const Assumptions& assumptions) {
     static const NameFilter kOfTraining(
         R"((?i)(^|[/._])(loss(es)?|criterion|metrics?|acc|accuracy|f1|auroc|confmat|queue)\d*($|[/._])|)"
         R"((class|pos|sample)_weights?$|(^|[/.])(mask_token|position_ids|filt|_?example_input_array)$)");
-    const std::vector<Candidate> candidates = findCandidates(checkpoint);
+    const std::vector<FoundNetwork> candidates = findNetworks(checkpoint);
     std::map<std::string_view, const NamedTensor*> tensors;
     for (const NamedTensor& named : checkpoint.tensors) {
         tensors[named.name] = &named;
@@ -101,7 +75,7 @@ void skipHarmless(Weights& weights, const Checkpoint& checkpoint, const Candidat
     weights.skipWhere([&](const std::string& name) {
         const NamedTensor& named = *tensors.at(name);
         const bool isBeside = containerOf(name) == containerOf(chosen.prefix);
-        const bool isOfOtherNetwork = std::ranges::any_of(candidates, [&](const Candidate& other) {
+        const bool isOfOtherNetwork = std::ranges::any_of(candidates, [&](const FoundNetwork& other) {
             if (other.prefix == chosen.prefix) {
                 return false;
             }
@@ -141,13 +115,13 @@ void refuseUnused(const std::vector<std::string>& unused, const std::string& pre
 
 Classifier recogniseClassifier(const Checkpoint& checkpoint, const ModelConfig& config, Device device,
                                Assumptions& assumptions, const Progress& progress) {
-    const Candidate candidate = chooseCandidate(checkpoint, config, assumptions);
+    const FoundNetwork candidate = chooseCandidate(checkpoint, config, assumptions);
     Weights weights(checkpoint.tensors, candidate.prefix, device, progress,
                     SavedModules(*checkpoint.root, candidate.prefix));
     try {
         stateConfig(*candidate.architecture, config, assumptions);
         weights.modules().stateSettings(assumptions);
-        Classifier classifier = candidate.architecture->build(weights, config, assumptions);
+        Classifier classifier = functionOf(candidate.architecture->builder)(weights, config, assumptions);
         skipHarmless(weights, checkpoint, candidate, assumptions);
         std::vector<std::string> unused = weights.unused();
         if (!weights.modules().all().empty()) {
@@ -166,10 +140,6 @@ Classifier recogniseClassifier(const Checkpoint& checkpoint, const ModelConfig& 
             checkpoint, config, misfit.advice());
         throw misfit.advice().empty() ? unknown : unknown.mendedBy("--assume");
     }
-}
-
-bool hasKnownArchitecture(const Checkpoint& checkpoint) {
-    return !findCandidates(checkpoint).empty();
 }
 
 } // namespace loupe

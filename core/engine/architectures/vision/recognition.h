@@ -9,6 +9,4 @@ namespace loupe {
 Classifier recogniseClassifier(const Checkpoint& checkpoint, const ModelConfig& config, Device device,
                                Assumptions& assumptions, const Progress& progress);
 
-bool hasKnownArchitecture(const Checkpoint& checkpoint);
-
 } // namespace loupe

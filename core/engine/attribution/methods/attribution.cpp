@@ -17,7 +17,7 @@ constexpr auto kPartialInterval = std::chrono::milliseconds(200);
 
 const Layer& Attribution::layer() const {
     const Layer* known =
-        m_options.layer.empty() ? m_runner.facts().defaultLayer : &findLayer(graph(), m_options.layer);
+        m_options.layer.empty() ? m_runner.facts().defaultLayer : &findLayer(graph().layers, m_options.layer);
     const Layer& layer = known != nullptr ? *known : defaultLayer(graph());
     if (!gridOf(graph(), layer.output)) {
         throw Error(fmt::format("the layer {} gives {}, which has no rows and columns to map",

@@ -1,7 +1,6 @@
 #pragma once
 
-#include "core/image/heat.h"
-#include "core/saliency/options.h"
+#include "core/saliency/methods.h"
 
 namespace at {
 class Tensor;
@@ -13,22 +12,8 @@ class Attribution;
 
 using Attribute = at::Tensor(Attribution&);
 
-struct Method {
-    std::string_view id; ///< as --method takes it
-    std::string_view title;
-    std::string_view summary; ///< what its map shows
-    Attribute* attribute;
-    HeatKind heat;
-    bool usesLayer = false;
-    bool isSlow = false;       ///< it runs the model many times
-    std::string_view settings; ///< the names of those that it takes
-
-    bool takes(const MethodSetting& setting) const;
-};
-
-/// The first is the default.
-std::span<const Method> methodTable();
-const Method& findMethod(std::string_view id);
+/// The function that makes a method's map.
+Attribute* attributeOf(const Method& method);
 
 Attribute gradCam;
 Attribute gradCamPlusPlus;

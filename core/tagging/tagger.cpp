@@ -1,20 +1,18 @@
-#include "core/engine/decoding/tagger.h"
+#include "core/tagging/tagger.h"
 
 #include "core/base/text.h"
-#include "core/engine/decoding/generator.h"
+#include "core/checkpoint/model_type.h"
+#include "core/protocol/engine_model.h"
 #include "core/tagging/reading/crf_layouts.h"
+#include "core/tagging/tagger_calls.h"
 
 #include <cmath>
 
 namespace loupe {
 
 Tagger openTagger(const Path& path, Device device, const Progress& progress) {
-    return blaming(path, [&] {
-        if (const Path folder = lacFolderOf(path); !folder.empty()) {
-            return openLac(folder, resolveDevice(device), progress);
-        }
-        return openBertTagger(path, device, progress);
-    });
+    const auto loaded = std::make_shared<EngineModel>();
+    return {loaded->load(kLoadTagger, progress, path, device), loaded};
 }
 
 bool looksLikeTagger(const Path& path) {
@@ -51,7 +49,10 @@ TaggedText runTagger(const Tagger& tagger, std::span<const std::string_view> lin
         tagged.text.append(line);
         tagged.closeTextOfSentence();
     }
-    tagger.score(tagged, progress);
+    TokenScores scores = tagger.loaded->call(kScoreTokens, progress, tagged.text, tagged.sentences);
+    tagged.tokens = std::move(scores.tokens);
+    tagged.starts = std::move(scores.starts);
+    tagged.emissions = std::move(scores.emissions);
     if (const auto bad =
             std::ranges::find_if(tagged.emissions, [](float score) { return !std::isfinite(score); });
         bad != tagged.emissions.end()) {
@@ -60,6 +61,18 @@ TaggedText runTagger(const Tagger& tagger, std::span<const std::string_view> lin
     }
     decodeAll(tagged, true, progress);
     return tagged;
+}
+
+Path lacFolderOf(const Path& path) {
+    const Path given = path.has_filename() ? path : path.parent_path();
+    for (const Path& folder : {given, isFile(given / "crfw") || given.extension() == ".dic"
+                                          ? std::filesystem::absolute(given).parent_path()
+                                          : given}) {
+        if (isFile(folder / "word.dic") && isFile(folder / "tag.dic")) {
+            return folder;
+        }
+    }
+    return {};
 }
 
 } // namespace loupe

@@ -1,18 +1,15 @@
 #pragma once
 
-#include "core/base/assumptions.h"
 #include "core/base/file.h"
-#include "core/base/progress.h"
-#include "core/engine/graph/device.h"
+#include "core/protocol/device.h"
 #include "core/tagging/crf.h"
 #include "core/tagging/tagged_text.h"
 #include "core/tensor/walk.h"
-#include "core/text/input/text_file.h"
 
 namespace loupe {
 
-/// A model that gives each token of a text a score for each tag.
-struct Tagger {
+/// What is known of a model that gives each token of a text a score for each tag.
+struct TaggerFacts {
     std::vector<std::string> tagNames;
     Crf crf;
     bool hasMoves = false;
@@ -21,8 +18,13 @@ struct Tagger {
     bool isSegmentation = false;
     std::vector<Path> files;
     std::vector<std::string> warnings;
-    /// Fills the tokens, their starts and the emissions of a text that has its sentences.
-    std::function<void(TaggedText&, const Progress&)> score;
+};
+
+class EngineModel;
+
+/// Such a model, loaded in the engine. Threads may share it.
+struct Tagger : TaggerFacts {
+    std::shared_ptr<const EngineModel> loaded;
 };
 
 /// From a model's folder.
@@ -35,8 +37,5 @@ TaggedText runTagger(const Tagger& tagger, std::span<const std::string_view> lin
 
 /// The folder with word.dic and tag.dic, which may be the one above `path`. Empty if there is none.
 Path lacFolderOf(const Path& path);
-Tagger openLac(const Path& folder, Device device, const Progress& progress);
-
-Tagger openBertTagger(const Path& path, Device device, const Progress& progress);
 
 } // namespace loupe

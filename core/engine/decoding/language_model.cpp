@@ -1,4 +1,4 @@
-#include "core/engine/decoding/generator.h"
+#include "core/engine/decoding/language_model.h"
 
 #include "core/engine/decoding/search.h"
 
@@ -6,7 +6,7 @@
 
 namespace loupe {
 
-Generator::Generator(const Path& path, Device device, const Progress& progress) {
+LanguageModel::LanguageModel(const Path& path, Device device, const Progress& progress) {
     blaming(path, [&] {
         ModelFolder model(path, {"gpt2", "t5"}, "generate text", device, progress);
         const ConfigView stated = readConfigView(model.folder() / "generation_config.json");
@@ -24,8 +24,8 @@ Generator::Generator(const Path& path, Device device, const Progress& progress) 
     });
 }
 
-std::vector<Generator::Prompt> Generator::promptsFor(std::span<const std::string_view> lines,
-                                                     const GenerationOptions& options) const {
+std::vector<Prompt> LanguageModel::promptsFor(std::span<const std::string_view> lines,
+                                              const GenerationOptions& options) const {
     CachingTokenizer caching(*m_tokenizer);
     const std::string prefix = checkedUtf8(options.prefix);
     const std::int64_t limit = m_decoder->longestPrompt - (m_decoder->continuesPrompt ? 1 : 0);
@@ -52,8 +52,9 @@ std::vector<Generator::Prompt> Generator::promptsFor(std::span<const std::string
     return prompts;
 }
 
-std::vector<Generated> Generator::generate(std::span<const Prompt> prompts, const GenerationOptions& options,
-                                           const Progress& progress) const {
+std::vector<Generated> LanguageModel::generate(std::span<const Prompt> prompts,
+                                               const GenerationOptions& options,
+                                               const Progress& progress) const {
     const c10::InferenceMode noGradients;
     TokenRows rows;
     std::ranges::copy_if(prompts, std::back_inserter(rows), std::not_fn(&Prompt::empty));
@@ -71,23 +72,13 @@ std::vector<Generated> Generator::generate(std::span<const Prompt> prompts, cons
     return results;
 }
 
-LiveTree Generator::stateAfter(const Prompt& prompt, std::span<const GeneratedToken> written,
-                               const Progress& progress) const {
+LiveTree LanguageModel::stateAfter(const Prompt& prompt, std::span<const GeneratedToken> written,
+                                   const Progress& progress) const {
     TokenRows rows{prompt};
     LiveTree state = m_decoder->begin(rows, progress);
     std::ranges::transform(written, std::back_inserter(rows.front()), &GeneratedToken::id);
     m_decoder->advance(state, rows, progress);
     return state;
-}
-
-bool looksLikeGenerator(const Path& path) {
-    const std::string type = transformersTypeOf(path);
-    return type == "gpt2" || type == "t5";
-}
-
-std::string onOneLine(std::string text) {
-    std::ranges::replace_if(text, [](char byte) { return byte == '\n' || byte == '\r'; }, ' ');
-    return text;
 }
 
 } // namespace loupe

@@ -2,12 +2,12 @@
 
 #include "core/base/file.h"
 #include "core/base/progress.h"
-#include "core/engine/decoding/decoding_rules.h"
-#include "core/engine/decoding/live_tensors.h"
-#include "core/engine/graph/device.h"
-#include "core/tokenizer/tokenizer.h"
+#include "core/protocol/device.h"
+#include "core/tensor/walk.h"
+#include "core/tokenizer/vocabulary.h"
 
 #include <array>
+#include <span>
 
 namespace loupe {
 
@@ -42,41 +42,43 @@ struct Generated {
     bool isFinished = true;             ///< by that, and not by a limit
 };
 
-class Decoder;
+using Prompt = std::vector<TokenId>;
 
-/// A GPT-2 or T5 that is ready to run. Threads may share it.
+struct GeneratorFacts {
+    std::vector<Path> files;
+    std::vector<std::string> warnings;
+};
+
+class EngineModel;
+
+/// A GPT-2 or T5 that is loaded in the engine. Threads may share it.
 class Generator {
 public:
-    using Prompt = std::vector<TokenId>;
-
     Generator(const Path& path, Device device, const Progress& progress = {});
 
-    const Vocabulary& vocabulary() const { return m_tokenizer->vocabulary; }
-    const std::vector<Path>& files() const { return m_files; }
-    const std::vector<std::string>& warnings() const { return m_warnings; }
+    const std::vector<Path>& files() const { return m_facts.files; }
+    const std::vector<std::string>& warnings() const { return m_facts.warnings; }
+    /// Each token as it reads in a text, by id.
+    std::vector<std::string> spellings(const Progress& progress = {}) const;
 
     /// Empty for an empty line. Throws, naming the line, if one is past the model's limit.
-    std::vector<Prompt> promptsFor(std::span<const std::string_view> lines,
-                                   const GenerationOptions& options) const;
+    std::vector<Prompt> promptsFor(std::span<const std::string_view> lines, const GenerationOptions& options,
+                                   const Progress& progress = {}) const;
     /// One padded batch.
     std::vector<Generated> generate(std::span<const Prompt> prompts, const GenerationOptions& options,
                                     const Progress& progress = {}) const;
-    /// The incremental state from which the model chose the token after `written`.
-    LiveTree stateAfter(const Prompt& prompt, std::span<const GeneratedToken> written,
-                        const Progress& progress = {}) const;
+    /// The masks, keys and values from which the model chose the token after `written`, under names such as
+    /// "layers/0/self/keys".
+    std::vector<NamedTensor> stateAfter(const Prompt& prompt, std::span<const GeneratedToken> written,
+                                        const Progress& progress = {}) const;
 
 private:
-    std::shared_ptr<const SubwordTokenizer> m_tokenizer;
-    std::shared_ptr<const Decoder> m_decoder;
-    DecodingRules m_rules;
-    std::vector<Path> m_files;
-    std::vector<std::string> m_warnings;
+    std::shared_ptr<EngineModel> m_loaded;
+    GeneratorFacts m_facts;
 };
 
 /// Whether the folder, or the one that a file is in, has the config of a model that generates.
 bool looksLikeGenerator(const Path& path);
-/// The model_type in that config. Empty if there is none. It never throws.
-std::string transformersTypeOf(const Path& path);
 
 /// The text with its line breaks as spaces, so that outputs stay aligned with their references.
 std::string onOneLine(std::string text);

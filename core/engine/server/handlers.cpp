@@ -1,0 +1,129 @@
+#include "core/engine/server/handlers.h"
+
+#include "core/engine/architectures/text/tagging_model.h"
+#include "core/engine/attribution/activations.h"
+#include "core/engine/attribution/faithfulness.h"
+#include "core/engine/decoding/language_model.h"
+#include "core/generation/generator_calls.h"
+#include "core/saliency/saliency_calls.h"
+#include "core/tagging/tagger_calls.h"
+
+namespace loupe {
+namespace {
+
+class HandlerTable {
+public:
+    /// `work(served, arguments...)` gives the reply.
+    template <class Reply, class... Arguments, class Work>
+    void add(Call<Reply, Arguments...> call, Work work) {
+        handlers[call.name] = [work](const Served& served) {
+            const auto run = [&](const Arguments&... arguments) -> Reply {
+                return work(served, arguments...);
+            };
+            return packed(std::apply(run, unpacked<std::tuple<Arguments...>>(served.arguments)));
+        };
+    }
+
+    std::map<std::string, Handler> handlers;
+};
+
+template <class Model>
+const Model& keep(const Served& served, Model model) {
+    return *served.model.emplace<std::shared_ptr<const Model>>(
+        std::make_shared<const Model>(std::move(model)));
+}
+
+template <class Model>
+const Model& modelOf(const Served& served) {
+    return *std::any_cast<const std::shared_ptr<const Model>&>(served.model);
+}
+
+void addSaliencyCalls(HandlerTable& table) {
+    table.add(kLoadClassifier, [](const Served& served, const Path& path, const ModelOptions& options) {
+        return keep(served, loadVisionModel(path, options, served.progress)).facts;
+    });
+    table.add(kExplain, [](const Served& served, const FloatArray& input, const SaliencyOptions& options,
+                           bool sendsParts) {
+        std::function<void(Explanation)> showPartial;
+        if (sendsParts) {
+            showPartial = [&](const Explanation& partial) { served.sendPart(packed(partial)); };
+        }
+        return explain(modelOf<VisionModel>(served), input, options, served.progress, showPartial);
+    });
+    table.add(kPredict, [](const Served& served, const FloatArray& input) {
+        return predict(modelOf<VisionModel>(served), input, served.progress);
+    });
+    table.add(kTestFaithfulness, [](const Served& served, const FloatArray& input,
+                                    const SaliencyOptions& options, const Explanation& explanation) {
+        return testFaithfulness(modelOf<VisionModel>(served), input, options, explanation, served.progress);
+    });
+    table.add(kSurveyLayers, [](const Served& served, const FloatArray& input) {
+        return surveyLayers(modelOf<VisionModel>(served), input, served.progress);
+    });
+    table.add(kFeatureMaps, [](const Served& served, const FloatArray& input, const std::string& layer) {
+        return featureMaps(modelOf<VisionModel>(served), input, layer, served.progress);
+    });
+}
+
+void addGeneratorCalls(HandlerTable& table) {
+    table.add(kLoadGenerator, [](const Served& served, const Path& path, Device device) {
+        const LanguageModel& model = keep(served, LanguageModel(path, device, served.progress));
+        return GeneratorFacts{model.files(), model.warnings()};
+    });
+    table.add(kSpellings, [](const Served& served) {
+        const Vocabulary& vocabulary = modelOf<LanguageModel>(served).vocabulary();
+        std::vector<std::string> spellings;
+        for (std::int64_t id = 0; id < vocabulary.size(); ++id) {
+            spellings.push_back(vocabulary.spelling(id));
+        }
+        return spellings;
+    });
+    table.add(kMakePrompts, [](const Served& served, const std::vector<std::string>& lines,
+                               const GenerationOptions& options) {
+        return modelOf<LanguageModel>(served).promptsFor(
+            std::vector<std::string_view>(lines.begin(), lines.end()), options);
+    });
+    table.add(kGenerate,
+              [](const Served& served, const std::vector<Prompt>& prompts, const GenerationOptions& options) {
+                  return modelOf<LanguageModel>(served).generate(prompts, options, served.progress);
+              });
+    table.add(kDecoderState, [](const Served& served, const Prompt& prompt,
+                                const std::vector<GeneratedToken>& written) {
+        return listTensors(*modelOf<LanguageModel>(served).stateAfter(prompt, written, served.progress).root);
+    });
+}
+
+void addTaggerCalls(HandlerTable& table) {
+    table.add(kLoadTagger, [](const Served& served, const Path& path, Device device) {
+        return blaming(path, [&] {
+            const Path lac = lacFolderOf(path);
+            return keep(served, lac.empty() ? openBertTagger(path, device, served.progress)
+                                            : openLac(lac, resolveDevice(device), served.progress))
+                .facts;
+        });
+    });
+    table.add(kScoreTokens, [](const Served& served, const std::string& text,
+                               const std::vector<TextRun>& sentences) {
+        TaggedText tagged{.text = text, .sentences = sentences};
+        modelOf<TaggingModel>(served).score(tagged, served.progress);
+        return TokenScores{std::move(tagged.tokens), std::move(tagged.starts), std::move(tagged.emissions)};
+    });
+}
+
+} // namespace
+
+const Handler& handlerOf(const std::string& name) {
+    static const HandlerTable kTable = [] {
+        HandlerTable table;
+        addSaliencyCalls(table);
+        addGeneratorCalls(table);
+        addTaggerCalls(table);
+        return table;
+    }();
+    if (!kTable.handlers.contains(name)) {
+        throw Error("the engine is of another version than the program", "Start tensorloupe again.");
+    }
+    return kTable.handlers.at(name);
+}
+
+} // namespace loupe

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "core/protocol/message.h"
+
+#include <any>
+
+namespace loupe {
+
+/// What a call's handler is given.
+struct Served {
+    const Packed& arguments;
+    std::any& model; ///< empty for a call that loads one, which leaves it here
+    const Progress& progress;
+    std::function<void(Packed)> sendPart;
+};
+
+using Handler = std::function<Packed(const Served&)>;
+
+/// Throws if there is no such call.
+const Handler& handlerOf(const std::string& name);
+
+} // namespace loupe

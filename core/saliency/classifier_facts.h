@@ -1,0 +1,56 @@
+#pragma once
+
+#include "core/base/assumptions.h"
+#include "core/protocol/device.h"
+#include "core/saliency/task.h"
+#include "core/tensor/shape.h"
+
+#include <optional>
+
+namespace loupe {
+
+/// What a model is usually shown, where it has no config to say so. Empty values are left to ImageNet's
+/// habits.
+struct UsualInput {
+    std::string resize;
+    std::string crop;
+    std::string interpolation;
+    std::string meanAndDeviation;
+    std::string reason;
+};
+
+/// What is known of an image classifier, apart from its graph and weights.
+struct ClassifierFacts {
+    std::string architecture; ///< "ResNet-50"
+    Device device = Device::Cpu;
+    std::int64_t channels = 3;
+    std::int64_t outputs = 0;
+    std::int64_t parameters = 0;
+    bool forSmallPictures = false; ///< it has no stem that shrinks the input, as for CIFAR
+    Shape fixedSize;               ///< height and width; empty if it takes others too
+    UsualInput usual;
+    bool isScript = false;
+    std::string finalSquashing; ///< the softmax or sigmoid that was taken off its end
+    Task task = Task::Classes;
+    /// Where the model normalises its input itself: the sample that it takes for white, 1 or 255.
+    std::optional<double> ownWhite;
+    std::vector<std::string> warnings;
+
+    /// One logit separates two classes.
+    std::int64_t classCount() const { return outputs == 1 && task == Task::Classes ? 2 : outputs; }
+    /// "1,000 classes", "4 labels" or "1 value".
+    std::string describeOutputs() const;
+};
+
+struct ModelOptions {
+    Device device = Device::Auto;
+    Overrides overrides;
+    /// TorchScript is a program, and loading it runs some.
+    bool mayRunScript = false;
+    /// The shape of an input that is known already, to try first on a model that does not state its own.
+    Shape likelyInput;
+
+    bool operator==(const ModelOptions&) const = default;
+};
+
+} // namespace loupe

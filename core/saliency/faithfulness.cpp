@@ -1,0 +1,37 @@
+#include "core/saliency/faithfulness.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace loupe {
+namespace {
+
+std::vector<double> centredRanks(std::span<const float> values) {
+    std::vector<float> sorted(values.begin(), values.end());
+    std::ranges::sort(sorted);
+    std::vector<double> ranks;
+    for (const float value : values) {
+        const auto [first, last] = std::ranges::equal_range(sorted, value);
+        ranks.push_back(static_cast<double>((first - sorted.begin()) - (sorted.end() - last)) / 2);
+    }
+    return ranks;
+}
+
+} // namespace
+
+double ProbabilityCurve::areaUnder(const std::vector<double>& curve) {
+    return (std::accumulate(curve.begin(), curve.end(), 0.0) - (curve.front() + curve.back()) / 2) /
+           static_cast<double>(curve.size() - 1);
+}
+
+double rankCorrelation(std::span<const float> a, std::span<const float> b) {
+    const std::vector<double> first = centredRanks(a);
+    const std::vector<double> second = centredRanks(b);
+    const auto dot = [](const std::vector<double>& x, const std::vector<double>& y) {
+        return std::inner_product(x.begin(), x.end(), y.begin(), 0.0);
+    };
+    const double spread = std::sqrt(dot(first, first) * dot(second, second));
+    return spread > 0 ? dot(first, second) / spread : 0;
+}
+
+} // namespace loupe

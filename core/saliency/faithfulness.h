@@ -1,0 +1,46 @@
+#pragma once
+
+#include "core/saliency/explanation.h"
+
+#include <span>
+
+namespace loupe {
+
+/// The class's probability as the pixels are deleted or inserted, from none to all in equal steps.
+struct ProbabilityCurve {
+    std::vector<double> byMap;
+    std::vector<double> atRandom; ///< the mean over a few random maps that are as coarse
+
+    static double areaUnder(const std::vector<double>& curve);
+};
+
+struct RandomisedStage {
+    std::string fromLayer; ///< its weights and all later ones were drawn anew
+    double correlation;    ///< Spearman's, with the real map
+    Heat heat;
+};
+
+enum class Trust { Good, Doubtful, Bad };
+
+struct TrustFinding {
+    Trust trust;
+    std::string text;
+};
+
+struct Faithfulness {
+    ProbabilityCurve deletion;
+    ProbabilityCurve insertion;
+    std::vector<RandomisedStage> randomised;
+    Completeness completeness;
+    /// The deletion curve by occlusion's map, which finds a small cause that a coarse map misses. Empty for
+    /// that map.
+    std::vector<double> rivalDeletion;
+
+    /// In plain words: first the verdict, then one for each of the four tests.
+    std::vector<TrustFinding> findings() const;
+};
+
+/// With tied values at their mean rank. 0 if either is constant.
+double rankCorrelation(std::span<const float> a, std::span<const float> b);
+
+} // namespace loupe

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "core/image/heat.h"
+#include "core/saliency/options.h"
+
+namespace loupe {
+
+struct Method {
+    std::string_view id; ///< as --method takes it
+    std::string_view title;
+    std::string_view summary; ///< what its map shows
+    HeatKind heat;
+    bool usesLayer = false;
+    bool isSlow = false;       ///< it runs the model many times
+    std::string_view settings; ///< the names of those that it takes
+
+    bool takes(const MethodSetting& setting) const;
+};
+
+/// The first is the default.
+std::span<const Method> methodTable();
+const Method& findMethod(std::string_view id);
+
+} // namespace loupe

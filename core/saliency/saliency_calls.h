@@ -1,0 +1,49 @@
+#pragma once
+
+#include "core/protocol/message.h"
+#include "core/saliency/activations.h"
+#include "core/saliency/faithfulness.h"
+#include "core/saliency/model_facts.h"
+
+namespace loupe {
+
+// What the program asks the engine about a classifier.
+
+inline constexpr Call<ModelFacts, Path, ModelOptions> kLoadClassifier{"load-classifier"};
+/// The last argument asks for partial maps.
+inline constexpr Call<Explanation, FloatArray, SaliencyOptions, bool> kExplain{"explain"};
+inline constexpr Call<std::vector<double>, FloatArray> kPredict{"predict"};
+inline constexpr Call<Faithfulness, FloatArray, SaliencyOptions, Explanation> kTestFaithfulness{
+    "test-faithfulness"};
+inline constexpr Call<LayerSurvey, FloatArray> kSurveyLayers{"survey-layers"};
+inline constexpr Call<FloatArray, FloatArray, std::string> kFeatureMaps{"feature-maps"};
+
+LOUPE_PACKED(ModelOptions, device, overrides, mayRunScript, likelyInput)
+LOUPE_PACKED(Assumption, name, value, source, reason, choices)
+LOUPE_PACKED(UsualInput, resize, crop, interpolation, meanAndDeviation, reason)
+LOUPE_PACKED(ClassifierFacts, architecture, device, channels, outputs, parameters, forSmallPictures,
+             fixedSize, usual, isScript, finalSquashing, task, ownWhite, warnings)
+LOUPE_PACKED(NamedSlot, name, slot)
+LOUPE_PACKED(Layer, name, output, alias)
+LOUPE_PACKED(Outline::Node, op, layer, inputs, outputs)
+LOUPE_PACKED(Outline, inputs, outputs, nodes, layers, shapes)
+LOUPE_PACKED(PixelSize, width, height)
+LOUPE_PACKED(Recipe, resize, size, interpolation, crop, cropRoundsDown, mean, deviation)
+LOUPE_PACKED(ModelFacts, classifier, outline, recipe, labels, assumptions, warnings, files, isCudaAvailable)
+
+LOUPE_PACKED(SaliencyOptions, method, target, layer, predictions, precision, steps, window, stride, samples,
+             noise, seed)
+LOUPE_PACKED(Prediction, index, label, probability)
+LOUPE_PACKED(Heat, size, values, bottom, top, clipped)
+LOUPE_PACKED(LayerOutput, name, shape)
+LOUPE_PACKED(Completeness, sum, expected)
+LOUPE_PACKED(Explanation, methodId, task, target, score, layer, logits, predictions, raw, heat, spatialLayers,
+             completeness, warnings, seconds, share)
+
+LOUPE_PACKED(ProbabilityCurve, byMap, atRandom)
+LOUPE_PACKED(RandomisedStage, fromLayer, correlation, heat)
+LOUPE_PACKED(Faithfulness, deletion, insertion, randomised, completeness, rivalDeletion)
+LOUPE_PACKED(LayerStatistics, name, shape, least, most, mean, deviation, zeroShare, nonFinite)
+LOUPE_PACKED(LayerSurvey, layers, firstNonFinite, usualLayer)
+
+} // namespace loupe

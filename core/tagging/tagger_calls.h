@@ -1,0 +1,25 @@
+#pragma once
+
+#include "core/protocol/message.h"
+#include "core/tagging/tagger.h"
+
+namespace loupe {
+
+// What the program asks the engine about a tagger.
+
+/// The members of a TaggedText that the model fills.
+struct TokenScores {
+    std::vector<TextRun> tokens;
+    Integers starts;
+    std::vector<float> emissions;
+};
+
+inline constexpr Call<TaggerFacts, Path, Device> kLoadTagger{"load-tagger"};
+/// Of a text and its sentences.
+inline constexpr Call<TokenScores, std::string, std::vector<TextRun>> kScoreTokens{"score-tokens"};
+
+LOUPE_PACKED(Crf, tags, moves, start, end)
+LOUPE_PACKED(TaggerFacts, tagNames, crf, hasMoves, crfParts, isSegmentation, files, warnings)
+LOUPE_PACKED(TokenScores, tokens, starts, emissions)
+
+} // namespace loupe
