@@ -1,15 +1,9 @@
-#include "app/commands.h"
+#include "core/jobs/checkpoint/inspect.h"
+
+#include "app/subcommands.h"
 #include "app/terminal.h"
-#include "core/base/name_filter.h"
 #include "core/base/text.h"
-#include "core/checkpoint/settings.h"
-#include "core/checkpoint/survey.h"
-#include "core/hub/hub.h"
 
-#include <CLI/CLI.hpp>
-#include <fmt/format.h>
-
-#include <algorithm>
 #include <cmath>
 
 namespace loupe {
@@ -17,91 +11,12 @@ namespace {
 
 constexpr std::size_t kSettingsInTable = 40;
 
-struct InspectArguments {
-    std::string source;
-    std::string filter;
-    bool stats = false;
-    bool check = false;
-    bool allSettings = false;
-    bool json = false;
-};
-
-struct Inspection {
-    Checkpoint checkpoint;
-    std::vector<Setting> settings;
-    std::vector<TensorSurvey> surveys;
-    std::vector<Finding> findings;
-};
-
-void addStatistics(JsonLine& object, const StoredTensor& tensor, const std::optional<Statistics>& found) {
-    const Statistics statistics = found.value_or(Statistics());
-    const auto add = [&](const char* key, auto value) { object[key] = found ? JsonLine(value) : JsonLine(); };
-    add("sum", statistics.sum);
-    add("min", statistics.min);
-    add("max", statistics.max);
-    add("mean", statistics.mean());
-    add("std", statistics.deviation());
-    add("abs_max", statistics.absMax);
-    add("nan_count", statistics.nanCount);
-    add("inf_count", statistics.infCount);
-    add("zero_count", statistics.zeroCount);
-    if (traits(tensor.dtype).kind == DTypeKind::Complex) {
-        add("sum_imag", statistics.imaginarySum);
-    }
-}
-
-void printInspectionAsJson(const Inspection& inspection, const InspectArguments& arguments) {
-    const Checkpoint& checkpoint = inspection.checkpoint;
-    const TensorTotals totals = totalsOf(checkpoint.tensors);
-    JsonLine object{{"file", checkpoint.path.string()},
-                    {"format", checkpoint.format},
-                    {"tensor_count", checkpoint.tensors.size()},
-                    {"element_count", totals.elements},
-                    {"byte_count", totals.bytes},
-                    {"warnings", checkpoint.warnings}};
-    const auto quantised = std::ranges::find_if(
-        checkpoint.tensors, [](const NamedTensor& named) { return !named.tensor->quantisation.empty(); });
-    if (quantised != checkpoint.tensors.end()) {
-        object["quantisation"] = quantised->tensor->quantisation;
-    }
-    if (arguments.check) {
-        JsonLine& findings = object["findings"] = JsonLine::array();
-        for (const Finding& finding : inspection.findings) {
-            findings.push_back({{"id", finding.id},
-                                {"severity", finding.isError ? "error" : "warning"},
-                                {"tensor", finding.tensor},
-                                {"message", finding.message},
-                                {"index", finding.index ? JsonLine(*finding.index) : JsonLine()},
-                                {"file", finding.file}});
-        }
-    }
-    JsonLine& settings = object["settings"] = JsonLine::array();
-    for (const auto& [source, name, value, meaning] : inspection.settings) {
-        settings.push_back({{"source", source}, {"name", name}, {"value", value}, {"meaning", meaning}});
-    }
-    JsonLine& tensors = object["tensors"] = JsonLine::array();
-    for (const auto& [name, tensor] : checkpoint.tensors) {
-        tensors.push_back({{"name", name}, {"dtype", tensor->typeName()}, {"shape", tensor->shape}});
-        if (!tensor->quantisation.empty()) {
-            tensors.back()["quantisation"] = tensor->quantisation;
-            tensors.back()["codes"] = tensor->holdsCodes;
-        }
-        if (tensor->wholeShape) {
-            tensors.back()["whole_shape"] = *tensor->wholeShape;
-        }
-        if (arguments.stats) {
-            addStatistics(tensors.back(), *tensor, inspection.surveys[tensors.size() - 1].statistics);
-        }
-    }
-    printJson(object);
-}
-
 void printTensorTable(const Inspection& inspection, bool stats) {
     std::vector<std::vector<std::string>> rows{{"name", "dtype", "shape", "elements", "size"}};
     if (stats) {
         rows[0].insert(rows[0].end(), {"min", "max", "mean", "std", "zeros", "nan", "inf"});
     }
-    for (const auto& [name, tensor] : inspection.checkpoint.tensors) {
+    for (const auto& [name, tensor] : inspection.listing->checkpoint.tensors) {
         auto& cells = rows.emplace_back(
             std::vector{name.empty() ? "(unnamed)" : name, describeType(*tensor), formatShape(tensor->shape),
                         formatCount(tensor->elementCount()), formatBytes(tensor->byteCount())});
@@ -136,13 +51,14 @@ void printSettingTable(const std::vector<Setting>& settings, std::size_t most) {
     }
 }
 
-void printInspection(const Inspection& inspection, const InspectArguments& arguments) {
-    const Checkpoint& checkpoint = inspection.checkpoint;
-    if (arguments.stats || !arguments.check) {
-        printTensorTable(inspection, arguments.stats);
+void printInspection(const Inspection& inspection) {
+    const InspectRequest& request = inspection.request;
+    const Checkpoint& checkpoint = inspection.listing->checkpoint;
+    if (request.stats || !request.check) {
+        printTensorTable(inspection, request.stats);
     }
-    if (arguments.allSettings || (!arguments.check && arguments.filter.empty())) {
-        printSettingTable(inspection.settings, arguments.allSettings ? SIZE_MAX : kSettingsInTable);
+    if (request.allSettings || (!request.check && request.filter.empty())) {
+        printSettingTable(inspection.listing->settings, request.allSettings ? SIZE_MAX : kSettingsInTable);
     }
     for (const Finding& finding : inspection.findings) {
         printLine(printable(
@@ -153,51 +69,20 @@ void printInspection(const Inspection& inspection, const InspectArguments& argum
     printLine(fmt::format(
         "{}: {}, {}, {}{}", checkpoint.format, formatCount(std::ssize(checkpoint.tensors), "tensor"),
         formatCount(totals.elements, "element"), formatBytes(totals.bytes),
-        arguments.check ? ", " + formatCount(std::ssize(inspection.findings), "finding") : ""));
-}
-
-ExitStatus inspect(const InspectArguments& arguments) {
-    const NameFilter filter(arguments.filter);
-    const Progress progress = terminalProgress();
-    Inspection inspection{openSource(arguments.source, progress)};
-    Checkpoint& checkpoint = inspection.checkpoint;
-    std::erase_if(checkpoint.tensors, [&](const NamedTensor& named) { return !filter.matches(named.name); });
-    inspection.settings = allSettings(checkpoint, checkpoint.warnings);
-    if (arguments.stats || arguments.check) {
-        inspection.surveys = surveyCheckpoint(checkpoint, arguments.check, progress);
-        if (const auto warning = unreadWarning(checkpoint, inspection.surveys)) {
-            checkpoint.warnings.push_back(*warning);
-        }
-    }
-    if (arguments.check) {
-        inspection.findings =
-            allFindings(checkpoint, inspection.surveys, checkRestOf(checkpoint, progress, arguments.filter));
-    } else {
-        std::ranges::transform(findUnsafeCalls(checkpoint), std::back_inserter(checkpoint.warnings),
-                               &Finding::message);
-    }
-    printWarnings(checkpoint.warnings);
-    if (arguments.json) {
-        printInspectionAsJson(inspection, arguments);
-    } else {
-        printInspection(inspection, arguments);
-    }
-    return inspection.findings.empty() ? Done : CheckFoundSomething;
+        request.check ? ", " + formatCount(std::ssize(inspection.findings), "finding") : ""));
 }
 
 } // namespace
 
-Command defineInspect(CLI::App& app) {
-    const auto arguments = std::make_shared<InspectArguments>();
-    app.add_option("FILE", arguments->source, kCheckpointHelp)->required();
-    app.add_flag("--stats", arguments->stats, "Read the values, and add their statistics");
-    app.add_flag("--check", arguments->check,
-                 "Look for NaN, dead channels, unsafe pickles and more; exit with 1 if any");
-    app.add_option("--filter", arguments->filter, "Only the tensors whose names match")->type_name("REGEX");
-    app.add_flag("--settings", arguments->allSettings,
-                 "List every value that is not a tensor, not just the first few");
-    app.add_flag("--json", arguments->json, "Print one JSON object");
-    return [arguments] { return inspect(*arguments); };
+ExitStatus inspectInTerminal(const InspectRequest& request, bool asJson) {
+    const Inspection inspection = run(request, {}, terminalProgress());
+    printWarnings(inspection.warnings);
+    if (asJson) {
+        printJson(jsonOf(inspection));
+    } else {
+        printInspection(inspection);
+    }
+    return inspection.findings.empty() ? Done : CheckFoundSomething;
 }
 
 } // namespace loupe

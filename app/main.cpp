@@ -1,5 +1,5 @@
-#include "app/commands.h"
 #include "app/manuals.h"
+#include "app/parser.h"
 #include "app/terminal.h"
 #include "core/base/process_settings.h"
 #include "core/base/text.h"
@@ -22,25 +22,6 @@
 namespace loupe {
 namespace {
 
-struct Subcommand {
-    const char* name;
-    const char* summary;
-    Command (*define)(CLI::App&);
-};
-
-constexpr auto kSubcommands = std::to_array<Subcommand>({
-    {"inspect", "List a checkpoint's tensors and settings, with statistics and findings", defineInspect},
-    {"diff", "Compare two checkpoints, and rank their layers by change", defineDiff},
-    {"extract", "Save one tensor as .npy, .csv or a heat map", defineExtract},
-    {"convert", "Save a checkpoint, or its bare weights, as .safetensors or .pt", defineConvert},
-    {"average", "Average the weights of several checkpoints", defineAverage},
-    {"saliency", "Show what a classifier looks at in a picture", defineSaliency},
-    {"batch", "Check padded batches and their masks, or build them from text", defineBatch},
-    {"tag", "Decode a CRF, tag text with a model, or score spans", defineTag},
-    {"compare", "Score candidate text against references: BLEU, chrF, ROUGE, WER", defineCompare},
-    {"generate", "Write candidate text with a GPT-2 or T5", defineGenerate},
-});
-
 /// "--mean 0.5 0.5 0.5", as timm takes it, becomes one argument. An option that took several would
 /// swallow the picture after a single number.
 std::vector<std::string> argumentsOf(int count, char** words) {
@@ -59,7 +40,7 @@ std::vector<std::string> argumentsOf(int count, char** words) {
     return arguments;
 }
 
-int run(int count, char** words) {
+int runProgram(int count, char** words) {
     occupyClosedStreams();
     allowManyOpenFiles();
     keepFreedMemory();
@@ -70,12 +51,8 @@ int run(int count, char** words) {
                  "tensorloupe");
     app.set_version_flag("--version", "tensorloupe " TENSORLOUPE_VERSION);
     app.require_subcommand(0, 1);
-    const Command window = defineWindow(app);
-    std::vector<std::pair<CLI::App*, Command>> commands;
-    for (const Subcommand& subcommand : kSubcommands) {
-        CLI::App* parser = app.add_subcommand(subcommand.name, subcommand.summary);
-        commands.emplace_back(parser, subcommand.define(*parser));
-    }
+    const std::function<ExitStatus()> window = addWindowOptions(app);
+    const Actions actions = addSubcommands(app);
     app.add_flag_callback(
         "--fetch-libtorch",
         [] {
@@ -101,12 +78,12 @@ int run(int count, char** words) {
         throw Error(error.what(), "See --help.");
     }
 
-    for (const auto& [parser, command] : commands) {
+    for (const auto& [parser, action] : actions) {
         if (parser->parsed()) {
             int one = 1;
             const QCoreApplication application(one, words); // for downloads and picture plugins
             std::setlocale(LC_NUMERIC, "C"); // Qt took the user's, in which libraries would misread 0.5
-            return command();
+            return action();
         }
     }
     return window();
@@ -119,7 +96,7 @@ int main(int count,
          char** words) { // NOLINT(bugprone-exception-escape): only a failure to report a failure can
     int status = loupe::BadInput;
     try {
-        status = loupe::run(count, words);
+        status = loupe::runProgram(count, words);
         loupe::flushOutput();
     } catch (const loupe::Cancelled&) {
         loupe::stopEngine();

@@ -1,114 +1,126 @@
-#include "app/assumed.h"
-#include "app/choice_options.h"
-#include "app/saliency_run.h"
+#include "app/engine_start.h"
+#include "app/subcommands.h"
+#include "app/terminal.h"
 #include "core/base/text.h"
-#include "core/image/qt/overlay.h"
-#include "core/saliency/methods.h"
-
-#include <CLI/CLI.hpp>
+#include "core/jobs/saliency/saliency_series.h"
 
 namespace loupe {
 namespace {
 
-void defineAssumptions(CLI::App& app, Overrides& overrides) {
-    const auto* group = "What the weights do not tell";
-    const auto shorthand = [&](const std::string& name, const char* type, const char* help) {
-        addOverride(app, overrides, name, type, help, group);
-    };
-    shorthand("resize", "N|HxW|none", "The short side, or both sides, before the crop");
-    shorthand("crop", "N|HxW|none", "The centre crop");
-    shorthand("mean", "R,G,B", "Subtracted from samples that run from 0 to 1");
-    shorthand("std", "R,G,B", "What they are then divided by");
-    shorthand("task", "classes|multi-label|regression",
-              "A softmax, a sigmoid for each output, or the values as they are");
-    shorthand("labels", "FILE", "Class names: one to a line, or JSON");
-
-    const auto assume = [&overrides](const std::vector<std::string>& settings) {
-        for (const std::string& setting : settings) {
-            const auto equals = setting.find('=');
-            if (equals == std::string::npos) {
-                throw Error(inQuotes(setting) + " has no value", "Write NAME=VALUE, as in stem-stride=1.",
-                            "--assume");
-            }
-            overrides[lowerCase(trimmed(setting.substr(0, equals)))] = setting.substr(equals + 1);
+void printExplanation(const SaliencyResult& result) {
+    const Explanation& explanation = result.explanation;
+    printLine(printable(result.request.images.front()));
+    std::vector<std::vector<std::string>> rows;
+    for (const auto& [index, label, probability] : explanation.predictions) {
+        rows.push_back({formatOutput(explanation.task, probability), std::to_string(index), label});
+    }
+    printTable(rows, "rrl", "  ");
+    printLine(printable(fmt::format(
+        "  {} for {}{}, in {:.2f} s", explanation.method().title, inQuotes(explanation.target.label),
+        explanation.layer.empty() ? "" : " at " + explanation.layer, explanation.seconds)));
+    if (result.faithfulness) {
+        for (const auto& [trust, text] : result.faithfulness->findings()) {
+            printLine(fmt::format("  {:8}  {}", kTrustNames.at(static_cast<std::size_t>(trust)), text));
         }
-    };
-    app.add_option_function<std::vector<std::string>>("--assume", assume,
-                                                      "Override any assumption that the output lists")
-        ->type_name("NAME=VALUE")
-        ->allow_extra_args(false)
-        ->group(group);
+    } else if (explanation.completeness) {
+        printLine(fmt::format("  It adds up to {:.4g}, of the {:.4g} that the picture adds to the score",
+                              explanation.completeness->sum, explanation.completeness->expected));
+    }
+    for (const std::string& written : {result.request.output, result.request.raw}) {
+        if (!written.empty()) {
+            printLine("  wrote " + printable(written));
+        }
+    }
+    printLine();
 }
 
-void defineOutputs(CLI::App& app, SaliencyArguments& arguments) {
-    const auto* group = "Output";
-    std::vector<std::string> colours;
-    for (const ColourMap& map : colourMaps()) {
-        colours.emplace_back(map.name());
+void printLayers(const std::string& image, const LayerSurvey& survey) {
+    std::vector<std::vector<std::string>> rows{{image, "Shape", "Min", "Max", "Mean", "Std", "Zeros", ""}};
+    for (const LayerStatistics& layer : survey.layers) {
+        const std::string remark = layer.name == survey.usualLayer ? "a CAM's default" : "";
+        rows.push_back({layer.name, formatShape(layer.shape), formatNumber(layer.least),
+                        formatNumber(layer.most), formatNumber(layer.mean), formatNumber(layer.deviation),
+                        fmt::format("{:.0f}%", 100 * layer.zeroShare),
+                        layer.nonFinite > 0 ? formatCount(layer.nonFinite) + " not finite" : remark});
     }
-    app.add_option("-o,--output", arguments.output, "The picture with its map")
-        ->type_name("OUT.png|FOLDER")
-        ->group(group);
-    app.add_option("--raw", arguments.raw, "The map as float32")->type_name("OUT.npy|FOLDER")->group(group);
-    app.add_option_function<std::string>(
-           "--colours,--colors",
-           [&arguments](const std::string& name) { arguments.style.colours = &findColourMap(name); },
-           "The map's colours")
-        ->transform(CLI::IsMember(colours, CLI::ignore_case))
-        ->group(group);
-    app.add_option("--opacity", arguments.style.opacity, "How much the map hides the picture")
-        ->check(CLI::Range(0.0, 1.0))
-        ->capture_default_str()
-        ->group(group);
-    app.add_option("--top", arguments.options.predictions, "How many predictions to list")
-        ->check(CLI::Range(1, 1'000'000))
-        ->capture_default_str()
-        ->group(group);
-    app.add_flag("--json", arguments.json, "Print one JSON object for each image")->group(group);
+    printTable(rows, "llrrrrrl");
+    if (!survey.firstNonFinite.empty()) {
+        printLine(printable("NaN or infinity first appears in " + survey.firstNonFinite + '.'));
+    }
+    printLine();
+}
+
+void printModel(const SaliencyModel& model, bool nothingWritten) {
+    const ClassifierFacts& classifier = model.classifier;
+    printLine(fmt::format("{}: {}, {}, on {}. Change any of these with --assume NAME=VALUE:",
+                          printable(classifier.architecture), classifier.describeOutputs(),
+                          formatCount(classifier.parameters, "parameter"), deviceName(classifier.device)));
+    printAssumptions(model.assumptions, "  ");
+    if (nothingWritten) {
+        printLine("\nAdd -o OUT.png to save the picture with its map.");
+    }
+}
+
+void printImageResult(const SaliencyResult& result, std::optional<std::int64_t> trueClass,
+                      const std::vector<std::string>& modelWarnings, bool asJson) {
+    const std::string& image = result.request.images.front();
+    for (const std::string& warning : result.warnings()) {
+        printWarnings({fmt::format("{}: {}", image, warning)});
+    }
+    if (asJson) {
+        printJson(jsonOf(result, trueClass, modelWarnings));
+    } else if (result.layers) {
+        printLayers(image, *result.layers);
+    } else {
+        printExplanation(result);
+    }
+}
+
+std::size_t rankOfTruth(const Explanation& explanation, std::int64_t trueClass) {
+    std::vector<double> scores(explanation.logits.begin(), explanation.logits.end());
+    if (scores.size() == 1 && explanation.task == Task::Classes) { // one logit speaks for class 1
+        scores.insert(scores.begin(), 0.0);
+    }
+    return rankOfClass(scores, trueClass);
 }
 
 } // namespace
 
-Command defineSaliency(CLI::App& app) {
-    const auto arguments = std::make_shared<SaliencyArguments>();
-    std::string methods;
-    for (const Method& method : methodTable()) {
-        methods.append(methods.empty() ? "" : ",").append(method.id);
+ExitStatus saliencyInTerminal(const SaliencyRequest& given, bool asJson) {
+    SaliencyRequest request = given;
+    request.modelOptions.mayRunScript = true; // to name it on the command line is to trust it
+    startEngine();
+    const Progress progress = terminalProgress();
+    const SaliencySeries series(request, progress);
+    printWarnings(series.warnings());
+
+    Accuracy accuracy;
+    ManyItems counter("Image", series.size(), progress);
+    for (std::size_t place = 0; place < series.size(); ++place) {
+        try {
+            const SaliencyResult result = series.explainImage(place, counter.next());
+            const std::optional<std::int64_t> trueClass = series.trueClassOf(place);
+            printImageResult(result, trueClass, series.warnings(), asJson);
+            if (trueClass && !request.listsLayers) {
+                accuracy.add(rankOfTruth(result.explanation, *trueClass));
+            } else {
+                ++accuracy.withoutClass;
+            }
+        } catch (const Error& error) {
+            if (error.kind() == Error::Kind::EngineStopped) {
+                throw;
+            }
+            printError(error); // one bad picture does not stop the rest
+            ++accuracy.unread;
+        }
     }
-    app.add_option("MODEL", arguments->model, kCheckpointHelp)->required();
-    app.add_option("IMAGE", arguments->images, "Pictures, folders of them, or preprocessed inputs as .npy")
-        ->required();
-    app.add_option("--method", arguments->options.method, "How the map is made")
-        ->type_name("TEXT:{" + methods + "}")
-        ->capture_default_str();
-    app.add_option("--target", arguments->options.target,
-                   "The class to explain; by default the top prediction")
-        ->type_name("INDEX|NAME");
-    app.add_option("--layer", arguments->options.layer,
-                   "A CAM's layer; by default the last with rows and columns");
-    addDeviceOption(app, arguments->modelOptions.device);
-    app.add_flag("--stretch", arguments->stretch,
-                 "Map a 16- or 32-bit picture's own range to 8 bits, as 12-bit data needs");
-    app.add_option_function<std::string>(
-           "--precision",
-           [arguments](const std::string& name) {
-               arguments->options.precision = name == "float32" ? Precision::Float32 : Precision::BFloat16;
-           },
-           "bfloat16 is faster on some processors, and moves the map")
-        ->transform(CLI::IsMember({"float32", "bfloat16"}, CLI::ignore_case));
-    app.add_flag("--faithfulness", arguments->faithfulness, "Test whether to believe the map");
-    app.add_flag("--layers", arguments->listsLayers,
-                 "List each layer's output and its statistics, instead of a map");
-    app.add_option("--shard", arguments->shard, "Take every Nth image, from the Ith on")->type_name("I/N");
-    for (const MethodSetting& setting : methodSettings()) {
-        app.add_option("--" + std::string(setting.name), arguments->options.*setting.value,
-                       std::string(setting.help))
-            ->check(CLI::Range(setting.least, setting.most))
-            ->group("Methods' settings");
+    if (accuracy.unread < series.size() && !asJson) {
+        if (accuracy.judged > 0) {
+            printLine("By the names of their folders: " + accuracy.summary() + ".\n");
+        }
+        printModel(series.model(), request.output.empty() && request.raw.empty() && !request.listsLayers);
     }
-    defineAssumptions(app, arguments->modelOptions.overrides);
-    defineOutputs(app, *arguments);
-    return [arguments] { return runSaliency(*arguments); };
+    return accuracy.unread > 0 ? BadInput : Done;
 }
 
 } // namespace loupe

@@ -71,7 +71,7 @@ void printLine(std::string_view line) {
 }
 
 void printJson(const JsonLine& object) {
-    printLine(object.dump(-1, ' ', false, JsonLine::error_handler_t::replace));
+    printLine(jsonText(object));
     flushOutput();
 }
 
@@ -165,6 +165,15 @@ void endByInterrupt() {
     std::fflush(stdout);
     std::raise(interruptingSignal);
     std::_Exit(128 + interruptingSignal);
+}
+
+void printAssumptions(const std::vector<Assumption>& assumptions, std::string_view indent) {
+    std::vector<std::vector<std::string>> rows;
+    for (const Assumption& assumption : assumptions) {
+        rows.push_back({assumption.name + "=" + assumption.value,
+                        (assumption.source == Source::Guess ? "a guess: " : "") + assumption.reason});
+    }
+    printTable(rows, "ll", indent);
 }
 
 } // namespace loupe

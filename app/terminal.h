@@ -1,16 +1,13 @@
 #pragma once
 
 #include "core/base/progress.h"
-
-#include <nlohmann/json.hpp>
+#include "core/jobs/json_lines.h"
 
 #include <chrono>
 #include <string>
 #include <vector>
 
 namespace loupe {
-
-using JsonLine = nlohmann::ordered_json;
 
 /// Otherwise the next file that is opened takes a closed stream's number, and warnings land in an output.
 void occupyClosedStreams();
@@ -22,6 +19,7 @@ void printJson(const JsonLine& object);
 /// `alignment` has 'l' or 'r' for each column. Cells are made printable.
 void printTable(const std::vector<std::vector<std::string>>& rows, std::string_view alignment,
                 std::string_view indent = {});
+void printAssumptions(const std::vector<Assumption>& assumptions, std::string_view indent);
 /// Throws if the results could not be written, as on a full disk.
 void flushOutput();
 

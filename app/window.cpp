@@ -1,4 +1,4 @@
-#include "app/commands.h"
+#include "app/parser.h"
 #include "core/base/file.h"
 #include "core/base/text.h"
 #include "core/hub/hub.h"
@@ -23,7 +23,7 @@ void refuseUnknownSubcommand(const CLI::App& app, const std::string& word) {
 
 } // namespace
 
-Command defineWindow(CLI::App& app) {
+std::function<ExitStatus()> addWindowOptions(CLI::App& app) {
     const auto options = std::make_shared<WindowOptions>();
     app.add_option("FILE", options->files,
                    "A checkpoint, two to compare, a model and pictures, a saved batch, tags or CRF scores, "

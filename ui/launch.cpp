@@ -109,7 +109,7 @@ void runWindow(const WindowOptions& options) {
     MainWindow window(pageTable(), runner);
     QStringList files;
     std::ranges::transform(options.files, std::back_inserter(files), QString::fromStdString);
-    window.open(referencesFirst(files), QString::fromStdString(options.page));
+    window.openUnordered(files, QString::fromStdString(options.page));
     if (QApplication::platformName() == "offscreen") {
         QCursor::setPos(-100, -100); // it starts over the first button, which would light up
     }

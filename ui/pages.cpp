@@ -14,8 +14,7 @@ namespace {
 
 template <class ConcretePage>
 constexpr PageKind kindOf(const char* id, const char* title) {
-    return {id, title, [](JobRunner& runner) -> Page* { return new ConcretePage(runner); },
-            ConcretePage::claims};
+    return {id, title, [](JobRunner& runner) -> Page* { return new ConcretePage(runner); }};
 }
 
 } // namespace

@@ -37,7 +37,8 @@ struct Assumption {
 /// which is what lets the window and the terminal show them all and override any.
 class Assumptions {
 public:
-    explicit Assumptions(Overrides overrides = {}) : m_overrides(std::move(overrides)) {}
+    Assumptions() = default;
+    explicit Assumptions(Overrides overrides) : m_overrides(std::move(overrides)) {}
 
     std::string pick(const std::string& name, Proposal proposal, std::vector<std::string> choices = {});
     std::int64_t pickInteger(const std::string& name, Proposal proposal, std::int64_t least,

@@ -2,6 +2,7 @@
 
 #include "core/saliency/explanation.h"
 
+#include <array>
 #include <span>
 
 namespace loupe {
@@ -21,6 +22,8 @@ struct RandomisedStage {
 };
 
 enum class Trust { Good, Doubtful, Bad };
+
+inline constexpr std::array kTrustNames{"good", "doubtful", "bad"};
 
 struct TrustFinding {
     Trust trust;

@@ -7,6 +7,8 @@ namespace loupe {
 struct BootstrapOptions {
     std::size_t resamples = 1000;
     std::uint32_t seed = 12345; // sacreBLEU's
+
+    bool operator==(const BootstrapOptions&) const = default;
 };
 
 /// With fewer, resamples repeat each other, and any gap looks significant.

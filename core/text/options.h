@@ -30,6 +30,8 @@ struct CompareOptions {
     std::optional<std::size_t> skip = 4;
     /// 0 takes every core.
     std::size_t threads = 0;
+
+    bool operator==(const CompareOptions&) const = default;
 };
 
 } // namespace loupe

@@ -67,7 +67,7 @@ private slots:
         VERIFY_CONTAINS(app.visibleText(), "1 fault");
         app.choose("polarity", "1-hides");
         VERIFY_CONTAINS(app.visibleText(), "No fault found");
-        VERIFY_CONTAINS(app.copiedCommand(), "--polarity=1-hides");
+        VERIFY_CONTAINS(app.copiedCommand(), "--polarity 1-hides");
         app.choose("mask", "labels");
         VERIFY_CONTAINS(app.error(), "was expected beside");
         app.choose("mask", "none");

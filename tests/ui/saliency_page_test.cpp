@@ -59,7 +59,7 @@ private slots:
         VERIFY_CONTAINS(app.visibleText(), "guess");
         app.type("crop", "96");
         VERIFY_CONTAINS(app.visibleText(), "96 × 96 pixels");
-        VERIFY_CONTAINS(app.copiedCommand(), "--assume crop=96");
+        VERIFY_CONTAINS(app.copiedCommand(), "--crop 96");
 
         app.type("crop", "wide");
         VERIFY_CONTAINS(app.error(), "rop cannot be \"wide\"");

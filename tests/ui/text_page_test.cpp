@@ -68,7 +68,7 @@ private slots:
                   scratch.write("test.en", "The ferry leaves at nine.\n")});
         VERIFY_CONTAINS(
             app.copiedCommand(),
-            fmt::format("compare {0}hyp.en --source {0}test.de --ref {0}test.en", (scratch / "").string()));
+            fmt::format("compare {0}hyp.en --ref {0}test.en --source {0}test.de", (scratch / "").string()));
         VERIFY_CONTAINS(app.visibleText(), "Die Fähre geht um neun.");
         app.choose("Role of test.en", "Source");
         QCOMPARE(app.find<QComboBox>("Role of test.de").currentText(), "Reference");
@@ -108,6 +108,7 @@ private slots:
         app.settle();
         VERIFY_CONTAINS(readoutOf(app, "Precision and recall by n", 7), "recall 100.0%   2 of 2 4-grams");
         app.find<QPlainTextEdit>("Candidate").appendPlainText("more");
+        app.settle();
         VERIFY_CONTAINS(app.visibleText(), "The reference has 1 line, and the candidate has 2");
     }
 

@@ -6,36 +6,6 @@
 namespace loupe {
 namespace {
 
-QStringList buildArguments(const BatchRequest& request) {
-    const BuildOptions& options = request.options;
-    const BuildOptions usual;
-    QStringList arguments = QStringList{"batch", "build"} + request.inputs;
-    for (const auto& [flag, count] : {std::pair{"--batch-size", &BuildOptions::batchSize},
-                                      {"--max-length", &BuildOptions::maxLength},
-                                      {"--pad-to-multiple", &BuildOptions::multiple}}) {
-        arguments += options.*count == usual.*count ? QStringList()
-                                                    : QStringList{flag, QString::number(options.*count)};
-    }
-    for (const auto& [flag, token] :
-         {std::pair{"--pad", options.pad},
-          {"--bos", options.bos},
-          {"--eos", options.eos},
-          {"--prefix", options.prefix},
-          {"--column", request.column.toStdString()},
-          {"--pad-side", options.padSide == PadSide::None
-                             ? ""
-                             : kPadSideNames.at(static_cast<std::size_t>(options.padSide))}}) {
-        arguments += token.empty() ? QStringList() : QStringList{flag, QString::fromStdString(token)};
-    }
-    for (const auto& [flag, isOn] : {std::pair{"--eos-first", options.movesEosToFront},
-                                     {"--positions", options.addsPositions},
-                                     {"--time-major", options.isTimeMajor},
-                                     {"--sort", options.sortsByLength}}) {
-        arguments += isOn ? QStringList{flag} : QStringList();
-    }
-    return arguments;
-}
-
 /// The padded layout has room for the same rows of the batch's other sequences.
 std::vector<NamedTensor> exportedRows(const std::vector<CheckedBatch>& sequences, const Batch& shown,
                                       const Integers& rows, BatchForm form) {
@@ -58,7 +28,7 @@ std::vector<NamedTensor> exportedRows(const std::vector<CheckedBatch>& sequences
 
 } // namespace
 
-std::vector<Export> batchExports(const BatchResult& result, const CheckedSequence& shown,
+std::vector<Export> batchExports(const ShownBatch& result, const CheckedSequence& shown,
                                  const Integers& rows) {
     const auto sequences = result.checked;
     const QString which = rows.empty() ? QObject::tr("This batch") : QObject::tr("Selected rows");
@@ -84,21 +54,6 @@ std::vector<Export> batchExports(const BatchResult& result, const CheckedSequenc
                            }});
     }
     return exports;
-}
-
-QStringList batchCommandLine(const BatchRequest& request) {
-    if (request.isBuilding ? request.inputs.isEmpty() : request.saved.isEmpty()) {
-        return {};
-    }
-    QStringList arguments =
-        request.isBuilding ? buildArguments(request) : QStringList{"batch", "check"} + request.saved;
-    if (!request.vocabulary.isEmpty()) {
-        arguments << "--vocab" << request.vocabulary;
-    }
-    for (const auto& [name, value] : request.isBuilding ? Overrides() : request.overrides) {
-        arguments << QString::fromStdString(fmt::format("--{}={}", name, value));
-    }
-    return arguments;
 }
 
 } // namespace loupe

@@ -7,9 +7,7 @@
 namespace loupe {
 
 /// Of the selected rows, or of all.
-std::vector<Export> batchExports(const BatchResult& result, const CheckedSequence& shown,
+std::vector<Export> batchExports(const ShownBatch& result, const CheckedSequence& shown,
                                  const Integers& rows);
-
-QStringList batchCommandLine(const BatchRequest& request);
 
 } // namespace loupe

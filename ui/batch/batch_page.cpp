@@ -1,7 +1,5 @@
 #include "ui/batch/batch_page.h"
 
-#include "core/batch/building/sounds.h"
-#include "core/hub/hub.h"
 #include "ui/batch/batch_sources.h"
 #include "ui/batch/faults_panel.h"
 #include "ui/batch/layouts_view.h"
@@ -23,10 +21,6 @@ namespace {
 
 constexpr int kTranscriptTab = 1;
 constexpr int kDataSetTab = 3;
-
-bool isVocabularySource(const QString& source) {
-    return isHubName(source.toStdString()) || looksLikeTokenizer(source.toStdString());
-}
 
 QString summaryOf(const Batch& batch) {
     const QString shape = batch.form == BatchForm::Padded
@@ -54,9 +48,9 @@ BatchPage::BatchPage(JobRunner& runner)
 
     offerToStart(*m_placeholder, sampleFor("batch"));
     connect(m_inspect, &QAction::triggered, this,
-            [this] { emit openRequested(m_session.result().request.saved.mid(0, 1), "checkpoint"); });
+            [this] { emit openRequested(qtStrings(m_session.result().request.saved), "checkpoint"); });
     connect(&m_session, &BatchSession::changed, this, &BatchPage::refresh);
-    connect(&m_session, &BatchSession::failed, &errors(), &Banner::showError);
+    connect(&m_session, &BatchSession::failed, this, &Page::showFailure);
     connect(&m_focus, &BatchFocus::sequencesChanged, this, &BatchPage::listSequences);
     connect(&m_focus, &BatchFocus::batchChanged, this, &BatchPage::describeSequence);
     connect(m_sequences, &QComboBox::activated, &m_focus, &BatchFocus::showSequence);
@@ -101,61 +95,53 @@ QWidget* BatchPage::makeViews() {
         {625, 280}, 0);
 }
 
-bool BatchPage::claims(const QStringList& sources) {
-    const auto isClaimed = [](const QString& source) {
-        const Path path = source.toStdString();
-        return !isHubName(path.string()) && (isNamedLikeSound(path) || looksLikeBatch(path));
-    };
-    const auto isVocabularyFile = [](const QString& source) {
-        return isFile(source.toStdString()) && looksLikeTokenizer(source.toStdString());
-    };
-    return !sources.isEmpty() &&
-           (isClaimed(sources.front()) || (sources.size() > 1 && isClaimed(sources.back())) ||
-            (sources.size() <= 2 && std::ranges::any_of(sources, isVocabularyFile)));
-}
-
 /// Other pages take text and models too, so only while this one is on show.
 bool BatchPage::accepts(const FileSet& files) const {
     const QStringList sources = files.all();
-
-    const auto vocabularies = std::ranges::count_if(sources, isVocabularySource);
+    const qsizetype vocabularies = files.countOf(sources, &FileFacts::mayBeVocabulary);
+    const qsizetype others = sources.size() - vocabularies;
     return isVisible() && !files.isCarriedOver && vocabularies <= 1 &&
-           (sources.size() == vocabularies ||
-            (sources.size() == vocabularies + 1 && std::ranges::any_of(sources, looksLikeText)));
+           (others == 0 || (others == 1 && files.countOf(sources, &FileFacts::isText) > 0));
 }
 
 void BatchPage::open(const FileSet& files) {
     QStringList others = files.all();
-    m_session.reload([&](BatchRequest& request) {
-        if (const auto vocabulary = std::ranges::find_if(others, isVocabularySource);
-            vocabulary != others.end()) {
-            request.vocabulary = *vocabulary;
+    const auto isVocabulary = [&](const QString& source) { return files.factsOf(source).mayBeVocabulary(); };
+    m_session.forgetFiles();
+    m_session.change([&](BatchRequest& request) {
+        if (const auto vocabulary = std::ranges::find_if(others, isVocabulary); vocabulary != others.end()) {
+            request.vocabulary = vocabulary->toStdString();
             others.erase(vocabulary);
         }
         if (others.isEmpty()) {
             return;
         }
-        const Path first = others.front().toStdString();
-        request.isBuilding = isNamedLikeSound(first) ||
-                             !(isFolder(first) || looksLikeCheckpoint(first) || first.extension() == ".pt");
+        const FileFacts first = files.factsOf(others.front());
+        request.isBuilding =
+            first.isSound || !(first.isFolder || first.isCheckpoint || others.front().endsWith(".pt"));
         request.index = 0;
         if (request.isBuilding) {
-            request.inputs = others;
+            request.inputs = stdStrings(others);
             request.column.clear();
         } else {
-            request.saved = others;
+            request.saved = stdStrings(others);
             request.overrides.clear();
         }
     });
 }
 
+void BatchPage::retry() {
+    m_session.forgetFiles();
+    m_session.retry();
+}
+
 void BatchPage::refresh() {
-    const BatchResult& result = m_session.result();
+    const ShownBatch& result = m_session.result();
     errors().hide();
     m_focus.setBatch(result.checked, result.request.isBuilding);
     m_centre->setCurrentIndex(result.checked ? 1 : 0);
     m_inspect->setVisible(!result.request.isBuilding && result.request.saved.size() == 1 &&
-                          isFile(result.request.saved.front().toStdString()));
+                          isFile(result.request.saved.front()));
     m_tabs->setTabVisible(kDataSetTab, result.request.isBuilding);
 
     const QSignalBlocker blocker(m_index);
@@ -163,7 +149,7 @@ void BatchPage::refresh() {
     m_index->setRange(1, static_cast<int>(result.batchCount()));
     m_index->setSuffix(tr(" of %1").arg(result.batchCount()));
     m_index->setValue(static_cast<int>(result.request.index) + 1);
-    warnOf(result.warnings);
+    warnOf(result.allWarnings);
     m_watcher.watch(inputs());
     if (result.checked) {
         announce(files().all());
@@ -196,8 +182,8 @@ void BatchPage::focusSearch() {
 
 FileSet BatchPage::files() const {
     const BatchRequest& request = m_session.result().request;
-    QStringList sources =
-        (request.isBuilding ? request.inputs : request.saved) + QStringList(request.vocabulary);
+    QStringList sources = qtStrings(request.isBuilding ? request.inputs : request.saved)
+                          << QString::fromStdString(request.vocabulary);
     sources.removeAll(QString());
     return {.texts = sources};
 }

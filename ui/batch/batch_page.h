@@ -24,18 +24,16 @@ class BatchPage final : public Page {
 public:
     explicit BatchPage(JobRunner& runner);
 
-    /// A saved batch, a vocabulary or a sound is among them.
-    static bool claims(const QStringList& sources);
-
     bool accepts(const FileSet& files) const override;
     void open(const FileSet& files) override;
     FileSet files() const override;
     void reload() override { m_session.reload(); }
+    void retry() override;
     void focusSearch() override;
     QList<QAction*> commands() const override { return {m_inspect}; }
     std::vector<Export> exports() const override;
     std::vector<Path> inputs() const override;
-    QStringList commandLine() const override { return batchCommandLine(m_session.result().request); }
+    CommandLine commandLine() const override { return commandLineOf(m_session.result().request); }
 
 private:
     QWidget* makeViews();

@@ -36,14 +36,16 @@ BatchSources::BatchSources(BatchSession& session) : m_session(session) {
 }
 
 QLineEdit* BatchSources::makeVocabularyField() {
-    QLineEdit* field = makeCommittedField(
-        tr("Vocabulary"), tr("Drop one, or type hf:ORG/NAME"), [this](const QString& source) {
-            m_session.change([&](BatchRequest& request) { request.vocabulary = source.trimmed(); });
-        });
+    QLineEdit* field = makeCommittedField(tr("Vocabulary"), tr("Drop one, or type hf:ORG/NAME"),
+                                          [this](const QString& source) {
+                                              m_session.change([&](BatchRequest& request) {
+                                                  request.vocabulary = source.trimmed().toStdString();
+                                              });
+                                          });
     connect(&m_session, &BatchSession::changed, this, [this, field] {
         const auto& tokenizer = m_session.result().tokenizer;
         if (!field->isModified()) {
-            field->setText(m_session.request().vocabulary);
+            field->setText(QString::fromStdString(m_session.request().vocabulary));
         }
         field->setToolTip(tokenizer ? plainToolTip(shown(formatCount(tokenizer->vocabulary.size(), "token") +
                                                          ": " + tokenizer->description))

@@ -1,6 +1,7 @@
 #include "ui/batch/build_panel.h"
 
 #include "core/batch/batch.h"
+#include "ui/shell/file_set.h"
 #include "ui/shell/recent_files.h"
 #include "ui/widgets/parts.h"
 
@@ -45,12 +46,12 @@ QWidget* BuildPanel::makeSource() {
     QPlainTextEdit* editor = makeTextEditor(
         tr("Texts"), tr("A text, or a list of ids, on each line. Or drop a file of text, JSONL or sound."));
     connect(editor, &QPlainTextEdit::textChanged, this, [this, editor] {
-        m_session.change([&](BatchRequest& request) { request.typed = editor->toPlainText(); });
+        m_session.change([&](BatchRequest& request) { request.typed = editor->toPlainText().toStdString(); });
     });
     QLabel* files = makeParagraph({}, "strong");
     QLineEdit* field =
         makeCommittedField(tr("Column"), tr("Column or field, if not “text”"), [this](const QString& text) {
-            m_session.change([&](BatchRequest& request) { request.column = text.trimmed(); });
+            m_session.change([&](BatchRequest& request) { request.column = text.trimmed().toStdString(); });
         });
     auto* close = new QPushButton(tr("Type instead"));
     connect(close, &QPushButton::clicked, this, [this] {
@@ -64,10 +65,10 @@ QWidget* BuildPanel::makeSource() {
     source->addWidget(editor);
     source->addWidget(framed(column({files, field, row({close, Stretch{}}), Stretch{}})));
     connect(&m_session, &BatchSession::changed, this, [=, this] {
-        source->setCurrentIndex(m_session.request().inputs.isEmpty() ? 0 : 1);
-        files->setText(recentTitle(m_session.request().inputs));
+        source->setCurrentIndex(m_session.request().inputs.empty() ? 0 : 1);
+        files->setText(recentTitle(qtStrings(m_session.request().inputs)));
         if (!field->isModified()) {
-            field->setText(m_session.request().column);
+            field->setText(QString::fromStdString(m_session.request().column));
         }
     });
     return source;

@@ -6,12 +6,12 @@
 
 namespace loupe {
 
-Export convertExport(const std::shared_ptr<const CheckpointSession::Opened>& opened);
-Export averageExport(const std::shared_ptr<const CheckpointSession::Opened>& opened);
+Export convertExport(const std::shared_ptr<const OpenedCheckpoints>& opened);
+Export averageExport(const std::shared_ptr<const OpenedCheckpoints>& opened);
 /// Of the tensor on show, if there is one.
 std::vector<Export> tensorExports(const TensorPane& pane);
 
 /// A file name for what is exported from these.
-QString exportStem(const CheckpointSession::Opened& opened);
+QString exportStem(const OpenedCheckpoints& opened);
 
 } // namespace loupe

@@ -91,7 +91,7 @@ void CheckpointLists::showOpened(bool again) {
     m_marked = -1;
     m_model->setCheckpoint(m_session.current());
     const bool showedChanges = tab() == Changes;
-    m_tabs->setTabVisible(Changes, m_session.current()->b.has_value());
+    m_tabs->setTabVisible(Changes, m_session.current()->b != nullptr);
     if (!again) {
         m_filter->clear();
     }
@@ -125,7 +125,8 @@ void CheckpointLists::showComparison() {
     m_tabs->setTabText(
         Changes,
         countedTitle(tr("Changes"), diff ? std::ssize(diff->changes) - diff->count(Change::Kind::Same) : 0));
-    m_tabs->setTabText(Settings, countedTitle(tr("Settings"), std::ssize(m_session.current()->settings)));
+    m_tabs->setTabText(Settings,
+                       countedTitle(tr("Settings"), std::ssize(m_session.current()->listing->settings)));
     m_comparison->setText(tr("A is %1, B is %2. %3")
                               .arg(shortName(sources.front()), shortName(sources.value(1)),
                                    diff ? shown(summaryOf(*diff)) : QString()));

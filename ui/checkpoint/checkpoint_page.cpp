@@ -25,16 +25,16 @@ int placeOf(const std::vector<NamedTensor>& tensors, const std::string& name) {
 }
 
 /// The first layer that makes a picture and is quick to read.
-int firstTensorToShow(const CheckpointSession::Opened& opened) {
+int firstTensorToShow(const OpenedCheckpoints& opened) {
     const auto found = std::ranges::find_if(opened.layers, [&](int layer) {
-        const StoredTensor& tensor = *opened.a.tensors[layer].tensor;
+        const StoredTensor& tensor = *opened.a().tensors[layer].tensor;
         return std::ranges::count_if(tensor.shape, [](std::int64_t size) { return size > 1; }) > 1 &&
                tensor.elementCount() < (1 << 28);
     });
     if (found != opened.layers.end()) {
         return *found;
     }
-    return opened.a.tensors.empty() ? -1 : 0;
+    return opened.a().tensors.empty() ? -1 : 0;
 }
 
 } // namespace
@@ -83,6 +83,7 @@ QWidget* CheckpointPage::makeContent() {
 }
 
 void CheckpointPage::connectSession() {
+    connect(&m_session, &CheckpointSession::started, this, &Page::changed);
     connect(&m_session, &CheckpointSession::changed, this, &Page::changed);
     connect(&m_session, &CheckpointSession::opened, this, &CheckpointPage::showOpened);
     connect(&m_session, &CheckpointSession::tensorsSurveyed, this, &CheckpointPage::refreshChart);
@@ -132,6 +133,11 @@ void CheckpointPage::reload() {
     m_session.reload();
 }
 
+void CheckpointPage::retry() {
+    m_session.forgetFiles();
+    m_session.retry();
+}
+
 void CheckpointPage::focusSearch() {
     m_lists->focusSearch();
 }
@@ -147,17 +153,17 @@ void CheckpointPage::toggleComparison() {
 }
 
 void CheckpointPage::showOpened(bool again) {
-    const CheckpointSession::Opened& read = *m_session.current();
+    const OpenedCheckpoints& read = *m_session.current();
     m_summary->showSummary(read);
     for (QAction* command : commands()) {
-        command->setVisible(command != m_explain || mayBeClassifier(read.a));
+        command->setVisible(command != m_explain || mayBeClassifier(read.a()));
     }
     m_compare->setText(read.b ? tr("Stop comparing") : tr("Compare…"));
     m_states->setCurrentIndex(1);
     warnOf({});
     refreshWarnings();
     refreshChart();
-    const int kept = again ? placeOf(read.a.tensors, m_tensorName) : -1;
+    const int kept = again ? placeOf(read.a().tensors, m_tensorName) : -1;
     m_userHasChosen = m_userHasChosen && kept >= 0;
     showTensor(kept >= 0 ? kept : firstTensorToShow(read));
     emit opened(read.sources);
@@ -200,7 +206,7 @@ void CheckpointPage::refreshChart() {
 void CheckpointPage::refreshWarnings() {
     std::vector<std::string> all = m_session.current()->warnings;
     if (const auto unread = m_session.isSurveyComplete()
-                                ? unreadWarning(m_session.current()->a, m_session.surveys())
+                                ? unreadWarning(m_session.current()->a(), m_session.surveys())
                                 : std::nullopt) {
         all.push_back(*unread);
     }
@@ -210,24 +216,17 @@ void CheckpointPage::refreshWarnings() {
     warnOf(all);
 }
 
-void CheckpointPage::showFailure(const Error& error) {
-    errors().showError(error);
-    if (error.kind() == Error::Kind::Unfinished) {
-        errors().offer(tr("Reload"), [this] { reload(); });
-    }
-}
-
 void CheckpointPage::showTensor(int tensor, std::optional<TensorPane::Side> side,
                                 const std::optional<Shape>& index, bool zoom) {
     m_tensor = tensor;
     m_lists->markTensor(tensor);
     m_chart->mark(tensor);
     if (tensor < 0) {
-        return m_pane->showMessage(m_session.current()->a.tensors.empty() ? tr("This file holds no tensors")
-                                                                          : tr("Choose a tensor"),
+        return m_pane->showMessage(m_session.current()->a().tensors.empty() ? tr("This file holds no tensors")
+                                                                            : tr("Choose a tensor"),
                                    {});
     }
-    const NamedTensor& named = m_session.current()->a.tensors[tensor];
+    const NamedTensor& named = m_session.current()->a().tensors[tensor];
     TensorPane::Subject subject{m_tensorName = named.name, named.tensor};
     if (const auto& diff = m_session.diff()) {
         const auto change =
@@ -242,7 +241,7 @@ void CheckpointPage::showTensor(int tensor, std::optional<TensorPane::Side> side
 void CheckpointPage::showFinding(std::size_t finding, bool zoom) {
     const Finding& chosen = m_session.findings()[finding];
     const bool isAboutValues = chosen.file.empty() && chosen.id != "unsafe-pickle" && chosen.id != "checksum";
-    const int tensor = isAboutValues ? placeOf(m_session.current()->a.tensors, chosen.tensor) : -1;
+    const int tensor = isAboutValues ? placeOf(m_session.current()->a().tensors, chosen.tensor) : -1;
     if (tensor < 0) {
         showTensor(-1);
         if (chosen.id == "unsafe-pickle") {
@@ -287,23 +286,23 @@ std::vector<Export> CheckpointPage::exports() const {
     return all;
 }
 
-QStringList CheckpointPage::commandLine() const {
+CommandLine CheckpointPage::commandLine() const {
     if (!m_session.current()) {
         return {};
     }
-    const QStringList& sources = m_session.current()->sources;
+    const std::vector<std::string> sources = stdStrings(m_session.current()->sources);
     switch (m_lists->tab()) {
     case CheckpointLists::Findings:
-        return {"inspect", sources.front(), "--check"};
+        return commandLineOf(kInspect, {.source = sources.front(), .check = true});
     case CheckpointLists::Changes:
-        return {"diff", sources.front(), sources.value(1), "--tolerance",
-                shown(fmt::format("{}", m_session.diffOptions().tolerance))};
+        return commandLineOf(kDiff, {sources.front(), sources.size() > 1 ? sources[1] : "",
+                                     m_session.result().request.diffOptions});
     case CheckpointLists::Settings:
-        return {"inspect", sources.front(), "--settings"};
+        return commandLineOf(kInspect, {.source = sources.front(), .allSettings = true});
     default:
-        return QStringList{"inspect", sources.front(), "--stats"} +
-               (m_lists->namePattern().isEmpty() ? QStringList()
-                                                 : QStringList{"--filter", m_lists->namePattern()});
+        return commandLineOf(
+            kInspect,
+            {.source = sources.front(), .filter = m_lists->namePattern().toStdString(), .stats = true});
     }
 }
 

@@ -20,13 +20,14 @@ public:
 
     bool accepts(const FileSet& files) const override;
     void open(const FileSet& files) override;
-    FileSet files() const override { return {.checkpoints = m_session.sources()}; }
+    FileSet files() const override { return {.checkpoints = m_session.request().sources}; }
     void reload() override;
+    void retry() override;
     void focusSearch() override;
     QList<QAction*> commands() const override { return {m_explain, m_compare, m_convert, m_average}; }
     std::vector<Export> exports() const override;
     std::vector<Path> inputs() const override { return m_session.files(); }
-    QStringList commandLine() const override;
+    CommandLine commandLine() const override;
 
 private:
     QAction* makeCommand(const char* icon, const QString& title, const std::function<void()>& act);
@@ -40,7 +41,6 @@ private:
     void showComparison();
     void refreshChart();
     void refreshWarnings();
-    void showFailure(const Error& error);
 
     void toggleComparison();
 

@@ -111,7 +111,7 @@ void showSettings(RecordTable& table, const CheckpointSession& session) {
         rows.push_back(
             {shown(name), shown(a.value_or("(absent)")), shown(b.value_or("(absent)")), {}, shown(source)});
     }
-    for (const auto& [source, name, value, meaning] : session.current()->settings) {
+    for (const auto& [source, name, value, meaning] : session.current()->listing->settings) {
         if (!changed.contains({source, name})) {
             rows.push_back({shown(name), shown(value), session.diff() ? QObject::tr("the same") : QString(),
                             shown(meaning), shown(source)});

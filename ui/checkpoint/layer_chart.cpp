@@ -40,7 +40,7 @@ LayerChart::LayerChart() : Chart(tr("Layers")) {
     connect(&chart, &QCustomPlot::mouseDoubleClick, this, &LayerChart::fit);
     connect(&chart, &QCustomPlot::mouseMove, this, [this](const QMouseEvent* event) {
         if (const Dot* dot = dotNear(event->position())) {
-            emit pointedAt(shown(m_opened->a.tensors[dot->tensor].name) + "   " +
+            emit pointedAt(shown(m_opened->a().tensors[dot->tensor].name) + "   " +
                            (std::isfinite(dot->value) ? m_measure + ' ' + shown(formatNumber(dot->value))
                                                       : tr("not finite")));
         }
@@ -64,7 +64,7 @@ void LayerChart::showScales(const CheckpointSession& session) {
 }
 
 void LayerChart::showChanges(const CheckpointSession& session) {
-    std::vector<double> changes(session.current()->a.tensors.size(), -1);
+    std::vector<double> changes(session.current()->a().tensors.size(), -1);
     for (const Change& change :
          session.diff() ? std::span(session.diff()->changes) : std::span<const Change>()) {
         if (change.kind == Change::Kind::Changed || change.kind == Change::Kind::Same) {

@@ -37,7 +37,7 @@ private:
     double heightOf(double value) const;
     const Dot* dotNear(const QPointF& pixel) const;
 
-    std::shared_ptr<const CheckpointSession::Opened> m_opened;
+    std::shared_ptr<const OpenedCheckpoints> m_opened;
     QString m_measure;
     std::vector<Dot> m_dots;
     std::pair<double, double> m_range{0.1, 1};

@@ -16,12 +16,12 @@ SummaryBar::SummaryBar()
                   8, {14, 8, 12, 8}));
 }
 
-void SummaryBar::showSummary(const CheckpointSession::Opened& opened) {
-    const TensorTotals totals = totalsOf(opened.a.tensors);
-    m_tensors->setText(shown(formatCount(std::ssize(opened.a.tensors))));
+void SummaryBar::showSummary(const OpenedCheckpoints& opened) {
+    const TensorTotals totals = totalsOf(opened.a().tensors);
+    m_tensors->setText(shown(formatCount(std::ssize(opened.a().tensors))));
     m_elements->setText(shown(formatCount(totals.elements)));
     m_size->setText(shown(formatBytes(totals.bytes)));
-    m_format->setText(shown(opened.a.format));
+    m_format->setText(shown(opened.a().format));
 }
 
 } // namespace loupe

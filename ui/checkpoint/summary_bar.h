@@ -14,7 +14,7 @@ class SummaryBar final : public QFrame {
 public:
     SummaryBar();
 
-    void showSummary(const CheckpointSession::Opened& opened);
+    void showSummary(const OpenedCheckpoints& opened);
 
 private:
     QLabel* m_tensors;

@@ -18,13 +18,13 @@ int alignmentOf(int column) {
 
 } // namespace
 
-void TensorTreeModel::setCheckpoint(std::shared_ptr<const CheckpointSession::Opened> opened) {
+void TensorTreeModel::setCheckpoint(std::shared_ptr<const OpenedCheckpoints> opened) {
     beginResetModel();
     m_opened = std::move(opened);
     m_surveyed.assign(nodes().size(), {});
-    m_nodeOfTensor.resize(m_opened->a.tensors.size());
+    m_nodeOfTensor.resize(m_opened->a().tensors.size());
     std::string longest;
-    for (const NamedTensor& named : m_opened->a.tensors) {
+    for (const NamedTensor& named : m_opened->a().tensors) {
         const std::string type = describeType(*named.tensor);
         longest = type.size() > longest.size() ? type : longest;
     }
@@ -45,7 +45,7 @@ void TensorTreeModel::addSurveys(const std::vector<std::size_t>& tensors,
         const Health found =
             std::ranges::any_of(findings, &Finding::isError) ? Health::Broken : Health::Unusual;
         // A step counter would swamp the figures of its layer.
-        const bool rollsUp = traits(m_opened->a.tensors[tensor].tensor->dtype).kind == DTypeKind::Float;
+        const bool rollsUp = traits(m_opened->a().tensors[tensor].tensor->dtype).kind == DTypeKind::Float;
         for (int node = m_nodeOfTensor[tensor]; node >= 0; node = nodes()[node].parent) {
             Surveyed& surveyed = m_surveyed[node];
             surveyed.health = findings.empty() ? surveyed.health : std::max(surveyed.health, found);
@@ -173,7 +173,7 @@ int TensorTreeModel::rowCount(const QModelIndex& parent) const {
 
 TensorRow TensorTreeModel::rowOf(int node) const {
     const int tensor = nodes()[node].tensor;
-    return {nodes()[node], tensor < 0 ? nullptr : m_opened->a.tensors[tensor].tensor.get(),
+    return {nodes()[node], tensor < 0 ? nullptr : m_opened->a().tensors[tensor].tensor.get(),
             m_surveyed[node].statistics};
 }
 

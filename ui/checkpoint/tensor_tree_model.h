@@ -41,7 +41,7 @@ public:
     /// The longest text in the column of types.
     const QString& longestType() const { return m_longestType; }
 
-    void setCheckpoint(std::shared_ptr<const CheckpointSession::Opened> opened);
+    void setCheckpoint(std::shared_ptr<const OpenedCheckpoints> opened);
     /// Rows keep their order until the next sort or filter.
     void addSurveys(const std::vector<std::size_t>& tensors, const std::vector<TensorSurvey>& surveys);
     /// Keeps the tensors that match, and the groups above them.
@@ -86,7 +86,7 @@ private:
     bool isBefore(int a, int b) const;
     void arrange();
 
-    std::shared_ptr<const CheckpointSession::Opened> m_opened;
+    std::shared_ptr<const OpenedCheckpoints> m_opened;
     std::vector<Surveyed> m_surveyed;
     std::vector<int> m_nodeOfTensor;
     QString m_longestType;

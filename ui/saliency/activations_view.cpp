@@ -111,7 +111,7 @@ void ActivationsView::refresh() {
         emit exportsChanged();
         m_surveying.start(
             [subject = m_subject](const Progress& progress) {
-                return surveyLayers(*subject->model.loaded, subject->values(), progress);
+                return surveyLayers(subject->model(), subject->values(), progress);
             },
             [this](LayerSurvey survey) { showSurvey(std::move(survey)); });
     }
@@ -143,7 +143,7 @@ void ActivationsView::chooseLayer(std::size_t index) {
     m_mapping.start(
         [subject = m_subject, name](const Progress& progress) {
             return std::make_shared<FloatArray>(
-                featureMaps(*subject->model.loaded, subject->values(), name, progress));
+                featureMaps(subject->model(), subject->values(), name, progress));
         },
         [this, name](auto channels) {
             m_layer = name;

@@ -30,7 +30,7 @@ private:
     void chooseLayer(std::size_t index);
     void showTiles();
 
-    std::shared_ptr<const SaliencySession::Subject> m_subject;
+    std::shared_ptr<const SaliencySubject> m_subject;
     LayerSurvey m_survey;
     std::string m_layer;
     std::shared_ptr<const FloatArray> m_maps;

@@ -36,6 +36,9 @@ GalleryEntry judgePicture(const SaliencyModel& model, const QString& picture,
             entry.rankOfTruth = rankOfClass(probabilities, *trueClass);
         }
     } catch (const Error& error) {
+        if (error.kind() == Error::Kind::EngineStopped) {
+            throw;
+        }
         entry.error = shown(error.cause());
     }
     return entry;

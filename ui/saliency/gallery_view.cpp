@@ -45,9 +45,8 @@ GalleryView::GalleryView(SaliencySession& session, SaliencyMaps& maps, JobRunner
 }
 
 void GalleryView::refresh() {
-    if (session().model().loaded &&
-        (m_model != session().model().loaded || m_pictures != session().pictures())) {
-        m_model = session().model().loaded;
+    if (session().model() && (m_model != session().model() || m_pictures != session().pictures())) {
+        m_model = session().model();
         m_pictures = session().pictures();
         judgeAll();
     }

@@ -16,8 +16,8 @@ constexpr double kCroppedAwayOpacity = 0.25;
 
 } // namespace
 
-std::vector<PictureView::Sheet> sheetsOf(const SaliencySession::Subject& subject) {
-    const ModelInput& input = subject.input.input;
+std::vector<PictureView::Sheet> sheetsOf(const SaliencySubject& subject) {
+    const ModelInput& input = subject.input().input;
     std::vector<PictureView::Sheet> sheets;
     if (!subject.photo.isNull()) {
         const auto& [left, top, size] = input.photoRect;
@@ -43,10 +43,10 @@ MapPane::MapPane(Viewport& viewport, const QString& name)
     connect(m_close, &QToolButton::triggered, this, &MapPane::closed);
 }
 
-void MapPane::showPhoto(const SaliencySession::Subject& subject) {
-    const PixelSize seen = subject.input.input.seen.size;
-    const auto& photo = subject.input.photo;
-    m_title->setText(shortName(subject.picture));
+void MapPane::showPhoto(const SaliencySubject& subject) {
+    const PixelSize seen = subject.input().input.seen.size;
+    const auto& photo = subject.input().photo;
+    m_title->setText(shortName(subject.picture()));
     m_note->setText(
         tr("What the model sees: %1 × %2 pixels").arg(seen.width).arg(seen.height) +
         (photo ? tr(", from %1 × %2.").arg(photo->picture.size.width).arg(photo->picture.size.height)
@@ -56,12 +56,13 @@ void MapPane::showPhoto(const SaliencySession::Subject& subject) {
     m_view->setSheets(sheetsOf(subject));
 }
 
-void MapPane::showMap(const SaliencyMaps::Map& map, const SaliencySession::Subject& subject,
+void MapPane::showMap(const SaliencyMaps::Map& map, const SaliencySubject& subject,
                       const OverlayStyle& style) {
-    const auto result = map.result && map.result->subject->picture == subject.picture ? map.result : nullptr;
+    const auto result =
+        map.result && map.result->subject->picture() == subject.picture() ? map.result : nullptr;
     if (result && (result != m_result || style.colours != m_colours)) {
         const Heat& heat = result->explanation.heat;
-        m_heat = colourHeat(heat, result->subject->input.input.seen.size, *style.colours);
+        m_heat = colourHeat(heat, result->subject->input().input.seen.size, *style.colours);
         m_scale->setScale(*style.colours, heat.bottom, heat.top, heat.clipped);
     }
     m_result = result;
@@ -124,7 +125,7 @@ QString MapPane::pointAt(std::optional<QPoint> pixel) {
         return {};
     }
     const Heat& heat = m_result->explanation.heat;
-    const PixelSize seen = m_result->subject->input.input.seen.size;
+    const PixelSize seen = m_result->subject->input().input.seen.size;
     const int x = std::min(pixel->x(), seen.width - 1) * heat.size.width / seen.width;
     const int y = std::min(pixel->y(), seen.height - 1) * heat.size.height / seen.height;
     m_scale->mark(heat.at(x, y));

@@ -14,7 +14,7 @@ namespace loupe {
 class ColourBar;
 
 /// The photo, faint where it is cropped away, and over it what the model sees.
-std::vector<PictureView::Sheet> sheetsOf(const SaliencySession::Subject& subject);
+std::vector<PictureView::Sheet> sheetsOf(const SaliencySubject& subject);
 
 /// A picture under its title and over a note: one map, or the photo alone.
 class MapPane final : public QFrame {
@@ -26,10 +26,9 @@ public:
 
     MapPane(Viewport& viewport, const QString& name);
 
-    void showPhoto(const SaliencySession::Subject& subject);
+    void showPhoto(const SaliencySubject& subject);
     /// A map that is awaited stays visible, faded, until its successor arrives.
-    void showMap(const SaliencyMaps::Map& map, const SaliencySession::Subject& subject,
-                 const OverlayStyle& style);
+    void showMap(const SaliencyMaps::Map& map, const SaliencySubject& subject, const OverlayStyle& style);
     void setChoosable(bool amongSeveral, bool isCurrent);
     /// Marks the map's value at a pixel of the input on its scale, and describes it.
     QString pointAt(std::optional<QPoint> pixel);

@@ -28,9 +28,9 @@ ModelPanel::ModelPanel(SaliencySession& session)
     connect(m_device, &QComboBox::activated, this, [this](int device) {
         m_shown.reset(); // if it fails, the box goes back to the device in force
         emit editing();
-        ModelOptions options = m_session.model().options;
-        options.device = static_cast<Device>(device);
-        m_session.loadModel(m_session.model().source, options);
+        ChosenModel model = m_session.chosenModel();
+        model.options.device = static_cast<Device>(device);
+        m_session.loadModel(model);
     });
     connect(labels, &QPushButton::clicked, this, [this] {
         if (const QString path =
@@ -42,36 +42,34 @@ ModelPanel::ModelPanel(SaliencySession& session)
 }
 
 void ModelPanel::refresh() {
-    const SaliencySession::Model& model = m_session.model();
+    const auto& model = m_session.model();
     const auto& subject = m_session.subject();
     // A TIFF of unknown range cannot be read at all until it is stretched.
-    m_stretch->setVisible(subject ? subject->input.photo && subject->input.photo->deep
+    m_stretch->setVisible(subject ? subject->input().photo && subject->input().photo->deep
                                   : m_session.picture().contains(".tif", Qt::CaseInsensitive));
     m_stretch->setChecked(m_session.stretch());
-    if (!model.loaded || m_session.isLoading() || std::exchange(m_shown, model.loaded) == model.loaded) {
+    if (!model || m_session.isLoading() || std::exchange(m_shown, model) == model) {
         return;
     }
-    const ClassifierFacts& classifier = model.loaded->classifier;
+    const ClassifierFacts& classifier = model->classifier;
     m_name->setText(shown(classifier.architecture));
     m_facts->setText(
         shown(classifier.describeOutputs() + ", " + formatCount(classifier.parameters, "parameter")));
-    m_device->setCurrentIndex(static_cast<int>(model.options.device));
-    m_device->setVisible(model.loaded->isCudaAvailable);
-    m_assumptions->showAssumptions(model.loaded->assumptions);
+    m_device->setCurrentIndex(static_cast<int>(m_session.chosenModel().options.device));
+    m_device->setVisible(model->isCudaAvailable);
+    m_assumptions->showAssumptions(model->assumptions);
 }
 
 void ModelPanel::assume(const std::string& name, const std::string& value) {
-    const SaliencySession::Model& current =
-        m_session.isLoading() ? m_session.wantedModel() : m_session.model();
-    ModelOptions options = current.options;
+    ChosenModel model = m_session.request().model;
     if (value.empty()) {
-        options.overrides.erase(name);
+        model.options.overrides.erase(name);
     } else {
-        options.overrides[name] = value;
+        model.options.overrides[name] = value;
     }
     m_shown.reset(); // if the value is refused, the form goes back to the one in force
     emit editing();
-    m_session.loadModel(QString(current.source), options);
+    m_session.loadModel(model);
 }
 
 } // namespace loupe

@@ -54,7 +54,7 @@ void PaintView::refresh() {
     if (!session().subject() || std::exchange(m_subject, session().subject()) == session().subject()) {
         return;
     }
-    const PixelSize size = m_subject->input.input.seen.size;
+    const PixelSize size = m_subject->input().input.seen.size;
     m_mask = QImage(size.width, size.height, QImage::Format_Alpha8);
     m_viewport->setScene(m_mask.rect(), m_mask.rect());
     m_view->setBrush(brushRadius());
@@ -82,7 +82,7 @@ void PaintView::stroke(QPointF from, QPointF to) {
 }
 
 void PaintView::applyPaint() {
-    const Recipe& recipe = m_subject->model.loaded->recipe;
+    const Recipe& recipe = m_subject->model().recipe;
     const auto level = [&](std::size_t channel) {
         return m_paint->currentIndex() == MeanColour ? recipe.mean[std::min(channel, recipe.mean.size() - 1)]
                                                      : (m_paint->currentIndex() == WhitePaint ? 1.0F : 0.0F);
@@ -91,8 +91,8 @@ void PaintView::applyPaint() {
                                          std::clamp(level(2), 0.0F, 1.0F))
                             .rgb();
     m_painted = m_subject->values();
-    QImage picture = toImage(m_subject->input.input.seen);
-    const std::size_t area = m_subject->input.input.seen.size.area();
+    QImage picture = toImage(m_subject->input().input.seen);
+    const std::size_t area = m_subject->input().input.seen.size.area();
     for (std::size_t pixel = 0; pixel < area; ++pixel) {
         const QPoint place(static_cast<int>(pixel % m_mask.width()),
                            static_cast<int>(pixel / m_mask.width()));
@@ -116,7 +116,7 @@ void PaintView::predictAgain() {
     }
     m_job.start(
         [subject = m_subject, painted = m_painted, before = m_before](const Progress& progress) {
-            const SaliencyModel& model = *subject->model.loaded;
+            const SaliencyModel& model = subject->model();
             return std::pair(before.empty() ? predict(model, subject->values(), progress) : before,
                              predict(model, painted, progress));
         },
@@ -130,7 +130,7 @@ void PaintView::predictAgain() {
 }
 
 void PaintView::showMoves(const std::vector<double>& now) {
-    const SaliencyModel& model = *m_subject->model.loaded;
+    const SaliencyModel& model = m_subject->model();
     std::vector<Prediction> listed = likeliest(model, now, kMovesListed);
     for (const Prediction& earlier : likeliest(model, m_before, kMovesListed / 2)) {
         if (std::ranges::count(listed, earlier.index, &Prediction::index) == 0) {

@@ -29,7 +29,7 @@ private:
     void predictAgain();
     void showMoves(const std::vector<double>& now);
 
-    std::shared_ptr<const SaliencySession::Subject> m_subject;
+    std::shared_ptr<const SaliencySubject> m_subject;
     QImage m_mask;
     FloatArray m_painted;
     std::vector<double> m_before;

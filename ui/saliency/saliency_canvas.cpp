@@ -92,7 +92,7 @@ void SaliencyCanvas::readOut() {
     std::optional<QPoint> pixel;
     QString text;
     if (pointer && session().subject()) {
-        const Picture& seen = session().subject()->input.input.seen;
+        const Picture& seen = session().subject()->input().input.seen;
         pixel = {std::min(static_cast<int>(pointer->x()), seen.size.width - 1),
                  std::min(static_cast<int>(pointer->y()), seen.size.height - 1)};
         const std::uint8_t* colour = seen.pixel(pixel->x(), pixel->y());

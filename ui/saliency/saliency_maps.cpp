@@ -35,10 +35,10 @@ void SaliencyMaps::followSubject() {
     const auto before = std::exchange(m_subject, m_session.subject());
     m_job.abandon();
     for (Map& map : m_maps) {
-        const bool keepsChoices = m_subject && before && before->model.source == m_subject->model.source &&
-                                  suits(*m_subject->model.loaded, map.options);
+        const bool keepsChoices = m_subject && before && before->modelSource() == m_subject->modelSource() &&
+                                  suits(m_subject->model(), map.options);
         // Side by side, the classes are what is being compared, so they stay from picture to picture.
-        if (!keepsChoices || (m_maps.size() == 1 && before->picture != m_subject->picture)) {
+        if (!keepsChoices || (m_maps.size() == 1 && before->picture() != m_subject->picture())) {
             map.options.target.clear();
         }
         map.options.layer = keepsChoices ? map.options.layer : "";
@@ -99,8 +99,11 @@ void SaliencyMaps::computeNext() {
                 const auto wrapped = [&](Explanation explanation) {
                     return std::make_shared<const Result>(Result{subject, options, std::move(explanation)});
                 };
-                return wrapped(explain(*subject->model.loaded, subject->values(), options, progress,
-                                       [&](Explanation partial) { deliver(wrapped(std::move(partial))); }));
+                SaliencyRequest request = subject->prepared.request;
+                request.options = options;
+                return wrapped(run(request, subject->prepared, progress, [&](Explanation partial) {
+                                   deliver(wrapped(std::move(partial)));
+                               }).explanation);
             },
             [this](const std::shared_ptr<const Result>& partial) {
                 running().result = partial;

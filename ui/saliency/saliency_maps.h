@@ -12,7 +12,7 @@ public:
     static constexpr std::size_t kMost = 5;
 
     struct Result {
-        std::shared_ptr<const SaliencySession::Subject> subject;
+        std::shared_ptr<const SaliencySubject> subject;
         SaliencyOptions options;
         Explanation explanation;
     };
@@ -52,7 +52,7 @@ private:
     void settleAfterCancel();
 
     const SaliencySession& m_session;
-    std::shared_ptr<const SaliencySession::Subject> m_subject;
+    std::shared_ptr<const SaliencySubject> m_subject;
     std::vector<Map> m_maps{1};
     std::size_t m_current = 0;
     int m_lastId = 0;

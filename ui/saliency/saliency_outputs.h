@@ -8,6 +8,7 @@ namespace loupe {
 
 std::vector<Export> saliencyExports(const std::shared_ptr<const SaliencyMaps::Result>& result,
                                     const OverlayStyle& style);
-QStringList saliencyCommandLine(const SaliencyMaps::Result& result, const OverlayStyle& style);
+/// One that makes the map on show, and saves it.
+SaliencyRequest requestOf(const SaliencyMaps::Result& result, const OverlayStyle& style);
 
 } // namespace loupe

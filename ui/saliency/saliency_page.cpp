@@ -36,8 +36,9 @@ SaliencyPage::SaliencyPage(JobRunner& runner)
     connect(&m_session, &SaliencySession::failed, this, &SaliencyPage::showFailure);
     connect(&m_maps, &SaliencyMaps::changed, this, &SaliencyPage::refresh);
     connect(&m_maps, &SaliencyMaps::failed, this, [this](const Error& error) {
-        if (m_maps.all().size() == 1) { // among several, each pane has its own
-            errors().showError(error);
+        if (m_maps.all().size() == 1 ||
+            error.kind() == Error::Kind::EngineStopped) { // among several, each pane has its own
+            Page::showFailure(error);
         }
     });
     refresh();
@@ -66,14 +67,14 @@ void SaliencyPage::layOut() {
 
 void SaliencyPage::connectControls() {
     connect(m_runScript, &QPushButton::clicked, this, [this] {
-        SaliencySession::Model trusted = m_session.wantedModel();
+        ChosenModel trusted = m_session.wantedModel();
         trusted.options.mayRunScript = true;
         m_asksForTrust = false;
-        m_session.loadModel(trusted.source, trusted.options);
+        m_session.loadModel(trusted);
     });
     connect(m_tabs, &SaliencyTabs::pointedAt, this, &Page::pointedAt);
     connect(m_tabs, &SaliencyTabs::changed, this, &SaliencyPage::refresh);
-    connect(m_tabs, &SaliencyTabs::failed, &errors(), &Banner::showError);
+    connect(m_tabs, &SaliencyTabs::failed, this, &SaliencyPage::showFailure);
     connect(m_tabs, &SaliencyTabs::optionsChosen, this, &SaliencyPage::chooseOptions);
     connect(m_model, &ModelPanel::editing, &errors(), &QWidget::hide);
     connect(m_predictions, &PredictionsPanel::classChosen, this, [this](const std::string& name) {
@@ -95,7 +96,7 @@ void SaliencyPage::connectControls() {
 
 void SaliencyPage::chooseOptions(const SaliencyOptions& options) {
     try {
-        checkOptions(*m_session.model().loaded, options); // a mistyped class leaves the map as it is
+        checkOptions(*m_session.model(), options); // a mistyped class leaves the map as it is
         errors().hide();
         m_maps.setOptions(options);
     } catch (const Error& error) {
@@ -106,11 +107,11 @@ void SaliencyPage::chooseOptions(const SaliencyOptions& options) {
 void SaliencyPage::open(const FileSet& files) {
     errors().hide();
     if (!files.checkpoints.isEmpty()) {
-        const SaliencySession::Model current = m_session.model();
+        const ChosenModel current = m_session.chosenModel();
         const bool same = files.checkpoints.front() == current.source;
         m_asksForTrust = false;
-        m_session.loadModel(files.checkpoints.front(),
-                            {current.options.device, same ? current.options.overrides : Overrides()});
+        m_session.loadModel({files.checkpoints.front(),
+                             {current.options.device, same ? current.options.overrides : Overrides()}});
     }
     if (!files.pictures.isEmpty()) {
         m_tabs->setCurrent(m_tabs->current() == SaliencyTabs::Gallery ? SaliencyTabs::Maps
@@ -124,7 +125,7 @@ void SaliencyPage::open(const FileSet& files) {
 }
 
 void SaliencyPage::refresh() {
-    const bool hasModel = m_session.model().loaded != nullptr;
+    const bool hasModel = m_session.model() != nullptr;
     const bool hasViews = hasModel && !m_asksForTrust &&
                           (m_session.subject() ||
                            (m_tabs->current() == SaliencyTabs::Gallery && !m_session.pictures().isEmpty()));
@@ -145,8 +146,8 @@ void SaliencyPage::refreshPredictions() {
                     before->explanation.target.index == result->explanation.target.index)) {
         return;
     }
-    m_predictions->showPredictions(result->explanation, result->subject->model.loaded->labels);
-    emit opened({result->subject->model.source, result->subject->picture});
+    m_predictions->showPredictions(result->explanation, result->subject->model().labels);
+    emit opened({result->subject->modelSource(), result->subject->picture()});
 }
 
 void SaliencyPage::refreshPictureList() {
@@ -164,7 +165,7 @@ void SaliencyPage::refreshPictureList() {
 }
 
 void SaliencyPage::refreshPlaceholder() {
-    const bool hasModel = m_session.model().loaded != nullptr;
+    const bool hasModel = m_session.model() != nullptr;
     const bool hasPicture = !m_session.picture().isEmpty();
     const QString models =
         tr("Any classifier as .pt2 or TorchScript, or the weights or folder of a well-known one.");
@@ -172,7 +173,7 @@ void SaliencyPage::refreshPlaceholder() {
         m_placeholder->setText(tr("Run %1?").arg(shortName(m_session.wantedModel().source)),
                                tr("It is TorchScript, which is a program: running it runs its author's code. "
                                   "The Checkpoint page shows its tensors without that."));
-    } else if (m_session.isBusy()) {
+    } else if (m_session.isRunning()) {
         m_placeholder->setText(
             m_session.isLoading() ? tr("Loading the model…") : tr("Looking at the picture…"), {});
     } else if (!hasModel) {
@@ -185,8 +186,8 @@ void SaliencyPage::refreshPlaceholder() {
         m_placeholder->setText(tr("No map for this picture"),
                                tr("Drop another picture, or press F5 to try again."));
     }
-    m_browse->setVisible(!m_session.isBusy());
-    m_trySample->setVisible(!m_session.isBusy() && !hasModel && !m_asksForTrust);
+    m_browse->setVisible(!m_session.isRunning());
+    m_trySample->setVisible(!m_session.isRunning() && !hasModel && !m_asksForTrust);
     m_runScript->setVisible(m_asksForTrust);
 }
 
@@ -195,25 +196,24 @@ void SaliencyPage::refreshWarnings() {
     const auto add = [&](const std::vector<std::string>& more) {
         all.insert(all.end(), more.begin(), more.end());
     };
-    if (m_session.model().loaded) {
-        add(m_session.model().loaded->warnings);
+    if (m_session.model()) {
+        add(m_session.model()->warnings);
     }
     if (m_shown) {
-        add(m_shown->subject->input.photo ? m_shown->subject->input.photo->notes
-                                          : std::vector<std::string>());
+        add(m_shown->subject->prepared.warnings());
         add(m_shown->explanation.warnings);
     }
     warnOf(all);
 }
 
-void SaliencyPage::showFailure(const Error& error, bool whileLoading) {
+void SaliencyPage::showFailure(const Error& error) {
     if (error.kind() == Error::Kind::NeedsTrust) {
         m_asksForTrust = true;
         return refresh();
     }
-    errors().showError(error);
+    Page::showFailure(error);
     // The form of assumptions needs a loaded model, so one that cannot load without one is offered this.
-    if (whileLoading && error.option() == "--assume") {
+    if (m_session.result().refusedModel && error.option() == "--assume") {
         errors().offer(tr("Assume…"), [this, wanted = m_session.wantedModel()] {
             const QString typed = QInputDialog::getText(this, tr("Load with an assumption"), "NAME=VALUE");
             if (typed.contains('=')) {
@@ -221,7 +221,7 @@ void SaliencyPage::showFailure(const Error& error, bool whileLoading) {
                 options.overrides[typed.section('=', 0, 0).trimmed().toStdString()] =
                     typed.section('=', 1).toStdString();
                 errors().hide();
-                m_session.loadModel(wanted.source, options);
+                m_session.loadModel({wanted.source, options});
             }
         });
     }
@@ -229,7 +229,8 @@ void SaliencyPage::showFailure(const Error& error, bool whileLoading) {
 
 FileSet SaliencyPage::files() const {
     FileSet open{
-        {(m_session.isLoading() || m_asksForTrust ? m_session.wantedModel() : m_session.model()).source},
+        {(m_session.isLoading() || m_asksForTrust ? m_session.wantedModel() : m_session.chosenModel())
+             .source},
         {m_session.picture()}};
     open.checkpoints.removeAll(QString());
     open.pictures.removeAll(QString());
@@ -237,9 +238,18 @@ FileSet SaliencyPage::files() const {
 }
 
 void SaliencyPage::reload() {
+    loadAgain(m_session.model() ? m_session.chosenModel() : m_session.wantedModel());
+}
+
+void SaliencyPage::retry() {
+    loadAgain(m_session.wantedModel());
+}
+
+void SaliencyPage::loadAgain(ChosenModel model) {
     errors().hide();
     m_asksForTrust = false;
-    m_session.reload();
+    model.options.mayRunScript = false; // the file may be another by now
+    m_session.loadModel(model);
 }
 
 void SaliencyPage::focusSearch() {
@@ -262,18 +272,20 @@ std::vector<Export> SaliencyPage::exports() const {
 }
 
 std::vector<Path> SaliencyPage::inputs() const {
-    std::vector<Path> paths =
-        m_session.model().loaded ? m_session.model().loaded->files : std::vector<Path>();
+    std::vector<Path> paths = m_session.model() ? m_session.model()->files : std::vector<Path>();
     for (const QString& picture : m_session.pictures()) {
         paths.emplace_back(picture.toStdString());
     }
     return paths;
 }
 
-QStringList SaliencyPage::commandLine() const {
-    QStringList arguments =
-        m_shown ? saliencyCommandLine(*m_shown, m_tabs->overlay().overlayStyle()) : QStringList();
-    return m_shown && m_tabs->showsTrust() ? arguments << "--faithfulness" : arguments;
+CommandLine SaliencyPage::commandLine() const {
+    if (!m_shown) {
+        return {};
+    }
+    SaliencyRequest request = requestOf(*m_shown, m_tabs->overlay().overlayStyle());
+    request.faithfulness = m_tabs->showsTrust();
+    return commandLineOf(kSaliency, request);
 }
 
 void SaliencyPage::saveState(QSettings& settings) const {

@@ -29,16 +29,19 @@ public:
     FileSet files() const override;
     bool runsModel() const override { return true; }
     void reload() override;
+    void retry() override;
+    void showFailure(const Error& error) override;
     void focusSearch() override;
     std::vector<Export> exports() const override;
     std::vector<Path> inputs() const override;
-    QStringList commandLine() const override;
+    CommandLine commandLine() const override;
     void saveState(QSettings& settings) const override;
     void restoreState(const QSettings& settings) override;
 
     const SaliencySession& session() const { return m_session; }
 
 private:
+    void loadAgain(ChosenModel model);
     void layOut();
     void connectControls();
     void chooseOptions(const SaliencyOptions& options);
@@ -47,7 +50,6 @@ private:
     void refreshPictureList();
     void refreshPlaceholder();
     void refreshWarnings();
-    void showFailure(const Error& error, bool whileLoading);
 
     SaliencySession m_session;
     SaliencyMaps m_maps;

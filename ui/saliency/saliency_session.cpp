@@ -1,10 +1,8 @@
 #include "ui/saliency/saliency_session.h"
 
 #include "core/base/text.h"
-#include "core/hub/hub.h"
 #include "core/image/qt/picture_folder.h"
-
-#include <algorithm>
+#include "ui/shell/file_set.h"
 
 namespace loupe {
 namespace {
@@ -22,132 +20,123 @@ QImage photoToShow(const SaliencyInput& input) {
                  : photo;
 }
 
+SaliencyRequest jobRequestOf(const SubjectRequest& request) {
+    SaliencyRequest job{.model = request.model.source.toStdString(),
+                        .modelOptions = request.model.options,
+                        .stretch = request.stretch};
+    if (!request.picture.isEmpty()) {
+        job.images = {request.picture.toStdString()};
+    }
+    return job;
+}
+
+SubjectResult subjectFor(const SubjectRequest& request, const SubjectResult& earlier,
+                         const Progress& progress) {
+    if (request.model.source.isEmpty()) {
+        return {request};
+    }
+    SaliencyResult reusable = earlier.prepared;
+    if (request.drops != earlier.request.drops) {
+        reusable.input.reset();
+    }
+    SubjectResult result{request, prepare(jobRequestOf(request), reusable, progress)};
+    result.failure = result.prepared.failure;
+    if (result.prepared.input == earlier.prepared.input) {
+        result.subject = earlier.subject;
+    } else if (result.prepared.input) {
+        result.subject = std::make_shared<SaliencySubject>(
+            SaliencySubject{result.prepared, photoToShow(*result.prepared.input)});
+    }
+    return result;
+}
+
+SubjectResult subjectOrRefusal(const SubjectRequest& request, const SubjectResult& earlier,
+                               const Progress& progress,
+                               const SaliencySession::ShowPartial& /*showPartial*/) {
+    try {
+        return subjectFor(request, earlier, progress);
+    } catch (const Error& error) {
+        SubjectRequest withEarlierModel = request;
+        withEarlierModel.model = earlier.request.model;
+        SubjectResult result = subjectFor(withEarlierModel, earlier, progress);
+        result.refusedModel = request.model;
+        result.failure = error;
+        return result;
+    }
+}
+
+void choosePicture(SubjectRequest& request, const QString& picture) {
+    request.stretch = request.stretch && request.picture == picture;
+    request.picture = picture;
+}
+
+void addListed(const QStringList& sources, SubjectRequest& request, const Progress& progress) {
+    QStringList found;
+    std::vector<std::string> notes;
+    for (const Path& path : pathsOf(sources)) {
+        progress.report("Listing pictures");
+        for (const Path& picture : isFolder(path) ? picturesIn(path, notes) : std::vector{path}) {
+            found << QString::fromStdString(picture);
+        }
+    }
+    for (const std::string& note : notes) {
+        request.listingNotes << QString::fromStdString(printable(note));
+    }
+    request.listingNotes.removeDuplicates();
+    request.pictures += found;
+    request.pictures.removeDuplicates();
+    choosePicture(request, found.front());
+    ++request.drops;
+    if (found.size() > sources.size()) {
+        ++request.foldersAdded;
+    }
+}
+
 } // namespace
 
-SaliencySession::SaliencySession(JobRunner& runner)
-    : m_loading(runner, {.failed =
-                             [this](const Error& error) {
-                                 readAgain(); // a picture may have come with the model
-                                 emit failed(error, true);
-                             },
-                         .cancelled = [this] { settleAfterCancel(); }}),
-      m_listing(runner, {.failed =
-                             [this](const Error& error) {
-                                 emit changed();
-                                 emit failed(error, false);
-                             },
-                         .cancelled = [this] { emit changed(); }}),
-      m_reading(runner, {.failed =
-                             [this](const Error& error) {
-                                 m_subject.reset();
-                                 emit changed();
-                                 emit failed(error, false);
-                             },
-                         .cancelled = [this] { settleAfterCancel(); }}) {}
+SaliencySession::SaliencySession(JobRunner& runner) : Session(runner, subjectOrRefusal) {
+    connect(this, &SessionSignals::started, this,
+            &SessionSignals::changed); // the views show what is being read
+}
 
-void SaliencySession::loadModel(const QString& source, const ModelOptions& options) {
-    m_wanted = {source, options};
-    m_reading.abandon();
-    m_loading.start(
-        [source = source.toStdString(), options](const Progress& progress) {
-            std::vector<std::string> warnings;
-            auto model = std::make_shared<SaliencyModel>(
-                loadSaliencyModel(locateModel(source, progress, warnings), options, progress));
-            model->warnings.insert(model->warnings.end(), warnings.begin(), warnings.end());
-            return model;
-        },
-        [this](auto loaded) {
-            m_model = {m_wanted.source, m_wanted.options, std::move(loaded)};
-            readAgain();
-        });
-    emit changed();
+void SaliencySession::loadModel(const ChosenModel& model) {
+    if (model.source == chosenModel().source && model.options.overrides == chosenModel().options.overrides &&
+        model.options.device == chosenModel().options.device) {
+        forgetFiles();
+    }
+    change([&](SubjectRequest& wanted) { wanted.model = model; });
 }
 
 void SaliencySession::addPictures(const QStringList& sources) {
-    m_listing.start(
-        [sources](const Progress& progress) {
-            QStringList found;
-            std::vector<std::string> notes;
-            for (const QString& source : sources) {
-                progress.report("Listing pictures");
-                const Path path = source.toStdString();
-                for (const Path& picture : isFolder(path) ? picturesIn(path, notes) : std::vector{path}) {
-                    found << QString::fromStdString(picture);
-                }
-            }
-            return std::pair(found, notes);
-        },
-        [this, sources](const auto& listed) {
-            const auto& [found, notes] = listed;
-            for (const std::string& note : notes) {
-                m_listingNotes << QString::fromStdString(printable(note));
-            }
-            m_listingNotes.removeDuplicates();
-            m_pictures += found;
-            m_pictures.removeDuplicates();
-            setPicture(found.front());
-            if (found.size() > sources.size()) {
-                emit folderAdded();
-            }
-        });
+    changeWithFiles(std::bind_front(addListed, sources));
 }
 
 void SaliencySession::removePicture(const QString& picture) {
-    const qsizetype place = m_pictures.indexOf(picture);
-    m_pictures.removeAll(picture);
-    if (picture == m_picture) {
-        m_subject.reset();
-        setPicture(m_pictures.value(std::min(place, m_pictures.size() - 1)));
-    }
-    emit changed();
+    change([&](SubjectRequest& wanted) {
+        const qsizetype place = wanted.pictures.indexOf(picture);
+        wanted.pictures.removeAll(picture);
+        if (picture == wanted.picture) {
+            choosePicture(wanted, wanted.pictures.value(std::min(place, wanted.pictures.size() - 1)));
+        }
+    });
 }
 
 void SaliencySession::setPicture(const QString& picture) {
-    m_stretch = std::exchange(m_picture, picture) == picture && m_stretch;
-    readAgain();
+    change([&](SubjectRequest& wanted) { choosePicture(wanted, picture); });
 }
 
 void SaliencySession::setStretch(bool stretch) {
-    m_stretch = stretch;
-    readAgain();
+    change([&](SubjectRequest& wanted) { wanted.stretch = stretch; });
 }
 
-void SaliencySession::reload() {
-    Model again = m_model.loaded ? m_model : m_wanted;
-    again.options.mayRunScript = false; // the file may be another by now
-    if (!again.source.isEmpty()) {
-        loadModel(again.source, again.options);
-    }
+const ChosenModel& SaliencySession::wantedModel() const {
+    return !isRunning() && result().refusedModel ? *result().refusedModel : request().model;
 }
 
-void SaliencySession::readAgain() {
-    m_reading.abandon();
-    if (m_model.loaded && !m_picture.isEmpty() && !isLoading()) {
-        m_reading.start(
-            [wanted = Subject{m_model, m_picture, m_stretch}](const Progress& progress) {
-                progress.report("Reading the picture");
-                auto subject = std::make_shared<Subject>(wanted);
-                subject->input = readSaliencyInput(wanted.picture.toStdString(), wanted.model.loaded->recipe,
-                                                   wanted.stretch);
-                subject->photo = photoToShow(subject->input);
-                return subject;
-            },
-            [this](auto subject) {
-                m_subject = std::move(subject);
-                emit changed();
-            });
+void SaliencySession::replaced(const SubjectResult& earlier) {
+    if (result().request.foldersAdded > earlier.request.foldersAdded) {
+        emit folderAdded();
     }
-    emit changed();
-}
-
-void SaliencySession::settleAfterCancel() {
-    if (m_subject && m_subject->model.loaded == m_model.loaded) {
-        m_picture = m_subject->picture;
-        m_stretch = m_subject->stretch;
-    } else {
-        m_subject.reset();
-    }
-    emit changed();
 }
 
 } // namespace loupe

@@ -91,7 +91,7 @@ void TrustView::test() {
     showWaiting(tr("Testing %1…").arg(shown(m_tested->explanation.method().title)), false);
     m_job.start(
         [map = m_tested](const Progress& progress) {
-            return testFaithfulness(*map->subject->model.loaded, map->subject->values(), map->options,
+            return testFaithfulness(map->subject->model(), map->subject->values(), map->options,
                                     map->explanation, progress);
         },
         [this](Faithfulness result) { showResult(m_result.emplace(std::move(result))); });
@@ -130,7 +130,7 @@ void TrustView::showResult(const Faithfulness& result) {
 
 void TrustView::showRandomisedMaps(const Faithfulness& result) {
     const auto overlay = [this](const Heat& heat) {
-        return renderOverlay(m_tested->subject->input.input.seen, heat, {.opacity = 0.75})
+        return renderOverlay(m_tested->subject->input().input.seen, heat, {.opacity = 0.75})
             .scaled(2 * kStageSide, 2 * kStageSide, Qt::KeepAspectRatio, Qt::SmoothTransformation);
     };
     std::vector<TileView::Tile> tiles{

@@ -56,7 +56,8 @@ HeaderBar::HeaderBar(JobRunner& runner)
     connect(m_openMenu, &QMenu::aboutToShow, this, &HeaderBar::fillOpenMenu);
     connect(m_exportMenu, &QMenu::aboutToShow, this, &HeaderBar::fillExportMenu);
     connect(m_copyCommand, &QAction::triggered, this, [this] {
-        QApplication::clipboard()->setText(shellCommand(QStringList(programName()) + m_page->commandLine()));
+        QApplication::clipboard()->setText(
+            shellCommand(QStringList(programName()) + qtStrings(m_page->commandLine())));
         emit messaged(tr("Copied the command that gives this result"));
     });
     setLayout(row({m_title, 4, Grow{m_files}, m_commands,
@@ -83,7 +84,7 @@ void HeaderBar::showPage(Page& page, const QString& title) {
     const QStringList sources = page.files().all();
     m_files->setText(recentTitle(sources));
     m_files->setToolTip(plainToolTip(sources.join('\n')));
-    m_copyCommand->setEnabled(!page.commandLine().isEmpty());
+    m_copyCommand->setEnabled(!page.commandLine().empty());
     m_export->setEnabled(!page.exports().empty());
 }
 
@@ -100,7 +101,7 @@ void HeaderBar::browse() {
         QFileDialog::getOpenFileNames(this, tr("Open"), QSettings().value("folders/open").toString());
     if (!chosen.isEmpty()) {
         QSettings().setValue("folders/open", QFileInfo(chosen.front()).path());
-        emit openRequested(referencesFirst(chosen));
+        emit filesPicked(chosen);
     }
 }
 

@@ -26,6 +26,7 @@ public:
 
 signals:
     void openRequested(const QStringList& sources);
+    void filesPicked(const QStringList& sources);
     void messaged(const QString& text);
 
 protected:

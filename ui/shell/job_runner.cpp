@@ -76,9 +76,11 @@ std::optional<Progress::Step> JobRunner::step() const {
 }
 
 void JobRunner::cancelAll() {
-    for (Job* job : std::vector(m_running)) {
-        job->abandon();
-        if (job->m_handlers.cancelled) {
+    // All stop before any hears of it, as a handler may start another with what is done so far.
+    const std::vector<Job*> jobs = m_running;
+    std::ranges::for_each(jobs, &Job::abandon);
+    for (const Job* job : jobs) {
+        if (job->m_handlers.cancelled && !job->isRunning()) {
             job->m_handlers.cancelled();
         }
     }

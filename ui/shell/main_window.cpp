@@ -1,9 +1,11 @@
 #include "ui/shell/main_window.h"
 
+#include "core/protocol/libtorch.h"
 #include "ui/shell/header_bar.h"
 #include "ui/shell/page_rail.h"
 #include "ui/shell/recent_files.h"
 #include "ui/shell/status_bar.h"
+#include "ui/widgets/banner.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
@@ -36,7 +38,7 @@ QStringList sourcesIn(const QMimeData* data) {
         sources.isEmpty() && (text.startsWith("hf:") || QFileInfo::exists(text))) {
         sources << text;
     }
-    return referencesFirst(sources);
+    return sources;
 }
 
 } // namespace
@@ -44,7 +46,25 @@ QStringList sourcesIn(const QMimeData* data) {
 MainWindow::MainWindow(std::span<const PageKind> pages, JobRunner& runner)
     : m_kinds(pages), m_runner(runner), m_made(pages.size()), m_rail(new PageRail(pages)),
       m_header(new HeaderBar(runner)), m_pages(new QStackedWidget), m_status(new StatusBar(runner)),
-      m_dropVeil(framed(row({}), "hovering")) {
+      m_dropVeil(framed(row({}), "hovering")),
+      m_identifying(runner, {.failed =
+                                 [this](const Error& error) {
+                                     m_openings.clear();
+                                     currentPage().showFailure(error);
+                                 },
+                             .cancelled = [this] { m_openings.clear(); }}),
+      m_fetching(runner, {.failed =
+                              [this](const Error& error) {
+                                  for (Page* waiting : std::exchange(m_awaitingLibTorch, {})) {
+                                      waiting->showFailure(error.ofKind(Error::Kind::NeedsLibTorch));
+                                  }
+                              },
+                          .cancelled =
+                              [this] {
+                                  for (Page* waiting : std::exchange(m_awaitingLibTorch, {})) {
+                                      waiting->errors().show();
+                                  }
+                              }}) {
     setLayout(row({m_rail, Grow{framed(column({m_header, Grow{m_pages}, m_status}, 0))}}, 0));
     setWindowIcon(QIcon(":/icons/logo.svg"));
     setAcceptDrops(true);
@@ -60,6 +80,8 @@ MainWindow::MainWindow(std::span<const PageKind> pages, JobRunner& runner)
     });
     connect(m_rail, &PageRail::commandsRequested, this, &MainWindow::showCommands);
     connect(m_header, &HeaderBar::openRequested, this, [this](const QStringList& sources) { open(sources); });
+    connect(m_header, &HeaderBar::filesPicked, this,
+            [this](const QStringList& sources) { openUnordered(sources); });
     connect(m_header, &HeaderBar::messaged, m_status, &StatusBar::showMessage);
 
     resize(1280, 720);
@@ -81,6 +103,7 @@ Page& MainWindow::page(int index) {
     connect(added, &Page::changed, this, &MainWindow::refreshHeader);
     connect(added, &Page::pointedAt, m_status, &StatusBar::showReadout);
     connect(added, &Page::openRequested, this, &MainWindow::open);
+    connect(added, &Page::libTorchRequested, this, [this, added] { fetchLibTorchFor(*added); });
     connect(added, &Page::browseRequested, m_header, &HeaderBar::browse);
     connect(added, &Page::exportRequested, m_header, &HeaderBar::askWhereToExport);
     connect(added, &Page::opened, this, [this, added](const QStringList& sources) {
@@ -94,7 +117,7 @@ void MainWindow::addShortcuts() {
     addAction(tr("Find"), QKeySequence::Find, this, [this] { currentPage().focusSearch(); });
     addAction(tr("Reload"), Qt::Key_F5, this, [this] { currentPage().reload(); });
     addAction(tr("Open a copied file, path or hf: name"), QKeySequence::Paste, this,
-              [this] { open(sourcesIn(QApplication::clipboard()->mimeData())); });
+              [this] { openUnordered(sourcesIn(QApplication::clipboard()->mimeData())); });
     addAction(tr("Quit"), QKeySequence("Ctrl+Q"), this, &QWidget::close);
 }
 
@@ -115,11 +138,6 @@ QString MainWindow::currentPageId() const {
 }
 
 int MainWindow::pageFor(const FileSet& files, const QString& pageId) {
-    for (int index = 0; index < std::ssize(m_kinds) && pageId.isEmpty(); ++index) {
-        if (m_kinds[index].claims(files.all())) {
-            return index;
-        }
-    }
     for (int index = 0; index < std::ssize(m_kinds); ++index) {
         if (pageId.isEmpty()
                 ? !files.all().isEmpty() && !currentPage().accepts(files) && page(index).accepts(files)
@@ -131,17 +149,66 @@ int MainWindow::pageFor(const FileSet& files, const QString& pageId) {
 }
 
 void MainWindow::open(const QStringList& sources, const QString& pageId) {
+    enqueue({sources, pageId});
+}
+
+void MainWindow::openUnordered(const QStringList& sources, const QString& pageId) {
+    enqueue({sources, pageId, /*isOrderChance=*/true});
+}
+
+/// In turn, since a photo may be dropped just after its model, and goes where that went.
+void MainWindow::enqueue(Opening opening) {
+    if (opening.sources.isEmpty()) {
+        showPage(pageFor({}, opening.pageId));
+        return;
+    }
+    m_openings.push_back(std::move(opening));
+    if (!m_identifying.isRunning()) {
+        identifyNext();
+    }
+}
+
+void MainWindow::identifyNext() {
     const Page& current = currentPage();
-    FileSet files = sortFiles(sources, current.runsModel() && !current.files().checkpoints.isEmpty());
-    const int index = pageFor(files, pageId);
+    const IdentifyOptions options{.hasModel = current.runsModel() && !current.files().checkpoints.isEmpty(),
+                                  .isOrderChance = m_openings.front().isOrderChance};
+    m_identifying.start([sources = stdStrings(m_openings.front().sources),
+                         options](const Progress& progress) { return identify(sources, options, progress); },
+                        [this](const Identified& identified) {
+                            route(identified, m_openings.front().pageId);
+                            m_openings.pop_front();
+                            if (!m_openings.empty()) {
+                                identifyNext();
+                            }
+                        });
+}
+
+void MainWindow::route(const Identified& identified, const QString& pageId) {
+    const Page& current = currentPage();
+    FileSet files = fileSetOf(identified);
+    const int index = pageFor(files, pageId.isEmpty() ? QString::fromStdString(identified.job) : pageId);
     // A photo dropped on an open checkpoint is meant for that model.
     if (files.checkpoints.isEmpty() && !files.pictures.isEmpty() && &page(index) != &current) {
         files.checkpoints = current.files().checkpoints.mid(0, 1);
     }
     showPage(index);
-    if (!sources.isEmpty()) {
+    if (!files.all().isEmpty()) {
         page(index).open(files);
     }
+}
+
+void MainWindow::fetchLibTorchFor(Page& waiting) {
+    waiting.errors().hide();
+    m_awaitingLibTorch.insert(&waiting);
+    if (m_fetching.isRunning()) {
+        return;
+    }
+    m_fetching.start(
+        [](const Progress& progress) {
+            fetchLibTorch(progress);
+            return true;
+        },
+        [this](bool) { std::ranges::for_each(std::exchange(m_awaitingLibTorch, {}), &Page::retry); });
 }
 
 void MainWindow::choosePage(int index) {
@@ -190,7 +257,7 @@ void MainWindow::dropEvent(QDropEvent* event) {
     m_dropVeil->hide();
     event->setDropAction(Qt::CopyAction);
     event->accept();
-    open(sourcesIn(event->mimeData()));
+    openUnordered(sourcesIn(event->mimeData()));
 }
 
 void MainWindow::closeEvent(QCloseEvent* /*event*/) {

@@ -1,9 +1,12 @@
 #pragma once
 
+#include "ui/shell/job_runner.h"
 #include "ui/shell/page.h"
 
 #include <QWidget>
 
+#include <deque>
+#include <set>
 #include <span>
 
 class QMimeData;
@@ -23,6 +26,8 @@ public:
 
     /// Without a page's id, the files choose the page.
     void open(const QStringList& sources, const QString& pageId = {});
+    /// For files that were dropped, picked or globbed, whose order says nothing.
+    void openUnordered(const QStringList& sources, const QString& pageId = {});
     Page& currentPage() const;
     QString currentPageId() const;
 
@@ -33,6 +38,16 @@ protected:
     void closeEvent(QCloseEvent* event) override;
 
 private:
+    struct Opening {
+        QStringList sources;
+        QString pageId;
+        bool isOrderChance = false;
+    };
+
+    void enqueue(Opening opening);
+    void identifyNext();
+    void route(const Identified& identified, const QString& pageId);
+    void fetchLibTorchFor(Page& waiting);
     void addShortcuts();
     void showCommands();
     /// Made when first needed, so that the window opens sooner.
@@ -52,6 +67,10 @@ private:
     StatusBar* m_status;
     QWidget* m_dropVeil;
     QString m_latestCheckpoint;
+    std::deque<Opening> m_openings; ///< the first is being identified
+    Job m_identifying;
+    std::set<Page*> m_awaitingLibTorch;
+    Job m_fetching;
 };
 
 } // namespace loupe

@@ -61,4 +61,16 @@ void Page::offerReload(const Path& file) {
     }
 }
 
+void Page::showFailure(const Error& error) {
+    m_errors->showError(error);
+    if (error.kind() == Error::Kind::NeedsLibTorch) {
+        m_errors->offer(tr("Download"), [this] { emit libTorchRequested(); });
+    } else if (error.kind() == Error::Kind::Unfinished || error.kind() == Error::Kind::EngineStopped) {
+        m_errors->offer(error.kind() == Error::Kind::Unfinished ? tr("Reload") : tr("Try again"), [this] {
+            m_errors->hide();
+            retry();
+        });
+    }
+}
+
 } // namespace loupe

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/file.h"
+#include "core/jobs/options.h"
 #include "ui/shell/export.h"
 #include "ui/shell/file_set.h"
 #include "ui/shell/job_runner.h"
@@ -24,8 +25,7 @@ class Page : public QWidget {
 public:
     Page();
 
-    /// Whether their content shows that they are for this kind of page, whichever is on show.
-    static bool claims(const QStringList& /*sources*/) { return false; }
+    /// Asked where the files' content does not show their job.
     virtual bool accepts(const FileSet& /*files*/) const { return false; }
     virtual void open(const FileSet& /*files*/) {}
     /// What it has open, or is opening.
@@ -33,6 +33,8 @@ public:
     /// Whether its files are a model and what is shown to it.
     virtual bool runsModel() const { return false; }
     virtual void reload() {}
+    /// Tries again what last failed.
+    virtual void retry() { reload(); }
     virtual void focusSearch() {}
 
     /// Its own commands, which the header shows while they are visible.
@@ -41,10 +43,13 @@ public:
     /// The files that an export must not replace.
     virtual std::vector<Path> inputs() const { return {}; }
     /// The subcommand and arguments that give the result on show; empty if there is none.
-    virtual QStringList commandLine() const { return {}; }
+    virtual CommandLine commandLine() const { return {}; }
 
     virtual void saveState(QSettings& /*settings*/) const {}
     virtual void restoreState(const QSettings& /*settings*/) {}
+
+    /// In the banner, with a button where one can help.
+    virtual void showFailure(const Error& error);
 
     Banner& errors() const { return *m_errors; }
     Banner& warnings() const { return *m_warnings; }
@@ -59,6 +64,7 @@ signals:
 
     void openRequested(const QStringList& sources, const QString& pageId = {});
     void browseRequested();
+    void libTorchRequested();
     void exportRequested(const loupe::Export& what);
 
 protected:
@@ -85,7 +91,6 @@ struct PageKind {
     const char* id; ///< as --page takes it, and its icon's name
     const char* title;
     Page* (*make)(JobRunner&);
-    bool (*claims)(const QStringList& sources);
 };
 
 } // namespace loupe

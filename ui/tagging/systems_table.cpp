@@ -42,8 +42,9 @@ QWidget* makeSystemsTable(TaggingSession& session) {
         framed(column({row({verdict}, 0, {12, 6, 12, 0}), row({table}, 0, {4, 0, 4, 1})}, 0), "top");
     whole->hide();
     QObject::connect(&session, &TaggingSession::changed, whole, [=, &session] {
-        const TaggingResult& result = session.result();
-        const int count = result.systems ? static_cast<int>(result.systems->size()) : 0;
+        const ShownTagging& result = session.result();
+        const int count =
+            result.systems && result.systems->size() > 1 ? static_cast<int>(result.systems->size()) : 0;
         whole->setVisible(count > 0);
         table->setRecords(
             count, [systems = result.systems, comparison = result.comparison](std::size_t system, int place) {
@@ -52,7 +53,7 @@ QWidget* makeSystemsTable(TaggingSession& session) {
             });
         verdict->setVisible(result.comparison != nullptr);
         verdict->setText(result.comparison ? shown(result.comparison->verdicts.at(
-                                                 std::max<qsizetype>(result.request.shownSystem, 1)))
+                                                 std::max<std::size_t>(result.request.shownSystem, 1)))
                                            : QString());
         if (count > 0) {
             table->select(result.request.shownSystem);
@@ -63,7 +64,7 @@ QWidget* makeSystemsTable(TaggingSession& session) {
     });
     QObject::connect(table, &RecordTable::recordChosen, &session, [&session](std::size_t system) {
         session.change([&](TaggingRequest& request) {
-            request.shownSystem = std::min(static_cast<qsizetype>(system), request.systems.size() - 1);
+            request.shownSystem = std::min(system, request.systems.size() - 1);
         });
     });
     return whole;

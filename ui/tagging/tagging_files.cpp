@@ -9,14 +9,14 @@ namespace {
 
 struct FileRole {
     const char* title;
-    QString TaggingRequest::* slot; ///< null for a system, of which there may be several
+    std::string TaggingRequest::* slot; ///< null for a system, of which there may be several
 };
 
 std::vector<FileRole> rolesIn(const TaggingRequest& request) {
-    if (!request.model.isEmpty()) {
+    if (!request.model.empty()) {
         return {{"Model", &TaggingRequest::model}, {"Text", &TaggingRequest::text}};
     }
-    if (!request.scores.isEmpty()) {
+    if (!request.scores.empty()) {
         return {{"Scores", &TaggingRequest::scores},
                 {"CRF", &TaggingRequest::crf},
                 {"Tag list", &TaggingRequest::tags},
@@ -25,19 +25,22 @@ std::vector<FileRole> rolesIn(const TaggingRequest& request) {
     return {{"System", nullptr}, {"Gold", &TaggingRequest::gold}, {"Tag list", &TaggingRequest::tags}};
 }
 
-bool hasRole(const TaggingRequest& request, const QString& file, FileRole role) {
-    return role.slot == nullptr ? request.systems.contains(file) : request.*role.slot == file;
+bool hasRole(const TaggingRequest& request, const std::string& file, FileRole role) {
+    return role.slot == nullptr ? std::ranges::count(request.systems, file) > 0 : request.*role.slot == file;
 }
 
 /// An empty `file` only takes the role's away.
-void replaceInRole(TaggingRequest& request, FileRole role, const QString& before, const QString& file) {
+void replaceInRole(TaggingRequest& request, FileRole role, const std::string& before,
+                   const std::string& file) {
     if (role.slot != nullptr) {
         request.*role.slot = file;
         return;
     }
-    request.systems.removeOne(before);
-    request.systems += QStringList(file.isEmpty() ? 0 : 1, file);
-    request.shownSystem = std::max<qsizetype>(request.systems.size() - 1, 0);
+    std::erase(request.systems, before);
+    if (!file.empty()) {
+        request.systems.push_back(file);
+    }
+    request.shownSystem = request.systems.empty() ? 0 : request.systems.size() - 1;
 }
 
 } // namespace
@@ -49,7 +52,7 @@ TaggingFiles::TaggingFiles(TaggingSession& session) : m_session(session) {
 
 void TaggingFiles::rebuild() {
     QBoxLayout* rows = column({}, 4);
-    for (const QString& file : m_session.request().sources()) {
+    for (const std::string& file : m_session.request().sources()) {
         rows->addLayout(makeFileRow(file));
     }
     if (m_rows != nullptr) {
@@ -59,10 +62,10 @@ void TaggingFiles::rebuild() {
     layout()->addWidget(m_rows = framed(rows));
 }
 
-QLayout* TaggingFiles::makeFileRow(const QString& file) {
+QLayout* TaggingFiles::makeFileRow(const std::string& file) {
     auto* name = new ElidedLabel;
-    name->setText(shortName(file));
-    name->setToolTip(plainToolTip(file));
+    name->setText(shortName(QString::fromStdString(file)));
+    name->setToolTip(plainToolTip(QString::fromStdString(file)));
     const std::vector<FileRole> roles = rolesIn(m_session.request());
     QComboBox* box = makeComboBox(tr("Role of %1").arg(name->text()));
     box->setFixedWidth(84);
@@ -76,7 +79,7 @@ QLayout* TaggingFiles::makeFileRow(const QString& file) {
         m_session.change([&](TaggingRequest& request) { // it changes places with the file that had the role
             const FileRole wanted = roles.at(item);
 
-            const QString other = wanted.slot == nullptr ? QString() : request.*wanted.slot;
+            const std::string other = wanted.slot == nullptr ? "" : request.*wanted.slot;
             request.overrides.erase("gold-column");
             request.overrides.erase("pred-column");
             replaceInRole(request, own, file, other);
@@ -87,7 +90,11 @@ QLayout* TaggingFiles::makeFileRow(const QString& file) {
     connect(remove, &QAction::triggered, this, [=, this] {
         m_session.change([&](TaggingRequest& request) {
             const bool isMain = own.slot == &TaggingRequest::model || own.slot == &TaggingRequest::scores;
-            isMain ? void(request = {}) : replaceInRole(request, own, file, {});
+            if (isMain) {
+                request = {};
+            } else {
+                replaceInRole(request, own, file, {});
+            }
         });
     });
     return row({Grow{name}, box, makeToolButton(remove, Qt::ToolButtonIconOnly)}, 2);

@@ -15,7 +15,7 @@ public:
 
 private:
     void rebuild();
-    QLayout* makeFileRow(const QString& file);
+    QLayout* makeFileRow(const std::string& file);
 
     TaggingSession& m_session;
     QWidget* m_rows = nullptr;

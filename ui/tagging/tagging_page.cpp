@@ -1,10 +1,7 @@
 #include "ui/tagging/tagging_page.h"
 
 #include "core/base/text.h"
-#include "core/hub/hub.h"
 #include "core/tagging/exports.h"
-#include "core/tagging/reading/score_file.h"
-#include "core/tagging/reading/tag_file.h"
 #include "ui/shell/samples.h"
 #include "ui/tagging/span_view.h"
 #include "ui/tagging/systems_table.h"
@@ -36,7 +33,7 @@ TaggingPage::TaggingPage(JobRunner& runner)
     setContent(makeSplitter("tagging", Qt::Horizontal, {m_sources, m_centre}, {245, 945}, 1));
     offerToStart(*m_placeholder, sampleFor("tagging"));
     connect(&m_session, &TaggingSession::changed, this, &TaggingPage::refresh);
-    connect(&m_session, &TaggingSession::failed, &errors(), &Banner::showError);
+    connect(&m_session, &TaggingSession::failed, this, &Page::showFailure);
     connect(&m_focus, &TaggingFocus::listChanged, this, &Page::changed);
     connect(&m_watcher, &FileWatcher::rewritten, this, &TaggingPage::offerReload);
     refresh();
@@ -79,23 +76,16 @@ QWidget* TaggingPage::makeViews() {
         0));
 }
 
-bool TaggingPage::claims(const QStringList& sources) {
-    return std::ranges::any_of(sources.mid(0, 4), [](const QString& source) {
-        const Path path = source.toStdString();
-        return looksLikeTagger(path) || glimpseTagFile(path).isTagFile || looksLikeScoreFile(path);
-    });
-}
-
 /// Text for the model, or what a file of scores lacks.
 bool TaggingPage::accepts(const FileSet& files) const {
-    const TaggingResult& result = m_session.result();
-    const bool lacksCrf = !result.request.scores.isEmpty() && result.review && result.review->tagged->crf &&
+    const ShownTagging& result = m_session.result();
+    const bool lacksCrf = !result.request.scores.empty() && result.review && result.review->tagged->crf &&
                           !result.review->tagged->hasMoves;
-    const bool takesText = result.tagger || !result.request.scores.isEmpty() ||
-                           (result.failure && !result.request.systems.isEmpty());
+    const bool takesText = result.tagger || !result.request.scores.empty() ||
+                           (result.failure && !result.request.systems.empty());
     const bool namesModel = files.checkpoints.size() == 1 &&
-                            isHubName(files.checkpoints.front().toStdString()) &&
-                            std::ranges::all_of(files.pictures, looksLikeText);
+                            files.factsOf(files.checkpoints.front()).isOnHub &&
+                            files.countOf(files.pictures, &FileFacts::isText) == files.pictures.size();
     return isVisible() && !files.isCarriedOver &&
            (namesModel || (files.all().size() == 1 &&
                            (files.texts.isEmpty() ? lacksCrf && files.pictures.isEmpty() : takesText)));
@@ -127,12 +117,12 @@ void TaggingPage::showScores(const TaggingReview& review) {
 }
 
 void TaggingPage::refresh() {
-    const TaggingResult& result = m_session.result();
+    const ShownTagging& result = m_session.result();
     errors().hide();
     m_focus.setReview(result.review, result.rival() == nullptr ? nullptr
                                                                : std::shared_ptr<const ScoredTagger>(
                                                                      result.systems, result.rival()));
-    m_sources->setVisible(!result.request.sources().isEmpty());
+    m_sources->setVisible(!result.request.sources().empty());
     m_centre->setCurrentIndex(result.review ? 1 : 0);
     m_placeholder->setText(
         result.tagger ? tr("Now type a sentence, or drop a file of them")
@@ -145,7 +135,7 @@ void TaggingPage::refresh() {
     if (result.review) {
         showScores(*result.review);
     }
-    warnOf(result.warnings);
+    warnOf(result.allWarnings);
     m_watcher.watch(inputs());
     if (!result.failure) {
         announce(files().all());
@@ -193,6 +183,26 @@ std::vector<Path> TaggingPage::inputs() const {
         paths.emplace_back(source.toStdString());
     }
     return paths;
+}
+
+void TaggingPage::retry() {
+    m_session.forgetFiles();
+    m_session.retry();
+}
+
+void TaggingPage::showFailure(const Error& error) {
+    if (error.option() == "--gold") {
+        Page::showFailure(
+            error.reworded(error.cause(), "Make one file the gold, or choose the columns, on the left."));
+    } else {
+        Page::showFailure(error);
+    }
+}
+
+CommandLine TaggingPage::commandLine() const {
+    const ShownTagging& result = m_session.result();
+    const bool hasNothingToScore = !result.request.systems.empty() && !result.systems;
+    return hasNothingToScore ? CommandLine() : commandLineOf(result.request);
 }
 
 } // namespace loupe

@@ -24,17 +24,16 @@ class TaggingPage final : public Page {
 public:
     explicit TaggingPage(JobRunner& runner);
 
-    /// Tagged text, CRF scores or a tagger is among them.
-    static bool claims(const QStringList& sources);
-
     bool accepts(const FileSet& files) const override;
-    void open(const FileSet& files) override { m_session.open(referencesFirst(files.all())); }
-    FileSet files() const override { return {.texts = m_session.result().request.sources()}; }
+    void open(const FileSet& files) override { m_session.open(files.all()); }
+    FileSet files() const override { return {.texts = qtStrings(m_session.result().request.sources())}; }
     void reload() override { m_session.reload(); }
+    void retry() override;
     void focusSearch() override { m_list->focusSearch(); }
     std::vector<Export> exports() const override;
     std::vector<Path> inputs() const override;
-    QStringList commandLine() const override { return m_session.result().request.commandLine(); }
+    CommandLine commandLine() const override;
+    void showFailure(const Error& error) override;
 
 private:
     QWidget* makeViews();

@@ -22,9 +22,9 @@ TaggingSources::TaggingSources(TaggingSession& session) : m_session(session) {
                       heading, form, Stretch{}},
                      6, {12, 10, 12, 10}));
     connect(&session, &TaggingSession::changed, this, [=, &session] {
-        form->showAssumptions(session.result().assumptions);
-        heading->setVisible(!session.result().assumptions.empty());
-        constrained->setVisible(session.request().systems.isEmpty());
+        form->showAssumptions(session.result().assumptions.all());
+        heading->setVisible(!session.result().assumptions.all().empty());
+        constrained->setVisible(session.request().systems.empty());
     });
     connect(form, &AssumptionsForm::overridden, this,
             [&session](const std::string& name, const std::string& value) {
@@ -43,31 +43,31 @@ QWidget* TaggingSources::makeTyping() {
         makeTextEditor(tr("Text to tag"), tr("Type a sentence on each line, or drop a file of them"));
     connect(editor, &QPlainTextEdit::textChanged, this, [this, editor] {
         m_session.change([&](TaggingRequest& request) {
-            request.typed = editor->toPlainText();
+            request.typed = editor->toPlainText().toStdString();
             request.text.clear();
         });
     });
     QWidget* typing = framed(column({makeLabel(tr("TEXT"), "section"), Grow{editor}}, 4, {0, 0, 0, 6}));
     connect(&m_session, &TaggingSession::changed, typing,
-            [this, typing] { typing->setVisible(!m_session.request().model.isEmpty()); });
+            [this, typing] { typing->setVisible(!m_session.request().model.empty()); });
     return typing;
 }
 
 QWidget* TaggingSources::makeTagField() {
     QLineEdit* field = makeCommittedField(tr("Tags"), {}, [this](const QString& names) {
-        m_session.change([&](TaggingRequest& request) { request.tags = names.trimmed(); });
+        m_session.change([&](TaggingRequest& request) { request.tags = names.trimmed().toStdString(); });
     });
     QWidget* tags =
         framed(column({makeLabel(tr("TAGS, IN THE ORDER OF THEIR IDS"), "section"), field}, 4, {0, 0, 0, 6}));
     connect(&m_session, &TaggingSession::changed, tags, [this, tags, field] {
         const auto& review = m_session.result().review;
-        tags->setVisible(!m_session.request().scores.isEmpty() || !m_session.request().tags.isEmpty() ||
-                         (m_session.result().failure && !m_session.request().systems.isEmpty()));
+        tags->setVisible(!m_session.request().scores.empty() || !m_session.request().tags.empty() ||
+                         (m_session.result().failure && !m_session.request().systems.empty()));
         field->setPlaceholderText(review && review->tagged->tags.scheme != Scheme::None
                                       ? tr("As the file names them")
                                       : "O, B-PER, I-PER");
         if (!field->isModified()) {
-            field->setText(m_session.request().tags);
+            field->setText(QString::fromStdString(m_session.request().tags));
         }
     });
     return tags;

@@ -47,8 +47,8 @@ void GeneratedView::showLine(std::size_t system, std::optional<std::size_t> line
     m_line = *line;
     m_written = m_generation.written(system, m_line);
     m_input->setText(
-        tr("Input: %1").arg(isolated(printable((*m_ready->inputs->columns[0].texts[0])[m_line]))));
-    const std::vector<std::string>& spellings = m_ready->systems[system].spellings;
+        tr("Input: %1").arg(isolated(printable((*m_ready->inputs().columns[0].texts[0])[m_line]))));
+    const std::vector<std::string>& spellings = m_ready->spellings[system];
     const auto at = [this, &spellings](Cell place, bool) {
         const GeneratedToken& token = m_written.tokens[place.column];
         const float chance = std::exp(token.logProbability);
@@ -68,9 +68,9 @@ void GeneratedView::showLine(std::size_t system, std::optional<std::size_t> line
 }
 
 void GeneratedView::openState(std::int64_t step) {
-    const Generation::System& system = m_ready->systems[m_system];
-    auto* dialog = new StateDialog(system.generator, system.prompts[m_line], system.spellings, m_written,
-                                   m_runner, this);
+    const PreparedGeneration& system = m_ready->systems[m_system];
+    auto* dialog = new StateDialog(system.generator, system.prompts[m_line], m_ready->spellings[m_system],
+                                   m_written, m_runner, this);
     dialog->setAttribute(Qt::WA_DeleteOnClose);
     dialog->showStep(step);
     dialog->open();

@@ -32,7 +32,7 @@ private:
     QLabel* m_input;
     QLabel* m_alternatives;
     CellGrid* m_tokens;
-    std::shared_ptr<const Generation::Ready> m_ready;
+    std::shared_ptr<const ReadyModels> m_ready;
     std::size_t m_system = 0;
     std::size_t m_line = 0;
     Generated m_written;

@@ -22,7 +22,7 @@ QSpinBox* makeSearchSetting(Generation& generation, const QString& name,
     box->setSpecialValueText(QObject::tr("the model's"));
     box->setValue(static_cast<int>(generation.request().options.*option));
     QObject::connect(box, &QSpinBox::valueChanged, &generation, [&generation, option](int value) {
-        generation.change([&](Generation::Request& request) { request.options.*option = value; });
+        generation.change([&](GenerationRequest& request) { request.options.*option = value; });
     });
     return box;
 }
@@ -34,28 +34,30 @@ QLayout* withCaption(QWidget* editor) {
 } // namespace
 
 QWidget* makeGenerationPanel(Generation& generation) {
-    using Request = Generation::Request;
+
     QLineEdit* models = makeCommittedField(
         QObject::tr("Models, with ; between"), QObject::tr("Drop a folder, or type hf:ORG/NAME"),
         [&generation](const QString& text) {
-            generation.change([&](Request& request) {
+            generation.change([&](GenerationRequest& request) {
                 request.models = text.trimmed().split(QRegularExpression("\\s*;\\s*"), Qt::SkipEmptyParts);
             });
         });
-    QLineEdit* prefix = makeCommittedField(
-        QObject::tr("Put before each input"),
-        "translate English to German: ", [&generation](const QString& text) {
-            generation.change([&](Request& request) { request.options.prefix = text.toStdString(); });
-        });
+    QLineEdit* prefix =
+        makeCommittedField(QObject::tr("Put before each input"),
+                           "translate English to German: ", [&generation](const QString& text) {
+                               generation.change([&](GenerationRequest& request) {
+                                   request.options.prefix = text.toStdString();
+                               });
+                           });
     auto* inputs = new ElidedLabel;
     auto* references = new ElidedLabel;
     auto* swap = new QPushButton(QObject::tr("Swap"));
     swap->setToolTip(QObject::tr("Take the inputs as references, and the references as inputs"));
     QObject::connect(swap, &QPushButton::clicked, &generation, [&generation] {
-        generation.change([](Request& request) { request.inputs.swap(request.references); });
+        generation.change([](GenerationRequest& request) { request.inputs.swap(request.references); });
     });
     const auto refresh = [=, &generation] {
-        const Request& request = generation.request();
+        const GenerationRequest& request = generation.request();
         if (!models->isModified()) {
             models->setText(request.models.join("; "));
         }

@@ -49,7 +49,7 @@ void TextFilesPanel::rebuild() {
 }
 
 QLayout* TextFilesPanel::makeFileRow(std::size_t index) {
-    const TextSession::OpenFile& open = m_session.files()[index];
+    const OpenText& open = m_session.files()[index];
     auto* name = new ElidedLabel;
     name->setText(shortName(open.path));
     name->setToolTip(plainToolTip(
@@ -113,7 +113,7 @@ QLayout* TextFilesPanel::makeFieldRow(const QString& title, std::string ColumnCh
     for (const QString& other : others) {
         box->addItem(other == "none" ? tr("their order") : other, other);
     }
-    for (const TextSession::OpenFile& open : m_session.files()) {
+    for (const OpenText& open : m_session.files()) {
         for (const TextColumn& each : open.file->columns) {
             if (const QString name = QString::fromStdString(each.name);
                 open.file->hasNames && box->findData(name) < 0) {
@@ -132,10 +132,9 @@ QLayout* TextFilesPanel::makeFieldRow(const QString& title, std::string ColumnCh
 
 void TextFilesPanel::addColumnChoices(QBoxLayout& rows) {
     const auto& files = m_session.files();
-    const bool hasReferenceFile =
-        std::ranges::count(files, TextRole::Reference, &TextSession::OpenFile::role) > 0;
+    const bool hasReferenceFile = std::ranges::count(files, TextRole::Reference, &OpenText::role) > 0;
     for (const TextRole role : {TextRole::Candidate, TextRole::Reference}) {
-        const auto table = std::ranges::find_if(files, [&](const TextSession::OpenFile& open) {
+        const auto table = std::ranges::find_if(files, [&](const OpenText& open) {
             return !holdsOneText(*open.file) && open.role != TextRole::Source &&
                    (open.role == role || !hasReferenceFile);
         });

@@ -8,6 +8,4 @@ namespace loupe {
 /// Those of the scores. The session must have a comparison.
 std::vector<Export> scoreExports(const TextSession& session, const TextFocus& focus);
 
-QStringList compareCommandLine(const TextSession& session);
-
 } // namespace loupe

@@ -1,7 +1,6 @@
 #include "ui/text/text_page.h"
 
 #include "core/base/text.h"
-#include "core/hub/hub.h"
 #include "ui/shell/samples.h"
 #include "ui/text/group_table.h"
 #include "ui/text/ngram_tables.h"
@@ -71,40 +70,27 @@ QWidget* TextPage::makeResults() {
                0));
 }
 
-bool TextPage::claims(const QStringList& sources) {
-    const auto isGenerator = [](const QString& source) {
-        return isModelSource(source) &&
-               (isHubName(source.toStdString()) || looksLikeGenerator(source.toStdString()));
-    };
-    const auto models = std::ranges::count_if(sources.mid(0, 8), isGenerator);
-    const auto texts = std::ranges::count_if(sources.mid(0, 8), looksLikeText);
-    // With one text, a name on the hub may as well be a tagger's or a tokenizer's.
-    const bool lacksOnlyReferences = texts == 1 && std::ranges::none_of(sources, [](const QString& source) {
-                                         return isHubName(source.toStdString());
-                                     });
-    return models > 0 && (texts == 2 || lacksOnlyReferences) && models + texts == sources.size();
-}
-
 bool TextPage::accepts(const FileSet& files) const {
-    const auto isUseful = [](const QString& source) {
-        return looksLikeText(source) || isHubName(source.toStdString()) ||
-               looksLikeGenerator(source.toStdString());
+    const auto isUseful = [](const FileFacts& facts) {
+        return facts.isText || facts.isOnHub || facts.isGenerator;
     };
-    return (!files.texts.isEmpty() && files.all() == files.texts) ||
-           (!files.checkpoints.isEmpty() && files.hasTextsForModel()) ||
-           (isVisible() && !files.isCarriedOver && !files.checkpoints.isEmpty() &&
-            std::ranges::all_of(files.all(), isUseful));
+    const QStringList sources = files.all();
+    if (files.checkpoints.isEmpty()) {
+        return !files.texts.isEmpty() && sources == files.texts;
+    }
+    return files.hasTextsForModel() ||
+           (isVisible() && !files.isCarriedOver && files.countOf(sources, isUseful) == sources.size());
 }
 
 void TextPage::open(const FileSet& files) {
     errors().hide();
-    const Generation::Request& request = m_session.generation().request();
+    const GenerationRequest& request = m_session.generation().request();
     const bool awaitsTexts =
         m_session.source() == TextSession::Source::Generated &&
         (files.all().size() == 1 || request.inputs.isEmpty() || request.references.isEmpty());
-    if (std::ranges::any_of(files.checkpoints, isModelSource) || awaitsTexts) {
+    if (files.countOf(files.checkpoints, &FileFacts::mayBeModel) > 0 || awaitsTexts) {
         m_session.setSource(TextSession::Source::Generated);
-        m_session.generation().open(files.all());
+        m_session.generation().open(files);
     } else if (!files.all().isEmpty()) {
         m_session.openFiles(files.all());
     }
@@ -116,10 +102,10 @@ void TextPage::refresh() {
     m_explorer.setComparison(comparison);
     m_centre->setCurrentIndex(comparison ? 1 : 0);
     m_ngrams->parentWidget()->setVisible(comparison != nullptr);
-    const QString title = m_session.isBusy() ? tr("Scoring…") : m_session.lacking();
+    const QString title = m_session.isScoring() ? tr("Scoring…") : m_session.lacking();
     m_placeholder->setText(
         title.isEmpty() ? tr("Type two texts, or drop files here") : title,
-        m_session.isBusy() || m_session.source() == TextSession::Source::Generated
+        m_session.isScoring() || m_session.source() == TextSession::Source::Generated
             ? QString()
             : tr("A reference and one or more systems' outputs, with a segment on each "
                  "line. Or one file that holds both: JSON, a table, or the log of fairseq-generate."));
@@ -149,16 +135,16 @@ void TextPage::announceScores(const Comparison& comparison) {
 
 void TextPage::showFailure(const Error& error) {
     if (error.kind() == Error::Kind::NeedsOption) {
-        errors().showError(error.reworded(
-            error.cause(), "Choose its columns on the left, or add the file that is missing."));
+        Page::showFailure(error.reworded(error.cause(),
+                                         "Choose its columns on the left, or add the file that is missing."));
     } else {
-        errors().showError(error);
+        Page::showFailure(error);
     }
 }
 
 /// The references come first, as they must when the files are opened again.
 FileSet TextPage::files() const {
-    if (const Generation::Request& request = m_session.generation().request();
+    if (const GenerationRequest& request = m_session.generation().request();
         m_session.source() == TextSession::Source::Generated) {
         QStringList sources = request.models + QStringList{request.inputs, request.references};
         sources.removeAll(QString());
@@ -166,7 +152,7 @@ FileSet TextPage::files() const {
     }
     FileSet files;
     for (const TextRole role : {TextRole::Reference, TextRole::Candidate, TextRole::Source}) {
-        for (const TextSession::OpenFile& open : m_session.files()) {
+        for (const OpenText& open : m_session.files()) {
             if (open.role == role && m_session.source() == TextSession::Source::Files) {
                 files.texts.push_back(open.path);
             }
@@ -177,7 +163,15 @@ FileSet TextPage::files() const {
 
 void TextPage::reload() {
     errors().hide();
-    m_session.reload();
+    m_session.readAgain();
+}
+
+void TextPage::retry() {
+    if (m_session.source() == TextSession::Source::Generated) {
+        m_session.generation().reload();
+    } else {
+        m_session.retry();
+    }
 }
 
 void TextPage::focusSearch() {
@@ -210,15 +204,18 @@ std::vector<Path> TextPage::inputs() const {
     return pathsOf(files().all());
 }
 
-QStringList TextPage::commandLine() const {
-    if (m_session.comparison() && m_session.source() == TextSession::Source::Generated) {
+CommandLine TextPage::commandLine() const {
+    if (!m_session.comparison()) {
+        return {};
+    }
+    if (m_session.source() == TextSession::Source::Generated) {
         return m_session.generation().commandLine(m_explorer.focus().system);
     }
-    return m_session.comparison() && m_session.source() == TextSession::Source::Files && !m_session.isBusy()
-               ? compareCommandLine(m_session) + (m_groups->field().isEmpty()
-                                                      ? QStringList()
-                                                      : QStringList{"--group-by", m_groups->field()})
-               : QStringList();
+    CompareRequest request = m_session.result().scores.request;
+    if (!m_groups->field().isEmpty()) {
+        request.groupedBy = {m_groups->field().toStdString()};
+    }
+    return commandLineOf(kCompare, request);
 }
 
 } // namespace loupe

@@ -23,23 +23,21 @@ class TextPage final : public Page {
 public:
     explicit TextPage(JobRunner& runner);
 
-    /// Language models with texts.
-    static bool claims(const QStringList& sources);
-
     bool accepts(const FileSet& files) const override;
     void open(const FileSet& files) override;
     FileSet files() const override;
     void reload() override;
+    void retry() override;
+    void showFailure(const Error& error) override;
     void focusSearch() override;
     std::vector<Export> exports() const override;
     std::vector<Path> inputs() const override;
-    QStringList commandLine() const override;
+    CommandLine commandLine() const override;
 
 private:
     QWidget* makeResults();
     void refresh();
     void announceScores(const Comparison& comparison);
-    void showFailure(const Error& error);
 
     TextSession m_session;
     TextExplorer m_explorer;

@@ -5,19 +5,29 @@
 
 namespace loupe {
 
-SaliencyInput readSaliencyInput(const Path& path, const Recipe& recipe, bool stretch) {
-    return blaming(path, [&]() -> SaliencyInput {
-        if (looksLikeArray(path)) {
-            const Checkpoint array = openCheckpoint(path);
-            if (array.root->kind != Value::Kind::Tensor) {
-                throw Error("the array does not hold numbers", "Save it as float32.");
-            }
-            return {preprocessedInput(*array.root->tensor(), recipe), std::nullopt};
+ImageFile readImageFile(const Path& path, bool stretch) {
+    return blaming(path, [&]() -> ImageFile {
+        if (!looksLikeArray(path)) {
+            return readPicture(path, stretch);
         }
-        PictureFile photo = readPicture(path, stretch);
-        ModelInput input = preprocess(photo.picture, recipe);
-        return {std::move(input), std::move(photo)};
+        const Checkpoint array = openCheckpoint(path);
+        if (array.root->kind != Value::Kind::Tensor) {
+            throw Error("the array does not hold numbers", "Save it as float32.");
+        }
+        return array.root->tensor();
     });
+}
+
+SaliencyInput inputFrom(ImageFile image, const Recipe& recipe) {
+    if (auto* photo = std::get_if<PictureFile>(&image)) {
+        ModelInput input = preprocess(photo->picture, recipe);
+        return {std::move(input), std::move(*photo)};
+    }
+    return {preprocessedInput(*std::get<SharedTensor>(image), recipe), std::nullopt};
+}
+
+SaliencyInput readSaliencyInput(const Path& path, const Recipe& recipe, bool stretch) {
+    return blaming(path, [&] { return inputFrom(readImageFile(path, stretch), recipe); });
 }
 
 bool looksLikeArray(const Path& path) {

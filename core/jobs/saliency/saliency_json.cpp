@@ -1,0 +1,107 @@
+#include "core/base/lists.h"
+#include "core/jobs/saliency/saliency_job.h"
+
+namespace loupe {
+namespace {
+
+JsonLine textOrNull(const std::string& text) {
+    return text.empty() ? JsonLine() : JsonLine(text);
+}
+
+JsonLine explanationAsJson(const SaliencyResult& explained) {
+    const SaliencyModel& model = *explained.model;
+    const Explanation& explanation = explained.explanation;
+    JsonLine predictions = JsonLine::array();
+    for (const auto& [index, label, probability] : explanation.predictions) {
+        predictions.push_back({{"index", index}, {"label", label}, {"probability", nullptr}});
+        predictions.back()[explanation.task == Task::Regression ? "value" : "probability"] = probability;
+    }
+    std::vector<Assumption> assumptions = model.assumptions;
+    std::erase_if(assumptions,
+                  [&](const Assumption& each) { return !explained.input->photo && isAboutPictures(each); });
+    JsonLine result{{"image", explained.request.images.front()},
+                    {"architecture", model.classifier.architecture},
+                    {"device", deviceName(model.classifier.device)},
+                    {"method", explanation.method().id},
+                    {"task", kTaskNames.at(static_cast<std::size_t>(explanation.task))},
+                    {"score", explanation.score},
+                    {"target", explanation.target.index},
+                    {"target_label", explanation.target.label},
+                    {"layer", explanation.layer.empty() ? JsonLine() : JsonLine(explanation.layer)},
+                    {"predictions", predictions},
+
+                    {"output", textOrNull(explained.request.output)},
+                    {"raw", textOrNull(explained.request.raw)},
+                    {"seconds", explanation.seconds},
+                    {"logits", explanation.logits}};
+    addAssumptions(assumptions, result);
+    return result;
+}
+
+JsonLine completenessAsJson(const Completeness& completeness) {
+    return {{"sum", completeness.sum},
+            {"expected", completeness.expected},
+            {"gap", completeness.sum - completeness.expected}};
+}
+
+JsonLine faithfulnessAsJson(const Faithfulness& tested) {
+    const auto curve = [](const ProbabilityCurve& of) {
+        return JsonLine{{"auc", ProbabilityCurve::areaUnder(of.byMap)},
+                        {"random_auc", ProbabilityCurve::areaUnder(of.atRandom)},
+                        {"curve", of.byMap},
+                        {"random_curve", of.atRandom}};
+    };
+    JsonLine object{{"deletion", curve(tested.deletion)},
+                    {"insertion", curve(tested.insertion)},
+                    {"randomisation", JsonLine::array()},
+                    {"completeness", completenessAsJson(tested.completeness)}};
+    for (const RandomisedStage& stage : tested.randomised) {
+        object["randomisation"].push_back({{"layer", stage.fromLayer}, {"correlation", stage.correlation}});
+    }
+    for (const auto& [trust, text] : tested.findings()) {
+        object["findings"].push_back(
+            {{"trust", kTrustNames.at(static_cast<std::size_t>(trust))}, {"text", text}});
+    }
+    return object;
+}
+
+JsonLine layersAsJson(const std::string& image, const LayerSurvey& survey) {
+    JsonLine object{{"image", image},
+                    {"default_layer", textOrNull(survey.usualLayer)},
+                    {"first_non_finite", textOrNull(survey.firstNonFinite)}};
+    for (const LayerStatistics& layer : survey.layers) {
+        object["layers"].push_back({{"name", layer.name},
+                                    {"shape", layer.shape},
+                                    {"min", layer.least},
+                                    {"max", layer.most},
+                                    {"mean", layer.mean},
+                                    {"std", layer.deviation},
+                                    {"zero_fraction", layer.zeroShare},
+                                    {"non_finite_count", layer.nonFinite}});
+    }
+    return object;
+}
+
+} // namespace
+
+JsonLine jsonOf(const SaliencyResult& result, std::optional<std::int64_t> trueClass,
+                std::vector<std::string> warnings) {
+    if (result.layers) {
+        return layersAsJson(result.request.images.front(), *result.layers);
+    }
+    JsonLine object = explanationAsJson(result);
+    if (trueClass) {
+        object["true_class"] = *trueClass;
+    }
+    if (result.explanation.completeness) {
+        object["completeness"] = completenessAsJson(*result.explanation.completeness);
+    }
+    if (result.faithfulness) {
+        object["faithfulness"] = faithfulnessAsJson(*result.faithfulness);
+    }
+    append(warnings, result.warnings());
+    object["warnings"] = warnings;
+    return object;
+}
+
+} // namespace loupe

@@ -1,0 +1,104 @@
+#include "core/base/text.h"
+#include "core/jobs/saliency/saliency_job.h"
+
+namespace loupe {
+namespace {
+
+void bindMethodOptions(SaliencyRequest& request, OptionTable& table) {
+    SaliencyOptions& options = request.options;
+    std::vector<std::pair<std::string, std::string>> methods;
+    for (const Method& method : methodTable()) {
+        methods.emplace_back(method.id, method.id);
+    }
+    table.choice("--method", options.method, methods, "How the map is made").withDefault();
+    table.text("--target", options.target, "INDEX|NAME",
+               "The class to explain; by default the top prediction");
+    table.text("--layer", options.layer, "NAME", "A CAM's layer; by default the last with rows and columns");
+    table.enumChoice("--device", request.modelOptions.device, kDeviceNames, kDeviceHelp);
+    table.flag("--stretch", request.stretch,
+               "Map a 16- or 32-bit picture's own range to 8 bits, as 12-bit data needs");
+    table.enumChoice("--precision", options.precision, std::array{"float32", "bfloat16"},
+                     "bfloat16 is faster on some processors, and moves the map");
+    table.flag("--faithfulness", request.faithfulness, "Test whether to believe the map");
+    table.flag("--layers", request.listsLayers,
+               "List each layer's output and its statistics, instead of a map");
+    table.text("--shard", request.shard, "I/N", "Take every Nth image, from the Ith on");
+
+    table.beginGroup("Methods' settings");
+    for (const MethodSetting& setting : methodSettings()) {
+        table.number("--" + std::string(setting.name), options.*setting.value, setting.least, setting.most,
+                     std::string(setting.help));
+    }
+}
+
+struct Shorthand {
+    const char* name;
+    const char* type;
+    const char* help;
+};
+
+constexpr auto kShorthands = std::to_array<Shorthand>({
+    {"resize", "N|HxW|none", "The short side, or both sides, before the crop"},
+    {"crop", "N|HxW|none", "The centre crop"},
+    {"mean", "R,G,B", "Subtracted from samples that run from 0 to 1"},
+    {"std", "R,G,B", "What they are then divided by"},
+    {"task", "classes|multi-label|regression",
+     "A softmax, a sigmoid for each output, or the values as they are"},
+    {"labels", "FILE", "Class names: one to a line, or JSON"},
+});
+
+void bindModelAssumptions(Overrides& overrides, OptionTable& table) {
+    table.beginGroup("What the weights do not tell");
+    for (const auto& [name, type, help] : kShorthands) {
+        table.assumption(name, overrides, type, help);
+    }
+    const auto values = [&overrides] {
+        std::vector<std::string> settings;
+        for (const auto& [name, value] : overrides) {
+            if (std::ranges::count(kShorthands, name, &Shorthand::name) == 0) {
+                settings.push_back(fmt::format("{}={}", name, value));
+            }
+        }
+        return settings;
+    };
+    const auto take = [&overrides](const std::string& setting) {
+        const auto equals = setting.find('=');
+        if (equals == std::string::npos) {
+            throw Error(inQuotes(setting) + " has no value", "Write NAME=VALUE, as in stem-stride=1.");
+        }
+        overrides[lowerCase(trimmed(setting.substr(0, equals)))] = setting.substr(equals + 1);
+    };
+    table.add({"--assume", Option::Count::Many, "NAME=VALUE", "Override any assumption that the output lists",
+               values, take});
+}
+
+void bindMapOutputs(SaliencyRequest& request, OptionTable& table) {
+    std::vector<std::pair<std::string, const ColourMap*>> colours;
+    for (const ColourMap& map : colourMaps()) {
+        colours.emplace_back(map.name(), &map);
+    }
+    table.beginGroup("Output");
+    table.text("-o,--output", request.output, "OUT.png|FOLDER", "The picture with its map");
+    table.text("--raw", request.raw, "OUT.npy|FOLDER", "The map as float32");
+    table.choice("--colours,--colors", request.style.colours, colours, "The map's colours");
+    table.number("--opacity", request.style.opacity, 0, 1, "How much the map hides the picture")
+        .withDefault();
+    table.number("--top", request.options.predictions, 1, 1'000'000, "How many predictions to list")
+        .withDefault();
+}
+
+void bindSaliencyOptions(SaliencyRequest& request, OptionTable& table) {
+    table.text("MODEL", request.model, "", kCheckpointHelp).required();
+    table.texts("IMAGE", request.images, "", "Pictures, folders of them, or preprocessed inputs as .npy")
+        .required();
+    bindMethodOptions(request, table);
+    bindModelAssumptions(request.modelOptions.overrides, table);
+    bindMapOutputs(request, table);
+}
+
+} // namespace
+
+const Subcommand<SaliencyRequest> kSaliency{"saliency", "Show what a classifier looks at in a picture",
+                                            bindSaliencyOptions};
+
+} // namespace loupe

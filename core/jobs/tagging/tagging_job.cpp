@@ -1,0 +1,211 @@
+#include "core/jobs/tagging/tagging_job.h"
+
+#include "core/base/lists.h"
+#include "core/base/output_file.h"
+#include "core/base/text.h"
+#include "core/hub/hub.h"
+#include "core/jobs/text_source.h"
+#include "core/tagging/exports.h"
+#include "core/tagging/reading/score_file.h"
+#include "core/tagging/reading/tag_file.h"
+#include "core/tagging/reading/tag_list.h"
+
+namespace loupe {
+namespace {
+
+/// Keeps memory flat, as every character has a score for each tag.
+constexpr std::size_t kBytesTaggedAtOnce = 200'000;
+constexpr std::size_t kMostBytesKeptTagged = 8 << 20;
+
+using TakeTagged = std::function<void(const TaggingResult&)>;
+
+/// Whether two requests read the same tags in the same way.
+bool readsAlike(TaggingRequest request, const TaggingRequest& other) {
+    request.isStrict = other.isStrict;
+    request.shownSystem = other.shownSystem;
+    return request == other;
+}
+
+TextSource textToTag(TaggingResult& result, const Progress& progress) {
+    const std::string& name = result.request.text;
+    const bool isSentence =
+        std::ranges::any_of(name, [](unsigned char byte) { return byte == ' ' || byte >= 0x80; }) &&
+        !contains(name, "/") && !lowerCase(name).ends_with(".txt") && stampOf(name) == FileStamp();
+    if (isSentence) {
+        result.warnings.push_back(
+            fmt::format("There is no file {}, so it was tagged as text.", inQuotes(name)));
+    }
+    TextSource source = name.empty() || isSentence
+                            ? TextSource{"the text", isSentence ? name : result.request.typed}
+                            : textSourceFor(name, progress);
+    source.format = TextFormat::Lines;
+    return source;
+}
+
+void tagWithModel(TaggingResult& result, const Progress& progress, const TakeTagged& takePart) {
+    const TaggingRequest& request = result.request;
+    const TextFile file = readText(textToTag(result, progress), progress);
+    const std::vector<std::string_view> lines = linesOf(file);
+    if (!takePart && std::cmp_greater(lines.back().end() - lines.front().begin(), kMostBytesKeptTagged)) {
+        throw Error("it has more than the window's limit of " + formatBytes(kMostBytesKeptTagged),
+                    "Open a part of it, or use tag run.", file.name);
+    }
+    const std::size_t partBytes = takePart && request.output.empty() ? kBytesTaggedAtOnce : SIZE_MAX;
+    for (auto first = lines.begin(), last = first; first != lines.end(); first = last) {
+        for (std::size_t bytes = 0; last != lines.end() && bytes < partBytes; ++last) {
+            bytes += last->size();
+        }
+        result.assumptions = Assumptions(request.overrides);
+        result.tagged = std::make_shared<const TaggedText>(
+            runTagger(*result.tagger, {first, last}, request.isConstrained, result.assumptions, progress));
+        if (takePart) {
+            takePart(result);
+            result.tagged.reset();
+        }
+    }
+}
+
+void decodeScores(TaggingResult& result, const Progress& progress) {
+    using enum TaggingRequest::Decoding;
+    const TaggingRequest& request = result.request;
+    TaggedText tagged =
+        readScoreFile(request.scores, {request.tags, request.crf, request.text, request.isConstrained},
+                      result.assumptions, progress);
+    const bool isExported = !request.output.empty();
+    if (tagged.crf && (request.decoding != WhatScoresNeed || isExported || !tagged.gold.empty())) {
+        const bool showsConfidence = request.decoding == Everything || isExported || !tagged.tokens.empty();
+        blaming(request.scores, [&] { decodeAll(tagged, showsConfidence && !request.pathsOnly, progress); });
+    }
+    result.tagged = std::make_shared<const TaggedText>(std::move(tagged));
+}
+
+std::vector<ScoredTagger> readSystems(TaggingResult& result, const Progress& progress) {
+    const TaggingRequest& request = result.request;
+    const auto gold =
+        request.gold.empty() ? std::nullopt : std::optional(textSourceFor(request.gold, progress));
+    const std::vector<std::string> tags =
+        request.tags.empty() ? std::vector<std::string>() : readTagList(request.tags);
+    std::vector<ScoredTagger> systems;
+    for (const std::string& name : taggerNames(request.systems)) {
+        const std::string& file = request.systems[systems.size()];
+        result.assumptions = Assumptions(request.overrides);
+        systems.push_back(
+            {name, std::make_shared<const TaggedText>(readTagFile(textSourceFor(file, progress), gold,
+                                                                  result.assumptions, progress, tags))});
+        result.systemAssumptions.push_back(result.assumptions);
+        if (systems.back().tagged->gold.empty() && request.systems.size() > 1) {
+            throw lacksGold(file, result.assumptions);
+        }
+    }
+    return systems;
+}
+
+void scoreSystems(TaggingResult& result, const TaggingResult& earlier, const Progress& progress) {
+    const TaggingRequest& request = result.request;
+    const bool areRead = earlier.systems && readsAlike(request, earlier.request);
+    if (areRead) {
+        result.systemAssumptions = earlier.systemAssumptions;
+    }
+    if (areRead && request.isStrict == earlier.request.isStrict) {
+        result.systems = earlier.systems;
+        result.comparison = earlier.comparison;
+        result.warnings = earlier.warnings;
+    } else {
+        std::vector<ScoredTagger> systems = areRead ? *earlier.systems : readSystems(result, progress);
+        if (systems.front().tagged->gold.empty()) {
+            result.tagged = systems.front().tagged;
+            return;
+        }
+        for (ScoredTagger& system : systems) {
+            system.scores = scoreSpans(*system.tagged, request.isStrict, progress);
+        }
+        if (const std::string why = whyNotComparable(systems); !why.empty()) {
+            result.warnings.push_back(why);
+        } else if (systems.size() > 1) {
+            result.comparison =
+                std::make_shared<TaggerComparison>(compareTaggers(systems, request.bootstrap, progress));
+            result.warnings = result.comparison->warnings;
+        }
+        result.systems = std::make_shared<std::vector<ScoredTagger>>(std::move(systems));
+    }
+    result.tagged = result.systems->at(request.shownSystem).tagged;
+    result.assumptions = result.systemAssumptions.at(request.shownSystem);
+}
+
+void refuseBadOutput(const TaggingResult& result) {
+    const TaggingRequest& request = result.request;
+    if (request.output.empty()) {
+        return;
+    }
+    std::vector<Path> inputs = result.tagger ? result.tagger->files : std::vector<Path>();
+    append(inputs, request.sources());
+    refuseToOverwrite(inputs, {request.output});
+    refuseTaggingOutput(request.output);
+    if (request.systems.size() > 1) {
+        throw Error("it holds the sentences of one file", "Export each file by itself.", request.output);
+    }
+}
+
+} // namespace
+
+std::vector<std::string> TaggingRequest::sources() const {
+    std::vector<std::string> all{gold};
+    append(all, systems);
+    all.insert(all.end(), {scores, model, crf, isFile(tags) ? tags : "", text});
+    std::erase(all, "");
+    return all;
+}
+
+CommandLine commandLineOf(const TaggingRequest& request) {
+    if (!request.model.empty()) {
+        return commandLineOf(kTagRun, request);
+    }
+    return commandLineOf(request.scores.empty() ? kTagScore : kTagDecode, request);
+}
+
+Error lacksGold(const std::string& file, const Assumptions& assumptions) {
+    return Error("it lacks either gold or predicted tags: " +
+                     std::ranges::find(assumptions.all(), "gold-column", &Assumption::name)->reason,
+                 "Name the gold file with --gold, or choose with --gold-column and --pred-column.", file)
+        .mendedBy("--gold");
+}
+
+TaggingResult run(const TaggingRequest& request, const TaggingResult& earlier, const Progress& progress,
+                  const std::function<void(const TaggingResult&)>& takePart) {
+    TaggingResult result{.request = request, .assumptions = Assumptions(request.overrides)};
+    if (earlier.tagger && request.model == earlier.request.model &&
+        request.device == earlier.request.device) {
+        result.tagger = earlier.tagger;
+    } else if (!request.model.empty()) {
+        const Path path = locateLanguageModel(request.model, progress, result.warnings);
+        progress.report("Loading the model");
+        result.tagger = std::make_shared<Tagger>(openTagger(path, request.device, progress));
+    }
+    refuseBadOutput(result);
+    try {
+        if (!result.tagger && request.scores.empty()) {
+            if (!request.systems.empty()) {
+                scoreSystems(result, earlier, progress);
+            }
+        } else if (earlier.tagged && readsAlike(request, earlier.request)) {
+            result.tagged = earlier.tagged;
+            result.assumptions = earlier.assumptions;
+        } else if (!result.tagger) {
+            decodeScores(result, progress);
+        } else if (!request.text.empty() || !trimmed(request.typed).empty()) {
+            tagWithModel(result, progress, takePart);
+        }
+    } catch (const Error& error) {
+        result.failure = error;
+    }
+    return result;
+}
+
+void writeOutput(const TaggingResult& result, const Progress& progress) {
+    if (!result.request.output.empty()) {
+        exportTagging(reviewTagging(result.tagged, result.request.isStrict, progress), {},
+                      result.request.output, progress);
+    }
+}
+
+} // namespace loupe
