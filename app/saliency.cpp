@@ -38,10 +38,13 @@ void printLayers(const std::string& image, const LayerSurvey& survey) {
     std::vector<std::vector<std::string>> rows{{image, "Shape", "Min", "Max", "Mean", "Std", "Zeros", ""}};
     for (const LayerStatistics& layer : survey.layers) {
         const std::string remark = layer.name == survey.usualLayer ? "a CAM's default" : "";
-        rows.push_back({layer.name, formatShape(layer.shape), formatNumber(layer.least),
-                        formatNumber(layer.most), formatNumber(layer.mean), formatNumber(layer.deviation),
-                        fmt::format("{:.0f}%", 100 * layer.zeroShare),
-                        layer.nonFinite > 0 ? formatCount(layer.nonFinite) + " not finite" : remark});
+        rows.push_back({layer.name, formatShape(layer.shape), formatNumber(layer.statistics.least()),
+                        formatNumber(layer.statistics.most()), formatNumber(layer.statistics.mean()),
+                        formatNumber(layer.statistics.deviation()),
+                        fmt::format("{:.0f}%", 100 * layer.statistics.zeroShare()),
+                        layer.statistics.nonFiniteCount() > 0
+                            ? formatCount(layer.statistics.nonFiniteCount()) + " not finite"
+                            : remark});
     }
     printTable(rows, "llrrrrrl");
     if (!survey.firstNonFinite.empty()) {

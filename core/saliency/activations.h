@@ -1,21 +1,17 @@
 #pragma once
 
 #include "core/tensor/shape.h"
+#include "core/tensor/statistics.h"
 
 #include <string>
 
 namespace loupe {
 
-/// One layer's output on one input. The figures are over its finite values.
+/// One layer's output on one input.
 struct LayerStatistics {
     std::string name;
     Shape shape;
-    double least = 0;
-    double most = 0;
-    double mean = 0;
-    double deviation = 0;
-    double zeroShare = 0;
-    std::int64_t nonFinite = 0;
+    Statistics statistics;
 };
 
 struct LayerSurvey {

@@ -43,7 +43,9 @@ LOUPE_PACKED(Explanation, methodId, task, target, score, layer, logits, predicti
 LOUPE_PACKED(ProbabilityCurve, byMap, atRandom)
 LOUPE_PACKED(RandomisedStage, fromLayer, correlation, heat)
 LOUPE_PACKED(Faithfulness, deletion, insertion, randomised, completeness, rivalDeletion)
-LOUPE_PACKED(LayerStatistics, name, shape, least, most, mean, deviation, zeroShare, nonFinite)
+LOUPE_PACKED(Statistics, finiteCount, nanCount, infCount, zeroCount, sum, squaredDeviations, min, max, absMax,
+             imaginarySum, firstNanAt, firstInfAt, minAt, maxAt)
+LOUPE_PACKED(LayerStatistics, name, shape, statistics)
 LOUPE_PACKED(LayerSurvey, layers, firstNonFinite, usualLayer)
 
 } // namespace loupe

@@ -14,14 +14,19 @@ bool CellRect::contains(const CellRect& other) const {
            other.end().row <= end().row && other.end().column <= end().column;
 }
 
-bool hasKernels(const Shape& shape) {
+bool hasTiles(const Shape& shape) {
     constexpr std::int64_t kWidestKernel = 32;
-    return shape.size() == 4 && std::max(shape[2], shape[3]) > 1 &&
-           std::max(shape[2], shape[3]) <= kWidestKernel;
+    constexpr std::int64_t kWidestMap = 1024;
+    if (shape.size() != 4) {
+        return false;
+    }
+    const bool isStackOfMaps = shape[0] > 1 && shape[1] == 1;
+    const std::int64_t side = std::max(shape[2], shape[3]);
+    return side > 1 && side <= (isStackOfMaps ? kWidestMap : kWidestKernel);
 }
 
 Layout usualLayout(const Shape& shape) {
-    Layout layout{.tiled = shape.size() < 2 || hasKernels(shape), .fixed = Shape(shape.size(), 0)};
+    Layout layout{.tiled = shape.size() < 2 || hasTiles(shape), .fixed = Shape(shape.size(), 0)};
     if (!layout.tiled) {
         std::vector<std::size_t> axes(shape.size());
         std::iota(axes.begin(), axes.end(), 0);

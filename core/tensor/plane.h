@@ -31,9 +31,10 @@ struct Layout {
     bool operator==(const Layout&) const = default;
 };
 
-/// Tiles for convolution kernels and vectors; otherwise the two longest axes.
+/// Tiles for kernels, stacks of maps and vectors; otherwise the two longest axes.
 Layout usualLayout(const Shape& shape);
-bool hasKernels(const Shape& shape);
+/// Convolution kernels, or maps of one channel each.
+bool hasTiles(const Shape& shape);
 
 /// A tensor that is not empty, as a matrix.
 class Plane {

@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 #include <span>
 #include <vector>
 
@@ -16,12 +17,11 @@ namespace {
 constexpr std::size_t kBlockValues = 2048;
 
 /// Its sum is not finite if a value is not, and the rest is then meaningless.
-template <class Number>
-Statistics assumingFinite(std::span<const Number> block) {
-    const Number* values = block.data();
+Statistics assumingFinite(std::span<const double> block) {
+    const double* values = block.data();
     const std::size_t count = block.size();
-    Number least = values[0];
-    Number most = values[0];
+    double least = values[0];
+    double most = values[0];
     double sum = 0;
     std::int32_t zeros = 0;
 #pragma omp simd reduction(min : least) reduction(max : most) reduction(+ : zeros)
@@ -49,6 +49,65 @@ Statistics assumingFinite(std::span<const Number> block) {
             .absMax = std::max(std::abs(least), std::abs(most))};
 }
 
+using EightFloats = float __attribute__((vector_size(32)));
+using EightCounts = std::int32_t __attribute__((vector_size(32)));
+using FourDoubles = double __attribute__((vector_size(32)));
+
+/// The same in one pass, which float32's range and precision allow. It sums in float64, and takes the block's
+/// first value off each, so that little cancels in the squared deviations.
+Statistics assumingFinite(std::span<const float> block) {
+    constexpr std::size_t kLanes = 8;
+    const float first = block.front();
+    EightFloats least = first - EightFloats{};
+    EightFloats most = least;
+    EightCounts zeros{};
+    FourDoubles lowSum{};
+    FourDoubles highSum{};
+    FourDoubles lowSquares{};
+    FourDoubles highSquares{};
+    const auto add = [&](const float* eight) {
+        EightFloats values;
+        std::memcpy(&values, eight, sizeof values);
+        least = values < least ? values : least;
+        most = values > most ? values : most;
+        zeros -= values == 0; // true is -1
+        const FourDoubles low = FourDoubles{eight[0], eight[1], eight[2], eight[3]} - double{first};
+        const FourDoubles high = FourDoubles{eight[4], eight[5], eight[6], eight[7]} - double{first};
+        lowSum += low;
+        highSum += high;
+        lowSquares += low * low;
+        highSquares += high * high;
+    };
+    const std::size_t whole = block.size() / kLanes * kLanes;
+    for (std::size_t at = 0; at < whole; at += kLanes) {
+        add(&block[at]);
+    }
+    // Copies of the first value fill the last lanes, and change nothing but the count of zeros.
+    std::array<float, kLanes> rest{};
+    rest.fill(first);
+    std::ranges::copy(block.subspan(whole), rest.begin());
+    add(rest.data());
+
+    Statistics found{.finiteCount = std::ssize(block),
+                     .zeroCount =
+                         first == 0 ? std::ssize(block) - static_cast<std::int64_t>(whole + kLanes) : 0};
+    for (std::size_t lane = 0; lane < kLanes; ++lane) {
+        found.min = std::min<double>(found.min, least[lane]);
+        found.max = std::max<double>(found.max, most[lane]);
+        found.zeroCount += zeros[lane];
+    }
+    const auto total = [](const FourDoubles& low, const FourDoubles& high) {
+        const FourDoubles both = low + high;
+        return both[0] + both[1] + both[2] + both[3];
+    };
+    const double shifted = total(lowSum, highSum);
+    const auto count = static_cast<double>(block.size());
+    found.sum = shifted + (count * first);
+    found.squaredDeviations = std::max(0.0, total(lowSquares, highSquares) - (shifted * shifted / count));
+    found.absMax = std::max(std::abs(found.min), std::abs(found.max));
+    return found;
+}
+
 template <class Number>
 Statistics skippingNonFinite(std::span<const Number> block, std::int64_t first) {
     std::array<Number, kBlockValues> finite;
@@ -64,7 +123,7 @@ Statistics skippingNonFinite(std::span<const Number> block, std::int64_t first) 
         }
     }
     if (kept > 0) {
-        found.merge(assumingFinite<Number>({finite.data(), kept}));
+        found.merge(assumingFinite(std::span<const Number>(finite.data(), kept)));
     }
     return found;
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <cstdint>
 #include <limits>
 #include <span>
@@ -25,9 +26,13 @@ struct Statistics {
     std::int64_t maxAt = -1;
 
     std::int64_t count() const { return finiteCount + nanCount + infCount; }
+    std::int64_t nonFiniteCount() const { return nanCount + infCount; }
     std::int64_t absMaxAt() const { return -min > max ? minAt : maxAt; }
     /// These are NaN where there are too few values.
     double mean() const;
+    double least() const { return finiteCount > 0 ? min : NAN; }
+    double most() const { return finiteCount > 0 ? max : NAN; }
+    double zeroShare() const { return static_cast<double>(zeroCount) / static_cast<double>(finiteCount); }
     /// With n − 1, as torch.std.
     double deviation() const;
     double rootMeanSquare() const;

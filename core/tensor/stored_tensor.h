@@ -12,10 +12,6 @@
 #include <string>
 #include <variant>
 
-namespace at {
-class Tensor;
-}
-
 namespace loupe {
 
 /// Bytes that tensors view. Several may share one, and the legacy format locates it only after them.
@@ -77,7 +73,6 @@ struct Computed {
     Read read;
     std::int64_t bytes = 0;
     bool scattered = false;
-    std::shared_ptr<const at::Tensor> live; ///< where the values are a tensor in memory
 };
 
 /// A tensor that can be listed but not read.

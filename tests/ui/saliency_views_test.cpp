@@ -70,8 +70,8 @@ private slots:
         app.chooseTab("View", "Activations");
         auto& layers = app.find<QTreeView>("Layers' statistics");
         app.clickRow(layers, rowNamed(layers, "stem"));
-        const QAbstractItemModelTester tester(app.find<TileView>("Feature maps").model());
-        QCOMPARE(app.find<TileView>("Feature maps").model()->rowCount(), 8);
+        const Shape& stem = expected.at("stem").shape;
+        VERIFY_CONTAINS(app.visibleText(), "float32 " + formatShape({8, 1, stem.end()[-2], stem.back()}));
         app.exportAs("Feature maps", scratch / "maps.npy");
         VERIFY_BELOW(relativeError(arraysIn(scratch / "maps.npy").at("").values, expected.at("stem").values),
                      1e-5);

@@ -3,13 +3,12 @@
 #include "core/base/output_file.h"
 #include "core/base/text.h"
 #include "core/checkpoint/formats/npy.h"
-#include "core/image/qt/colour_map.h"
-#include "ui/widgets/colour_bar.h"
+#include "core/tensor/in_memory.h"
+#include "ui/tensor/tensor_pane.h"
 #include "ui/widgets/filter_box.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/record_table.h"
 #include "ui/widgets/theme.h"
-#include "ui/widgets/tile_view.h"
 
 #include <fmt/ranges.h>
 
@@ -18,56 +17,22 @@
 namespace loupe {
 namespace {
 
-constexpr QRgb kNotFiniteColour = 0xFFFF00FF;
-
 RecordCell layerCell(const LayerStatistics& layer, int column) {
     if (column == 0) {
-        return {.text = shown(layer.name), .icon = layer.nonFinite > 0 ? findingIcon(true) : QIcon()};
+        return {.text = shown(layer.name),
+                .icon = layer.statistics.nonFiniteCount() > 0 ? findingIcon(true) : QIcon()};
     }
     if (column == 1) {
         return {shown(fmt::format(
             "{}", fmt::join(std::span(layer.shape).subspan(layer.shape.size() > 1 ? 1 : 0), "×")))};
     }
     const double value =
-        std::array{layer.mean, layer.deviation, layer.zeroShare, layer.least, layer.most}.at(column - 2);
+        std::array{layer.statistics.mean(), layer.statistics.deviation(), layer.statistics.zeroShare(),
+                   layer.statistics.least(), layer.statistics.most()}
+            .at(column - 2);
     return {column == 4 && !std::isnan(value) ? QString("%1%").arg(qRound(100 * value))
                                               : QString::number(value, 'g', 3),
             value};
-}
-
-std::span<const float> channelOf(const FloatArray& maps, std::size_t channel) {
-    const std::size_t area = maps.shape[1] * maps.shape[2];
-    return std::span(maps.values).subspan(channel * area, area);
-}
-
-/// Without the farthest thousandth at each end, which would leave every other tile blank.
-std::pair<float, float> usualRange(const std::vector<float>& values) {
-    std::vector<float> sample;
-    for (std::size_t index = 0; index < values.size(); index += values.size() / 100'000 * 2 + 1) {
-        if (std::isfinite(values[index])) {
-            sample.push_back(values[index]);
-        }
-    }
-    std::ranges::sort(sample);
-    return sample.empty()
-               ? std::pair(0.0F, 0.0F)
-               : std::pair(sample[sample.size() / 1000], sample[sample.size() - 1 - sample.size() / 1000]);
-}
-
-TileView::Tile channelTile(const FloatArray& maps, std::size_t channel, std::pair<float, float> range) {
-    const std::span values = channelOf(maps, channel);
-    QImage image(static_cast<int>(maps.shape[2]), static_cast<int>(maps.shape[1]), QImage::Format_RGB32);
-    std::ranges::transform(values, reinterpret_cast<QRgb*>(image.bits()), [&](float value) {
-        return std::isfinite(value)
-                   ? colourMaps().front().at((value - range.first) / (range.second - range.first))
-                   : kNotFiniteColour;
-    });
-    const auto [least, most] = std::ranges::minmax(values);
-    return {
-        .image = image,
-        .caption = QString::number(channel),
-        .toolTip =
-            QObject::tr("Channel %1, from %2 to %3").arg(channel).arg(least, 0, 'g', 4).arg(most, 0, 'g', 4)};
 }
 
 } // namespace
@@ -82,22 +47,19 @@ ActivationsView::ActivationsView(SaliencySession& session, SaliencyMaps& maps, J
                                                          {tr("Zeros"), RecordColumn::Number, 56},
                                                          {tr("Min"), RecordColumn::Number, 76},
                                                          {tr("Max"), RecordColumn::Number, 76}})),
-      m_title(new ElidedLabel("strong")), m_order(makeComboBox(tr("Order of the channels"))),
-      m_tiles(new TileView(tr("Feature maps"), 78, 1)), m_scale(new ColourBar),
-      m_surveying(runner, reporting()), m_mapping(runner, reporting()) {
-    m_order->addItems({tr("Strongest first"), tr("By number")});
+      m_pane(new TensorPane(runner)), m_surveying(runner, reporting()), m_mapping(runner, reporting()) {
+    m_pane->showFindings({});
+    m_pane->showMessage({}, {});
     m_alarm->hide();
     QWidget* layers =
         framed(column({column({m_filter, m_alarm}, 6, {12, 8, 12, 4}), row({m_table}, 0, {4, 0, 0, 0})}, 0),
                "panel");
-    QWidget* tiles = framed(column({row({Grow{m_title}, m_order}, 8, {12, 8, 12, 4}),
-                                    row({m_tiles}, 0, {7, 0, 0, 0}), row({m_scale}, 0, {12, 6, 12, 6})},
-                                   0),
-                            "panel");
-    setLayout(column({makeSplitter("activations", Qt::Horizontal, {layers, tiles}, {470, 390}, 1)}));
+    setLayout(column({makeSplitter("activations", Qt::Horizontal, {layers, m_pane}, {470, 390}, 1)}));
     connect(m_filter, &FilterBox::patternChanged, this, [this] { m_table->setFilter(m_filter->pattern()); });
     connect(m_table, &RecordTable::recordChosen, this, &ActivationsView::chooseLayer);
-    connect(m_order, &QComboBox::activated, this, &ActivationsView::showTiles);
+    connect(&m_pane->views(), &TensorViews::pointedAt, this, &SaliencyView::pointedAt);
+    connect(m_pane, &TensorPane::failed, this, &SaliencyView::failed);
+    connect(m_pane, &TensorPane::changed, this, &SaliencyView::exportsChanged);
 }
 
 void ActivationsView::refresh() {
@@ -105,8 +67,7 @@ void ActivationsView::refresh() {
         m_mapping.abandon();
         m_maps.reset();
         m_table->setRecords(0, {});
-        m_tiles->setTiles(0, {});
-        m_title->clear();
+        m_pane->showMessage(tr("Running the model…"), {});
         m_alarm->hide();
         emit exportsChanged();
         m_surveying.start(
@@ -124,8 +85,8 @@ void ActivationsView::showSurvey(LayerSurvey survey) {
     });
     m_alarm->setVisible(!m_survey.firstNonFinite.empty());
     m_alarm->setText(tr("NaN or infinity first appears in %1.").arg(shown(m_survey.firstNonFinite)));
-    auto layer =
-        std::ranges::find_if(m_survey.layers, [](const LayerStatistics& each) { return each.nonFinite > 0; });
+    auto layer = std::ranges::find_if(
+        m_survey.layers, [](const LayerStatistics& each) { return each.statistics.nonFiniteCount() > 0; });
     for (const std::string& name : {m_layer, m_survey.usualLayer}) {
         layer = layer != m_survey.layers.end()
                     ? layer
@@ -148,30 +109,12 @@ void ActivationsView::chooseLayer(std::size_t index) {
         [this, name](auto channels) {
             m_layer = name;
             m_maps = std::move(channels);
-            showTiles();
+            // With an axis of one channel, the maps lie side by side.
+            const loupe::Shape& shape = m_maps->shape;
+            m_pane->showSubject(
+                {name, tensorOf(DType::Float32, {shape[0], 1, shape[1], shape[2]}, m_maps->values)});
             emit exportsChanged();
         });
-}
-
-void ActivationsView::showTiles() {
-    if (!m_maps) {
-        return;
-    }
-    std::vector<std::pair<double, std::size_t>> order;
-    while (std::cmp_less(order.size(), m_maps->shape[0])) {
-        const std::span values = channelOf(*m_maps, order.size());
-        const double energy = m_order->currentIndex() == 0
-                                  ? std::inner_product(values.begin(), values.end(), values.begin(), 0.0)
-                                  : 0;
-        order.emplace_back(std::isnan(energy) ? -HUGE_VAL : -energy, order.size());
-    }
-    std::ranges::sort(order);
-    const std::pair range = usualRange(m_maps->values);
-    m_tiles->setTiles(order.size(), [channels = m_maps, order, range](std::size_t index) {
-        return channelTile(*channels, order[index].second, range);
-    });
-    m_scale->setScale(colourMaps().front(), range.first, range.second, false);
-    m_title->setText(shown(fmt::format("{}: {}", m_layer, formatCount(m_maps->shape[0], "map"))));
 }
 
 std::vector<Export> ActivationsView::exports() const {

@@ -3,15 +3,13 @@
 #include "core/saliency/saliency_model.h"
 #include "ui/saliency/saliency_view.h"
 
-class QComboBox;
 class QLabel;
 
 namespace loupe {
 
-class ColourBar;
 class FilterBox;
 class RecordTable;
-class TileView;
+class TensorPane;
 
 /// Every layer's statistics on this picture, and one layer's feature maps.
 class ActivationsView final : public SaliencyView {
@@ -28,7 +26,6 @@ protected:
 private:
     void showSurvey(LayerSurvey survey);
     void chooseLayer(std::size_t index);
-    void showTiles();
 
     std::shared_ptr<const SaliencySubject> m_subject;
     LayerSurvey m_survey;
@@ -37,10 +34,7 @@ private:
     FilterBox* m_filter;
     QLabel* m_alarm;
     RecordTable* m_table;
-    QLabel* m_title;
-    QComboBox* m_order;
-    TileView* m_tiles;
-    ColourBar* m_scale;
+    TensorPane* m_pane;
     Job m_surveying;
     Job m_mapping;
 };

@@ -42,7 +42,7 @@ void LayoutPicker::showLayout(const Shape& shape, const Layout& chosen) {
 
 void LayoutPicker::listPlanes() {
     m_planes->clear();
-    if (hasKernels(m_shape)) {
+    if (hasTiles(m_shape)) {
         m_planes->addItem(tr("Kernels as tiles"), kTiles);
     }
     for (std::size_t rows = 0; rows < m_shape.size(); ++rows) {

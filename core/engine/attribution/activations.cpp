@@ -3,6 +3,7 @@
 #include "core/engine/attribution/runner.h"
 #include "core/engine/graph/grid.h"
 #include "core/engine/graph/layers.h"
+#include "core/engine/graph/tensors.h"
 
 #include <cmath>
 
@@ -10,19 +11,10 @@ namespace loupe {
 namespace {
 
 LayerStatistics statisticsOfOutput(const at::Tensor& output) {
-    const at::Tensor isFinite = output.isfinite();
-    LayerStatistics statistics{.shape = output.sizes().vec(),
-                               .nonFinite = output.numel() - isFinite.count_nonzero().item<std::int64_t>()};
-    const at::Tensor values =
-        (statistics.nonFinite > 0 ? output.masked_select(isFinite) : output).to(at::kDouble);
-    const bool hasAny = values.numel() > 0;
-    statistics.least = hasAny ? values.min().item<double>() : NAN;
-    statistics.most = hasAny ? values.max().item<double>() : NAN;
-    statistics.mean = hasAny ? values.mean().item<double>() : NAN;
-    statistics.deviation = values.numel() > 1 ? values.std().item<double>() : NAN;
-    statistics.zeroShare =
-        hasAny ? 1 - values.count_nonzero().item<double>() / static_cast<double>(values.numel()) : NAN;
-    return statistics;
+    const FloatArray array = toFloatArray(output);
+    LayerStatistics layer{.shape = array.shape};
+    layer.statistics.add(array.values, 0);
+    return layer;
 }
 
 } // namespace
@@ -31,7 +23,7 @@ LayerSurvey surveyLayers(const VisionModel& model, const FloatArray& input, cons
     progress.report("Measuring the layers");
     const Runner runner(model, input, Precision::Float32, progress);
     const Graph& graph = runner.graph();
-    std::map<Slot, LayerStatistics> bySlot{{Graph::kInput, statisticsOfOutput(runner.input())}};
+    std::map<Slot, LayerStatistics> bySlot{{graph.input(), statisticsOfOutput(runner.input())}};
     const auto outputs =
         runner.run(graph, runner.input(), [&](const Node&, Slot slot, const at::Tensor& value) {
             if (std::ranges::count(graph.layers, slot, &Layer::output) > 0) {
@@ -43,7 +35,7 @@ LayerSurvey surveyLayers(const VisionModel& model, const FloatArray& input, cons
         survey.layers.emplace_back(bySlot.at(layer.output)).name = layer.name;
     }
     if (!allFinite(outputs.front()) || std::ranges::any_of(survey.layers, [](const LayerStatistics& layer) {
-            return layer.nonFinite > 0;
+            return layer.statistics.nonFiniteCount() > 0;
         })) {
         survey.firstNonFinite = runner.firstNonFiniteLayer();
     }
@@ -57,7 +49,7 @@ FloatArray featureMaps(const VisionModel& model, const FloatArray& input, const 
     const Runner runner(model, input, Precision::Float32, progress);
     Graph graph = runner.graph();
     const Slot value = findLayer(graph.layers, layer).output;
-    graph.outputs = {value};
+    graph.outputs = {{layer, value}};
     const at::Tensor output = runner.run(graph, runner.input()).front();
     if (const auto grid = gridOf(graph, value); grid && grid->height * grid->width > 1) {
         return toFloatArray(grid->toMaps(output)[0]);

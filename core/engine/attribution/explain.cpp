@@ -18,7 +18,7 @@ std::optional<std::int64_t> chosenTarget(const VisionModel& model, const Salienc
 }
 
 std::vector<double> probabilitiesFrom(const Runner& runner, const at::Tensor& logits) {
-    const at::Tensor probabilities = runner.probabilitiesOf(logits).contiguous();
+    const at::Tensor probabilities = runner.target().probabilitiesOf(logits).contiguous();
     return {probabilities.const_data_ptr<double>(),
             probabilities.const_data_ptr<double>() + probabilities.numel()};
 }

@@ -76,7 +76,7 @@ ProbabilityCurve curveBetween(Runner& runner, const char* activity, const at::Te
         },
         [&](std::int64_t first, const at::Tensor& batch) {
             const at::Tensor probabilities =
-                runner.probabilitiesOf(runner.logitsOf(batch)).select(1, target).cpu();
+                runner.target().probabilitiesOf(runner.logitsOf(batch)).select(1, target).cpu();
             for (std::int64_t index = first; index < first + batch.size(0); ++index) {
                 const auto probability = probabilities[index - first].item<double>();
                 if (index < kPoints) {

@@ -61,7 +61,7 @@ bool isPerPixel(const Node& node, const Graph& graph) {
 }
 
 std::vector<bool> localNodesOf(const Graph& graph) {
-    std::set<Slot> patched{Graph::kInput};
+    std::set<Slot> patched{graph.input()};
     std::vector<bool> isLocal;
     for (const Node& node : graph.nodes) {
         bool readsPatches = node.results.size() == 1 && graph.shapes.contains(node.results[0]) &&
@@ -112,7 +112,10 @@ Node overOneWindow(Node node) {
 }
 
 at::Tensor runAlone(const Node& node, int slotCount, const std::map<Slot, at::Tensor>& inputs) {
-    return interpretFrom({.nodes = {node}, .outputs = node.results, .slotCount = slotCount}, inputs).front();
+    return interpretFrom(
+               {.nodes = {node}, .outputs = {{node.layer, node.results.front()}}, .slotCount = slotCount},
+               inputs)
+        .front();
 }
 
 } // namespace
@@ -196,7 +199,8 @@ bool PatchRunner::helps(const Graph& graph) {
 }
 
 PatchRunner::PatchRunner(const Graph& graph, const at::Tensor& input, Progress progress)
-    : m_progress(std::move(progress)), m_rest{.outputs = graph.outputs, .slotCount = graph.slotCount} {
+    : m_progress(std::move(progress)),
+      m_rest{.inputs = graph.inputs, .outputs = graph.outputs, .slotCount = graph.slotCount} {
     const std::vector<bool> isLocal = localNodesOf(graph);
     for (const Node& node : graph.nodes) {
         if (isLocal[&node - graph.nodes.data()]) {
@@ -205,7 +209,8 @@ PatchRunner::PatchRunner(const Graph& graph, const at::Tensor& input, Progress p
             m_rest.nodes.push_back(node);
         }
     }
-    std::set<Slot> isReadLater(graph.outputs.begin(), graph.outputs.end());
+    const std::vector<Slot> outputs = graph.outputSlots();
+    std::set<Slot> isReadLater(outputs.begin(), outputs.end());
     for (const Node& node : m_rest.nodes) {
         forEachInput(node, [&](Slot slot) { isReadLater.insert(slot); });
     }
@@ -226,7 +231,7 @@ PatchRunner::PatchRunner(const Graph& graph, const at::Tensor& input, Progress p
                        m_unchanged[slot] = channelsLast(value);
                    }
                }).front();
-    m_unchanged[Graph::kInput] = channelsLast(input);
+    m_unchanged[graph.input()] = channelsLast(input);
 }
 
 PatchRunner::Patches PatchRunner::runLocally(const Node& node, const Values& values) const {
@@ -277,7 +282,7 @@ PatchRunner::Patches PatchRunner::runLocally(const Node& node, const Values& val
 
 at::Tensor PatchRunner::scoresWithout(const std::vector<CellRect>& rects) const {
     Values values;
-    Patches& input = values.try_emplace(Graph::kInput, m_unchanged.at(Graph::kInput), rects).first->second;
+    Patches& input = values.try_emplace(m_rest.input(), m_unchanged.at(m_rest.input()), rects).first->second;
     input.fill(at::zeros({input.starts.back(), input.channels}, at::kFloat));
     for (std::size_t place = 0; place < m_local.size(); ++place) {
         m_progress.throwIfCancelled();

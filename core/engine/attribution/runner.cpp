@@ -5,10 +5,6 @@
 #include "core/engine/graph/tensors.h"
 #include "core/engine/kernels/reused_buffers.h"
 
-#include <ATen/ops/arange.h>
-#include <ATen/ops/cat.h>
-#include <ATen/ops/full.h>
-#include <ATen/ops/where.h>
 #include <ATen/ops/zeros_like.h>
 #include <c10/core/AutogradState.h>
 
@@ -16,7 +12,7 @@ namespace loupe {
 namespace {
 
 constexpr int kNodesBetweenCancellations = 16;
-constexpr std::int64_t kTopClass = -1;
+
 /// Each has a copy of the weights. Maps that stand side by side need one each.
 constexpr std::size_t kTunedGraphsOnCuda = 6;
 
@@ -38,19 +34,13 @@ std::shared_ptr<const GraphFacts> factsOf(KeptWork& kept, const std::shared_ptr<
     return kept.facts;
 }
 
-/// The class is a tensor, so that choosing the top one does not wait for the device.
-Replay::Tensors goBackward(const at::Tensor& logits, const at::Tensor& leaf, const at::Tensor& target,
-                           bool isBinary, bool keepsGraph) {
+Replay::Tensors goBackward(const Target& target, const at::Tensor& chosen, const at::Tensor& logits,
+                           const at::Tensor& leaf, bool keepsGraph) {
     const at::Tensor scores = logits.detach();
-
-    const at::Tensor chosen =
-        at::where(target.eq(kTopClass), isBinary ? scores[0].gt(0) : scores[0].argmax(), target);
-    const at::Tensor seed =
-        isBinary ? chosen.mul(2).sub(1) : at::arange(scores.size(1), target.options()).eq(chosen);
     leaf.mutable_grad().reset();
     if (logits.requires_grad()) { // the model may detach its features
         c10::AutogradState::get_tls_state().set_multithreading_enabled(false); // a capture sees one thread
-        logits.backward(seed.to(at::kFloat).expand_as(scores), keepsGraph);
+        logits.backward(target.seedFor(scores, chosen), keepsGraph);
     }
     return {scores, leaf.detach().to(at::kFloat),
             (leaf.grad().defined() ? leaf.grad() : at::zeros_like(leaf)).to(at::kFloat)};
@@ -67,7 +57,7 @@ Runner::Runner(const VisionModel& model, const FloatArray& input, Precision prec
     : m_kept(model.kept), m_facts(factsOf(*m_kept, model.classifier.graphFor(input.shape, progress),
                                           precision == Precision::BFloat16 ? at::kBFloat16 : at::kFloat)),
       m_input(toTensor(input).to(model.classifier.device == Device::Cuda ? at::kCUDA : at::kCPU)),
-      m_task(model.classifier.task), m_runsOften(m_input.is_cuda()), m_progress(progress),
+      m_target{model.classifier.task}, m_runsOften(m_input.is_cuda()), m_progress(progress),
       m_cancellation(std::make_shared<Progress>(progress)) {}
 
 Runner Runner::through(Graph graph) const {
@@ -82,22 +72,19 @@ Runner Runner::through(Graph graph) const {
 std::vector<at::Tensor> Runner::run(const Graph& variant, const at::Tensor& inputs,
                                     const Observer& observe) const {
     int count = 0;
-    std::vector<at::Tensor> outputs =
-        interpret(variant, inputs.to(m_facts->type), m_progress,
-                  [&](const Node& node, Slot slot, const at::Tensor& value) {
-                      if (++count % kNodesBetweenCancellations == 0 && value.requires_grad()) {
-                          value.register_hook([weak = std::weak_ptr(m_cancellation)](const at::Tensor&) {
-                              if (const auto progress = weak.lock()) {
-                                  progress->throwIfCancelled();
-                              }
-                          });
-                      }
-                      if (observe) {
-                          observe(node, slot, value);
-                      }
-                  });
-    outputs.front() = outputs.front().to(at::kFloat);
-    return outputs;
+    return interpret(variant, inputs.to(m_facts->type), m_progress,
+                     [&](const Node& node, Slot slot, const at::Tensor& value) {
+                         if (++count % kNodesBetweenCancellations == 0 && value.requires_grad()) {
+                             value.register_hook([weak = std::weak_ptr(m_cancellation)](const at::Tensor&) {
+                                 if (const auto progress = weak.lock()) {
+                                     progress->throwIfCancelled();
+                                 }
+                             });
+                         }
+                         if (observe) {
+                             observe(node, slot, value);
+                         }
+                     });
 }
 
 std::shared_ptr<const TunedGraph> Runner::tuned(const Variant& variant) const {
@@ -115,11 +102,11 @@ std::shared_ptr<const TunedGraph> Runner::tuned(const Variant& variant) const {
 }
 
 Replay::Tensors Runner::deriveThrough(const Graph& variant, const Replay::Tensors& given) const {
-    const bool isTapped = variant.outputs.size() > graph().outputs.size();
+    const bool isTapped = std::ranges::count(variant.outputs, kTap, &NamedSlot::name) > 0;
     const at::Tensor pixels = given.front().detach().requires_grad_(!isTapped);
     const std::vector<at::Tensor> outputs = run(variant, pixels);
-    return goBackward(outputs.front(), isTapped ? outputs.back() : pixels, given.back(),
-                      isBinary(outputs.front()), /*keepsGraph=*/false);
+    return goBackward(m_target, given.back(), m_target.logitsIn(variant, outputs),
+                      isTapped ? outputs[variant.placeOfOutput(kTap)] : pixels, /*keepsGraph=*/false);
 }
 
 /// With a class after the inputs, it goes backward too.
@@ -134,12 +121,11 @@ Replay::Tensors Runner::runTuned(const Variant& variant, const Replay::Tensors& 
 }
 
 at::Tensor Runner::logitsOf(const at::Tensor& inputs) const {
-    return (m_runsOften ? runTuned({}, {inputs}) : run(graph(), inputs)).front();
+    return m_target.logitsIn(graph(), m_runsOften ? runTuned({}, {inputs}) : run(graph(), inputs));
 }
 
-Derivative Runner::derive(const Variant& variant, const at::Tensor& inputs,
-                          std::optional<std::int64_t> target) const {
-    const at::Tensor chosen = at::full({}, target.value_or(kTopClass), m_input.options().dtype(at::kLong));
+Derivative Runner::derive(const Variant& variant, const at::Tensor& inputs) const {
+    const at::Tensor chosen = m_target.indexOn(m_input.device());
     Replay::Tensors results;
     if (m_runsOften) {
         results = runTuned(variant, {inputs, chosen});
@@ -152,21 +138,10 @@ Derivative Runner::derive(const Variant& variant, const at::Tensor& inputs,
             pass = {};
             pass = {m_facts->graph, variant, inputs, run(variant.of(graph()), inputs)};
         }
-        results = goBackward(pass.outputs.front(), pass.outputs.back(), chosen,
-                             isBinary(pass.outputs.front()), /*keepsGraph=*/true);
+        results = goBackward(m_target, chosen, m_target.logitsIn(graph(), pass.outputs), pass.outputs.back(),
+                             /*keepsGraph=*/true);
     }
     return {results[0], results[1], results[2]};
-}
-
-at::Tensor Runner::probabilitiesOf(const at::Tensor& logits) const {
-    at::Tensor exact = logits.to(at::kDouble);
-    if (m_task == Task::Regression) {
-        return exact;
-    }
-    if (isBinary(logits)) { // a sigmoid is a softmax against zero
-        return at::cat({at::zeros_like(exact), exact}, 1).softmax(1);
-    }
-    return m_task == Task::MultiLabel ? exact.sigmoid() : exact.softmax(1);
 }
 
 void Runner::inBatches(const std::string& activity, std::int64_t count, const MakeBatch& make,

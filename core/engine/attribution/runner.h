@@ -4,6 +4,7 @@
 #include "core/engine/attribution/patch_runner.h"
 #include "core/engine/attribution/vision_model.h"
 #include "core/engine/graph/interpreter.h"
+#include "core/engine/graph/target.h"
 #include "core/saliency/options.h"
 
 namespace loupe {
@@ -33,20 +34,15 @@ public:
     const at::Tensor& input() const { return m_input; }
     const Progress& progress() const { return m_progress; }
 
-    /// The scores come as float32, and further outputs as they are. A backward pass can be cancelled too.
+    /// The outputs in their order. A backward pass can be cancelled too.
     std::vector<at::Tensor> run(const Graph& variant, const at::Tensor& inputs,
                                 const Observer& observe = {}) const;
     at::Tensor logitsOf(const at::Tensor& inputs) const;
-    /// With no target, of the first input's top class. On the CPU the model keeps its last pass with a tap,
+    /// Of the target's score. On the CPU the model keeps its last pass with a tap,
     /// so that another class costs only a backward one.
-    Derivative derive(const Variant& variant, const at::Tensor& inputs,
-                      std::optional<std::int64_t> target) const;
-    Task task() const { return m_task; }
-    /// Whether these are one logit that speaks for class 1, and against class 0.
-    bool isBinary(const at::Tensor& logits) const { return logits.size(1) == 1 && m_task == Task::Classes; }
-
-    /// [batch, classes], with two classes for one logit. Of a regression, its values.
-    at::Tensor probabilitiesOf(const at::Tensor& logits) const;
+    Derivative derive(const Variant& variant, const at::Tensor& inputs) const;
+    const Target& target() const { return m_target; }
+    void aimAt(std::optional<std::int64_t> index) { m_target.index = index; }
 
     /// From here on the tuned graph runs, as it always does on CUDA.
     void expectManyRuns() { m_runsOften = true; }
@@ -69,7 +65,7 @@ private:
     std::shared_ptr<KeptWork> m_kept;
     std::shared_ptr<const GraphFacts> m_facts;
     at::Tensor m_input;
-    Task m_task;
+    Target m_target;
     bool m_runsOften;
     const Progress& m_progress;
     /// For hooks, which a kept pass still has after this runner is gone.

@@ -1,6 +1,10 @@
 #include "core/engine/decoding/language_model.h"
 
+#include "core/engine/architectures/text/decoders.h"
 #include "core/engine/decoding/search.h"
+#include "core/engine/graph/passes/passes.h"
+#include "core/engine/graph/tensors.h"
+#include "core/tensor/in_memory.h"
 
 #include <c10/core/InferenceMode.h>
 
@@ -12,8 +16,13 @@ LanguageModel::LanguageModel(const Path& path, Device device, const Progress& pr
         const ConfigView stated = readConfigView(model.folder() / "generation_config.json");
         m_rules = readDecodingRules(stated.exists() ? stated : ConfigView(model.config(), "config.json"),
                                     !stated.exists(), model.size("vocab_size"));
-        m_decoder = model.type() == "t5" ? makeT5(model, m_rules.start) : makeGpt2(model);
+        Decoder decoder = model.type() == "t5" ? buildT5(model, m_rules.start) : buildGpt2(model);
         model.refuseUnusedWeights();
+        decoder.step = withPackedLinears(std::move(decoder.step), progress);
+        if (decoder.encoder) {
+            decoder.encoder = withPackedLinears(std::move(*decoder.encoder), progress);
+        }
+        m_decoder = std::make_shared<const Decoder>(std::move(decoder));
         m_tokenizer = model.tokenizer();
         m_files = model.files();
         m_tokenizer->decode({}); // it throws now, and not after the work, if its decoder is not built
@@ -28,7 +37,7 @@ std::vector<Prompt> LanguageModel::promptsFor(std::span<const std::string_view> 
                                               const GenerationOptions& options) const {
     CachingTokenizer caching(*m_tokenizer);
     const std::string prefix = checkedUtf8(options.prefix);
-    const std::int64_t limit = m_decoder->longestPrompt - (m_decoder->continuesPrompt ? 1 : 0);
+    const std::int64_t limit = m_decoder->longestPrompt - (m_decoder->continuesPrompt() ? 1 : 0);
     std::vector<Prompt> prompts;
     for (const std::string_view line : lines) {
         Prompt& prompt = prompts.emplace_back();
@@ -72,13 +81,21 @@ std::vector<Generated> LanguageModel::generate(std::span<const Prompt> prompts,
     return results;
 }
 
-LiveTree LanguageModel::stateAfter(const Prompt& prompt, std::span<const GeneratedToken> written,
-                                   const Progress& progress) const {
+std::vector<NamedTensor> LanguageModel::stateAfter(const Prompt& prompt,
+                                                   std::span<const GeneratedToken> written,
+                                                   const Progress& progress) const {
     TokenRows rows{prompt};
-    LiveTree state = m_decoder->begin(rows, progress);
+    DecoderState state = m_decoder->begin(rows, progress);
     std::ranges::transform(written, std::back_inserter(rows.front()), &GeneratedToken::id);
     m_decoder->advance(state, rows, progress);
-    return state;
+    std::vector<NamedTensor> tensors;
+    for (const NamedSlot& input : m_decoder->step.inputs) {
+        if (state.contains(input.name)) {
+            const FloatArray values = toFloatArray(state.at(input.name));
+            tensors.push_back({input.name, tensorOf(DType::Float32, values.shape, values.values)});
+        }
+    }
+    return tensors;
 }
 
 } // namespace loupe

@@ -3,7 +3,6 @@
 #include "core/base/file.h"
 #include "core/base/progress.h"
 #include "core/engine/decoding/decoding_rules.h"
-#include "core/engine/decoding/live_tensors.h"
 #include "core/engine/graph/device.h"
 #include "core/generation/generator.h"
 #include "core/tokenizer/tokenizer.h"
@@ -12,7 +11,7 @@
 
 namespace loupe {
 
-class Decoder;
+struct Decoder;
 
 /// What the engine holds for a Generator. Threads may share it.
 class LanguageModel {
@@ -30,8 +29,8 @@ public:
     std::vector<Generated> generate(std::span<const Prompt> prompts, const GenerationOptions& options,
                                     const Progress& progress = {}) const;
     /// The incremental state from which the model chose the token after `written`.
-    LiveTree stateAfter(const Prompt& prompt, std::span<const GeneratedToken> written,
-                        const Progress& progress = {}) const;
+    std::vector<NamedTensor> stateAfter(const Prompt& prompt, std::span<const GeneratedToken> written,
+                                        const Progress& progress = {}) const;
 
 private:
     std::shared_ptr<const SubwordTokenizer> m_tokenizer;

@@ -1,5 +1,7 @@
 #include "core/engine/decoding/search.h"
 
+#include "core/engine/graph/tensors.h"
+
 #include <cmath>
 
 namespace loupe {
@@ -144,12 +146,12 @@ Proposals propose(const at::Tensor& logits, const std::vector<PromptSearch>& sea
 
 std::int64_t mostNewTokens(const Decoder& decoder, std::span<const TokenId> prompt,
                            const GenerationOptions& options, const DecodingRules& rules) {
-    const std::int64_t read = decoder.continuesPrompt ? std::ssize(prompt) : 1;
+    const std::int64_t read = decoder.continuesPrompt() ? std::ssize(prompt) : 1;
     std::int64_t most = options.maxTokens > 0 ? options.maxTokens : rules.mostNewTokens;
     if (most == 0) {
         most = rules.mostTokens > 0 ? rules.mostTokens - read : GenerationOptions::kUsualMaxTokens;
     }
-    return decoder.continuesPrompt ? std::min(most, decoder.longestPrompt - read) : most;
+    return decoder.continuesPrompt() ? std::min(most, decoder.longestPrompt - read) : most;
 }
 
 std::vector<Generated> searchBeams(const Decoder& decoder, const TokenRows& prompts,
@@ -157,14 +159,14 @@ std::vector<Generated> searchBeams(const Decoder& decoder, const TokenRows& prom
                                    const Progress& progress) {
     const std::int64_t beams = options.beams > 0 ? options.beams : rules.beams;
     TokenRows fed = prompts;
-    LiveTree state = decoder.begin(fed, progress);
+    DecoderState state = decoder.begin(fed, progress);
     std::vector<PromptSearch> searches;
     for (std::int64_t row = 0; row < std::ssize(prompts); ++row) {
         searches.emplace_back(row, prompts[row], fed[row],
                               mostNewTokens(decoder, prompts[row], options, rules), beams, rules);
     }
     while (!fed.empty()) {
-        LiveTree discarded = options.usesCache ? LiveTree() : state;
+        DecoderState discarded = options.usesCache ? DecoderState() : state;
         const Proposals proposals = propose(
             decoder.advance(options.usesCache ? state : discarded, fed, progress), searches, beams, rules);
         std::vector<std::int64_t> rows;
@@ -183,7 +185,7 @@ std::vector<Generated> searchBeams(const Decoder& decoder, const TokenRows& prom
         }
         if (!rows.empty() &&
             (isReordered || rows.size() != fed.size())) { // finished rows leave the batch too
-            state = selectRows(*state.root, rows);
+            selectRows(state, rows);
         }
         fed = std::move(next);
     }

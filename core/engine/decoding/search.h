@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/engine/architectures/text/decoder.h"
+#include "core/engine/decoding/decoder.h"
 #include "core/engine/decoding/language_model.h"
 
 namespace loupe {

@@ -1,10 +1,25 @@
 #include "core/engine/graph/graph.h"
 
+#include "core/base/error.h"
 #include "core/base/text.h"
 
 #include <algorithm>
 
 namespace loupe {
+
+std::vector<Slot> Graph::outputSlots() const {
+    std::vector<Slot> list;
+    std::ranges::transform(outputs, std::back_inserter(list), &NamedSlot::slot);
+    return list;
+}
+
+std::size_t Graph::placeOfOutput(std::string_view name) const {
+    const auto found = std::ranges::find(outputs, name, &NamedSlot::name);
+    if (found == outputs.end()) {
+        throw Error("the model has no output named " + inQuotes(name));
+    }
+    return found - outputs.begin();
+}
 
 const Node* Graph::producerOf(Slot slot) const {
     const auto found = std::ranges::find_if(
@@ -39,17 +54,19 @@ Slot insertAfter(Graph& graph, Slot value, const std::string& op) {
     for (Node& node : graph.nodes) {
         forEachInput(node, [&](Slot& slot) { slot = slot == value ? result : slot; });
     }
-    std::ranges::replace(graph.outputs, value, result);
+    for (NamedSlot& output : graph.outputs) {
+        if (output.slot == value) {
+            output.slot = result;
+        }
+    }
     graph.nodes.insert(graph.nodes.begin() + (producer != nullptr ? producer + 1 - graph.nodes.data() : 0),
                        std::move(inserted));
     return result;
 }
 
 Outline outlineOf(const Graph& graph) {
-    Outline outline{.inputs = {{"input", Graph::kInput}},
-                    .outputs = {{"logits", graph.outputs.front()}},
-                    .layers = graph.layers,
-                    .shapes = graph.shapes};
+    Outline outline{
+        .inputs = graph.inputs, .outputs = graph.outputs, .layers = graph.layers, .shapes = graph.shapes};
     for (const Node& node : graph.nodes) {
         Outline::Node& plain = outline.nodes.emplace_back(
             Outline::Node{node.op.operator_name().name, node.layer, {}, node.results});

@@ -48,21 +48,33 @@ void forEachInput(SomeNode& node, Take take) {
     }
 }
 
+/// The names of a classifier's input and output.
+inline constexpr const char* kPixels = "pixels";
+inline constexpr const char* kLogits = "logits";
+
 /// A model as a list of calls in running order. No node changes its arguments.
 struct Graph {
-    static constexpr Slot kInput{0};
+    std::vector<NamedSlot> inputs;
 
     std::vector<Node> nodes;
-    std::vector<Slot> outputs; ///< the class scores, then whatever passes add
+    std::vector<NamedSlot> outputs;
     std::vector<Layer> layers; ///< in the order that they finish, so a module follows its parts
-    int slotCount = 1;
+    int slotCount = 0;
     /// For one input of the size that the graph was made ready for.
     std::map<Slot, Shape> shapes;
     /// An imported graph may have its batch size baked in, in ways that only a trial shows.
     bool isImported = false;
 
     Slot newSlot() { return Slot{slotCount++}; }
-    /// Null for the input.
+    Slot addInput(std::string name) {
+        return inputs.emplace_back(NamedSlot{std::move(name), newSlot()}).slot;
+    }
+    /// The first: a vision model's picture.
+    Slot input() const { return inputs.front().slot; }
+    std::vector<Slot> outputSlots() const;
+    /// Throws if there is none of that name.
+    std::size_t placeOfOutput(std::string_view name) const;
+    /// Null for an input.
     const Node* producerOf(Slot slot) const;
 };
 

@@ -28,7 +28,7 @@ bool isByHead(const Graph& graph, const Shape& shape) {
 /// ConvNeXt and Swin permute their channels to the end. Then the two middle axes have the picture's
 /// proportions.
 bool hasChannelsLast(const Graph& graph, const Shape& shape, const Node& producer) {
-    const Shape& input = graph.shapes.at(Graph::kInput);
+    const Shape& input = graph.shapes.at(graph.input());
     const auto distortion = [&](std::int64_t height, std::int64_t width) {
         return std::abs(
             std::log(static_cast<double>(height * input[3]) / static_cast<double>(width * input[2])));
@@ -71,7 +71,7 @@ std::optional<Grid> tokenGrid(const Graph& graph, std::int64_t tokens) {
                      (shape[3] + (1 << halvings) - 1) >> halvings);
         }
     }
-    const Shape& input = graph.shapes.at(Graph::kInput);
+    const Shape& input = graph.shapes.at(graph.input());
     for (std::int64_t patch = 1; patch <= kWidestPatch && !best; ++patch) {
         if (input[2] % patch == 0 && input[3] % patch == 0) {
             consider(input[2] / patch, input[3] / patch);

@@ -18,7 +18,7 @@ std::vector<int> countUses(const Graph& graph) {
     for (const Node& node : graph.nodes) {
         forEachInput(node, [&](Slot slot) { ++uses[indexOf(slot)]; });
     }
-    for (const Slot output : graph.outputs) {
+    for (const Slot output : graph.outputSlots()) {
         ++uses[indexOf(output)];
     }
     return uses;
@@ -43,12 +43,33 @@ void callNode(const Node& node, torch::jit::Stack& stack) {
 
 } // namespace
 
-std::vector<at::Tensor> interpret(const Graph& graph, const at::Tensor& input, const Progress& progress,
-                                  const Observer& observe) {
-    return interpretFrom(graph, {{Graph::kInput, input}}, progress, observe);
+NamedValues interpretNamed(const Graph& graph, NamedValues inputs, const Progress& progress,
+                           const Observer& observe) {
+    std::map<Slot, at::Tensor> given;
+    for (const auto& [name, slot] : graph.inputs) {
+        auto input = inputs.extract(name);
+        if (input.empty()) {
+            throw Error(fmt::format("the model's input {} was not given", inQuotes(name)));
+        }
+        given[slot] = std::move(input.mapped());
+    }
+    if (!inputs.empty()) {
+        throw Error("the model has no input named " + inQuotes(inputs.begin()->first));
+    }
+    std::vector<at::Tensor> results = interpretFrom(graph, std::move(given), progress, observe);
+    NamedValues outputs;
+    for (std::size_t place = 0; place < results.size(); ++place) {
+        outputs[graph.outputs[place].name] = std::move(results[place]);
+    }
+    return outputs;
 }
 
-std::vector<at::Tensor> interpretFrom(const Graph& graph, const std::map<Slot, at::Tensor>& given,
+std::vector<at::Tensor> interpret(const Graph& graph, const at::Tensor& input, const Progress& progress,
+                                  const Observer& observe) {
+    return interpretFrom(graph, {{graph.input(), input}}, progress, observe);
+}
+
+std::vector<at::Tensor> interpretFrom(const Graph& graph, std::map<Slot, at::Tensor> given,
                                       const Progress& progress, const Observer& observe) {
     std::vector<c10::IValue> values(graph.slotCount);
     std::vector<int> usesLeft = countUses(graph);
@@ -58,8 +79,8 @@ std::vector<at::Tensor> interpretFrom(const Graph& graph, const std::map<Slot, a
         return --usesLeft[indexOf(slot)] == 0 ? std::exchange(value, {}) : value;
     };
 
-    for (const auto& [slot, value] : given) {
-        values[indexOf(slot)] = value;
+    for (auto& [slot, value] : given) {
+        values[indexOf(slot)] = std::move(value);
     }
     const auto valueOf = [&](const Argument& argument) -> c10::IValue {
         if (const auto* list = std::get_if<SlotList>(&argument)) {
@@ -88,7 +109,7 @@ std::vector<at::Tensor> interpretFrom(const Graph& graph, const std::map<Slot, a
 
     std::vector<at::Tensor> outputs;
     outputs.reserve(graph.outputs.size());
-    for (const Slot output : graph.outputs) {
+    for (const Slot output : graph.outputSlots()) {
         outputs.push_back(use(output).toTensor());
     }
     return outputs;

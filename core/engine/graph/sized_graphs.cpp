@@ -15,7 +15,7 @@ constexpr std::size_t kSizesKept = 3;
 
 /// A batch of no inputs has every shape and costs no arithmetic.
 Graph measured(Graph graph, Shape input, at::Device device, const Progress& progress) {
-    graph.shapes[Graph::kInput] = input;
+    graph.shapes[graph.input()] = input;
     input.front() = 0;
     interpret(graph, at::empty(input, at::TensorOptions(device)), progress,
               [&](const Node&, Slot slot, const at::Tensor& value) {
@@ -34,7 +34,7 @@ SizedGraphs::SizedGraphs(Graph graph, at::Device device)
 std::shared_ptr<const Graph> SizedGraphs::at(const Shape& input, const Progress& progress) const {
     const std::scoped_lock lock(m_making);
     for (const auto& graph : m_recent) {
-        if (graph->shapes.at(Graph::kInput) == input) {
+        if (graph->shapes.at(graph->input()) == input) {
             return graph;
         }
     }

@@ -62,33 +62,34 @@ Slot appended(Graph& graph, const std::string& op, std::vector<Argument> argumen
 std::vector<std::size_t> scoreOutputs(const Graph& graph) {
     std::vector<std::size_t> places;
     for (std::size_t place = 0; place < graph.outputs.size(); ++place) {
-        const Node* producer = graph.producerOf(graph.outputs[place]);
-        if (isScoreShape(graph.shapes.at(graph.outputs[place])) && producer != nullptr &&
+        const Node* producer = graph.producerOf(graph.outputs[place].slot);
+        if (isScoreShape(graph.shapes.at(graph.outputs[place].slot)) && producer != nullptr &&
             !producer->calls("aten::argmax")) {
             places.push_back(place);
         }
     }
     if (places.empty()) {
-        const Node* last = graph.outputs.empty() ? nullptr : graph.producerOf(graph.outputs.front());
+        const Node* last = graph.outputs.empty() ? nullptr : graph.producerOf(graph.outputs.front().slot);
         throw Error(
             last == nullptr
                 ? "the model's output does not depend on its input, so it is not class scores"
                 : fmt::format(
                       "the model's output, from the layer {}, is not class scores: it is {} of shape {}",
                       inQuotes(last->layer), last->op.operator_name().name,
-                      formatShape(graph.shapes.at(graph.outputs.front()))),
+                      formatShape(graph.shapes.at(graph.outputs.front().slot))),
             "Saliency needs one score for each class, as [1, classes]. Wrap the model in a module that "
             "returns them.");
     }
     // Beside the scores a model may return its features, which are more.
-    std::ranges::stable_sort(
-        places, {}, [&](std::size_t place) { return elementCount(graph.shapes.at(graph.outputs[place])); });
+    std::ranges::stable_sort(places, {}, [&](std::size_t place) {
+        return elementCount(graph.shapes.at(graph.outputs[place].slot));
+    });
     return places;
 }
 
 void refuseEmbedding(const Graph& graph) {
     constexpr int kStepsToNorm = 5; // through expand, clamp and their like
-    const Node* node = graph.producerOf(graph.outputs.front());
+    const Node* node = graph.producerOf(graph.outputs.front().slot);
     if (node == nullptr || !node->calls("aten::div")) {
         return;
     }
@@ -107,7 +108,7 @@ void refuseEmbedding(const Graph& graph) {
 }
 
 std::string keepLogits(Graph& graph, std::size_t output, bool isRegression) {
-    Slot scores = graph.outputs.at(output);
+    Slot scores = graph.outputs.at(output).slot;
     std::string removed;
     for (const Node* node = graph.producerOf(scores); node != nullptr && removed.empty() && !isRegression;) {
         const std::string& name = node->op.operator_name().name;
@@ -133,7 +134,7 @@ std::string keepLogits(Graph& graph, std::size_t output, bool isRegression) {
     if (const Shape flat{1, elementCount(shape)}; shape != flat) {
         scores = appended(graph, "aten::reshape", {scores, flat}, flat);
     }
-    graph.outputs = {scores};
+    graph.outputs = {{kLogits, scores}};
     return removed;
 }
 

@@ -125,7 +125,7 @@ bool barelyShrinks(const Graph& graph) {
 }
 
 void describeInput(const Program& program, Classifier& classifier) {
-    const Shape& input = classifier.graph->shapes.at(Graph::kInput);
+    const Shape& input = classifier.graph->shapes.at(classifier.graph->input());
     classifier.channels = input[1];
     classifier.fixedSize = program.takesOtherSizes ? Shape() : Shape{input[2], input[3]};
     classifier.forSmallPictures =
@@ -183,7 +183,7 @@ Classifier importClassifier(const Checkpoint& checkpoint, const ModelOptions& op
 
     Classifier classifier{{.architecture = program.title},
                           std::make_shared<const Graph>(readied(std::move(first.graph)))};
-    classifier.outputs = classifier.graph->shapes.at(classifier.graph->outputs.front())[1];
+    classifier.outputs = classifier.graph->shapes.at(classifier.graph->outputs.front().slot)[1];
     classifier.isScript = isScript;
     classifier.finalSquashing = removed;
     for (const NamedTensor& named : checkpoint.tensors) {
@@ -205,12 +205,12 @@ Classifier importClassifier(const Checkpoint& checkpoint, const ModelOptions& op
     classifier.sized =
         std::make_shared<SizedGraphs>([=, known = classifier.graph, outputs = classifier.outputs](
                                           const Shape& input, const Progress& tracing) {
-            if (input == known->shapes.at(Graph::kInput)) {
+            if (input == known->shapes.at(known->input())) {
                 return *known;
             }
             Graph graph = recordProgram(program, input, where, tracing).graph;
             keepLogits(graph, output, isRegression);
-            if (const Shape& scores = graph.shapes.at(graph.outputs.front()); scores[1] != outputs) {
+            if (const Shape& scores = graph.shapes.at(graph.outputs.front().slot); scores[1] != outputs) {
                 throw Error(
                     fmt::format("at that size the model gives {} scores instead of {}", scores[1], outputs),
                     "Use the size that it was trained at.");

@@ -21,10 +21,10 @@ std::optional<Graph> preprocessingOf(const Graph& graph) {
     if (first == graph.nodes.end()) {
         return std::nullopt;
     }
-    Graph before{.nodes = {graph.nodes.begin(), first}, .slotCount = graph.slotCount};
-    forEachInput(*first, [&](Slot slot) { before.outputs.push_back(slot); });
-    return before.outputs.size() == 1 && before.outputs.front() != Graph::kInput ? std::optional(before)
-                                                                                 : std::nullopt;
+    Graph before{.inputs = graph.inputs, .nodes = {graph.nodes.begin(), first}, .slotCount = graph.slotCount};
+    forEachInput(*first, [&](Slot slot) { before.outputs.push_back({"normalised", slot}); });
+    return before.outputs.size() == 1 && before.outputs.front().slot != graph.input() ? std::optional(before)
+                                                                                      : std::nullopt;
 }
 
 /// What a plain picture of this sample becomes, averaged over the channels and away from any padding.
@@ -46,7 +46,7 @@ std::optional<double> whiteOfOwnNormalisation(const Graph& graph, std::int64_t c
     }
     const c10::InferenceMode noGradients;
     const Shape input =
-        graph.shapes.contains(Graph::kInput) ? graph.shapes.at(Graph::kInput) : Shape{1, channels, 32, 32};
+        graph.shapes.contains(graph.input()) ? graph.shapes.at(graph.input()) : Shape{1, channels, 32, 32};
     const double black = responseTo(*preprocessing, input, 0, device);
     const double deviation = 1 / (responseTo(*preprocessing, input, 1, device) - black);
     const double mean = -black * deviation;

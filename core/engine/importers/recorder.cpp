@@ -32,8 +32,7 @@ void numberRepeatedCalls(std::vector<Layer>& layers) {
 Recorder::Recorder(const Shape& input, at::Device device, const Progress& progress)
     : m_progress(progress), m_input(at::zeros(input, at::TensorOptions(device))) {
     m_graph.isImported = true;
-    m_graph.slotCount = 0;
-    track(m_input);
+    m_graph.inputs = {{kPixels, track(m_input)}};
 }
 
 bool Recorder::dependsOnInput(const c10::IValue& value) const {
@@ -190,7 +189,7 @@ void Recorder::leave(const c10::IValue& output) {
 Graph Recorder::finish(const std::vector<c10::IValue>& outputs) {
     for (const c10::IValue& output : outputs) {
         if (output.isTensor() && dependsOnInput(output)) {
-            m_graph.outputs.push_back(slotOf(output.toTensor()));
+            m_graph.outputs.push_back({std::to_string(m_graph.outputs.size()), slotOf(output.toTensor())});
         }
     }
     if (std::ranges::any_of(

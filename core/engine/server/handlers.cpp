@@ -87,10 +87,10 @@ void addGeneratorCalls(HandlerTable& table) {
               [](const Served& served, const std::vector<Prompt>& prompts, const GenerationOptions& options) {
                   return modelOf<LanguageModel>(served).generate(prompts, options, served.progress);
               });
-    table.add(kDecoderState, [](const Served& served, const Prompt& prompt,
-                                const std::vector<GeneratedToken>& written) {
-        return listTensors(*modelOf<LanguageModel>(served).stateAfter(prompt, written, served.progress).root);
-    });
+    table.add(kDecoderState,
+              [](const Served& served, const Prompt& prompt, const std::vector<GeneratedToken>& written) {
+                  return modelOf<LanguageModel>(served).stateAfter(prompt, written, served.progress);
+              });
 }
 
 void addTaggerCalls(HandlerTable& table) {

@@ -72,12 +72,12 @@ JsonLine layersAsJson(const std::string& image, const LayerSurvey& survey) {
     for (const LayerStatistics& layer : survey.layers) {
         object["layers"].push_back({{"name", layer.name},
                                     {"shape", layer.shape},
-                                    {"min", layer.least},
-                                    {"max", layer.most},
-                                    {"mean", layer.mean},
-                                    {"std", layer.deviation},
-                                    {"zero_fraction", layer.zeroShare},
-                                    {"non_finite_count", layer.nonFinite}});
+                                    {"min", layer.statistics.least()},
+                                    {"max", layer.statistics.most()},
+                                    {"mean", layer.statistics.mean()},
+                                    {"std", layer.statistics.deviation()},
+                                    {"zero_fraction", layer.statistics.zeroShare()},
+                                    {"non_finite_count", layer.statistics.nonFiniteCount()}});
     }
     return object;
 }

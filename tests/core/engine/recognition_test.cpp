@@ -16,7 +16,7 @@ Classifier classifierOf(const Checkpoint& checkpoint, const Overrides& overrides
 class RecognitionTest : public QObject {
     Q_OBJECT
 
-private slots:
+private Q_SLOTS:
     void shapesGiveDepthGroupsAndClasses() {
         const Classifier classifier = classifierOf(openCheckpoint(fixture("resnets/resnext.pth")));
         QCOMPARE(qt(classifier.architecture), "ResNeXt-17"); // five blocks of three, the stem and the head

@@ -1,7 +1,3 @@
-#include "tests/support/tiny_models.h"
-
-#pragma push_macro("slots")
-#undef slots // LibTorch has a method of that name
 #include "core/engine/attribution/explain.h"
 #include "core/engine/attribution/patch_runner.h"
 #include "core/engine/attribution/vision_model.h"
@@ -11,6 +7,7 @@
 #include "core/engine/graph/tensors.h"
 #include "core/engine/kernels/intra_op.h"
 #include "core/engine/kernels/winograd.h"
+#include "tests/support/tiny_models.h"
 
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/ops/conv2d.h>
@@ -19,7 +16,6 @@
 #include <QObject>
 
 #include <random>
-#pragma pop_macro("slots")
 
 namespace loupe::test {
 
@@ -46,19 +42,20 @@ Graph randomNetwork(std::mt19937& random, const at::Generator& numbers, const at
     };
     const std::int64_t width = upTo(70);
     const Slot first =
-        add("aten::relu",
-            {add("aten::conv2d", {Graph::kInput, at::randn({width, input.size(1), upTo(4), upTo(4)}, numbers),
-                                  at::randn({width}, numbers), Shape{upTo(3), upTo(2)},
-                                  Shape{upTo(3) - 1, upTo(2) - 1}, Shape{upTo(2), upTo(2)}})});
+        add("aten::relu", {add("aten::conv2d", {graph.addInput(kPixels),
+                                                at::randn({width, input.size(1), upTo(4), upTo(4)}, numbers),
+                                                at::randn({width}, numbers), Shape{upTo(3), upTo(2)},
+                                                Shape{upTo(3) - 1, upTo(2) - 1}, Shape{upTo(2), upTo(2)}})});
     const std::int64_t groups = random() % 3 == 0 ? width : 1;
     const Slot second = add("aten::conv2d", {first, at::randn({width, width / groups, 3, 3}, numbers),
                                              c10::IValue(), Shape{1, 1}, Shape{1, 1}, Shape{1, 1}, groups});
     const Slot sum = add("aten::relu", {add("aten::add.Tensor", {second, first})});
-    graph.outputs = {
+    const Slot scores =
         add("aten::flatten.using_ints", {add(random() % 2 == 0 ? "aten::max_pool2d" : "aten::avg_pool2d",
                                              {sum, Shape{3, 3}, Shape{2, 2}, Shape{1, 1}}),
-                                         1})};
-    graph.shapes[Graph::kInput] = input.sizes().vec();
+                                         1});
+    graph.outputs = {{kLogits, scores}};
+    graph.shapes[graph.input()] = input.sizes().vec();
     interpret(graph, input, {}, [&](const Node&, Slot slot, const at::Tensor& value) {
         graph.shapes[slot] = value.sizes().vec();
     });
@@ -91,7 +88,7 @@ double errorOfPasses(const Graph& plain, const at::Tensor& input, std::mt19937& 
 class SpeedPassesTest : public QObject {
     Q_OBJECT
 
-private slots:
+private Q_SLOTS:
     void theKernelEqualsAPlainProduct() {
         std::mt19937 random(1);
         const at::Generator numbers = at::detail::createCPUGenerator(1);

@@ -103,7 +103,7 @@ private slots:
             const Faithfulness trust = testFaithfulness(model, input, {}, explain(model, input, {}));
             figures.emplace_back(trust.deletion.byMap.begin(), trust.deletion.byMap.end());
             for (const LayerStatistics& layer : surveyLayers(model, input, {}).layers) {
-                figures.back().push_back(static_cast<float>(layer.mean));
+                figures.back().push_back(static_cast<float>(layer.statistics.mean()));
             }
         }
         VERIFY_BELOW(relativeError(figures[1], figures[0]), 1e-3);

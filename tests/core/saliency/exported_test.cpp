@@ -148,9 +148,9 @@ private slots:
         const std::vector<float>& stem = m_net.at("stem").values; // before the ReLU that overwrites it
         VERIFY_BELOW(relativeError(featureMaps(model, m_net.at("input"), "stem").values, stem), 1e-5);
         const LayerSurvey survey = surveyLayers(model, m_net.at("input"));
-        VERIFY_BELOW(std::abs(survey.layers.at(2).least - std::ranges::min(stem)), 1e-5);
+        VERIFY_BELOW(std::abs(survey.layers.at(2).statistics.least() - std::ranges::min(stem)), 1e-5);
         const auto negative = std::ranges::count_if(stem, [](float value) { return value < 0; });
-        QCOMPARE(survey.layers.at(3).zeroShare,
+        QCOMPARE(survey.layers.at(3).statistics.zeroShare(),
                  static_cast<double>(negative) / static_cast<double>(stem.size()));
         QVERIFY(survey.firstNonFinite.empty());
     }

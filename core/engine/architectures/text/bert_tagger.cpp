@@ -1,8 +1,13 @@
 #include "core/base/text.h"
 #include "core/engine/architectures/text/bert.h"
 #include "core/engine/architectures/text/tagging_model.h"
+#include "core/engine/decoding/token_rows.h"
+#include "core/engine/graph/passes/passes.h"
+#include "core/engine/graph/tensors.h"
 #include "core/tagging/reading/crf_layouts.h"
 #include "core/tagging/reading/tag_list.h"
+
+#include <c10/core/InferenceMode.h>
 namespace loupe {
 namespace {
 
@@ -57,15 +62,22 @@ Subwords splitIntoWords(const SubwordTokenizer& tokenizer, std::size_t room, Tag
     return subwords;
 }
 
-/// A word has the scores of its first token, as under transformers' aggregation "first".
-void scoreWords(const std::shared_ptr<const BertClassifier>& bert,
-                const std::shared_ptr<const SubwordTokenizer>& tokenizer, std::size_t tags,
-                TaggedText& tagged, const Progress& progress) {
+struct LoadedBert {
+    Graph graph;
+    at::Device device;
+    std::shared_ptr<const SubwordTokenizer> tokenizer;
+    std::int64_t longestInput; ///< with the special tokens
+    std::size_t tags;
+};
 
+/// A word has the scores of its first token, as under transformers' aggregation "first".
+void scoreWords(const std::shared_ptr<const LoadedBert>& bert, TaggedText& tagged, const Progress& progress) {
+    const c10::InferenceMode noGradients;
+    const auto& [graph, device, tokenizer, longestInput, tags] = *bert;
     const std::size_t opening = tokenizer->opening.size();
     Subwords subwords =
         splitIntoWords(*tokenizer,
-                       std::max<std::int64_t>(1, bert->longestInput() - std::ssize(tokenizer->opening) -
+                       std::max<std::int64_t>(1, longestInput - std::ssize(tokenizer->opening) -
                                                      std::ssize(tokenizer->closing)),
                        tagged);
     std::ranges::stable_sort(subwords.windows, std::greater(),
@@ -81,7 +93,8 @@ void scoreWords(const std::shared_ptr<const BertClassifier>& bert,
             row.insert(row.end(), subwords.ids.data() + window.begin, subwords.ids.data() + window.end);
             row.insert(row.end(), tokenizer->closing.begin(), tokenizer->closing.end());
         }
-        const FloatArray scores = bert->scoresOf(rows, progress);
+        const FloatArray scores = toFloatArray(
+            interpretNamed(graph, paddedInputs(rows, /*padsLeft=*/false, device), progress).at(kLogits));
         for (std::size_t row = 0; row < batch.size(); ++row) {
             for (std::size_t token = batch[row].answersFrom; token < batch[row].answersTo; ++token) {
                 if (const std::int64_t word = subwords.words[token]; word >= 0) {
@@ -103,9 +116,9 @@ TaggingModel openBertTagger(const Path& path, Device device, const Progress& pro
                                        ? readTagList(model.folder() / "config.json")
                                        : std::vector<std::string>{"LABEL_0", "LABEL_1"},
                        .files = model.files()};
-    const auto score = std::bind_front(
-        scoreWords, std::make_shared<const BertClassifier>(model, std::ssize(tagger.tagNames)),
-        model.tokenizer(), tagger.tagNames.size());
+    const auto bert = std::make_shared<const LoadedBert>(LoadedBert{
+        withPackedLinears(buildBertTagger(model, std::ssize(tagger.tagNames)), progress), model.device(),
+        model.tokenizer(), model.size("max_position_embeddings"), tagger.tagNames.size()});
     tagger.crf = Crf::neutral(tagger.tagNames.size());
     for (const NamedTensor& named : model.checkpoint().tensors) {
         if (isCrfPart(named)) {
@@ -114,7 +127,7 @@ TaggingModel openBertTagger(const Path& path, Device device, const Progress& pro
         }
     }
     model.refuseUnusedWeights();
-    return {std::move(tagger), score};
+    return {std::move(tagger), std::bind_front(scoreWords, bert)};
 }
 
 } // namespace loupe

@@ -21,6 +21,7 @@ public:
     const Checkpoint& checkpoint() const { return m_checkpoint; }
     const std::shared_ptr<const SubwordTokenizer>& tokenizer() const { return m_tokenizer; }
     std::vector<Path> files() const;
+    at::Device device() const { return m_weights.device(); }
 
     /// A positive whole number from the config. Without `usual` it must be there.
     std::int64_t size(const char* key, std::int64_t usual = 0) const;

@@ -1,130 +1,166 @@
 #include "core/engine/architectures/text/transformer.h"
 
-#include "core/engine/kernels/packed_layer.h"
-#include "core/tensor/numbers.h"
+#include "core/base/text.h"
 
-#include <ATen/ops/cat.h>
-#include <ATen/ops/gelu.h>
-#include <ATen/ops/layer_norm.h>
-#include <ATen/ops/linear.h>
-#include <ATen/ops/ones.h>
-#include <ATen/ops/scaled_dot_product_attention.h>
-#include <ATen/ops/silu.h>
-#include <ATen/ops/tensor.h>
-#include <fmt/ranges.h>
-
-#include <ranges>
+#include <fmt/format.h>
 
 namespace loupe {
 namespace {
 
-/// Not -inf, so that a row of padding, which sees nothing, gives no NaN.
-constexpr double kHidden = -1e30;
-
-at::Tensor byHeads(const at::Tensor& values, std::int64_t heads) {
-    return values.view({values.size(0), values.size(1), heads, -1}).transpose(1, 2);
+std::string cacheName(std::int64_t number, const char* part) {
+    return fmt::format("layers/{}/{}", number, part);
 }
 
 } // namespace
 
-Dense::Dense(const at::Tensor& weights, const at::Tensor& bias)
-    : m_bias(bias.defined() ? bias.contiguous() : bias) {
-    if (weights.is_cpu()) {
-        m_packed = std::make_shared<PackedMatrix>(weights.const_data_ptr<float>(), weights.size(0),
-                                                  weights.size(1), weights.stride(0), weights.stride(1), 1);
-    } else {
-        m_weights = weights;
+TransformerWriter::TransformerWriter(ModelFolder& model, TransformerSettings settings)
+    : m_model(model), m_settings(std::move(settings)) {}
+
+Slot TransformerWriter::embedding(const std::string& name, const at::Tensor& table, Slot ids) {
+    return named(name, call(name, "aten::embedding", {table, ids}));
+}
+
+Slot TransformerWriter::sum(const std::string& layer, Slot first, Slot second) {
+    return call(layer, "aten::add.Tensor", {first, second});
+}
+
+Slot TransformerWriter::linear(const std::string& name, Slot value, std::int64_t inputs,
+                               std::int64_t outputs) {
+    const bool isConv1d = m_settings.hasConv1dWeights;
+    const at::Tensor weights = isConv1d ? m_model.take(name + ".weight", {inputs, outputs}).t()
+                                        : m_model.take(name + ".weight", {outputs, inputs});
+    const c10::IValue bias =
+        isConv1d || m_model.has(name + ".bias") ? m_model.take(name + ".bias", {outputs}) : c10::IValue();
+    return named(name, call(name, "aten::linear", {value, weights, bias}));
+}
+
+Slot TransformerWriter::norm(const std::string& name, Slot value) {
+    const Shape shape{m_settings.width};
+    if (m_settings.hasRmsNorms) {
+        return named(name, call(name, "aten::rms_norm",
+                                {value, shape, m_model.take(name + ".weight", shape), m_settings.epsilon}));
     }
+    const bool hasOldNames = m_model.has(name + ".gamma");
+    const at::Tensor gain = m_model.take(name + (hasOldNames ? ".gamma" : ".weight"), shape);
+    const at::Tensor bias = m_model.take(name + (hasOldNames ? ".beta" : ".bias"), shape);
+    return named(name, call(name, "aten::layer_norm", {value, shape, gain, bias, m_settings.epsilon}));
 }
 
-at::Tensor Dense::operator()(const at::Tensor& input) const {
-    return m_packed ? packedLinear(input, *m_packed, m_bias) : at::linear(input, m_weights.t(), m_bias);
+/// To [batch, heads, steps, width of a head].
+Slot TransformerWriter::splitHeads(const std::string& layer, Slot value) {
+    const Slot parted =
+        call(layer, "aten::unflatten.int", {value, 2, Shape{m_settings.heads, m_settings.headWidth}});
+    return call(layer, "aten::transpose.int", {parted, 1, 2});
 }
 
-at::Tensor Norm::operator()(const at::Tensor& input) const {
-    if (bias.defined()) {
-        return at::layer_norm(input, gain.sizes(), gain, bias, epsilon);
+Slot TransformerWriter::projectToHeads(const std::string& name, Slot value) {
+    return splitHeads(name, linear(name, value, m_settings.width, m_settings.heads * m_settings.headWidth));
+}
+
+TransformerWriter::Heads TransformerWriter::projectSelf(const std::string& prefix,
+                                                        const AttentionNames& names, Slot value) {
+    if (names.key != nullptr) {
+        return {projectToHeads(prefix + names.query, value), projectToHeads(prefix + names.key, value),
+                projectToHeads(prefix + names.value, value)};
     }
-    return input.mul(input.square().mean(-1, /*keepdim=*/true).add_(epsilon).rsqrt_()).mul_(gain);
-}
-
-KeysAndValues Attention::remember(const at::Tensor& input) const {
-    return {byHeads(key(input), heads), byHeads(value(input), heads)};
-}
-
-at::Tensor Attention::attend(const at::Tensor& input, const KeysAndValues& memory,
-                             const at::Tensor& bias) const {
-    return output(at::scaled_dot_product_attention(byHeads(query(input), heads), memory.keys, memory.values,
-                                                   bias, 0, /*is_causal=*/false, scale)
-                      .transpose(1, 2)
-                      .flatten(2));
-}
-
-Activation activationNamed(const std::string& name) {
-    const std::map<std::string, Activation> known{
-        {"gelu", [](const at::Tensor& x) { return at::gelu(x); }},
-        {"gelu_new", [](const at::Tensor& x) { return at::gelu(x, "tanh"); }},
-        {"gelu_pytorch_tanh", [](const at::Tensor& x) { return at::gelu(x, "tanh"); }},
-        {"relu", [](const at::Tensor& x) { return x.relu(); }},
-        {"silu", [](const at::Tensor& x) { return at::silu(x); }}};
-    if (!known.contains(name)) {
-        throw Error(fmt::format("its activation {} is not supported", inQuotes(name)),
-                    fmt::format("These are: {}.", fmt::join(known | std::views::keys, ", ")));
-    }
-    return known.at(name);
-}
-
-at::Tensor Block::operator()(at::Tensor hidden, const at::Tensor& bias, KeysAndValues& past,
-                             const KeysAndValues& source, const at::Tensor& sourceBias) const {
-    const auto addBranch = [&](const Norm& norm, const auto& branch) {
-        hidden = normsFirst ? branch(norm(hidden)).add_(hidden) : norm(branch(hidden).add_(hidden));
+    const std::string name = prefix + names.query;
+    const std::int64_t size = m_settings.heads * m_settings.headWidth;
+    const Slot all = linear(name, value, m_settings.width, 3 * size);
+    const auto third = [&](std::int64_t place) {
+        return splitHeads(name, call(name, "aten::narrow", {all, 2, place * size, size}));
     };
-    addBranch(selfNorm, [&](const at::Tensor& input) {
-        const KeysAndValues own = self.remember(input);
-        past = past.keys.defined()
-                   ? KeysAndValues{at::cat({past.keys, own.keys}, 2), at::cat({past.values, own.values}, 2)}
-                   : own;
-        return self.attend(input, past, bias);
-    });
-    if (cross) {
-        addBranch(crossNorm,
-                  [&](const at::Tensor& input) { return cross->attend(input, source, sourceBias); });
+    return {third(0), third(1), third(2)};
+}
+
+Slot TransformerWriter::appendToCache(const std::string& layer, const std::string& name, Slot fresh) {
+    const Slot all =
+        concatenate(layer, input(name, {1, m_settings.heads, 0, m_settings.headWidth}), fresh, 2);
+    output(name, all);
+    return all;
+}
+
+Slot TransformerWriter::attend(const std::string& outputName, Heads heads, Slot bias, double scale) {
+    const std::string layer = outputName.substr(0, outputName.rfind('.'));
+    Slot value =
+        call(layer, "aten::scaled_dot_product_attention",
+             {heads.queries, heads.keys, heads.values, bias, /*dropout*/ 0.0, /*is causal*/ false, scale});
+    value = call(layer, "aten::transpose.int", {value, 1, 2});
+    value = call(layer, "aten::flatten.using_ints", {value, 2});
+    return linear(outputName, value, m_settings.heads * m_settings.headWidth, m_settings.width);
+}
+
+Slot TransformerWriter::activate(const std::string& layer, Slot value) {
+    const std::string& name = m_settings.activation;
+    if (name == "gelu" || name == "relu" || name == "silu") {
+        return call(layer, "aten::" + name, {value});
     }
-    addBranch(feedNorm, [&](const at::Tensor& input) {
-        return narrow(gate ? activation(widen(input)).mul_((*gate)(input)) : activation(widen(input)));
-    });
-    return hidden;
-}
-
-at::Tensor paddingBias(const at::Tensor& mask) {
-    return mask.eq(0).to(at::kFloat).mul_(kHidden).unsqueeze(1).unsqueeze(1);
-}
-
-at::Tensor causalBias(const at::Tensor& mask, std::int64_t queries) {
-    return paddingBias(mask).add(
-        at::ones({queries, mask.size(1)}, mask.options()).triu_(mask.size(1) - queries + 1).mul_(kHidden));
-}
-
-std::pair<at::Tensor, at::Tensor> paddedRows(const TokenRows& rows, bool padsLeft, at::Device device) {
-    const std::int64_t width = std::ssize(*std::ranges::max_element(rows, {}, std::ranges::size));
-    std::vector<std::int64_t> ids(rows.size() * width, -1);
-    for (auto line = ids.begin(); const std::vector<TokenId>& row : rows) {
-        std::ranges::copy(row, line + (padsLeft ? width - std::ssize(row) : 0));
-        line += width;
+    if (name == "gelu_new" || name == "gelu_pytorch_tanh") {
+        return call(layer, "aten::gelu", {value, "tanh"});
     }
-    const at::Tensor block = at::tensor(at::ArrayRef(ids)).view({-1, width}).to(device);
-    return {block.clamp_min(0), block.ge(0).to(at::kFloat)};
+    throw Error(fmt::format("its activation {} is not supported", inQuotes(name)),
+                "These are: gelu, gelu_new, gelu_pytorch_tanh, relu, silu.");
 }
 
-Dense takeLinear(ModelFolder& model, const std::string& name, std::int64_t inputs, std::int64_t outputs) {
-    return Dense{model.take(name + ".weight", {outputs, inputs}).t(),
-                 model.has(name + ".bias") ? model.take(name + ".bias", {outputs}) : at::Tensor()};
+Slot TransformerWriter::block(const std::string& name, const BlockNames& names, Slot hidden,
+                              const BlockContext& context) {
+    const std::string prefix = name + '.';
+    const auto addBranch = [&](const char* normName, const std::function<Slot(Slot)>& branch) {
+        if (m_settings.normsFirst) {
+            hidden = sum(name, branch(norm(prefix + normName, hidden)), hidden);
+        } else {
+            hidden = norm(prefix + normName, sum(name, branch(hidden), hidden));
+        }
+    };
+    addBranch(names.self.norm, [&](Slot value) {
+        Heads heads = projectSelf(prefix, names.self, value);
+        if (context.cachedAs) {
+            heads.keys = appendToCache(name, cacheName(*context.cachedAs, "self/keys"), heads.keys);
+            heads.values = appendToCache(name, cacheName(*context.cachedAs, "self/values"), heads.values);
+        }
+        return attend(prefix + names.self.output, heads, context.bias, context.scale);
+    });
+    if (names.cross.query != nullptr) {
+        addBranch(names.cross.norm, [&](Slot value) {
+            const Heads heads{projectToHeads(prefix + names.cross.query, value),
+                              input(cacheName(context.cachedAs.value(), "cross/keys")),
+                              input(cacheName(context.cachedAs.value(), "cross/values"))};
+            return attend(prefix + names.cross.output, heads, context.sourceBias, context.scale);
+        });
+    }
+    addBranch(names.feedNorm, [&](Slot value) {
+        Slot wide = activate(name, linear(prefix + names.widen, value, m_settings.width, m_settings.inner));
+        if (names.gate != nullptr) {
+            wide = call(name, "aten::mul.Tensor",
+                        {wide, linear(prefix + names.gate, value, m_settings.width, m_settings.inner)});
+        }
+        return linear(prefix + names.narrow, wide, m_settings.inner, m_settings.width);
+    });
+    return named(name, hidden);
 }
 
-Norm takeLayerNorm(ModelFolder& model, const std::string& name, std::int64_t width, double epsilon) {
-    const bool hasOldNames = model.has(name + ".gamma");
-    return {model.take(name + (hasOldNames ? ".gamma" : ".weight"), {width}),
-            model.take(name + (hasOldNames ? ".beta" : ".bias"), {width}), epsilon};
+Slot TransformerWriter::growingMask(Slot idsMask) {
+    const Slot mask = concatenate("mask", input("mask", {1, 0}), idsMask, 1);
+    output("mask", mask);
+    return mask;
+}
+
+void TransformerWriter::outputForCrossAttention(const std::string& name, const AttentionNames& names,
+                                                Slot hidden, std::int64_t number) {
+    output(cacheName(number, "cross/keys"), projectToHeads(name + '.' + names.key, hidden));
+    output(cacheName(number, "cross/values"), projectToHeads(name + '.' + names.value, hidden));
+}
+
+Slot TransformerWriter::lastStep(Slot hidden) {
+    return call("lm_head", "aten::select.int", {hidden, 1, -1});
+}
+
+void TransformerWriter::outputNextToken(Slot normed, const at::Tensor& embedding, bool isTied) {
+    const at::Tensor weights = isTied && !m_model.has("lm_head.weight")
+                                   ? embedding
+                                   : m_model.take("lm_head.weight", embedding.sizes().vec());
+    const c10::IValue bias =
+        m_model.has("lm_head.bias") ? m_model.take("lm_head.bias", {embedding.size(0)}) : c10::IValue();
+    output(kLogits, named("lm_head", call("lm_head", "aten::linear", {normed, weights, bias})));
 }
 
 std::int64_t headsOf(const ModelFolder& model, const char* key, std::int64_t width) {

@@ -1,89 +1,90 @@
 #pragma once
 
 #include "core/engine/architectures/text/model_folder.h"
-#include "core/engine/kernels/packed_matrix.h"
-
-#include <ATen/core/Tensor.h>
+#include "core/engine/graph/graph_writer.h"
 
 namespace loupe {
 
-// The blocks that BERT, GPT-2 and T5 are made of. Values are [batch, steps, width].
+// A family of transformers is a table of its modules' names, and a few switches.
 
-class Dense {
+/// Below a block's own name.
+struct AttentionNames {
+    const char* norm = nullptr;
+    const char* query = nullptr; ///< without a key and a value, it gives all three
+    const char* key = nullptr;
+    const char* value = nullptr;
+    const char* output = nullptr;
+};
+
+struct BlockNames {
+    AttentionNames self;
+    AttentionNames cross; ///< null in a block that has none
+    const char* feedNorm = nullptr;
+    const char* widen = nullptr;
+    const char* gate = nullptr; ///< or null
+    const char* narrow = nullptr;
+};
+
+struct TransformerSettings {
+    std::int64_t width = 0;
+    std::int64_t heads = 0;
+    std::int64_t headWidth = 0;
+    std::int64_t inner = 0;
+    double epsilon = 0;
+    std::string activation; ///< by its name in a config
+    bool normsFirst = true;
+    bool hasRmsNorms = false;
+    bool hasConv1dWeights = false; ///< they are [in, out], and always have a bias
+};
+
+/// What one block is given beside its input.
+struct BlockContext {
+    Slot bias{}; ///< added to the scores of attention, to hide what may not be seen
+    double scale = 1;
+    /// In a decoder, the block's number. Its keys and values so far are then inputs, and with the new ones
+    /// outputs.
+    std::optional<std::int64_t> cachedAs;
+    Slot sourceBias{};
+};
+
+/// Writes a transformer's layers, and takes their weights by name. Values are [batch, steps, width].
+class TransformerWriter : public GraphWriter {
 public:
-    Dense() = default;
-    /// The weights are [in, out]. On the CPU it keeps them only in packed form.
-    explicit Dense(const at::Tensor& weights, const at::Tensor& bias = {});
+    TransformerWriter(ModelFolder& model, TransformerSettings settings);
 
-    at::Tensor operator()(const at::Tensor& input) const;
+    Slot embedding(const std::string& name, const at::Tensor& table, Slot ids);
+    Slot sum(const std::string& layer, Slot first, Slot second);
+    Slot linear(const std::string& name, Slot value, std::int64_t inputs, std::int64_t outputs);
+    Slot norm(const std::string& name, Slot value);
+    Slot block(const std::string& name, const BlockNames& names, Slot hidden, const BlockContext& context);
+
+    /// For a decoder: the mask of the steps so far and these, which is an input and an output.
+    Slot growingMask(Slot idsMask);
+    /// For an encoder: outputs the keys and values that the decoder's block of this number attends to.
+    void outputForCrossAttention(const std::string& name, const AttentionNames& names, Slot hidden,
+                                 std::int64_t number);
+    /// Outputs the next token's logits. Without a weight of its own, a tied head is the embedding.
+    void outputNextToken(Slot normed, const at::Tensor& embedding, bool isTied);
+    Slot lastStep(Slot hidden);
 
 private:
-    at::Tensor m_weights;
-    std::shared_ptr<const PackedMatrix> m_packed;
-    at::Tensor m_bias;
+    struct Heads {
+        Slot queries;
+        Slot keys;
+        Slot values;
+    };
+
+    Slot splitHeads(const std::string& layer, Slot value);
+    Slot projectToHeads(const std::string& name, Slot value);
+    Heads projectSelf(const std::string& prefix, const AttentionNames& names, Slot value);
+    Slot appendToCache(const std::string& layer, const std::string& name, Slot fresh);
+    Slot attend(const std::string& outputName, Heads heads, Slot bias, double scale);
+    Slot activate(const std::string& layer, Slot value);
+
+    ModelFolder& m_model;
+    TransformerSettings m_settings;
 };
 
-/// Without a bias it only divides by the root mean square, as T5's does.
-struct Norm {
-    at::Tensor gain;
-    at::Tensor bias;
-    double epsilon = 0;
-
-    at::Tensor operator()(const at::Tensor& input) const;
-};
-
-/// Each is [batch, heads, steps, width of a head].
-struct KeysAndValues {
-    at::Tensor keys;
-    at::Tensor values;
-};
-
-struct Attention {
-    Dense query;
-    Dense key;
-    Dense value;
-    Dense output;
-    std::int64_t heads = 1;
-    double scale = 1;
-
-    KeysAndValues remember(const at::Tensor& input) const;
-    /// `bias` is added to the scores, and hides what may not be seen.
-    at::Tensor attend(const at::Tensor& input, const KeysAndValues& memory, const at::Tensor& bias) const;
-};
-
-using Activation = at::Tensor (*)(const at::Tensor&);
-/// By its name in a config.
-Activation activationNamed(const std::string& name);
-
-struct Block {
-    bool normsFirst = true;
-    Attention self;
-    Norm selfNorm;
-    std::optional<Attention> cross;
-    Norm crossNorm;
-    Dense widen;
-    std::optional<Dense> gate;
-    Activation activation = nullptr;
-    Dense narrow;
-    Norm feedNorm;
-
-    /// The input's keys and values are appended to `past`.
-    at::Tensor operator()(at::Tensor hidden, const at::Tensor& bias, KeysAndValues& past,
-                          const KeysAndValues& source = {}, const at::Tensor& sourceBias = {}) const;
-};
-
-/// From a mask [batch, keys] of ones and zeros, a bias [batch, 1, 1, keys].
-at::Tensor paddingBias(const at::Tensor& mask);
-/// The same, [batch, 1, queries, keys], where the queries are the last steps and see no later one.
-at::Tensor causalBias(const at::Tensor& mask, std::int64_t queries);
-
-using TokenRows = std::vector<std::vector<TokenId>>;
-/// The ids and their mask.
-std::pair<at::Tensor, at::Tensor> paddedRows(const TokenRows& rows, bool padsLeft, at::Device device);
-
-/// PyTorch's nn.Linear, whose weights are stored [out, in].
-Dense takeLinear(ModelFolder& model, const std::string& name, std::int64_t inputs, std::int64_t outputs);
-Norm takeLayerNorm(ModelFolder& model, const std::string& name, std::int64_t width, double epsilon);
 /// Throws unless the heads divide the width.
 std::int64_t headsOf(const ModelFolder& model, const char* key, std::int64_t width);
 

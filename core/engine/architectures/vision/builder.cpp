@@ -12,14 +12,11 @@ namespace loupe {
 Features GraphBuilder::apply(const std::string& layer, const std::string& op, Features input,
                              std::vector<Argument> rest) {
     rest.emplace(rest.begin(), input.slot);
-    m_graph.nodes.push_back(makeNode(m_graph, op, std::move(rest), layer));
-    return {m_graph.nodes.back().results.front(), input.channels};
+    return {m_writer.call(layer, op, std::move(rest)), input.channels};
 }
 
 Features GraphBuilder::named(const std::string& name, Features output, const std::string& alias) {
-    // A module may go on after a part that has its name, as timm's norms do with their activation.
-    std::erase_if(m_graph.layers, [&](const Layer& layer) { return layer.name == name; });
-    m_graph.layers.push_back({name, output.slot, alias});
+    m_writer.named(name, output.slot, alias);
     return output;
 }
 
@@ -136,9 +133,7 @@ Features GraphBuilder::scaled(const std::string& key, Features input) {
 }
 
 Features GraphBuilder::join(const std::string& layer, Features first, Features second) {
-    const SlotList both{std::vector<at::Tensor>(2), {{0, first.slot}, {1, second.slot}}};
-    m_graph.nodes.push_back(makeNode(m_graph, "aten::cat", {both, 1}, layer));
-    return {m_graph.nodes.back().results.front(), first.channels + second.channels};
+    return {m_writer.concatenate(layer, first.slot, second.slot, 1), first.channels + second.channels};
 }
 
 Features GraphBuilder::activation(const std::string& layer, Features input, const std::string& kind) {
@@ -173,7 +168,7 @@ Features GraphBuilder::assumedPool(const std::string& name, Features input, cons
 }
 
 Features GraphBuilder::input(const std::string& firstConvolution) {
-    const Features pixels{Graph::kInput, weightShape(firstConvolution, 4)[1]};
+    const Features pixels{m_writer.input(kPixels), weightShape(firstConvolution, 4)[1]};
     const auto statistics = m_weights.takeInputStatistics(pixels.channels);
     if (!statistics) {
         return pixels;
@@ -183,10 +178,11 @@ Features GraphBuilder::input(const std::string& firstConvolution) {
 }
 
 Classifier GraphBuilder::finish(std::string architecture, Features input, Features scores) {
-    m_graph.outputs = {scores.slot};
+    m_writer.output(kLogits, scores.slot);
+    const Graph graph = m_writer.finish();
     return {{.architecture = std::move(architecture), .channels = input.channels, .outputs = scores.channels},
-            std::make_shared<const Graph>(m_graph),
-            std::make_shared<SizedGraphs>(m_graph, m_weights.device())};
+            std::make_shared<const Graph>(graph),
+            std::make_shared<SizedGraphs>(graph, m_weights.device())};
 }
 
 std::vector<std::string> activationNames() {

@@ -4,6 +4,7 @@
 #include "core/engine/architectures/vision/classifier.h"
 #include "core/engine/architectures/weights.h"
 #include "core/engine/graph/graph.h"
+#include "core/engine/graph/graph_writer.h"
 
 namespace loupe {
 
@@ -80,7 +81,7 @@ private:
 
     Weights& m_weights;
     Assumptions& m_assumptions;
-    Graph m_graph;
+    GraphWriter m_writer;
     Proposal m_proposedEpsilon;
     Proposal m_proposedGroups;
     std::optional<double> m_epsilon;

@@ -35,7 +35,7 @@ at::Generator Attribution::randomNumbers(at::Device device) const {
 }
 
 void Attribution::observeRun(const Observer& observe) {
-    adoptLogits(m_runner.run(graph(), input(), observe).front());
+    adoptLogits(m_runner.target().logitsIn(graph(), m_runner.run(graph(), input(), observe)));
 }
 
 void Attribution::adoptLogits(const at::Tensor& logits) {
@@ -45,8 +45,8 @@ void Attribution::adoptLogits(const at::Tensor& logits) {
                                 inQuotes(m_runner.firstNonFiniteLayer())),
                     "Check that layer's weights: training may have diverged.");
     }
-    if (!m_target) {
-        m_target = (m_runner.isBinary(m_logits) ? m_logits.gt(0) : m_logits.argmax()).item<std::int64_t>();
+    if (!m_runner.target().index) {
+        m_runner.aimAt(m_runner.target().topOf(m_logits));
     }
 }
 
@@ -59,30 +59,29 @@ const at::Tensor& Attribution::logits() {
 
 std::int64_t Attribution::target() {
     logits();
-    return m_target.value();
+    return m_runner.target().index.value();
 }
 
 at::Tensor Attribution::scoresIn(const at::Tensor& logits) {
-    if (m_runner.isBinary(logits)) {
-        return logits.flatten().mul(target() == 1 ? 1 : -1);
-    }
-    return logits.select(1, target());
+    target();
+    return m_runner.target().scoresIn(logits);
 }
 
 at::Tensor Attribution::inputGradient(Graph (*change)(Graph)) {
-    const Derivative derivative = m_runner.derive({change}, input(), m_target);
+    const Derivative derivative = m_runner.derive({change}, input());
     adoptLogits(derivative.logits);
     return derivative.gradient;
 }
 
 at::Tensor Attribution::gradientsAt(const at::Tensor& inputs) {
-    return m_runner.derive({}, inputs, target()).gradient;
+    target(); // the top class of the input itself, and not of these
+    return m_runner.derive({}, inputs).gradient;
 }
 
 LayerView Attribution::viewLayer() {
     const Slot value = layer().output;
     const Grid grid = gridOf(graph(), value).value();
-    const Derivative derivative = m_runner.derive({.tap = value}, input(), m_target);
+    const Derivative derivative = m_runner.derive({.tap = value}, input());
     adoptLogits(derivative.logits);
     LayerView view{grid.toMaps(derivative.value), grid.toMaps(derivative.gradient)};
     if (grid.prefix > 0 && !view.gradients.any().item<bool>()) {

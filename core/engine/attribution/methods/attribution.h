@@ -19,7 +19,9 @@ struct LayerView {
 class Attribution {
 public:
     Attribution(Runner runner, const SaliencyOptions& options, std::optional<std::int64_t> target)
-        : m_runner(std::move(runner)), m_options(options), m_target(target) {}
+        : m_runner(std::move(runner)), m_options(options) {
+        m_runner.aimAt(target);
+    }
 
     Runner& runner() { return m_runner; }
     const Graph& graph() const { return m_runner.graph(); }
@@ -60,7 +62,7 @@ public:
 private:
     Runner m_runner;
     const SaliencyOptions& m_options;
-    std::optional<std::int64_t> m_target;
+
     at::Tensor m_logits;
     std::chrono::steady_clock::time_point m_nextShowing;
 };

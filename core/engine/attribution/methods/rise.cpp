@@ -58,7 +58,7 @@ at::Tensor rise(Attribution& attribution) {
         [&](std::int64_t, const at::Tensor& batch) {
             const Runner& runner = attribution.runner();
             const at::Tensor probabilities =
-                runner.probabilitiesOf(runner.logitsOf(batch)).select(1, attribution.target());
+                runner.target().probabilitiesOf(runner.logitsOf(batch)).select(1, attribution.target());
             weighted.add_(masks.mul(probabilities.view({-1, 1, 1, 1})).sum(0, /*keepdim=*/true));
             coverage.add_(masks.sum(0, /*keepdim=*/true));
         },

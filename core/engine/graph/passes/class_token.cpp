@@ -47,7 +47,8 @@ bool isPerToken(const Graph& graph, const Node& node) {
 
 /// The results of per-token nodes of which nothing but the first token is ever read.
 std::set<Slot> valuesReadAtFirstToken(const Graph& graph) {
-    std::set<Slot> readWhole(graph.outputs.begin(), graph.outputs.end());
+    const std::vector<Slot> outputs = graph.outputSlots();
+    std::set<Slot> readWhole(outputs.begin(), outputs.end());
     std::set<Slot> found;
     for (const Node& node : graph.nodes | std::views::reverse) {
         if (!readWhole.contains(node.results[0]) && isPerToken(graph, node)) {

@@ -53,7 +53,7 @@ bool isInferenceNorm(const Node& node) {
 
 Node* onlyReaderOf(Graph& graph, Slot value) {
     Node* reader = nullptr;
-    std::int64_t reads = std::ranges::count(graph.outputs, value);
+    std::int64_t reads = std::ranges::count(graph.outputs, value, &NamedSlot::slot);
     for (Node& node : graph.nodes) {
         forEachInput(node, [&](Slot slot) {
             reads += slot == value ? 1 : 0;

@@ -7,7 +7,8 @@
 namespace loupe {
 
 Graph withoutDeadNodes(Graph graph) {
-    std::set<Slot> needed(graph.outputs.begin(), graph.outputs.end());
+    const std::vector<Slot> outputs = graph.outputSlots();
+    std::set<Slot> needed(outputs.begin(), outputs.end());
     std::vector<Node> kept;
     for (Node& node : graph.nodes | std::views::reverse) {
         if (std::ranges::any_of(node.results, [&](Slot slot) { return needed.contains(slot); })) {

@@ -30,7 +30,7 @@ Graph withFoldedNorms(Graph graph) {
             norm != nullptr && isInferenceNorm(*norm)) {
             foldInto(node, *call, *norm);
             std::swap(node.results.front(), norm->results.front()); // which leaves the norm unread
-            norm->arguments.front() = Graph::kInput;
+            norm->arguments.front() = graph.input();
         }
     }
     graph.layers.clear();

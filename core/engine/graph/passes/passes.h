@@ -1,10 +1,13 @@
 #pragma once
 
+#include "core/base/progress.h"
 #include "core/engine/graph/graph.h"
 
 namespace loupe {
 
-/// Adds a value to the graph's outputs, and makes gradients stop there: nothing before it is recorded
+inline constexpr const char* kTap = "tap";
+
+/// Adds a value to the graph's outputs as kTap, and makes gradients stop there: nothing before it is recorded
 /// for a backward pass, and its grad() is the score's derivative with respect to it.
 Graph withTap(Graph graph, Slot value);
 
@@ -28,6 +31,10 @@ std::vector<std::size_t> weightedNodes(const Graph& graph);
 /// Draws those weights anew, at their own spread, from the node at `first` on. A node's draw depends only
 /// on the seed, so that randomising more layers keeps the earlier draws.
 Graph withRandomWeights(Graph graph, std::size_t first, std::uint64_t seed);
+
+/// Gives each linear layer on the CPU to our own kernel, which is faster than MKL on few rows. No gradient
+/// passes them. The plain weights are freed one by one, unless something else holds them.
+Graph withPackedLinears(Graph graph, const Progress& progress);
 
 // These make a graph faster to run many times. It gives the same scores and gradients, but has no
 // layers.

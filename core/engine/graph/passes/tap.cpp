@@ -12,7 +12,7 @@ namespace loupe {
 
 Graph withTap(Graph graph, Slot value) {
     const Slot tapped = insertAfter(graph, value, "loupe::tap");
-    graph.outputs.push_back(tapped);
+    graph.outputs.push_back({kTap, tapped});
     return graph;
 }
 

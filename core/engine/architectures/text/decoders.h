@@ -1,0 +1,12 @@
+#pragma once
+
+#include "core/engine/architectures/text/model_folder.h"
+#include "core/engine/decoding/decoder.h"
+
+namespace loupe {
+
+Decoder buildGpt2(ModelFolder& model);
+/// `start` is the decoder's first token, or none if the generation config does not tell.
+Decoder buildT5(ModelFolder& model, TokenId start);
+
+} // namespace loupe

@@ -1,0 +1,38 @@
+#pragma once
+
+#include "core/engine/graph/graph.h"
+#include "core/saliency/task.h"
+
+#include <ATen/core/Tensor.h>
+
+namespace loupe {
+
+/// Reduces a model's outputs to the one number that is explained, for each input of a batch: a class's logit,
+/// a value, or the logit of a tag or a token at one step.
+struct Target {
+    Task task = Task::Classes;
+    /// None stands for the top one of the batch's first input.
+    std::optional<std::int64_t> index;
+    std::string output = kLogits;
+    /// Of an output that is [batch, steps, scores].
+    std::optional<std::int64_t> step;
+
+    /// [batch, scores] in float32, from the graph's outputs in their order.
+    at::Tensor logitsIn(const Graph& graph, const std::vector<at::Tensor>& outputs) const;
+    /// In float64, with two classes for one logit. Of a regression, its values.
+    at::Tensor probabilitiesOf(const at::Tensor& logits) const;
+    std::int64_t topOf(const at::Tensor& logits) const;
+    /// [batch]. The index must be set.
+    at::Tensor scoresIn(const at::Tensor& logits) const;
+
+    /// The index as a tensor, with -1 for none, so that a replayed CUDA graph can take another.
+    at::Tensor indexOn(at::Device device) const;
+    /// The scores' derivative with respect to the logits, for such an index. It does not wait for the device.
+    at::Tensor seedFor(const at::Tensor& logits, const at::Tensor& chosen) const;
+
+private:
+    /// Whether these are one logit that speaks for class 1, and against class 0.
+    bool isBinary(const at::Tensor& logits) const { return logits.size(1) == 1 && task == Task::Classes; }
+};
+
+} // namespace loupe
