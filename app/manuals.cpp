@@ -84,7 +84,7 @@ tensorloupe \- see inside checkpoints, saliency maps, batches, tags and translat
 .SH ENVIRONMENT
 .TP
 .B TENSORLOUPE_LIBTORCH
-A folder with LibTorch, to use in place of a download.
+A folder with LibTorch, for running models, to use in place of a download.
 .TP
 .B HF_HOME, HF_TOKEN, HF_HUB_OFFLINE
 As for Hugging Face's own tools.

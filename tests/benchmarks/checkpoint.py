@@ -44,6 +44,7 @@ def main() -> None:
         torch.save({f"layers.{n}.weight": torch.randn(8, 8) for n in range(100_000)}, many)
         del layers
 
+        compare("Starting", {"tensorloupe --version": [PROGRAM, "--version"]})
         for title, arguments, script, files in (
             ("Listing 2 GiB", ["inspect"], LIST, [large]),
             ("All statistics of 2 GiB", ["inspect", "--stats"], STATISTICS, [large]),
