@@ -119,8 +119,11 @@ Path weightsIn(const Path& folder) {
         const Path& path = entry.path();
         if (const Format* format =
                 isFile(path) && path.extension() != ".info" ? formatOfFile(path) : nullptr) {
-            (format->read == readShards || format->read == readDistributed ? indexes : found)
-                .push_back(path.filename());
+            if (format->read == readShards || format->read == readDistributed) {
+                indexes.push_back(path.filename());
+            } else {
+                found.push_back(path.filename());
+            }
             paddleRecords += format->read == readPaddleRecords ? 1 : 0;
         }
     }

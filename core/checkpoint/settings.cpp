@@ -184,7 +184,10 @@ std::vector<SettingChange> changedSettings(const Checkpoint& a, const Checkpoint
             const std::string kind =
                 Path(source).stem() == checkpoint->path.stem() ? Path(source).extension().string() : source;
             const auto [place, isNew] = places.try_emplace({kind, found.name}, pairs.size());
-            (isNew ? pairs.emplace_back(SettingPair{source}) : pairs[place->second]).sides.at(side) = found;
+            if (isNew) {
+                pairs.push_back({source});
+            }
+            pairs[place->second].sides.at(side) = found;
             return true;
         };
         findOwnSettings(*checkpoint, take);

@@ -47,6 +47,18 @@ bool endsCall(const Message& answer) {
     return answer.kind >= Message::Kind::Reply;
 }
 
+std::mutex deathListenerMutex;
+std::function<void(const Error&)> deathListener;
+
+/// False if there is none.
+bool tellListener(const Error& death) {
+    const std::scoped_lock lock(deathListenerMutex);
+    if (deathListener) {
+        deathListener(death);
+    }
+    return deathListener != nullptr;
+}
+
 struct SharedEngine {
     std::mutex mutex;
     std::shared_ptr<EngineProcess> process;
@@ -108,6 +120,7 @@ Message EngineProcess::nextAnswer(std::uint64_t call, const Progress& progress) 
     }
     progress.throwIfCancelled();
     if (inbox.empty()) {
+        m_isDeathUnreported = false;
         std::rethrow_exception(m_ending);
     }
     Message answer = std::move(inbox.front());
@@ -140,25 +153,33 @@ bool EngineProcess::hasEnded() const {
     return m_ending != nullptr;
 }
 
+void EngineProcess::throwUnreportedDeath() {
+    const std::scoped_lock lock(m_mutex);
+    if (std::exchange(m_isDeathUnreported, false)) {
+        std::rethrow_exception(m_ending);
+    }
+}
+
 void EngineProcess::wake() const {
     ::eventfd_write(m_wakeUp.number(), 1);
 }
 
 /// The engine is started here because the kernel ties its life to the thread that starts it.
 void EngineProcess::supervise(const Path& libraries) {
-    std::exception_ptr ending;
+    std::optional<Error> death;
     try {
         ChildProcess child({besideProgram("tensorloupe-engine")}, {.libraries = libraries});
-        ending = exchangeMessages(child);
+        exchangeMessages(child);
     } catch (...) {
-        ending = std::make_exception_ptr(currentError().ofKind(Error::Kind::EngineStopped));
+        death = currentError().ofKind(Error::Kind::EngineStopped);
     }
     const std::scoped_lock lock(m_mutex);
-    m_ending = ending;
+    m_ending = death ? std::make_exception_ptr(*death) : std::make_exception_ptr(EngineReplaced());
+    m_isDeathUnreported = death && m_inboxes.empty() && !tellListener(*death);
     m_answered.notify_all();
 }
 
-std::exception_ptr EngineProcess::exchangeMessages(ChildProcess& child) {
+void EngineProcess::exchangeMessages(ChildProcess& child) {
     MessageReader reader;
     while (true) {
         std::array streams{pollfd{child.channel(), POLLIN}, pollfd{child.errors(), POLLIN},
@@ -168,7 +189,7 @@ std::exception_ptr EngineProcess::exchangeMessages(ChildProcess& child) {
             const std::scoped_lock lock(m_mutex);
             if (m_mustEnd || (!m_cancelDeadlines.empty() &&
                               std::ranges::min(m_cancelDeadlines | std::views::values) < Clock::now())) {
-                return std::make_exception_ptr(EngineReplaced());
+                return;
             }
             writeSome(child.channel());
             streams[0].events |= m_outbox.empty() ? 0 : POLLOUT;
@@ -180,7 +201,7 @@ std::exception_ptr EngineProcess::exchangeMessages(ChildProcess& child) {
         ::eventfd_read(m_wakeUp.number(), &wakings);
         child.readErrors();
         if ((streams[0].revents & ~POLLOUT) != 0 && !reader.readFrom(child.channel())) {
-            return std::make_exception_ptr(deathOf(child));
+            throw deathOf(child);
         }
         while (std::optional<Message> answer = reader.take()) {
             deliver(std::move(*answer));
@@ -215,10 +236,18 @@ void EngineProcess::deliver(Message answer) {
 std::shared_ptr<EngineProcess> runningEngine() {
     auto& [mutex, process] = sharedEngine();
     const std::scoped_lock lock(mutex);
-    if (!process || process->hasEnded()) {
+    if (process && process->hasEnded()) {
+        std::exchange(process, nullptr)->throwUnreportedDeath();
+    }
+    if (!process) {
         process = std::make_shared<EngineProcess>(locateLibTorch());
     }
     return process;
+}
+
+void listenForIdleDeath(std::function<void(const Error&)> listener) {
+    const std::scoped_lock lock(deathListenerMutex);
+    deathListener = std::move(listener);
 }
 
 void stopEngine() {

@@ -29,6 +29,8 @@ public:
     Packed call(Message request, const Progress& progress, const TakePart& takePart);
     void close(std::uint64_t model);
     bool hasEnded() const;
+    /// Once, if it died while no call was waiting and nobody was listening.
+    void throwUnreportedDeath();
 
 private:
     using Clock = std::chrono::steady_clock;
@@ -39,7 +41,8 @@ private:
 
     // These run on its own thread, which never blocks but in poll().
     void supervise(const Path& libraries);
-    std::exception_ptr exchangeMessages(ChildProcess& child);
+    /// Returns when the engine should be killed, and throws when it has died.
+    void exchangeMessages(ChildProcess& child);
     void writeSome(int channel);
     void deliver(Message answer);
 
@@ -51,6 +54,7 @@ private:
     std::map<std::uint64_t, std::deque<Message>> m_inboxes;
     std::map<std::uint64_t, Clock::time_point> m_cancelDeadlines;
     bool m_mustEnd = false;
+    bool m_isDeathUnreported = false;
     std::exception_ptr m_ending; ///< what calls throw once it has ended
     Descriptor m_wakeUp;
     std::thread m_thread;
@@ -58,6 +62,9 @@ private:
 
 /// The engine that all models share, which is started if none runs.
 std::shared_ptr<EngineProcess> runningEngine();
+/// An engine that dies between calls makes the next call fail, unless someone listens for that. The listener
+/// is called on another thread. An empty one ends the listening.
+void listenForIdleDeath(std::function<void(const Error&)> listener);
 /// Before the program ends.
 void stopEngine();
 

@@ -55,6 +55,16 @@ private slots:
         VERIFY_CONTAINS(app.visibleText(), "LayerCAM for");
     }
 
+    void anEngineThatDiesWhileIdleIsABannerToo() {
+        WindowDriver app;
+        app.drop({sample("shapes"), sample("shapes.png")});
+        signalEngine(SIGKILL);
+        QTRY_VERIFY(app.error().contains("was killed"));
+        app.type("Explain another class", "ring");
+        QCOMPARE(app.error(), "");
+        VERIFY_CONTAINS(app.visibleText(), "Grad-CAM for “ring”");
+    }
+
     void escapeFreesTheWindowFromAStuckEngine() {
         WindowDriver app;
         app.drop({sample("shapes"), sample("shapes.png")});

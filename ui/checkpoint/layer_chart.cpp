@@ -130,7 +130,8 @@ void LayerChart::draw() {
     QCPGraph* broken = addSeries({QCPScatterStyle::ssTriangle, theme().error, theme().error, 8});
     for (double place = 0; const Dot& dot : m_dots) {
         if (dot.value >= 0 || std::isnan(dot.value)) {
-            (std::isfinite(dot.value) ? values : broken)->addData(place, heightOf(dot.value));
+            QCPGraph* series = std::isfinite(dot.value) ? values : broken;
+            series->addData(place, heightOf(dot.value));
         }
         if (dot.peak > 0) {
             peaks->addData(place, heightOf(dot.peak));

@@ -77,9 +77,9 @@ void SaliencyCanvas::placePanes() {
     const QPoint corner((width() - columns * pane.width()) / 2,
                         (height() - (count + columns - 1) / columns * pane.height()) / 2);
     for (int index = 0; index < count; ++index) {
-        (index == 0 ? m_photo : m_panes[index - 1])
-            ->setGeometry(
-                {corner + QPoint(index % columns * pane.width(), index / columns * pane.height()), pane});
+        MapPane* placed = index == 0 ? m_photo : m_panes[index - 1];
+        placed->setGeometry(
+            {corner + QPoint(index % columns * pane.width(), index / columns * pane.height()), pane});
     }
 }
 

@@ -1,5 +1,6 @@
 #include "ui/shell/main_window.h"
 
+#include "core/protocol/engine_process.h"
 #include "core/protocol/libtorch.h"
 #include "ui/shell/header_bar.h"
 #include "ui/shell/page_rail.h"
@@ -84,9 +85,18 @@ MainWindow::MainWindow(std::span<const PageKind> pages, JobRunner& runner)
             [this](const QStringList& sources) { openUnordered(sources); });
     connect(m_header, &HeaderBar::messaged, m_status, &StatusBar::showMessage);
 
+    listenForIdleDeath([this](const Error& death) {
+        QMetaObject::invokeMethod(
+            this, [this, death] { currentPage().showFailure(death); }, Qt::QueuedConnection);
+    });
+
     resize(1280, 720);
     restoreGeometry(QSettings().value("window/geometry").toByteArray());
     showPage(0);
+}
+
+MainWindow::~MainWindow() {
+    listenForIdleDeath({});
 }
 
 Page& MainWindow::page(int index) {
@@ -175,7 +185,7 @@ void MainWindow::identifyNext() {
     m_identifying.start([sources = stdStrings(m_openings.front().sources),
                          options](const Progress& progress) { return identify(sources, options, progress); },
                         [this](const Identified& identified) {
-                            route(identified, m_openings.front().pageId);
+                            route(identified, m_openings.front());
                             m_openings.pop_front();
                             if (!m_openings.empty()) {
                                 identifyNext();
@@ -183,15 +193,18 @@ void MainWindow::identifyNext() {
                         });
 }
 
-void MainWindow::route(const Identified& identified, const QString& pageId) {
+void MainWindow::route(const Identified& identified, const Opening& opening) {
     const Page& current = currentPage();
     FileSet files = fileSetOf(identified);
-    const int index = pageFor(files, pageId.isEmpty() ? QString::fromStdString(identified.job) : pageId);
+    const int index =
+        pageFor(files, opening.pageId.isEmpty() ? QString::fromStdString(identified.job) : opening.pageId);
     // A photo dropped on an open checkpoint is meant for that model.
     if (files.checkpoints.isEmpty() && !files.pictures.isEmpty() && &page(index) != &current) {
         files.checkpoints = current.files().checkpoints.mid(0, 1);
     }
-    showPage(index);
+    if (opening.showsPage) {
+        showPage(index);
+    }
     if (!files.all().isEmpty()) {
         page(index).open(files);
     }
@@ -212,6 +225,9 @@ void MainWindow::fetchLibTorchFor(Page& waiting) {
 }
 
 void MainWindow::choosePage(int index) {
+    for (Opening& opening : m_openings) {
+        opening.showsPage = false;
+    }
     showPage(index);
     const FileSet latest{.checkpoints = {m_latestCheckpoint}, .isCarriedOver = true};
     if (!m_latestCheckpoint.isEmpty() && page(index).files().checkpoints.isEmpty() &&

@@ -23,6 +23,7 @@ class MainWindow final : public QWidget {
     Q_OBJECT
 public:
     MainWindow(std::span<const PageKind> pages, JobRunner& runner);
+    ~MainWindow() override;
 
     /// Without a page's id, the files choose the page.
     void open(const QStringList& sources, const QString& pageId = {});
@@ -42,11 +43,12 @@ private:
         QStringList sources;
         QString pageId;
         bool isOrderChance = false;
+        bool showsPage = true; ///< unless the user has chosen one since
     };
 
     void enqueue(Opening opening);
     void identifyNext();
-    void route(const Identified& identified, const QString& pageId);
+    void route(const Identified& identified, const Opening& opening);
     void fetchLibTorchFor(Page& waiting);
     void addShortcuts();
     void showCommands();

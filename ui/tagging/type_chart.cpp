@@ -54,7 +54,11 @@ BarChart* makeTypeChart(TaggingFocus& focus) {
     QObject::connect(chart, &BarChart::chosen, &focus, [&focus](std::size_t mark) {
         const int type = worstTypesFirst(*focus.review()).at(mark / 2);
         TaggingFilter filter{TaggingFilter::AnyError};
-        (mark % 2 == 0 ? filter.predictedType : filter.goldType) = type;
+        if (mark % 2 == 0) {
+            filter.predictedType = type;
+        } else {
+            filter.goldType = type;
+        }
         focus.setFilter(filter, (mark % 2 == 0 ? QObject::tr("wrongly taken for %1")
                                                : QObject::tr("%1 that was not found"))
                                     .arg(shown(focus.tagged().typeName(type))));

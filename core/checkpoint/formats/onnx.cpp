@@ -29,7 +29,11 @@ std::string otherOnnxType(std::int64_t code) {
 std::pair<std::string, std::string> onnxKeyAndValue(const ByteRange& message) {
     std::pair<std::string, std::string> pair;
     for (ProtoReader reader(message); reader.next();) {
-        (reader.field() == 1 ? pair.first : pair.second) = reader.text();
+        if (reader.field() == 1) {
+            pair.first = reader.text();
+        } else {
+            pair.second = reader.text();
+        }
     }
     return pair;
 }

@@ -62,7 +62,8 @@ struct Graph {
     int slotCount = 0;
     /// For one input of the size that the graph was made ready for.
     std::map<Slot, Shape> shapes;
-    /// An imported graph may have its batch size baked in, in ways that only a trial shows.
+    /// An imported graph may have a batch size of 1 written into it, so batches must be checked against
+    /// single runs.
     bool isImported = false;
 
     Slot newSlot() { return Slot{slotCount++}; }

@@ -87,8 +87,8 @@ JsonLine jsonOf(const BatchResult& job, std::int64_t place) {
     }
     const Shape& shape = built.rowLabelsShape;
     for (std::size_t index = 0; index < built.rowLabels.size(); ++index) {
-        (shape.size() == 1 ? result["labels"] : result["labels"][index / shape[1]])
-            .push_back(built.rowLabels[index]);
+        JsonLine& row = shape.size() == 1 ? result["labels"] : result["labels"][index / shape[1]];
+        row.push_back(built.rowLabels[index]);
     }
     if (!built.spans.empty()) {
         result["offsets"] = gridJson(built.spans, batch, isTimeMajor,

@@ -111,8 +111,9 @@ UnmatchedRanking rankUnmatched(const Comparison& comparison, std::size_t system,
     parallelFor(keys.size(), [&](std::size_t side) {
         const NamedText& texts =
             side == 0 ? comparison.corpus->systems[system] : comparison.corpus->references.front();
-        (side == 0 ? ranking.extra : ranking.missed) = describe(
-            commonest(std::move(keys.at(side)), most), *texts.segments, order, comparison.options, progress);
+        auto& ranked = side == 0 ? ranking.extra : ranking.missed;
+        ranked = describe(commonest(std::move(keys.at(side)), most), *texts.segments, order,
+                          comparison.options, progress);
     });
     return ranking;
 }

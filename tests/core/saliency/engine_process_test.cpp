@@ -48,6 +48,15 @@ private slots:
         }
     }
 
+    void aDeathBetweenCallsFailsTheNextOnce() {
+        const SaliencyModel model = loadSaliencyModel(sample("shapes"), {Device::Cpu});
+        const std::shared_ptr<EngineProcess> engine = runningEngine();
+        signalEngine(SIGKILL);
+        QTRY_VERIFY(engine->hasEnded());
+        VERIFY_FAILS(predict(model, noisyInput()), "was killed");
+        QCOMPARE(predict(model, noisyInput()).size(), model.labels.size());
+    }
+
     void aCancelledCallLeavesTheEngineRunning() {
         const SaliencyModel model = loadSaliencyModel(sample("shapes"), {Device::Cpu});
         const pid_t engine = engineOf(::getpid());

@@ -20,7 +20,8 @@ int countRelus(const Graph& graph);
 /// Drops the nodes, and the layers, that no output depends on.
 Graph withoutDeadNodes(Graph graph);
 
-/// Rewrites the usual places where a trace of one input has that count baked in. Others may remain.
+/// Rewrites the reshapes into which tracing wrote a batch size of 1. It knows the common patterns, and may
+/// miss others.
 Graph withFreeBatch(Graph graph);
 
 /// Computes in this floating-point type. The input must have it too.
