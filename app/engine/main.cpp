@@ -4,6 +4,7 @@
 #include "core/engine/server/server.h"
 
 #include <fcntl.h>
+#include <malloc.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -18,6 +19,8 @@ int main() {
     // The end of its input ends it too, but not while it is suspended.
     ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     loupe::keepFreedMemory();
+    // Calls run on worker threads, whose own heaps glibc would keep giving back to the kernel.
+    ::mallopt(M_ARENA_MAX, 1);
 
     // What a library or a script prints must not land among the messages.
     const int input = ::dup(STDIN_FILENO);
