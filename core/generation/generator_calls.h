@@ -7,12 +7,13 @@ namespace loupe {
 
 // What the program asks the engine about a model that writes text.
 
-inline constexpr Call<GeneratorFacts, Path, Device> kLoadGenerator{"load-generator"};
-inline constexpr Call<std::vector<std::string>> kSpellings{"spellings"};
-inline constexpr Call<std::vector<Prompt>, std::vector<std::string>, GenerationOptions> kMakePrompts{
+inline constexpr EngineCall<GeneratorFacts, Path, Device> kLoadGenerator{"load-generator"};
+inline constexpr EngineCall<std::vector<std::string>> kSpellings{"spellings"};
+inline constexpr EngineCall<std::vector<Prompt>, std::vector<std::string>, GenerationOptions> kMakePrompts{
     "make-prompts"};
-inline constexpr Call<std::vector<Generated>, std::vector<Prompt>, GenerationOptions> kGenerate{"generate"};
-inline constexpr Call<std::vector<NamedTensor>, Prompt, std::vector<GeneratedToken>> kDecoderState{
+inline constexpr EngineCall<std::vector<Generated>, std::vector<Prompt>, GenerationOptions> kGenerate{
+    "generate"};
+inline constexpr EngineCall<std::vector<NamedTensor>, Prompt, std::vector<GeneratedToken>> kDecoderState{
     "decoder-state"};
 
 LOUPE_PACKED(GeneratorFacts, files, warnings)

@@ -121,10 +121,11 @@ CommandLine commandLineOf(std::string_view subcommand, const OptionTable& chosen
 /// The arguments that give this request again.
 template <class Request>
 CommandLine commandLineOf(const Subcommand<Request>& subcommand, Request request) {
+    Request chosen = std::move(request);
     Request usual;
     OptionTable chosenOptions;
     OptionTable usualOptions;
-    subcommand.bindOptions(request, chosenOptions);
+    subcommand.bindOptions(chosen, chosenOptions);
     subcommand.bindOptions(usual, usualOptions);
     return commandLineOf(subcommand.name, chosenOptions, usualOptions);
 }

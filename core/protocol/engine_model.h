@@ -15,7 +15,7 @@ public:
 
     /// Once, before any other call. The reply must list the `files` that were read.
     template <class Facts, class... Arguments>
-    Facts load(Call<Facts, Arguments...> loading, const Progress& progress,
+    Facts load(EngineCall<Facts, Arguments...> loading, const Progress& progress,
                const std::type_identity_t<Arguments>&... arguments) {
         m_loading = {.name = loading.name, .body = packed(std::tie(arguments...))};
         auto facts = unpacked<Facts>(exchange(std::nullopt, progress, {}));
@@ -26,14 +26,14 @@ public:
     }
 
     template <class Reply, class... Arguments>
-    Reply call(Call<Reply, Arguments...> wanted, const Progress& progress,
+    Reply call(EngineCall<Reply, Arguments...> wanted, const Progress& progress,
                const std::type_identity_t<Arguments>&... arguments) const {
         return callInParts(wanted, progress, {}, arguments...);
     }
 
     /// For a call that sends its result so far, from time to time.
     template <class Reply, class... Arguments>
-    Reply callInParts(Call<Reply, Arguments...> wanted, const Progress& progress,
+    Reply callInParts(EngineCall<Reply, Arguments...> wanted, const Progress& progress,
                       const std::type_identity_t<std::function<void(Reply)>>& take,
                       const std::type_identity_t<Arguments>&... arguments) const {
         return unpacked<Reply>(exchange(Message{.name = wanted.name, .body = packed(std::tie(arguments...))},

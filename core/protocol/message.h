@@ -45,7 +45,7 @@ private:
 
 /// Names one of the engine's calls, with the types that both sides must agree on.
 template <class Reply, class... Arguments>
-struct Call {
+struct EngineCall {
     const char* name;
 };
 

@@ -9,14 +9,14 @@ namespace loupe {
 
 // What the program asks the engine about a classifier.
 
-inline constexpr Call<ModelFacts, Path, ModelOptions> kLoadClassifier{"load-classifier"};
+inline constexpr EngineCall<ModelFacts, Path, ModelOptions> kLoadClassifier{"load-classifier"};
 /// The last argument asks for partial maps.
-inline constexpr Call<Explanation, FloatArray, SaliencyOptions, bool> kExplain{"explain"};
-inline constexpr Call<std::vector<double>, FloatArray> kPredict{"predict"};
-inline constexpr Call<Faithfulness, FloatArray, SaliencyOptions, Explanation> kTestFaithfulness{
+inline constexpr EngineCall<Explanation, FloatArray, SaliencyOptions, bool> kExplain{"explain"};
+inline constexpr EngineCall<std::vector<double>, FloatArray> kPredict{"predict"};
+inline constexpr EngineCall<Faithfulness, FloatArray, SaliencyOptions, Explanation> kTestFaithfulness{
     "test-faithfulness"};
-inline constexpr Call<LayerSurvey, FloatArray> kSurveyLayers{"survey-layers"};
-inline constexpr Call<FloatArray, FloatArray, std::string> kFeatureMaps{"feature-maps"};
+inline constexpr EngineCall<LayerSurvey, FloatArray> kSurveyLayers{"survey-layers"};
+inline constexpr EngineCall<FloatArray, FloatArray, std::string> kFeatureMaps{"feature-maps"};
 
 LOUPE_PACKED(ModelOptions, device, overrides, mayRunScript, likelyInput)
 LOUPE_PACKED(Assumption, name, value, source, reason, choices)

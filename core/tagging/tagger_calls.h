@@ -14,9 +14,9 @@ struct TokenScores {
     std::vector<float> emissions;
 };
 
-inline constexpr Call<TaggerFacts, Path, Device> kLoadTagger{"load-tagger"};
+inline constexpr EngineCall<TaggerFacts, Path, Device> kLoadTagger{"load-tagger"};
 /// Of a text and its sentences.
-inline constexpr Call<TokenScores, std::string, std::vector<TextRun>> kScoreTokens{"score-tokens"};
+inline constexpr EngineCall<TokenScores, std::string, std::vector<TextRun>> kScoreTokens{"score-tokens"};
 
 LOUPE_PACKED(Crf, tags, moves, start, end)
 LOUPE_PACKED(TaggerFacts, tagNames, crf, hasMoves, crfParts, isSegmentation, files, warnings)

@@ -42,7 +42,7 @@ std::vector<Scene> scenesIn(const Scratch& scratch) {
             {"batch", {ids("tall.safetensors", 400)}, "400 × 50"},
             {"batch", {ids("short.safetensors", 3)}, "3 × 50"},
             {"tagging", {lines("right.conll", "Ada B-PER B-PER\nran O O\n\n")}, "F1 100.00"},
-            {"tagging", {lines("wrong.conll", "Ada B-PER B-LOC\nran O O\n\n")}, "F1 0.00"},
+            {"tagging", {lines("wrong.conll", "Bo B-PER B-LOC\nsat O O\n\n")}, "F1 0.00"},
             {"text", {table("many.tsv", "a b c d\ta b c d\ne f g h\te f g h\n")}, "4,000 s"},
             {"text", {table("few.tsv", "a b c d\ta b c d\n")}, "2,000 s"}};
 }
@@ -53,6 +53,21 @@ Widget* anyVisible(QWidget& page, std::mt19937& random) {
     found.removeIf([](const Widget* widget) { return !widget->isVisible() || !widget->isEnabled(); });
     return found.isEmpty() ? nullptr : found[static_cast<qsizetype>(random() % found.size())];
 }
+
+/// A widget that is shown before it has a parent flashes up as a window, and takes the keyboard.
+class StrayWindows final : public QObject {
+public:
+    QStringList shown;
+
+protected:
+    bool eventFilter(QObject* object, QEvent* event) override {
+        const auto* widget = qobject_cast<QWidget*>(object);
+        if (event->type() == QEvent::Show && widget != nullptr && widget->isWindow()) {
+            shown << widget->metaObject()->className();
+        }
+        return false;
+    }
+};
 
 /// One thing that a hurried user does, without waiting for the last.
 void actAtRandom(WindowDriver& app, const std::vector<Scene>& scenes, std::mt19937& random) {
@@ -101,9 +116,12 @@ private slots:
         const std::vector<Scene> scenes = scenesIn(scratch);
         std::mt19937 random(seed);
         WindowDriver app;
+        StrayWindows strays;
+        QCoreApplication::instance()->installEventFilter(&strays);
         for (int step = 0; step < 120; ++step) {
             actAtRandom(app, scenes, random);
         }
+        QCOMPARE(strays.shown.join(' '), "");
         const std::size_t last = ((seed % 5) * 2UL) + (random() % 2);
         const Scene& overtaken = scenes[last ^ 1U];
         QTest::keyClick(&app.window(), '5', Qt::ControlModifier);

@@ -40,6 +40,9 @@ private slots:
         app.clickRow(systems, systems.model()->index(0, 0));
         QCOMPARE(spansOnShow(app), "gold b: × Y\nother b: Y");
         VERIFY_CONTAINS(app.copiedCommand(), "a.conll " + (scratch / "b.conll").string());
+        app.drop({scratch / "b.conll"});
+        app.drop({scratch / "a.conll"});
+        QCOMPARE(systems.currentIndex().row(), 0);
         app.choose("Role of b.conll", "Gold");
         VERIFY_CONTAINS(app.visibleText(), "F1 66.67");
         VERIFY_CONTAINS(app.copiedCommand(), "--gold " + (scratch / "b.conll").string());

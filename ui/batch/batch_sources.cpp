@@ -6,6 +6,7 @@
 #include "ui/widgets/theme.h"
 
 #include <QScrollArea>
+#include <QSplitter>
 #include <QStackedWidget>
 
 namespace loupe {

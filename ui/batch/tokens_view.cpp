@@ -4,6 +4,8 @@
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
+#include <QSplitter>
+
 #include <unordered_map>
 
 namespace loupe {

@@ -12,6 +12,8 @@
 
 #include <fmt/ranges.h>
 
+#include <QSplitter>
+
 #include <cmath>
 
 namespace loupe {

@@ -7,6 +7,7 @@
 #include "ui/widgets/tile_view.h"
 
 #include <QDeadlineTimer>
+#include <QScrollBar>
 
 namespace loupe {
 namespace {

@@ -7,6 +7,7 @@
 #include <QPainter>
 #include <QPushButton>
 #include <QSlider>
+#include <QSplitter>
 
 namespace loupe {
 namespace {

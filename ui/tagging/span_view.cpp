@@ -5,6 +5,7 @@
 
 #include <QFontMetrics>
 #include <QPen>
+#include <QScrollBar>
 
 #include <cmath>
 #include <numeric>

@@ -10,6 +10,8 @@
 #include "ui/widgets/banner.h"
 #include "ui/widgets/parts.h"
 
+#include <QSplitter>
+
 namespace loupe {
 namespace {
 

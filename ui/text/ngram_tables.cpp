@@ -4,6 +4,8 @@
 #include "ui/widgets/parts.h"
 #include "ui/widgets/record_table.h"
 
+#include <QHeaderView>
+
 namespace loupe {
 
 NgramTables::NgramTables(TextExplorer& explorer)

@@ -9,6 +9,8 @@
 #include <fmt/ranges.h>
 
 #include <QApplication>
+#include <QClipboard>
+#include <QHeaderView>
 #include <QPushButton>
 
 namespace loupe {

@@ -4,6 +4,7 @@
 
 #include <QPushButton>
 #include <QSignalBlocker>
+#include <QSplitter>
 #include <QTreeWidgetItem>
 
 namespace loupe {

@@ -5,6 +5,7 @@
 
 #include <QAbstractListModel>
 #include <QPainter>
+#include <QScrollBar>
 #include <QStyledItemDelegate>
 
 namespace loupe {

@@ -10,6 +10,7 @@
 #include <QAbstractTableModel>
 #include <QApplication>
 #include <QCache>
+#include <QClipboard>
 #include <QFontMetrics>
 #include <QHeaderView>
 #include <QItemSelectionModel>

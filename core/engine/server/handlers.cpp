@@ -15,7 +15,7 @@ class HandlerTable {
 public:
     /// `work(served, arguments...)` gives the reply.
     template <class Reply, class... Arguments, class Work>
-    void add(Call<Reply, Arguments...> call, Work work) {
+    void add(EngineCall<Reply, Arguments...> call, Work work) {
         handlers[call.name] = [work](const Served& served) {
             const auto run = [&](const Arguments&... arguments) -> Reply {
                 return work(served, arguments...);

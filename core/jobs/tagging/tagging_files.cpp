@@ -52,7 +52,10 @@ void addTagFiles(const std::vector<std::string>& more, TaggingRequest& request) 
         request.gold = *gold;
         files.erase(gold);
     }
-    request.shownSystem = files.empty() ? 0 : files.size() - 1;
+    // The newest is shown, also if it was open already.
+    const auto newest = more.empty() ? files.end() : std::ranges::find(files, more.back());
+    request.shownSystem =
+        newest != files.end() ? newest - files.begin() : std::max<std::size_t>(files.size(), 1) - 1;
 }
 
 /// One that is known neither as a model nor as tags or scores.

@@ -60,6 +60,7 @@ private slots:
     void aCancelledCallLeavesTheEngineRunning() {
         const SaliencyModel model = loadSaliencyModel(sample("shapes"), {Device::Cpu});
         const pid_t engine = engineOf(::getpid());
+        QVERIFY(engine > 0);
         std::stop_source stop;
         const Progress cancelling(stop.get_token(), [&](const Progress::Step& step) {
             if (step.done > 0) {
@@ -77,6 +78,7 @@ private slots:
         const SaliencyModel model = loadSaliencyModel(sample("shapes"), {Device::Cpu});
         const std::vector<double> expected = predict(model, noisyInput());
         const pid_t stuck = engineOf(::getpid());
+        QVERIFY(stuck > 0);
         signalEngine(SIGSTOP);
         std::stop_source stop;
         auto cancelled = std::async(std::launch::async, [&] {
