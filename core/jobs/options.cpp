@@ -12,6 +12,11 @@ std::vector<std::string> unlessEmpty(const std::string& text) {
     return text.empty() ? std::vector<std::string>() : std::vector{text};
 }
 
+std::string_view withoutPlus(std::string_view number) {
+    number = trimmed(number);
+    return number.substr(number.starts_with('+') ? 1 : 0);
+}
+
 } // namespace
 
 std::string Option::flag() const {
@@ -64,7 +69,7 @@ Option& OptionTable::assumption(const std::string& name, Overrides& overrides, c
 }
 
 std::int64_t OptionTable::wholeNumberIn(const std::string& text, std::int64_t least, std::int64_t most) {
-    const std::optional<std::int64_t> number = parseInteger(trimmed(text));
+    const std::optional<std::int64_t> number = parseInteger(withoutPlus(text));
     if (!number || *number < least || *number > most) {
         throw Error("it cannot be " + inQuotes(text),
                     fmt::format("Give a whole number from {} to {}.", formatCount(least), formatCount(most)));
@@ -73,7 +78,7 @@ std::int64_t OptionTable::wholeNumberIn(const std::string& text, std::int64_t le
 }
 
 double OptionTable::numberIn(const std::string& text, double least, double most) {
-    const std::optional<double> number = parseReal(trimmed(text));
+    const std::optional<double> number = parseReal(withoutPlus(text));
     if (!number || !std::isfinite(*number) || *number < least || *number > most) {
         throw Error("it cannot be " + inQuotes(text),
                     std::isinf(most) ? fmt::format("Give a number of {} or more.", least)
@@ -89,6 +94,10 @@ std::size_t OptionTable::placeAmong(const std::vector<std::string>& titles, std:
                     fmt::format("Choose one of: {}.", fmt::join(titles, ", ")));
     }
     return found - titles.begin();
+}
+
+std::string OptionTable::typeOfRange(double least, double most) {
+    return most >= INT32_MAX ? fmt::format("{}..", least) : fmt::format("{}..{:.0f}", least, most);
 }
 
 std::string OptionTable::typeOfChoices(const std::vector<std::string>& titles) {

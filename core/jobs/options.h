@@ -61,7 +61,7 @@ public:
                 member = numberIn(text, least, most);
             }
         };
-        return add({names, Option::Count::One, std::is_integral_v<Number> ? "N" : "X", help,
+        return add({names, Option::Count::One, typeOfRange(least, most), help,
                     [&member] { return std::vector{fmt::format("{}", member)}; }, take});
     }
 
@@ -99,6 +99,7 @@ public:
     static std::int64_t wholeNumberIn(const std::string& text, std::int64_t least, std::int64_t most);
     static double numberIn(const std::string& text, double least, double most);
     static std::size_t placeAmong(const std::vector<std::string>& titles, std::string_view text);
+    static std::string typeOfRange(double least, double most);
     static std::string typeOfChoices(const std::vector<std::string>& titles);
 
 private:

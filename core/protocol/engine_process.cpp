@@ -39,7 +39,8 @@ Error deathOf(ChildProcess& child) {
                  wasKilled
                      ? "The usual cause is too little memory. Close other programs, or use a smaller model "
                        "or input."
-                     : "Try again. If it happens again, try another device or another export of the model.")
+                     : "Try again. If this model keeps ending it, try another device or another export of "
+                       "the model.")
         .ofKind(Error::Kind::EngineStopped);
 }
 

@@ -43,7 +43,7 @@ needs_download() {
 }
 
 describe_download() {
-    local licences="It has libraries that are not free software: see docs/licences.md."
+    local licences="It has libraries that are not free software, which the manual lists under Licences."
     if [[ $1 == conda ]]; then
         echo "LibTorch $torch_version from conda-forge is 260 MB to download, and takes 1.3 GB in $cache. $licences"
     else

@@ -79,6 +79,16 @@ private slots:
         QVERIFY(!exported.isNull() && exported == QImage(qt(scratch / result["output"].get<std::string>())));
     }
 
+    void activations() {
+        WindowDriver app;
+        app.drop({sample("shapes"), sample("shapes.png")});
+        app.chooseTab("View", "Activations");
+        auto& layers = app.find<QTreeView>("Layers' statistics");
+        QCOMPARE(runCopied(app)["layers"].size(), layers.model()->rowCount());
+        app.clickRow(layers, rowNamed(layers, "fc"));
+        VERIFY_CONTAINS(app.visibleText(), "float32 [6]");
+    }
+
     void savedBatch() {
         WindowDriver app;
         app.drop({fixture("batches/mask-inverted.pt")});

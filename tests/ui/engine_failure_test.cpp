@@ -60,8 +60,10 @@ private slots:
         app.drop({sample("shapes"), sample("shapes.png")});
         signalEngine(SIGKILL);
         QTRY_VERIFY(app.error().contains("was killed"));
-        app.type("Explain another class", "ring");
+        app.chooseTab("View", "Activations");
         QCOMPARE(app.error(), "");
+        app.chooseTab("View", "Maps");
+        app.type("Explain another class", "ring");
         VERIFY_CONTAINS(app.visibleText(), "Grad-CAM for “ring”");
     }
 

@@ -19,6 +19,15 @@
 namespace loupe {
 namespace {
 
+/// Several maps get an axis of one channel, with which they lie side by side. Anything else has the layer's
+/// own shape.
+Shape shapeToShow(const Shape& maps, const Shape& own) {
+    if (maps[0] > 1) {
+        return {maps[0], 1, maps[1], maps[2]};
+    }
+    return own.size() > 1 && own[0] == 1 ? Shape(own.begin() + 1, own.end()) : own;
+}
+
 RecordCell layerCell(const LayerStatistics& layer, int column) {
     if (column == 0) {
         return {.text = shown(layer.name),
@@ -108,13 +117,11 @@ void ActivationsView::chooseLayer(std::size_t index) {
             return std::make_shared<FloatArray>(
                 featureMaps(subject->model(), subject->values(), name, progress));
         },
-        [this, name](auto channels) {
+        [this, name, own = m_survey.layers[index].shape](auto channels) {
             m_layer = name;
             m_maps = std::move(channels);
-            // With an axis of one channel, the maps lie side by side.
-            const loupe::Shape& shape = m_maps->shape;
             m_pane->showSubject(
-                {name, tensorOf(DType::Float32, {shape[0], 1, shape[1], shape[2]}, m_maps->values)});
+                {name, tensorOf(DType::Float32, shapeToShow(m_maps->shape, own), m_maps->values)});
             emit exportsChanged();
         });
 }

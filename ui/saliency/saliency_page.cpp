@@ -169,7 +169,14 @@ void SaliencyPage::refreshPlaceholder() {
     const bool hasPicture = !m_session.picture().isEmpty();
     const QString models =
         tr("Any classifier as .pt2 or TorchScript, or the weights or folder of a well-known one.");
-    if (m_asksForTrust) {
+    const auto& failure = m_session.result().failure;
+    const bool awaitsLibTorch =
+        !m_session.isRunning() && failure && failure->kind() == Error::Kind::NeedsLibTorch;
+    if (awaitsLibTorch) {
+        m_placeholder->setText(
+            tr("%1 will run once LibTorch is downloaded").arg(shortName(m_session.wantedModel().source)),
+            tr("That is needed once. Every page that runs no model works without it."));
+    } else if (m_asksForTrust) {
         m_placeholder->setText(tr("Run %1?").arg(shortName(m_session.wantedModel().source)),
                                tr("It is TorchScript, which is a program: running it runs its author's code. "
                                   "The Checkpoint page shows its tensors without that."));
@@ -186,8 +193,8 @@ void SaliencyPage::refreshPlaceholder() {
         m_placeholder->setText(tr("No map for this picture"),
                                tr("Drop another picture, or press F5 to try again."));
     }
-    m_browse->setVisible(!m_session.isRunning());
-    m_trySample->setVisible(!m_session.isRunning() && !hasModel && !m_asksForTrust);
+    m_browse->setVisible(!m_session.isRunning() && !awaitsLibTorch);
+    m_trySample->setVisible(!m_session.isRunning() && !hasModel && !m_asksForTrust && !awaitsLibTorch);
     m_runScript->setVisible(m_asksForTrust);
 }
 
@@ -284,6 +291,10 @@ CommandLine SaliencyPage::commandLine() const {
         return {};
     }
     SaliencyRequest request = requestOf(*m_shown, m_tabs->overlay().overlayStyle());
+    if (m_tabs->current() == SaliencyTabs::Activations) {
+        request = m_shown->subject->prepared.request;
+        request.listsLayers = true;
+    }
     request.faithfulness = m_tabs->showsTrust();
     return commandLineOf(kSaliency, request);
 }

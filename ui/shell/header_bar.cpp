@@ -10,6 +10,7 @@
 #include <QApplication>
 #include <QClipboard>
 #include <QDialog>
+#include <QDir>
 #include <QFileDialog>
 #include <QFileInfo>
 #include <QInputDialog>
@@ -30,12 +31,15 @@ QToolButton* makeMenuButton(QAction* action, QMenu* menu) {
     return button;
 }
 
-/// Its bare name if the shell would find this very program by it.
+/// Its bare name if the shell would find this very program by it, and else an installation's link to it.
 QString programName() {
     const QString path = QApplication::applicationFilePath();
-    return QFileInfo(QStandardPaths::findExecutable("tensorloupe")).canonicalFilePath() == path
-               ? "tensorloupe"
-               : path;
+    const auto isThis = [&](const QString& other) { return QFileInfo(other).canonicalFilePath() == path; };
+    if (isThis(QStandardPaths::findExecutable("tensorloupe"))) {
+        return "tensorloupe";
+    }
+    const QString link = QDir::cleanPath(QApplication::applicationDirPath() + "/../../bin/tensorloupe");
+    return isThis(link) ? link : path;
 }
 
 } // namespace

@@ -93,6 +93,7 @@ MainWindow::MainWindow(std::span<const PageKind> pages, JobRunner& runner)
     resize(1280, 720);
     restoreGeometry(QSettings().value("window/geometry").toByteArray());
     showPage(0);
+    connect(&runner, &JobRunner::changed, this, &MainWindow::noticeNextTry);
 }
 
 MainWindow::~MainWindow() {
@@ -121,6 +122,16 @@ Page& MainWindow::page(int index) {
         addRecentFiles(sources);
     });
     return *added;
+}
+
+/// New work starts another engine, so the banner about the last one no longer holds.
+void MainWindow::noticeNextTry() {
+    const bool hasBegun = m_runner.isBusy() && !m_wasBusy;
+    m_wasBusy = m_runner.isBusy();
+    const std::optional<Error> shownError = currentPage().errors().error();
+    if (hasBegun && shownError && shownError->kind() == Error::Kind::EngineStopped) {
+        currentPage().errors().hide();
+    }
 }
 
 void MainWindow::addShortcuts() {

@@ -50,6 +50,7 @@ private:
     void identifyNext();
     void route(const Identified& identified, const Opening& opening);
     void fetchLibTorchFor(Page& waiting);
+    void noticeNextTry();
     void addShortcuts();
     void showCommands();
     /// Made when first needed, so that the window opens sooner.
@@ -63,6 +64,7 @@ private:
     JobRunner& m_runner;
     std::vector<Page*> m_made;
     int m_current = 0;
+    bool m_wasBusy = false;
     PageRail* m_rail;
     HeaderBar* m_header;
     QStackedWidget* m_pages;

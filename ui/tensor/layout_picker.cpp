@@ -43,7 +43,7 @@ void LayoutPicker::showLayout(const Shape& shape, const Layout& chosen) {
 void LayoutPicker::listPlanes() {
     m_planes->clear();
     if (hasTiles(m_shape)) {
-        m_planes->addItem(tr("Kernels as tiles"), kTiles);
+        m_planes->addItem(tr("As tiles"), kTiles);
     }
     for (std::size_t rows = 0; rows < m_shape.size(); ++rows) {
         for (std::size_t columns = 0; columns < m_shape.size(); ++columns) {

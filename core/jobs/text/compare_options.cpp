@@ -50,9 +50,12 @@ void bindMetrics(std::vector<std::string>& metrics, OptionTable& table) {
 
 void bindSkip(std::optional<std::size_t>& skip, OptionTable& table) {
     const auto take = [&skip](const std::string& words) {
-        skip.reset();
-        if (words != "any") {
-            skip = OptionTable::wholeNumberIn(words, 0, kWidestSkip);
+        try {
+            skip = words == "any"
+                       ? std::nullopt
+                       : std::optional<std::size_t>(OptionTable::wholeNumberIn(words, 0, kWidestSkip));
+        } catch (const Error& error) {
+            throw error.reworded(error.cause(), error.advice() + " For no limit, give any.");
         }
     };
     table

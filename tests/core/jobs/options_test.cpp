@@ -110,6 +110,7 @@ private slots:
 
     void aBadValueIsRefusedWithWhatWouldDo() {
         VERIFY_FAILS(OptionTable::wholeNumberIn("1.5", 1, 4096), "Give a whole number from 1 to 4,096");
+        QCOMPARE(OptionTable::wholeNumberIn("+10", 1, 4096), 10);
         VERIFY_FAILS(OptionTable::numberIn("nan", 0, 1), "Give a number from 0 to 1");
         VERIFY_FAILS(OptionTable::placeAmong({"left", "right"}, "up"), "Choose one of: left, right");
         QCOMPARE(OptionTable::placeAmong({"left", "right"}, "RIGHT"), 1);
