@@ -3,8 +3,11 @@
 
 #include "core/base/output_file.h"
 #include "core/base/text.h"
+#include "core/checkpoint/checkpoint.h"
 #include "core/saliency/saliency_model.h"
 #include "core/tensor/in_memory.h"
+
+#include <fmt/format.h>
 
 #include <chrono>
 
