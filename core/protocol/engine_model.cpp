@@ -46,7 +46,7 @@ Packed EngineModel::loadInto(const std::shared_ptr<EngineProcess>& engine, const
     Message loading = m_loading;
     loading.model = m_number = ++lastNumber;
     try {
-        Packed facts = engine->call(std::move(loading), progress, {});
+        Packed facts = engine->call(loading, progress, {});
         m_holder = engine;
         return facts;
     } catch (...) {

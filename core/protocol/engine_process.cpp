@@ -85,7 +85,7 @@ EngineProcess::~EngineProcess() {
     m_thread.join();
 }
 
-Packed EngineProcess::call(Message request, const Progress& progress, const TakePart& takePart) {
+Packed EngineProcess::call(Message& request, const Progress& progress, const TakePart& takePart) {
     progress.throwIfCancelled();
     {
         const std::scoped_lock lock(m_mutex);
@@ -204,7 +204,7 @@ void EngineProcess::exchangeMessages(ChildProcess& child) {
         if ((streams[0].revents & ~POLLOUT) != 0 && !reader.readFrom(child.channel())) {
             throw deathOf(child);
         }
-        while (std::optional<Message> answer = reader.take()) {
+        if (std::optional<Message> answer = reader.take()) {
             deliver(std::move(*answer));
         }
     }

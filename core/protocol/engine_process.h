@@ -25,8 +25,8 @@ public:
     EngineProcess& operator=(const EngineProcess&) = delete;
 
     /// Waits for the reply, and passes on progress and parts on this thread. A cancel returns at once, and an
-    /// engine that then does not stop soon is killed.
-    Packed call(Message request, const Progress& progress, const TakePart& takePart);
+    /// engine that then does not stop soon is killed. The request is given its number.
+    Packed call(Message& request, const Progress& progress, const TakePart& takePart);
     void close(std::uint64_t model);
     bool hasEnded() const;
     /// Once, if it died while no call was waiting and nobody was listening.

@@ -2,8 +2,6 @@
 
 #include <unistd.h>
 
-#include <array>
-
 namespace loupe {
 namespace {
 
@@ -24,39 +22,41 @@ std::string encodeMessage(const Message& message) {
                   header);
     const FrameSizes sizes{header.size(), message.body.raw.size()};
     std::string bytes(reinterpret_cast<const char*>(&sizes), sizeof sizes);
+    bytes.reserve(sizeof sizes + sizes.header + sizes.raw);
     bytes.append(header).append(message.body.raw);
     return bytes;
 }
 
 bool MessageReader::readFrom(int descriptor) {
-    std::array<char, 1 << 16> block;
-    const ssize_t count = ::read(descriptor, block.data(), block.size());
+    std::string& part = m_parts.at(m_part);
+    const ssize_t count = ::read(descriptor, part.data() + m_filled, part.size() - m_filled);
     if (count < 0) {
         return errno == EINTR || errno == EAGAIN;
     }
-    m_bytes.append(block.data(), count);
+    m_filled += count;
+    if (m_part == Sizes && m_filled == part.size()) {
+        FrameSizes sizes;
+        part.copy(reinterpret_cast<char*>(&sizes), sizeof sizes);
+        m_parts[Header].resize(sizes.header);
+        m_parts[Raw].resize(sizes.raw);
+    }
+    for (; m_part != Whole && m_filled == m_parts.at(m_part).size(); m_filled = 0) {
+        ++m_part;
+    }
     return count > 0;
 }
 
 std::optional<Message> MessageReader::take() {
-    FrameSizes sizes;
-    if (m_bytes.size() < sizeof sizes) {
+    if (m_part != Whole) {
         return std::nullopt;
     }
-    m_bytes.copy(reinterpret_cast<char*>(&sizes), sizeof sizes);
-    const std::string_view rest = std::string_view(m_bytes).substr(sizeof sizes);
-    if (rest.size() < sizes.header || rest.size() - sizes.header < sizes.raw) {
-        return std::nullopt;
-    }
-    Json header = Json::from_cbor(rest.substr(0, sizes.header));
-    Message message{header.at("kind"),
-                    header.at("call"),
-                    header.at("model"),
-                    header.at("name"),
-                    {std::move(header.at("body")), std::string(rest.substr(sizes.header, sizes.raw))}};
-    m_bytes =
-        m_bytes.substr(sizeof sizes + sizes.header + sizes.raw); // a copy, to give a large one's memory back
-    return message;
+    m_part = Sizes;
+    Json header = Json::from_cbor(m_parts[Header]);
+    return Message{header.at("kind"),
+                   header.at("call"),
+                   header.at("model"),
+                   header.at("name"),
+                   {std::move(header.at("body")), std::exchange(m_parts[Raw], {})}};
 }
 
 } // namespace loupe

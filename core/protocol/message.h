@@ -3,6 +3,8 @@
 #include "core/base/progress.h"
 #include "core/protocol/wire.h"
 
+#include <array>
+
 namespace loupe {
 
 /// What the program and its engine write to each other. On the stream it is two 64-bit sizes, a header, and
@@ -34,13 +36,18 @@ std::string encodeMessage(const Message& message);
 /// Cuts a stream into messages.
 class MessageReader {
 public:
-    /// One read of what has come. False at the end of the stream.
+    /// One read, of no more than the next message lacks. False at the end of the stream.
     bool readFrom(int descriptor);
-    /// None until the next has come whole.
+    /// None until the next has come whole. It must be taken before the next read.
     std::optional<Message> take();
 
 private:
-    std::string m_bytes;
+    enum Part { Sizes, Header, Raw, Whole };
+
+    /// Each is read straight into its place, since the raw arrays may be large.
+    std::array<std::string, Whole> m_parts{std::string(2 * sizeof(std::uint64_t), '\0')};
+    std::size_t m_part = Sizes;
+    std::size_t m_filled = 0;
 };
 
 /// Names one of the engine's calls, with the types that both sides must agree on.

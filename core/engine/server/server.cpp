@@ -138,7 +138,7 @@ private:
 void serveCalls(int input, int output) {
     Server server(output);
     for (MessageReader reader; reader.readFrom(input);) {
-        while (std::optional<Message> message = reader.take()) {
+        if (std::optional<Message> message = reader.take()) {
             server.take(std::move(*message));
         }
     }

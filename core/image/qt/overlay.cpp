@@ -35,18 +35,23 @@ Between cellsAround(int pixel, int pixels, int cells) {
 QImage colourHeat(const Heat& heat, PixelSize input, const ColourMap& colours) {
     const PixelSize size = heat.size == input ? input : enlarged(input);
     QImage image(size.width, size.height, QImage::Format_RGB32);
+    std::vector<Between> columns;
+    for (int x = 0; x < size.width; ++x) {
+        columns.push_back(cellsAround(x, size.width, heat.size.width));
+    }
+    const double range = heat.top > heat.bottom ? heat.top - heat.bottom : INFINITY;
+    std::vector<float> shares(heat.size.width); // of the range, for one row of pixels
     for (int y = 0; y < size.height; ++y) {
-        auto* line = reinterpret_cast<QRgb*>(image.scanLine(y));
         const Between rows = cellsAround(y, size.height, heat.size.height);
-        for (int x = 0; x < size.width; ++x) {
-            const Between columns = cellsAround(x, size.width, heat.size.width);
-            const auto across = [&](int row) {
-                return std::lerp(heat.at(columns.below, row), heat.at(columns.above, row), columns.share);
-            };
-            const float value = std::lerp(across(rows.below), across(rows.above), rows.share);
-            line[x] =
-                colours.at(heat.top > heat.bottom ? (value - heat.bottom) / (heat.top - heat.bottom) : 0);
+        for (int cell = 0; cell < heat.size.width; ++cell) {
+            const float value = std::lerp(heat.at(cell, rows.below), heat.at(cell, rows.above), rows.share);
+            shares[cell] = static_cast<float>((value - heat.bottom) / range);
         }
+        auto* line = reinterpret_cast<QRgb*>(image.scanLine(y));
+        std::ranges::transform(columns, line, [&](const Between& cells) {
+            return colours.at(shares[cells.below] +
+                              cells.share * (shares[cells.above] - shares[cells.below]));
+        });
     }
     return image;
 }

@@ -4,6 +4,7 @@
 #include "core/tensor/read_values.h"
 #include "tests/support/testing.h"
 
+#include <poll.h>
 #include <unistd.h>
 
 #include <cmath>
@@ -25,9 +26,11 @@ std::vector<Message> readInPieces(std::string_view stream, const std::function<s
     std::vector<Message> messages;
     while (!stream.empty()) {
         stream.remove_prefix(::write(writing.number(), stream.data(), std::min(nextSize(), stream.size())));
-        reader.readFrom(reading.number());
-        while (std::optional<Message> message = reader.take()) {
-            messages.push_back(std::move(*message));
+        for (pollfd unread{reading.number(), POLLIN}; ::poll(&unread, 1, 0) > 0;) {
+            reader.readFrom(reading.number());
+            if (std::optional<Message> message = reader.take()) {
+                messages.push_back(std::move(*message));
+            }
         }
     }
     return messages;
