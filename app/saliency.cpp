@@ -2,22 +2,41 @@
 #include "app/subcommands.h"
 #include "app/terminal.h"
 #include "core/base/text.h"
+#include "core/jobs/saliency/saliency_picture.h"
 #include "core/jobs/saliency/saliency_series.h"
 
 namespace loupe {
 namespace {
 
+void printFound(const SaliencyResult& result) {
+    const Explanation& explanation = result.explanation;
+    std::vector<std::vector<std::string>> rows;
+    const bool isSegmented = explanation.task == Task::Segmentation;
+    for (const auto& [index, label, figure] :
+         isSegmented ? explanation.found.segments : explanation.predictions) {
+        rows.push_back({formatOutput(explanation.task, figure) + (isSegmented ? " of the pixels" : ""),
+                        std::to_string(index), label, ""});
+    }
+    if (explanation.task == Task::Detection) {
+        rows.clear();
+    }
+    for (const Detection& detection : explanation.found.detections) {
+        const auto& [index, label, probability] = detection.prediction;
+        const auto [left, top, right, bottom] = result.boxInPhoto(detection.box);
+        rows.push_back({formatOutput(explanation.task, probability), std::to_string(index), label,
+                        fmt::format("box {}: x {:.0f} to {:.0f}, y {:.0f} to {:.0f}", rows.size(), left,
+                                    right, top, bottom)});
+    }
+    printTable(rows, "rrll", "  ");
+}
+
 void printExplanation(const SaliencyResult& result) {
     const Explanation& explanation = result.explanation;
     printLine(printable(result.request.images.front()));
-    std::vector<std::vector<std::string>> rows;
-    for (const auto& [index, label, probability] : explanation.predictions) {
-        rows.push_back({formatOutput(explanation.task, probability), std::to_string(index), label});
-    }
-    printTable(rows, "rrl", "  ");
-    printLine(printable(fmt::format(
-        "  {} for {}{}, in {:.2f} s", explanation.method().title, inQuotes(explanation.target.label),
-        explanation.layer.empty() ? "" : " at " + explanation.layer, explanation.seconds)));
+    printFound(result);
+    printLine(printable(fmt::format("  {}{}, in {:.2f} s", titleOfMap(explanation, result.request),
+                                    explanation.layer.empty() ? "" : " at " + explanation.layer,
+                                    explanation.seconds)));
     if (result.faithfulness) {
         for (const auto& [trust, text] : result.faithfulness->findings()) {
             printLine(fmt::format("  {:8}  {}", kTrustNames.at(static_cast<std::size_t>(trust)), text));
@@ -59,6 +78,10 @@ void printModel(const SaliencyModel& model, bool nothingWritten) {
                           printable(classifier.architecture), classifier.describeOutputs(),
                           formatCount(classifier.parameters, "parameter"), deviceName(classifier.device)));
     printAssumptions(model.assumptions, "  ");
+    if (model.fit &&
+        (model.fit->verdict == Fit::Verdict::Good || model.fit->verdict == Fit::Verdict::Loose)) {
+        printLine("  " + model.fit->describe()); // a bad one is a warning
+    }
     if (nothingWritten) {
         printLine("\nAdd -o OUT.png to save the picture with its map.");
     }
@@ -92,6 +115,7 @@ std::size_t rankOfTruth(const Explanation& explanation, std::int64_t trueClass) 
 ExitStatus saliencyInTerminal(const SaliencyRequest& given, bool asJson) {
     SaliencyRequest request = given;
     request.modelOptions.mayRunScript = true; // to name it on the command line is to trust it
+    request.modelOptions.mayRunPython = true;
     startEngine();
     const Progress progress = terminalProgress();
     const SaliencySeries series(request, progress);

@@ -168,10 +168,11 @@ void endByInterrupt() {
 }
 
 void printAssumptions(const std::vector<Assumption>& assumptions, std::string_view indent) {
+    const std::array origins{"a guess: ", "measured: ", "", ""}; // by Source
     std::vector<std::vector<std::string>> rows;
     for (const Assumption& assumption : assumptions) {
         rows.push_back({assumption.name + "=" + assumption.value,
-                        (assumption.source == Source::Guess ? "a guess: " : "") + assumption.reason});
+                        origins.at(static_cast<std::size_t>(assumption.source)) + assumption.reason});
     }
     printTable(rows, "ll", indent);
 }

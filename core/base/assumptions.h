@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -12,13 +13,17 @@ namespace loupe {
 /// Values that the user chose, by the name of the assumption.
 using Overrides = std::map<std::string, std::string>;
 
-enum class Source { Guess, Config, User };
+enum class Source { Guess, Measured, Config, User };
+
+inline constexpr std::array kSourceNames{"guess", "measured", "config", "user"};
 
 /// What to assume unless the user says otherwise.
 struct Proposal {
     std::string value;
     Source source = Source::Guess;
     std::string reason;
+
+    bool operator==(const Proposal&) const = default;
 };
 
 Proposal guessed(std::string value, std::string reason);

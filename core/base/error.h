@@ -19,6 +19,10 @@ public:
         NeedsOption,   ///< option() can mend it
         NeedsTrust,    ///< the file is a program, which the user must agree to run
         NeedsLibTorch, ///< the user must agree to fetch it
+        /// The weights do not tell the network. With option(), an assumption may mend that.
+        UnknownArchitecture,
+        NeedsPython, ///< the user must agree that timm or transformers builds it in their Python
+        PythonFailed,
         EngineStopped, ///< the next try starts another
     };
 
@@ -32,7 +36,7 @@ public:
     /// Lines for the user to copy, which the advice refers to.
     const std::string& snippet() const { return m_snippet; }
     Kind kind() const { return m_kind; }
-    /// As the command line spells it, such as "--ref". Empty for other kinds than NeedsOption.
+    /// As the command line spells it, such as "--ref". Empty if none can mend it.
     const std::string& option() const { return m_option; }
 
     Error withSnippet(std::string snippet) const;

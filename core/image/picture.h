@@ -17,6 +17,8 @@ struct PixelRect {
     int left = 0;
     int top = 0;
     PixelSize size;
+
+    bool operator==(const PixelRect&) const = default;
 };
 
 /// Eight-bit red, green and blue, row by row.

@@ -26,18 +26,24 @@ double cubic(double x) {
     return x < 2 ? (((x - 5) * x + 8) * x - 4) * kA : 0;
 }
 
+double triangle(double x) {
+    return std::max(0.0, 1 - std::abs(x));
+}
+
 struct Filter {
     std::string_view name;
     double support;
     double (*weight)(double);
+    bool antialiases = true;
 };
 
 constexpr auto kFilters = std::to_array<Filter>({
     {"nearest", 0, nullptr},
     {"lanczos", 3, [](double x) { return std::abs(x) < 3 ? sinc(x) * sinc(x / 3) : 0; }},
-    {"bilinear", 1, [](double x) { return std::max(0.0, 1 - std::abs(x)); }},
+    {"bilinear", 1, triangle},
     {"bicubic", 2, cubic},
     {"box", 0.5, [](double x) { return x > -0.5 && x <= 0.5 ? 1.0 : 0.0; }},
+    {"opencv-linear", 1, triangle, false},
 });
 
 /// The run of source pixels that makes one output pixel, and their weights.
@@ -49,7 +55,7 @@ struct Taps {
 };
 
 Taps tapsAt(int position, int from, double scale, const Filter& filter) {
-    const double stretch = std::max(scale, 1.0);
+    const double stretch = filter.antialiases ? std::max(scale, 1.0) : 1;
     const double centre = (position + 0.5) * scale;
     const int first = std::max(0, static_cast<int>(std::floor(centre - filter.support * stretch + 0.5)));
     const int end = std::min(from, static_cast<int>(std::floor(centre + filter.support * stretch + 0.5)));

@@ -6,7 +6,8 @@
 
 namespace loupe {
 
-/// In the order of Pillow's numbers for them, which Hugging Face configs use.
+/// In the order of Pillow's numbers for them, which Hugging Face configs use. The last is OpenCV's default,
+/// which does not antialias.
 std::vector<std::string> interpolationNames();
 
 /// The part `wanted` of a picture resized to `size`, bit for bit as Pillow's antialiased resize gives it.

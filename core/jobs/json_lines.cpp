@@ -12,9 +12,7 @@ void addAssumptions(const std::vector<Assumption>& assumptions, JsonLine& result
     JsonLine guesses = JsonLine::array();
     JsonLine settings = JsonLine::object();
     for (const Assumption& assumption : assumptions) {
-        const char* source = assumption.source == Source::Guess    ? "guess"
-                             : assumption.source == Source::Config ? "config"
-                                                                   : "user";
+        const char* source = kSourceNames.at(static_cast<std::size_t>(assumption.source));
         settings[assumption.name] = {{"value", assumption.value}, {"source", source}};
         if (assumption.source == Source::Guess) {
             guesses.push_back(

@@ -91,8 +91,8 @@ ChildProcess::ChildProcess(const std::vector<std::string>& command, const Option
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&streams);
     if (failure != 0) {
-        throw Error("it cannot be started: " + lowerCase(std::strerror(failure)),
-                    "Install tensorloupe again.", command.front());
+        throw Error("it cannot be started: " + lowerCase(std::strerror(failure)), options.adviceIfMissing,
+                    command.front());
     }
     m_channel = std::move(channel);
     m_errors = std::move(errors);
@@ -119,6 +119,11 @@ void ChildProcess::readErrors() {
 
 std::string ChildProcess::lastErrorLine() const {
     return std::string(trimmed(split(trimmed(m_errorText), "\n").back()));
+}
+
+bool ChildProcess::hasEnded() const {
+    siginfo_t ending{};
+    return ::waitid(P_PID, m_id, &ending, WEXITED | WNOHANG | WNOWAIT) != 0 || ending.si_pid != 0;
 }
 
 void ChildProcess::kill() const {

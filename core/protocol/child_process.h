@@ -29,6 +29,7 @@ public:
     struct Options {
         Path libraries;          ///< searched before the system's
         bool leadsGroup = false; ///< what it starts is killed with it
+        const char* adviceIfMissing = "Install tensorloupe again.";
     };
 
     ChildProcess(const std::vector<std::string>& command, const Options& options);
@@ -45,6 +46,8 @@ public:
     void readErrors();
     std::string lastErrorLine() const;
 
+    /// wait() then returns at once.
+    bool hasEnded() const;
     void kill() const;
     /// As waitpid() gives it.
     int wait();

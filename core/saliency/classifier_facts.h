@@ -2,6 +2,7 @@
 
 #include "core/base/assumptions.h"
 #include "core/protocol/device.h"
+#include "core/saliency/input_layout.h"
 #include "core/saliency/task.h"
 #include "core/tensor/shape.h"
 
@@ -19,7 +20,7 @@ struct UsualInput {
     std::string reason;
 };
 
-/// What is known of an image classifier, apart from its graph and weights.
+/// What is known of a model of pictures, apart from its graph and weights.
 struct ClassifierFacts {
     std::string architecture; ///< "ResNet-50"
     Device device = Device::Cpu;
@@ -32,12 +33,18 @@ struct ClassifierFacts {
     bool isScript = false;
     std::string finalSquashing; ///< the softmax or sigmoid that was taken off its end
     Task task = Task::Classes;
+    Detector detector = Detector::None;
+    InputLayout layout;
+    bool isFromKeras = false;
+    bool hasBatchNorms = false; ///< with the statistics of its training
     /// Where the model normalises its input itself: the sample that it takes for white, 1 or 255.
     std::optional<double> ownWhite;
     std::vector<std::string> warnings;
 
-    /// One logit separates two classes.
-    std::int64_t classCount() const { return outputs == 1 && task == Task::Classes ? 2 : outputs; }
+    /// Whether each class has a sigmoid of its own, and not a share of a softmax.
+    bool scoresEachAlone() const;
+    /// One logit separates two classes, and an embedding has one score.
+    std::int64_t classCount() const;
     /// "1,000 classes", "4 labels" or "1 value".
     std::string describeOutputs() const;
 };
@@ -49,6 +56,13 @@ struct ModelOptions {
     bool mayRunScript = false;
     /// The shape of an input that is known already, to try first on a model that does not state its own.
     Shape likelyInput;
+    /// FILE.py:EXPRESSION or PACKAGE:EXPRESSION, for the user's Python to build.
+    std::string module;
+    std::string python;
+    /// Without a module: to have timm or transformers build what their config describes.
+    bool mayRunPython = false;
+    /// What the pictures have shown, in place of guesses.
+    std::map<std::string, Proposal> measured;
 
     bool operator==(const ModelOptions&) const = default;
 };

@@ -14,6 +14,27 @@ struct Prediction {
     double probability = 0; ///< of a regression, the value
 };
 
+struct Corners {
+    double left = 0;
+    double top = 0;
+    double right = 0;
+    double bottom = 0;
+};
+
+struct Detection {
+    Prediction prediction;
+    std::int64_t anchor = 0; ///< its place among the model's proposals
+    Corners box;             ///< in the input's pixels
+};
+
+/// What a detector or a segmenter finds in the picture.
+struct Found {
+    std::vector<Detection> detections; ///< the likeliest first
+    std::int64_t box = 0;              ///< the one of them that is explained
+    std::vector<Prediction> segments;  ///< each class that wins somewhere, with its share of the pixels
+    std::vector<std::int32_t> classOfPixel;
+};
+
 struct LayerOutput {
     std::string name;
     Shape shape;
@@ -38,6 +59,7 @@ struct Explanation {
     FloatArray raw;                      ///< signed [1, C, H, W], or for a CAM [1, 1, h, w] after its ReLU
     Heat heat;
     std::vector<LayerOutput> spatialLayers; ///< those that a CAM can use, as [1, K, h, w]
+    Found found;
     std::optional<Completeness> completeness;
     std::vector<std::string> warnings;
     double seconds = 0;

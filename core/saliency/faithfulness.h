@@ -7,7 +7,8 @@
 
 namespace loupe {
 
-/// The class's probability as the pixels are deleted or inserted, from none to all in equal steps.
+/// The class's probability as the pixels are deleted or inserted, from none to all in equal steps. A value
+/// or a cosine is scaled so that its lowest in any curve is 0, and its highest 1.
 struct ProbabilityCurve {
     std::vector<double> byMap;
     std::vector<double> atRandom; ///< the mean over a few random maps that are as coarse
@@ -38,6 +39,7 @@ struct Faithfulness {
     /// The deletion curve by occlusion's map, which finds a small cause that a coarse map misses. Empty for
     /// that map.
     std::vector<double> rivalDeletion;
+    Task task = Task::Classes;
 
     /// In plain words: first the verdict, then one for each of the four tests.
     std::vector<TrustFinding> findings() const;

@@ -1,6 +1,8 @@
 #include "core/saliency/families.h"
 
+#include "core/base/name_filter.h"
 #include "core/checkpoint/state_dict.h"
+#include "core/saliency/standard_modules.h"
 
 #include <algorithm>
 #include <array>
@@ -52,12 +54,24 @@ std::vector<FoundNetwork> findNetworks(const Checkpoint& checkpoint) {
     return candidates;
 }
 
-bool hasGraph(const Checkpoint& checkpoint) {
-    return checkpoint.format == "pt2" || checkpoint.format == "torchscript";
+bool describesItsLayers(const Checkpoint& checkpoint) {
+    return checkpoint.format == "pt2" || checkpoint.format == "torchscript" || checkpoint.format == "onnx" ||
+           findStandardModule(checkpoint) != nullptr;
+}
+
+bool isOutsideForwardPass(const NamedTensor& named) {
+    static const NameFilter kOfTraining(
+        R"((?i)(^|[/._])(loss(es)?|criterion|metrics?|acc|accuracy|f1|auroc|confmat|queue)\d*($|[/._])|)"
+        R"((class|pos|sample)_weights?$|(^|[/.])(mask_token|position_ids|filt|_?example_input_array)$)");
+    return kOfTraining.matches(named.name) || roleOf(named) >= TensorRole::Counter ||
+           named.tensor->elementCount() == 0;
 }
 
 bool mayBeClassifier(const Checkpoint& checkpoint) {
-    return hasGraph(checkpoint) || !findNetworks(checkpoint).empty();
+    const auto isKernel = [](const NamedTensor& named) {
+        return named.tensor->shape.size() == 4 && named.name.ends_with("weight");
+    };
+    return describesItsLayers(checkpoint) || std::ranges::any_of(checkpoint.tensors, isKernel);
 }
 
 } // namespace loupe

@@ -44,8 +44,11 @@ struct FoundNetwork {
 
 std::vector<FoundNetwork> findNetworks(const Checkpoint& checkpoint);
 
-/// Whether the file is a .pt2 or TorchScript program.
-bool hasGraph(const Checkpoint& checkpoint);
+/// Whether the file tells what it computes: it is .pt2, TorchScript, ONNX, or a pickle of standard modules.
+bool describesItsLayers(const Checkpoint& checkpoint);
+
+/// Whether a tensor is known not to change a model's output, as a loss's weights and a metric's state are.
+bool isOutsideForwardPass(const NamedTensor& named);
 
 bool mayBeClassifier(const Checkpoint& checkpoint);
 

@@ -18,6 +18,12 @@ constexpr std::string_view kImageNetNames =
     ;
 constexpr std::string_view kCifar10Names =
     "airplane\nautomobile\nbird\ncat\ndeer\ndog\nfrog\nhorse\nship\ntruck";
+constexpr std::string_view kCocoNames =
+#include "coco.txt.inc"
+    ;
+constexpr std::string_view kVocNames = "background\naeroplane\nbicycle\nbird\nboat\nbottle\nbus\ncar\ncat\nch"
+                                       "air\ncow\ndining table\ndog\nhorse\n"
+                                       "motorbike\nperson\npotted plant\nsheep\nsofa\ntrain\ntv monitor";
 
 Labels linesOf(std::string_view text) {
     const auto lines = split(trimmed(text), "\n");
@@ -30,6 +36,9 @@ struct StatedLabels {
 };
 
 StatedLabels labelsInConfig(const ModelConfig& config, std::int64_t count) {
+    if (!config.ultralytics.names.empty()) {
+        return {config.ultralytics.names, "Ultralytics' metadata"};
+    }
     for (const Json* names : {&member(config.config, "id2label"), &member(config.config, "label_names"),
                               &member(config.timmData(), "label_names"), &member(config.config, "labels")}) {
         if (names->is_structured()) {
@@ -71,6 +80,12 @@ Proposal proposeLabels(const ClassifierFacts& classifier, const StatedLabels& st
     if (classifier.task == Task::Regression) {
         return guessed("numbers", "nothing names the values");
     }
+    if (classifier.task == Task::Detection && classifier.outputs == 80) {
+        return guessed("coco", "the model has 80 classes, as COCO has");
+    }
+    if (classifier.task == Task::Segmentation && classifier.outputs == 21) {
+        return guessed("voc", "the model has 21 classes, as Pascal VOC has");
+    }
     if (classifier.outputs == 1000) {
         return guessed("imagenet", "the model has 1,000 classes, as ImageNet has");
     }
@@ -90,6 +105,11 @@ std::string comparable(std::string_view name) {
 } // namespace
 
 Labels chooseLabels(const ClassifierFacts& classifier, const ModelConfig& config, Assumptions& assumptions) {
+    if (classifier.task == Task::Embedding) {
+        return {"likeness"};
+    }
+    const std::map<std::string, std::string_view> known{
+        {"imagenet", kImageNetNames}, {"cifar10", kCifar10Names}, {"coco", kCocoNames}, {"voc", kVocNames}};
     const StatedLabels stated =
         assumptions.isOverridden("labels") ? StatedLabels() : labelsInConfig(config, classifier.classCount());
     const std::string choice = assumptions.pick("labels", proposeLabels(classifier, stated));
@@ -101,8 +121,8 @@ Labels chooseLabels(const ClassifierFacts& classifier, const ModelConfig& config
         }
     } else if (choice == "config") {
         labels = labelsInConfig(config, classifier.classCount()).labels;
-    } else if (choice == "imagenet" || choice == "cifar10") {
-        labels = linesOf(choice == "imagenet" ? kImageNetNames : kCifar10Names);
+    } else if (known.contains(choice)) {
+        labels = linesOf(known.at(choice));
     } else {
         labels = readLabelFile(choice, classifier.classCount());
     }

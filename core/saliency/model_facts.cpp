@@ -1,5 +1,9 @@
 #include "core/saliency/model_facts.h"
 
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <array>
 #include <numeric>
@@ -8,6 +12,19 @@ namespace loupe {
 
 void checkOptions(const ModelFacts& model, const SaliencyOptions& options) {
     findMethod(options.method);
+    const auto refuseUnless = [&](Task task, const char* option) {
+        if (model.classifier.task != task) {
+            throw Error(fmt::format("{} is for {}, and the model's task is {}", option, nameOf(task),
+                                    nameOf(model.classifier.task)),
+                        fmt::format("Leave it out, or give --task {}.", nameOf(task)));
+        }
+    };
+    if (options.region) {
+        refuseUnless(Task::Segmentation, "--region");
+    }
+    if (options.box) {
+        refuseUnless(Task::Detection, "--box");
+    }
     if (!options.target.empty()) {
         findClass(model.labels, options.target);
     }
@@ -16,9 +33,19 @@ void checkOptions(const ModelFacts& model, const SaliencyOptions& options) {
     }
 }
 
+bool isBackground(const Prediction& segment) {
+    return contains(lowerCase(segment.label), "background") || segment.label == "class 0";
+}
+
+Error nothingToCompareWith() {
+    return Error("the model gives an embedding, and a map shows why it is like another picture's",
+                 "Name that picture with --like IMAGE. If the outputs are class scores, give --task classes.")
+        .mendedBy("--like");
+}
+
 std::vector<Prediction> likeliest(const ModelFacts& model, const std::vector<double>& probabilities,
                                   std::size_t most) {
-    std::vector<std::int64_t> order(probabilities.size());
+    std::vector<std::int64_t> order(model.labels.size()); // a detector's last probability may be of no object
     std::iota(order.begin(), order.end(), 0);
     if (model.classifier.task != Task::Regression) {
         std::ranges::stable_sort(order, std::greater(),

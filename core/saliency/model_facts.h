@@ -23,6 +23,12 @@ struct ModelFacts {
 /// Throws what explaining would throw about the options, whatever the input.
 void checkOptions(const ModelFacts& model, const SaliencyOptions& options);
 
+/// Whether a segmenter's class stands for all that is of no other.
+bool isBackground(const Prediction& segment);
+
+/// For an embedding that is to be explained without a second picture.
+Error nothingToCompareWith();
+
 /// The `most` likeliest, or of a regression the first.
 std::vector<Prediction> likeliest(const ModelFacts& model, const std::vector<double>& probabilities,
                                   std::size_t most);

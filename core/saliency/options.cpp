@@ -1,5 +1,11 @@
 #include "core/saliency/options.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
 #include <array>
 
 namespace loupe {
@@ -17,6 +23,24 @@ std::span<const MethodSetting> methodSettings() {
         {"seed", "Of whatever is random", &SaliencyOptions::seed, 0, INT32_MAX},
     });
     return kSettings;
+}
+
+std::string formatRegion(const PixelRect& region) {
+    return fmt::format("{},{},{},{}", region.left, region.top, region.size.width, region.size.height);
+}
+
+PixelRect parseRegion(std::string_view text) {
+    constexpr std::int64_t kFarthest = 1 << 24;
+    std::vector<int> numbers;
+    for (const std::string_view part : split(text, ",")) {
+        const std::int64_t number = parseInteger(trimmed(part)).value_or(-1);
+        numbers.push_back(number > kFarthest ? -1 : static_cast<int>(std::max<std::int64_t>(number, -1)));
+    }
+    if (numbers.size() != 4 || std::ranges::min(numbers) < 0 || numbers[2] == 0 || numbers[3] == 0) {
+        throw Error(inQuotes(text) + " is no region",
+                    "Write X,Y,W,H in the input's pixels, as in 40,60,100,50.");
+    }
+    return {numbers[0], numbers[1], {numbers[2], numbers[3]}};
 }
 
 } // namespace loupe

@@ -1,9 +1,13 @@
 #pragma once
 
+#include "core/image/picture.h"
+
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace loupe {
 
@@ -11,8 +15,11 @@ enum class Precision { Float32, BFloat16 };
 
 struct SaliencyOptions {
     std::string method = "grad-cam";
-    std::string target; ///< a class's index or name; empty for the top prediction
-    std::string layer;  ///< empty for the model's default
+    std::string target;              ///< a class's index or name; empty for the top prediction
+    std::string layer;               ///< empty for the model's default
+    std::optional<PixelRect> region; ///< of a segmenter; by default where the target wins
+    std::optional<std::int64_t> box; ///< of a detector; by default the target's likeliest
+    std::vector<float> like;         ///< the embedding that a picture's is compared with
     int predictions = 5;
     Precision precision = Precision::Float32;
 
@@ -26,6 +33,11 @@ struct SaliencyOptions {
 
     bool operator==(const SaliencyOptions&) const = default;
 };
+
+/// X,Y,W,H
+std::string formatRegion(const PixelRect& region);
+/// Throws if it is not that.
+PixelRect parseRegion(std::string_view text);
 
 /// A number that some methods take. The command line and the window both read this table.
 struct MethodSetting {

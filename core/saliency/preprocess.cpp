@@ -18,8 +18,25 @@ std::uint8_t toSample(float share) {
     return static_cast<std::uint8_t>(std::lround(std::clamp(share, 0.0F, 1.0F) * 255));
 }
 
+/// As transformers works it out for DETR.
+PixelSize boundedSize(PixelSize photo, int shortSide, int longestSide) {
+    const double shorter = std::min(photo.width, photo.height);
+    const double longer = std::max(photo.width, photo.height);
+    const double exact =
+        longer / shorter * shortSide > longestSide ? longestSide * shorter / longer : shortSide;
+    const int newShorter = std::max(1, static_cast<int>(std::nearbyint(exact)));
+    if (newShorter == std::min(photo.width, photo.height)) {
+        return photo;
+    }
+    const int newLonger = static_cast<int>(exact * longer / shorter);
+    return photo.width < photo.height ? PixelSize{newShorter, newLonger} : PixelSize{newLonger, newShorter};
+}
+
 PixelSize resizedSize(PixelSize photo, const Recipe& recipe) {
     using enum Recipe::Resize;
+    if (recipe.resize == Bounded) {
+        return boundedSize(photo, recipe.size.height, recipe.size.width);
+    }
     if (recipe.resize == None || recipe.resize == Squash) {
         return recipe.resize == None ? photo : recipe.size;
     }
@@ -75,7 +92,7 @@ Picture resizeAndCrop(const Picture& photo, const PixelRect& placed, PixelSize s
     }
     Picture padded(size);
     for (std::size_t index = 0; index < padded.samples.size(); ++index) {
-        padded.samples[index] = toSample(recipe.mean[index % recipe.mean.size()]);
+        padded.samples[index] = recipe.padding.value_or(toSample(recipe.mean[index % recipe.mean.size()]));
     }
     for (int y = 0; y < part.size.height; ++y) {
         std::copy_n(part.pixel(0, y), part.size.width * Picture::kChannels,
@@ -91,6 +108,11 @@ ModelInput preprocess(const Picture& photo, const Recipe& recipe) {
     if (channels != 1 && channels != 3) {
         throw Error(fmt::format("the model takes {} channels, which a picture cannot fill", channels),
                     "Give it a .npy file that holds the preprocessed input.");
+    }
+    if (!recipe.layout.takesPictures) {
+        throw Error(fmt::format("the model takes {} numbers, which no square picture has",
+                                formatCount(recipe.layout.flatSize.area())),
+                    "Give the picture's sides with --crop HxW, or give a .npy file that holds the numbers.");
     }
     const PixelSize resized = resizedSize(photo.size, recipe);
     const PixelSize size = recipe.crop.value_or(resized);
@@ -119,22 +141,21 @@ ModelInput preprocess(const Picture& photo, const Recipe& recipe) {
 
 ModelInput preprocessedInput(const StoredTensor& tensor, const Recipe& recipe) {
     const auto channels = std::ssize(recipe.mean);
-    Shape shape = tensor.shape;
-    if (shape.size() == 3) {
-        shape.insert(shape.begin(), 1);
-    }
-    if (shape.size() != 4 || shape[0] != 1 || shape[1] != channels || elementCount(shape) == 0 ||
-        traits(tensor.dtype).kind != DTypeKind::Float) {
-        throw Error(
-            fmt::format(
-                "the array is {} of shape {}, but the model takes floats of shape [1, {}, height, width]",
-                tensor.typeName(), formatShape(tensor.shape), channels),
-            "Save one normalised input with its channels first, or give a picture.");
+    const Shape shape = recipe.layout.pictureOf(tensor.shape, channels);
+    const bool takesBytes = tensor.dtype == DType::UInt8 && std::ranges::max(recipe.mean) == 0 &&
+                            std::ranges::max(recipe.deviation) < 0.01;
+    if (shape.empty() || elementCount(shape) == 0 ||
+        (traits(tensor.dtype).kind != DTypeKind::Float && !takesBytes)) {
+        throw Error(fmt::format("the array is {} of shape {}, but the model takes floats of shape {}",
+                                tensor.typeName(), formatShape(tensor.shape),
+                                recipe.layout.describe(channels)),
+                    "Save one normalised input in that shape, or give a picture.");
     }
     refuseLargeInput(shape[3], shape[2]);
     const PixelSize size{static_cast<int>(shape[3]), static_cast<int>(shape[2])};
-    ModelInput input{
-        .values = {shape, readFloats(tensor).values}, .seen = Picture(size), .photoRect = {.size = size}};
+    ModelInput input{.values = recipe.layout.toPicture(readFloats(tensor).values, shape),
+                     .seen = Picture(size),
+                     .photoRect = {.size = size}};
     if (!std::ranges::all_of(input.values.values, [](float value) { return std::isfinite(value); })) {
         throw Error("the array holds NaN or infinity", "Check the preprocessing that made it.");
     }

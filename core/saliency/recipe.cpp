@@ -14,23 +14,20 @@ namespace loupe {
 namespace {
 
 constexpr std::int64_t kLongestSide = 16384;
-
-/// "224" or "224x320", height first as in PyTorch.
-std::optional<PixelSize> parseSize(std::string_view text) {
-    const auto parts = split(text, "xX,");
-    const auto height = parseInteger(trimmed(parts.front()));
-    const auto width = parseInteger(trimmed(parts.back()));
-    if (parts.size() > 2 || !height || !width || std::min(*height, *width) < 1 ||
-        std::max(*height, *width) > kLongestSide) {
-        return std::nullopt;
-    }
-    return PixelSize{static_cast<int>(*width), static_cast<int>(*height)};
-}
+constexpr std::uint8_t kLetterboxGrey = 114;
 
 void pickResize(Recipe& recipe, const Proposal& proposal, Assumptions& assumptions) {
     const std::string text = lowerCase(assumptions.pick("resize", proposal));
     if (text == "none") {
         return;
+    }
+    if (const auto bounds = split(text, "-"); bounds.size() == 2) {
+        const auto sides = parseSize(fmt::format("{}x{}", bounds[0], bounds[1]));
+        if (sides && sides->height <= sides->width) {
+            recipe.resize = Recipe::Resize::Bounded;
+            recipe.size = *sides;
+            return;
+        }
     }
     const auto size = parseSize(
         text.starts_with("fit:") || text.starts_with("cover:") ? text.substr(text.find(':') + 1) : text);
@@ -64,7 +61,10 @@ void pickSizes(Recipe& recipe, RecipeProposals proposals, Assumptions& assumptio
         const auto side = parseInteger(proposals.resize.value);
         const auto usualCrop = parseInteger(proposals.crop.value);
         const std::int64_t needed = recipe.crop ? std::max(recipe.crop->width, recipe.crop->height) : 0;
-        if (side && usualCrop && *usualCrop > 0 && *side <= kLongestSide && needed > *side) {
+        if (proposals.resize.value.starts_with("fit:") && recipe.crop && recipe.padding) {
+            proposals.resize = guessed(fmt::format("fit:{}x{}", recipe.crop->height, recipe.crop->width),
+                                       "the letterbox fills your crop");
+        } else if (side && usualCrop && *usualCrop > 0 && *side <= kLongestSide && needed > *side) {
             proposals.resize = guessed(std::to_string(needed * *side / *usualCrop),
                                        "it keeps the usual margin around your crop");
         }
@@ -74,7 +74,10 @@ void pickSizes(Recipe& recipe, RecipeProposals proposals, Assumptions& assumptio
     pickResize(recipe, proposals.resize, assumptions);
     if (assumptions.isOverridden("resize")) {
         const auto usualCrop = parseSize(proposals.crop.value);
-        if (recipe.resize != Recipe::Resize::ShortSide) {
+        if (recipe.resize == Recipe::Resize::Fit && recipe.padding) {
+            proposals.crop =
+                guessed(heightByWidth(recipe.size.height, recipe.size.width), "it is your letterbox");
+        } else if (recipe.resize != Recipe::Resize::ShortSide) {
             proposals.crop = guessed("none", "you chose the whole size");
         } else if (usualCrop && std::max(usualCrop->width, usualCrop->height) > recipe.size.height) {
             proposals.crop =
@@ -113,10 +116,24 @@ std::vector<float> pickPerChannel(const std::string& name, const Proposal& propo
 
 } // namespace
 
+std::optional<PixelSize> parseSize(std::string_view text) {
+    const auto parts = split(text, "xX,");
+    const auto height = parseInteger(trimmed(parts.front()));
+    const auto width = parseInteger(trimmed(parts.back()));
+    if (parts.size() > 2 || !height || !width || std::min(*height, *width) < 1 ||
+        std::max(*height, *width) > kLongestSide) {
+        return std::nullopt;
+    }
+    return PixelSize{static_cast<int>(*width), static_cast<int>(*height)};
+}
+
 Recipe chooseRecipe(const ClassifierFacts& classifier, const ModelConfig& config, const Path& weights,
                     Assumptions& assumptions) {
     const RecipeProposals proposals = proposeRecipe(classifier, config, weights);
-    Recipe recipe{.cropRoundsDown = proposals.cropRoundsDown};
+    Recipe recipe{.cropRoundsDown = proposals.cropRoundsDown, .layout = classifier.layout};
+    if (isYolo(classifier.detector)) {
+        recipe.padding = kLetterboxGrey;
+    }
     pickSizes(recipe, proposals, assumptions);
     recipe.interpolation = assumptions.pick("interpolation", proposals.interpolation, interpolationNames());
     recipe.mean = pickPerChannel("mean", proposals.mean, classifier.channels, assumptions);

@@ -3,6 +3,7 @@
 #include "core/base/assumptions.h"
 #include "core/base/file.h"
 #include "core/image/picture.h"
+#include "core/saliency/input_layout.h"
 
 #include <optional>
 
@@ -21,7 +22,8 @@ struct Recipe {
         ShortSide, ///< to `size.height`, with the long side rounded down
         Squash,    ///< to `size` exactly
         Cover,     ///< until it covers `size`
-        Fit,       ///< until it fits in `size`; the crop's margin then has the mean colour
+        Fit,       ///< until it fits in `size`; the crop's margin is then padded
+        Bounded,   ///< the short side to `size.height`, unless the long side would pass `size.width`
     };
 
     Resize resize = Resize::None;
@@ -31,7 +33,12 @@ struct Recipe {
     bool cropRoundsDown = false; ///< as Hugging Face does; torchvision and timm round half to even
     std::vector<float> mean;     ///< one for each of the model's channels
     std::vector<float> deviation;
+    std::optional<std::uint8_t> padding; ///< a grey, in place of the mean colour
+    InputLayout layout;
 };
+
+/// "224" or "224x320", height first as in PyTorch.
+std::optional<PixelSize> parseSize(std::string_view text);
 
 Recipe chooseRecipe(const ClassifierFacts& classifier, const ModelConfig& config, const Path& weights,
                     Assumptions& assumptions);

@@ -15,8 +15,18 @@ Explanation explain(const SaliencyModel& model, const FloatArray& input, const S
     return model.loaded->callInParts(kExplain, progress, showPartial, input, options, showPartial != nullptr);
 }
 
-std::vector<double> predict(const SaliencyModel& model, const FloatArray& input, const Progress& progress) {
-    return model.loaded->call(kPredict, progress, input);
+std::vector<double> predict(const SaliencyModel& model, const FloatArray& input, const Progress& progress,
+                            const std::vector<float>& like) {
+    return model.loaded->call(kPredict, progress, input, like);
+}
+
+std::vector<float> embed(const SaliencyModel& model, const FloatArray& input, const Progress& progress) {
+    return model.loaded->call(kEmbed, progress, input);
+}
+
+std::optional<double> misfitOf(const SaliencyModel& model, const FloatArray& input, const MisfitTrial& trial,
+                               const Progress& progress) {
+    return model.loaded->call(kMeasureMisfit, progress, input, trial);
 }
 
 Faithfulness testFaithfulness(const SaliencyModel& model, const FloatArray& input,

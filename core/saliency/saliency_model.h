@@ -3,6 +3,8 @@
 #include "core/base/progress.h"
 #include "core/saliency/activations.h"
 #include "core/saliency/faithfulness.h"
+#include "core/saliency/fit/fit.h"
+#include "core/saliency/fit/misfit_trial.h"
 #include "core/saliency/model_facts.h"
 
 #include <memory>
@@ -14,6 +16,8 @@ class EngineModel;
 /// A classifier that is loaded in the engine. Threads may share it.
 struct SaliencyModel : ModelFacts {
     std::shared_ptr<const EngineModel> loaded;
+    std::optional<Fit> fit; ///< once its guesses have been measured on a picture
+    Overrides overruled;    ///< what that put in the place of guesses
 };
 
 SaliencyModel loadSaliencyModel(const Path& path, const ModelOptions& options, const Progress& progress = {});
@@ -23,9 +27,18 @@ SaliencyModel loadSaliencyModel(const Path& path, const ModelOptions& options, c
 Explanation explain(const SaliencyModel& model, const FloatArray& input, const SaliencyOptions& options,
                     const Progress& progress = {}, const std::function<void(Explanation)>& showPartial = {});
 
-/// Each class's probability.
+/// Each class's probability: of a detector that of its likeliest box, and of a segmenter its share of the
+/// pixels. Of a regression the values, and of an embedding its cosine with `like`.
 std::vector<double> predict(const SaliencyModel& model, const FloatArray& input,
-                            const Progress& progress = {});
+                            const Progress& progress = {}, const std::vector<float>& like = {});
+
+/// The output of a model whose task is Embedding.
+std::vector<float> embed(const SaliencyModel& model, const FloatArray& input, const Progress& progress = {});
+
+/// How far what reaches the batch norms is from their stored statistics: the mean over the norms of the
+/// median over their channels of the KL divergence. None if no norm sees enough of this input.
+std::optional<double> misfitOf(const SaliencyModel& model, const FloatArray& input, const MisfitTrial& trial,
+                               const Progress& progress = {});
 
 /// Tests the map that explain() gave for these options.
 Faithfulness testFaithfulness(const SaliencyModel& model, const FloatArray& input,

@@ -10,19 +10,36 @@ constexpr double kStillAlike = 0.7;
 constexpr double kSomewhatAlike = 0.4;
 constexpr double kCompleteWithin = 0.05;
 
-TrustFinding judgeCurve(const ProbabilityCurve& curve, bool isDeletion) {
+const char* whatIsFollowed(Task task) {
+    switch (task) {
+    case Task::Regression:
+        return "the value";
+    case Task::Embedding:
+        return "the likeness";
+    case Task::Detection:
+        return "the box";
+    default:
+        return "the class";
+    }
+}
+
+TrustFinding judgeCurve(const ProbabilityCurve& curve, bool isDeletion, Task task) {
     const double byMap = ProbabilityCurve::areaUnder(curve.byMap);
     const double atRandom = ProbabilityCurve::areaUnder(curve.atRandom);
     const std::string act = isDeletion ? "Deleting the map's strongest pixels first"
                                        : "Inserting the map's strongest pixels into a blurred copy";
     if (std::max(std::ranges::max(curve.byMap), std::ranges::max(curve.atRandom)) < kNegligibleProbability) {
-        return {Trust::Doubtful, act + " shows little, because the class's probability stays below 1%."};
+        return {Trust::Doubtful,
+                act + (givesValues(task) ? " shows little, because the score hardly moves."
+                                         : " shows little, because the probability stays below 1%.")};
     }
     const double gain = (isDeletion ? atRandom - byMap : byMap - atRandom) / std::max(byMap, atRandom);
+    const char* lowers = givesValues(task) ? "lowers" : "removes";
     const auto finding = [&](Trust trust, const char* pace) {
-        return TrustFinding{
-            trust, fmt::format("{} {} the class {} a random order does (area {:.2f} against {:.2f}).", act,
-                               isDeletion ? "removes" : "brings back", pace, byMap, atRandom)};
+        return TrustFinding{trust,
+                            fmt::format("{} {} {} {} a random order does (area {:.2f} against {:.2f}).", act,
+                                        isDeletion ? lowers : "brings back", whatIsFollowed(task), pace,
+                                        byMap, atRandom)};
     };
     if (std::abs(gain) < kClearMargin) {
         return finding(Trust::Doubtful, "about as fast as");
@@ -31,19 +48,19 @@ TrustFinding judgeCurve(const ProbabilityCurve& curve, bool isDeletion) {
 }
 
 /// Beating a random order is no merit where a far smaller region decides the class.
-TrustFinding judgeDeletion(const ProbabilityCurve& curve, const std::vector<double>& rival) {
+TrustFinding judgeDeletion(const ProbabilityCurve& curve, const std::vector<double>& rival, Task task) {
     constexpr double kFarSmaller = 4;
     constexpr double kLeastGap = 0.2;
     const double byMap = ProbabilityCurve::areaUnder(curve.byMap);
     const double byRival = rival.empty() ? byMap : ProbabilityCurve::areaUnder(rival);
     if (byMap > kFarSmaller * byRival && byMap - byRival > kLeastGap * curve.byMap.front()) {
         return {Trust::Bad,
-                fmt::format("Deleting the map's strongest pixels first removes the class far more slowly "
+                fmt::format("Deleting the map's strongest pixels first {} {} far more slowly "
                             "than deleting occlusion's "
                             "(area {:.2f} against {:.2f}), so it misses what decides. See the occlusion map.",
-                            byMap, byRival)};
+                            givesValues(task) ? "lowers" : "removes", whatIsFollowed(task), byMap, byRival)};
     }
-    return judgeCurve(curve, true);
+    return judgeCurve(curve, true, task);
 }
 
 TrustFinding judgeRandomisation(const std::vector<RandomisedStage>& stages) {
@@ -86,7 +103,7 @@ TrustFinding judgeCompleteness(const Completeness& completeness) {
 } // namespace
 
 std::vector<TrustFinding> Faithfulness::findings() const {
-    std::vector all{judgeDeletion(deletion, rivalDeletion), judgeCurve(insertion, false),
+    std::vector all{judgeDeletion(deletion, rivalDeletion, task), judgeCurve(insertion, false, task),
                     judgeRandomisation(randomised)};
     const auto good = std::ranges::count(all, Trust::Good, &TrustFinding::trust);
     const auto bad = std::ranges::count(all, Trust::Bad, &TrustFinding::trust);

@@ -1,5 +1,10 @@
-# Only the fuzz preset can link this. Other presets keep it for clang-tidy.
-add_executable(fuzz_readers EXCLUDE_FROM_ALL)
-loupe_sources(fuzz_readers FILES_IN .)
-target_link_libraries(fuzz_readers PRIVATE loupe_checkpoint)
-target_link_options(fuzz_readers PRIVATE -fsanitize=fuzzer)
+# Only the fuzz preset can link these. Other presets keep them for clang-tidy.
+function(loupe_fuzzer name library)
+  add_executable(fuzz_${name} EXCLUDE_FROM_ALL)
+  loupe_sources(fuzz_${name} FILES_IN ${name})
+  target_link_libraries(fuzz_${name} PRIVATE ${library})
+  target_link_options(fuzz_${name} PRIVATE -fsanitize=fuzzer)
+endfunction()
+
+loupe_fuzzer(readers loupe_checkpoint)
+loupe_fuzzer(onnx loupe_engine)

@@ -19,7 +19,8 @@ std::pair<int, double> GalleryEntry::urgency() const {
 }
 
 GalleryEntry judgePicture(const SaliencyModel& model, const QString& picture,
-                          std::optional<std::int64_t> trueClass, const Progress& progress) {
+                          std::optional<std::int64_t> trueClass, const std::vector<float>& like,
+                          const Progress& progress) {
     GalleryEntry entry{picture};
     try {
         const ModelInput input = readSaliencyInput(picture.toStdString(), model.recipe).input;
@@ -29,9 +30,12 @@ GalleryEntry judgePicture(const SaliencyModel& model, const QString& picture,
              ? seen.scaledToWidth(kGalleryThumbnailSide, Qt::SmoothTransformation)
              : seen)
             .save(&buffer, "jpg", 85);
-        const std::vector<double> probabilities = predict(model, input.values, progress);
-        entry.top = likeliest(model, probabilities, 1).front();
-        if (trueClass && model.classifier.task != Task::Regression) {
+        const std::vector<double> probabilities = predict(model, input.values, progress, like);
+        const std::vector<Prediction> first = likeliest(model, probabilities, 2);
+        const bool skipsFirst = model.classifier.task == Task::Segmentation && isBackground(first.front()) &&
+                                first.back().probability > 0;
+        entry.top = skipsFirst ? first.back() : first.front();
+        if (trueClass && hasTrueClass(model.classifier.task)) {
             entry.truth = {*trueClass, model.labels[*trueClass], probabilities[*trueClass]};
             entry.rankOfTruth = rankOfClass(probabilities, *trueClass);
         }
@@ -45,8 +49,10 @@ GalleryEntry judgePicture(const SaliencyModel& model, const QString& picture,
 }
 
 std::string galleryAsCsv(const std::vector<GalleryEntry>& entries, Task task) {
-    std::string csv = csvLine({"picture", "predicted", task == Task::Regression ? "value" : "probability",
-                               "true_class", "true_probability", "true_rank", "error"});
+    std::string csv =
+        csvLine({"picture", "predicted",
+                 givesValues(task) ? "value" : (task == Task::Segmentation ? "share" : "probability"),
+                 "true_class", "true_probability", "true_rank", "error"});
     for (const GalleryEntry& entry : entries) {
         CsvRow cells{entry.picture.toStdString(), entry.top.label,
                      entry.error.isEmpty() ? fmt::format("{}", entry.top.probability) : ""};

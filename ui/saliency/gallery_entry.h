@@ -23,7 +23,8 @@ struct GalleryEntry {
 
 /// A picture that cannot be read gives an entry with its error.
 GalleryEntry judgePicture(const SaliencyModel& model, const QString& picture,
-                          std::optional<std::int64_t> trueClass, const Progress& progress);
+                          std::optional<std::int64_t> trueClass, const std::vector<float>& like,
+                          const Progress& progress);
 
 std::string galleryAsCsv(const std::vector<GalleryEntry>& entries, Task task);
 

@@ -15,8 +15,8 @@ namespace {
 constexpr int kGalleryBatchMilliseconds = 500;
 
 TileView::Tile galleryTile(const GalleryEntry& entry, Task task) {
-    const QString figure = task == Task::Regression ? shown(formatOutput(task, entry.top.probability))
-                                                    : QString("%1%").arg(qRound(100 * entry.top.probability));
+    const QString figure = givesValues(task) ? shown(formatOutput(task, entry.top.probability))
+                                             : QString("%1%").arg(qRound(100 * entry.top.probability));
     TileView::Tile tile{.image = QImage::fromData(entry.thumbnail),
                         .detail = shortName(entry.picture),
                         .isAlarming = entry.isMistake() || !entry.error.isEmpty()};
@@ -28,6 +28,23 @@ TileView::Tile galleryTile(const GalleryEntry& entry, Task task) {
     }
     tile.toolTip = entry.picture + '\n' + tile.caption + (entry.isMistake() ? ", " + tile.detail : QString());
     return tile;
+}
+
+QString orderOfGallery(Task task, bool hasTruths) {
+    switch (task) {
+    case Task::Regression:
+        return QObject::tr("The lowest values come first. ");
+    case Task::Embedding:
+        return QObject::tr("The least alike come first. ");
+    case Task::Segmentation:
+        return QObject::tr("By the share of their largest class, the smallest first. ");
+    case Task::Detection:
+        return QObject::tr("By their likeliest box, the least sure first. ");
+    default:
+        return hasTruths ? QObject::tr("The confident mistakes come first. Click one to see why. ")
+                         : QObject::tr("The least sure come first. Put pictures in folders named after their "
+                                       "classes to see the accuracy. ");
+    }
 }
 
 } // namespace
@@ -46,7 +63,10 @@ GalleryView::GalleryView(SaliencySession& session, SaliencyMaps& maps, JobRunner
 }
 
 void GalleryView::refresh() {
-    if (session().model() && (m_model != session().model() || m_pictures != session().pictures())) {
+    const auto& like = session().result().prepared.like;
+    if (session().model() &&
+        (m_model != session().model() || m_pictures != session().pictures() || m_like != like)) {
+        m_like = like;
         m_model = session().model();
         m_pictures = session().pictures();
         judgeAll();
@@ -55,19 +75,25 @@ void GalleryView::refresh() {
 
 void GalleryView::judgeAll() {
     const FolderClasses classes = classesOfFolders(pathsOf(m_pictures), m_model->labels);
-    m_note = (QStringList(shown(classes.note)) + session().listingNotes()).join(' ').trimmed();
+    m_note = (QStringList(hasTrueClass(m_model->classifier.task) ? shown(classes.note) : QString()) +
+              session().listingNotes())
+                 .join(' ')
+                 .trimmed();
     m_entries.clear();
     const auto take = [this](const std::vector<GalleryEntry>& more) {
         m_entries.insert(m_entries.end(), more.begin(), more.end());
         showEntries();
     };
     m_job.startInParts(
-        [model = m_model, pictures = m_pictures, classes](const Progress& progress, const auto& deliver) {
+        [model = m_model, pictures = m_pictures, classes,
+         like = m_like ? m_like->embedding : std::vector<float>()](const Progress& progress,
+                                                                   const auto& deliver) {
             std::vector<GalleryEntry> fresh;
             QDeadlineTimer next(kGalleryBatchMilliseconds);
             for (int index = 0; index < pictures.size(); ++index) {
                 progress.report("Classifying the pictures", index, pictures.size());
-                fresh.push_back(judgePicture(*model, pictures[index], classes.byPicture[index], progress));
+                fresh.push_back(
+                    judgePicture(*model, pictures[index], classes.byPicture[index], like, progress));
                 if (next.hasExpired()) {
                     deliver(std::exchange(fresh, {}));
                     next.setRemainingTime(kGalleryBatchMilliseconds);
@@ -99,13 +125,7 @@ void GalleryView::showEntries() {
     m_summary->setText(
         shown(accuracy.judged > 0 ? accuracy.summary() : formatCount(std::ssize(m_entries), "picture")) +
         (std::ssize(m_entries) < m_pictures.size() ? sofar : QString()));
-    const QString order = accuracy.judged > 0
-                              ? tr("The confident mistakes come first. Click one to see why. ")
-                              : tr("The least sure come first. Put pictures in folders named after their "
-                                   "classes to see the accuracy. ");
-    m_remark->setText(
-        (m_model->classifier.task == Task::Regression ? tr("The lowest values come first. ") : order) +
-        m_note);
+    m_remark->setText(orderOfGallery(m_model->classifier.task, accuracy.judged > 0) + m_note);
     emit exportsChanged();
 }
 

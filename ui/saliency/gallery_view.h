@@ -29,6 +29,7 @@ private:
     void showEntries();
 
     std::shared_ptr<const SaliencyModel> m_model;
+    std::shared_ptr<const LikedPicture> m_like;
     QStringList m_pictures;
     std::vector<GalleryEntry> m_entries;
     QString m_note;

@@ -1,5 +1,8 @@
 #include "ui/saliency/map_pane.h"
 
+#include "core/base/lists.h"
+#include "core/jobs/saliency/saliency_picture.h"
+#include "ui/saliency/found_marks.h"
 #include "ui/shell/file_set.h"
 #include "ui/widgets/colour_bar.h"
 #include "ui/widgets/parts.h"
@@ -12,7 +15,8 @@ namespace loupe {
 namespace {
 
 constexpr double kOutdatedOpacity = 0.45;
-constexpr double kCroppedAwayOpacity = 0.25;
+constexpr double kCroppedAwayOpacity = 0.4;
+constexpr double kMaskOpacity = 0.5;
 
 } // namespace
 
@@ -43,17 +47,38 @@ MapPane::MapPane(Viewport& viewport, const QString& name)
     connect(m_close, &QToolButton::triggered, this, &MapPane::closed);
 }
 
-void MapPane::showPhoto(const SaliencySubject& subject) {
+void MapPane::showPhoto(const SaliencySubject& subject, const SaliencyMaps::Result* result) {
     const PixelSize seen = subject.input().input.seen.size;
     const auto& photo = subject.input().photo;
     m_title->setText(shortName(subject.picture()));
-    m_note->setText(
-        tr("What the model sees: %1 × %2 pixels").arg(seen.width).arg(seen.height) +
+    std::vector<PictureView::Sheet> sheets = sheetsOf(subject);
+    const QRectF input = sheets.back().rect;
+    const QRectF whole = input.united(sheets.front().rect);
+    std::vector<PictureView::Outline> outlines;
+    QString note =
+        (whole == input ? tr("What the model sees: %1 × %2 pixels")
+                        : tr("The model sees the frame: %1 × %2 pixels"))
+            .arg(seen.width)
+            .arg(seen.height) +
         (photo ? tr(", from %1 × %2.").arg(photo->picture.size.width).arg(photo->picture.size.height)
-               : tr(", given as an array.")));
+               : tr(", given as an array."));
+    if (whole != input) {
+        outlines.emplace_back().path.addRect(input);
+    }
+    if (result != nullptr && result->explanation.task == Task::Segmentation) {
+        sheets.push_back({maskOf(result->explanation.found, seen), input, kMaskOpacity});
+        outlines.push_back({outlineOfTarget(result->explanation, result->options, seen)});
+        note += tr(" Click a class, or drag out a region.");
+    } else if (result != nullptr && result->explanation.task == Task::Detection) {
+        append(outlines, boxesOf(result->explanation.found));
+        note += tr(" Click a box to explain it.");
+    }
+    m_note->setText(note);
     m_note->setFixedHeight(70);
     m_scale->hide();
-    m_view->setSheets(sheetsOf(subject));
+    m_view->setFrame(whole);
+    m_view->setOutlines(std::move(outlines));
+    m_view->setSheets(std::move(sheets));
 }
 
 void MapPane::showMap(const SaliencyMaps::Map& map, const SaliencySubject& subject,
@@ -75,6 +100,12 @@ void MapPane::showMap(const SaliencyMaps::Map& map, const SaliencySubject& subje
     } else {
         sheets.back().opacity = kOutdatedOpacity;
     }
+    std::vector<PictureView::Outline> outlines;
+    if (result) {
+        outlines.push_back({outlineOfTarget(result->explanation, result->options,
+                                            result->subject->input().input.seen.size)});
+    }
+    m_view->setOutlines(std::move(outlines));
     m_view->setSheets(sheets);
     m_scale->setVisible(result != nullptr);
     m_note->setFixedHeight(result ? 38 : 70);
@@ -93,7 +124,7 @@ void MapPane::describe(const SaliencyMaps::Map& map) {
         note = map.isAwaited ? note : tr("Cancelled. Press F5 to compute it.");
     } else {
         const Explanation& explanation = m_result->explanation;
-        title = tr("%1 for “%2”").arg(title, shown(explanation.target.label));
+        title = m_result->title();
         title += explanation.layer.empty() ? QString() : tr(" at %1").arg(shown(explanation.layer));
         if (explanation.share < 1) {
             note = (map.isAwaited ? tr("A partial map: %1% so far.") : tr("A partial map, stopped at %1%."))

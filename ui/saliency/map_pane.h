@@ -26,7 +26,9 @@ public:
 
     MapPane(Viewport& viewport, const QString& name);
 
-    void showPhoto(const SaliencySubject& subject);
+    /// The whole of it, with the crop, and with the boxes or the mask of a result that is of this subject.
+    void showPhoto(const SaliencySubject& subject, const SaliencyMaps::Result* result);
+    PictureView& view() const { return *m_view; }
     /// A map that is awaited stays visible, faded, until its successor arrives.
     void showMap(const SaliencyMaps::Map& map, const SaliencySubject& subject, const OverlayStyle& style);
     void setChoosable(bool amongSeveral, bool isCurrent);

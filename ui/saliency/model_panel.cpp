@@ -1,6 +1,7 @@
 #include "ui/saliency/model_panel.h"
 
 #include "core/base/text.h"
+#include "core/saliency/recipe_summary.h"
 #include "ui/widgets/assumptions_form.h"
 #include "ui/widgets/parts.h"
 
@@ -13,13 +14,11 @@ namespace loupe {
 ModelPanel::ModelPanel(SaliencySession& session)
     : m_session(session), m_name(makeLabel({}, "title")), m_facts(makeParagraph()),
       m_device(makeComboBox(tr("Device"))), m_stretch(new QCheckBox(tr("Stretch this picture's range"))),
-      m_assumptions(new AssumptionsForm) {
+      m_assumptions(new AssumptionsForm({"resize", "crop", "mean", "std", "interpolation", "task"})) {
     m_device->addItems({"auto", "cpu", "cuda"}); // in the order of Device
     auto* labels = new QPushButton(tr("Class names from a file…"));
     setLayout(column({makeLabel(tr("MODEL"), "section"), row({m_name, Stretch{}, m_device}), m_facts, 10,
-                      makeLabel(tr("ASSUMPTIONS"), "section"),
-                      makeParagraph(tr("A wrong guess still draws a believable map."), "note"), m_assumptions,
-                      2, m_stretch, labels},
+                      makeLabel(tr("ASSUMED"), "section"), m_assumptions, 6, m_stretch, labels},
                      4, {8, 0, 8, 0}));
 
     connect(&session, &SaliencySession::changed, this, &ModelPanel::refresh);
@@ -57,7 +56,12 @@ void ModelPanel::refresh() {
         shown(classifier.describeOutputs() + ", " + formatCount(classifier.parameters, "parameter")));
     m_device->setCurrentIndex(static_cast<int>(m_session.chosenModel().options.device));
     m_device->setVisible(model->isCudaAvailable);
-    m_assumptions->showAssumptions(model->assumptions);
+    const Fit fit = model->fit.value_or(Fit());
+    const bool fitsBadly = fit.verdict == Fit::Verdict::Bad; // the banner says more
+    m_assumptions->showAssumptions(
+        model->assumptions, (shown(summariseRecipe(model->recipe)) + ". " +
+                             (fitsBadly ? tr("It does not fit the batch norms.") : shown(fit.describe())))
+                                .trimmed());
 }
 
 void ModelPanel::assume(const std::string& name, const std::string& value) {

@@ -52,7 +52,8 @@ double PaintView::brushRadius() const {
 }
 
 void PaintView::refresh() {
-    if (!session().subject() || std::exchange(m_subject, session().subject()) == session().subject()) {
+    if (!session().subject() || session().subject()->lacksLike() ||
+        std::exchange(m_subject, session().subject()) == session().subject()) {
         return;
     }
     const PixelSize size = m_subject->input().input.seen.size;
@@ -118,8 +119,9 @@ void PaintView::predictAgain() {
     m_job.start(
         [subject = m_subject, painted = m_painted, before = m_before](const Progress& progress) {
             const SaliencyModel& model = subject->model();
-            return std::pair(before.empty() ? predict(model, subject->values(), progress) : before,
-                             predict(model, painted, progress));
+            const std::vector<float> like = subject->prepared.completed({}).like;
+            return std::pair(before.empty() ? predict(model, subject->values(), progress, like) : before,
+                             predict(model, painted, progress, like));
         },
         [this](const auto& both) {
             m_before = both.first;
@@ -144,7 +146,7 @@ void PaintView::showMoves(const std::vector<double>& now) {
             const double probability = column == 1 ? before[listed[row].index] : listed[row].probability;
             return column == 0 ? RecordCell{shown(listed[row].label)}
                                : RecordCell{shown(formatOutput(task, probability)), probability,
-                                            task == Task::Regression ? 0 : probability};
+                                            givesValues(task) ? 0 : probability};
         });
 }
 

@@ -4,6 +4,7 @@
 
 #include <QWidget>
 
+class QLabel;
 class QLineEdit;
 class QListWidget;
 class QStringListModel;
@@ -16,14 +17,25 @@ class PredictionsPanel final : public QWidget {
 public:
     PredictionsPanel();
 
-    void showPredictions(const Explanation& explanation, const Labels& labels);
+    /// Of a detector its boxes, and of a segmenter the classes that it finds.
+    void showPredictions(const Explanation& explanation, const Labels& labels,
+                         const std::optional<PixelRect>& region);
     void focusSearch();
 
 signals:
     /// Its index or its name.
     void classChosen(const std::string& target);
+    void boxChosen(std::int64_t box);
+    /// Empty for where the class wins.
+    void regionTyped(const QString& region);
 
 private:
+    void addRow(const Prediction& prediction, Task task, bool isCurrent);
+
+    bool m_listsBoxes = false;
+    QLabel* m_heading;
+    QLabel* m_hint;
+    QLineEdit* m_region;
     QListWidget* m_list;
     QLineEdit* m_search;
     QStringListModel* m_names;

@@ -1,5 +1,6 @@
 #include "ui/saliency/saliency_canvas.h"
 
+#include "ui/saliency/found_marks.h"
 #include "ui/saliency/map_pane.h"
 
 namespace loupe {
@@ -16,6 +17,8 @@ SaliencyCanvas::SaliencyCanvas(SaliencySession& session, SaliencyMaps& maps)
       m_photo(new MapPane(*m_viewport, tr("What the model sees"))) {
     m_photo->setParent(this);
     m_photo->setChoosable(false, false);
+    connect(&m_photo->view(), &PictureView::clicked, this, &SaliencyCanvas::chooseAt);
+    connect(&m_photo->view(), &PictureView::regionDrawn, this, &SaliencyCanvas::chooseRegion);
     connect(m_viewport, &Viewport::changed, this, &SaliencyCanvas::readOut);
 }
 
@@ -40,7 +43,8 @@ void SaliencyCanvas::refresh() {
     }
     const std::vector<PictureView::Sheet> sheets = sheetsOf(*subject);
     m_viewport->setScene(sheets.back().rect, sheets.back().rect.united(sheets.front().rect));
-    m_photo->showPhoto(*subject);
+    m_photo->showPhoto(*subject, currentResult());
+    m_photo->view().setDrawsRegions(subject->model().classifier.task == Task::Segmentation);
     const std::vector<SaliencyMaps::Map>& all = maps().all();
     while (m_panes.size() < all.size()) {
         addPane();
@@ -54,6 +58,42 @@ void SaliencyCanvas::refresh() {
     }
     placePanes();
     readOut();
+}
+
+const SaliencyMaps::Result* SaliencyCanvas::currentResult() const {
+    const auto& result = maps().current().result;
+    return result && result->subject == session().subject() ? result.get() : nullptr;
+}
+
+void SaliencyCanvas::chooseAt(const QPointF& point) {
+    const SaliencyMaps::Result* result = currentResult();
+    if (result == nullptr || !m_viewport->focus().contains(point)) {
+        return;
+    }
+    const Found& found = result->explanation.found;
+    const PixelSize size = result->subject->input().input.seen.size;
+    SaliencyOptions options = maps().current().options;
+    if (const std::optional<std::int64_t> box = boxAt(found, point)) {
+        options.box = box;
+        options.target.clear();
+    } else if (!found.classOfPixel.empty()) {
+        const std::int64_t x = std::min(static_cast<int>(point.x()), size.width - 1);
+        const std::int64_t y = std::min(static_cast<int>(point.y()), size.height - 1);
+        options.target = std::to_string(found.classOfPixel[y * size.width + x]);
+        options.region.reset();
+    }
+    if (options != maps().current().options) {
+        emit optionsChosen(options);
+    }
+}
+
+void SaliencyCanvas::chooseRegion(const QRectF& drawn) {
+    const QRect region = drawn.intersected(m_viewport->focus()).toAlignedRect();
+    if (!region.isEmpty()) {
+        SaliencyOptions options = maps().current().options;
+        options.region = {region.left(), region.top(), {region.width(), region.height()}};
+        emit optionsChosen(options);
+    }
 }
 
 /// In as many columns as make the pictures largest.

@@ -18,6 +18,9 @@ public:
     void setOverlayStyle(const OverlayStyle& style);
     Viewport& viewport() { return *m_viewport; }
 
+signals:
+    void optionsChosen(const loupe::SaliencyOptions& options);
+
 protected:
     void refresh() override;
     void resizeEvent(QResizeEvent* event) override;
@@ -26,6 +29,10 @@ private:
     void addPane();
     void placePanes();
     void readOut();
+    /// That of the current map, if it is of the picture on show.
+    const SaliencyMaps::Result* currentResult() const;
+    void chooseAt(const QPointF& point);
+    void chooseRegion(const QRectF& drawn);
 
     OverlayStyle m_style;
     Viewport* m_viewport;

@@ -1,5 +1,8 @@
 #include "ui/saliency/saliency_maps.h"
 
+#include "core/jobs/saliency/saliency_picture.h"
+#include "ui/widgets/parts.h"
+
 #include <tuple>
 
 namespace loupe {
@@ -15,6 +18,12 @@ bool suits(const SaliencyModel& model, const SaliencyOptions& options) {
 }
 
 } // namespace
+
+QString SaliencyMaps::Result::title() const {
+    SaliencyRequest request = subject->prepared.request;
+    request.options = options;
+    return shown(titleOfMap(explanation, request, "“{}”"));
+}
 
 SaliencyMaps::SaliencyMaps(const SaliencySession& session, JobRunner& runner)
     : m_session(session),
@@ -35,6 +44,10 @@ void SaliencyMaps::followSubject() {
     const auto before = std::exchange(m_subject, m_session.subject());
     m_job.abandon();
     for (Map& map : m_maps) {
+        if (!m_subject || !before || before->prepared.input != m_subject->prepared.input) {
+            map.options.box.reset();
+            map.options.region.reset();
+        }
         const bool keepsChoices = m_subject && before && before->modelSource() == m_subject->modelSource() &&
                                   suits(m_subject->model(), map.options);
         // Side by side, the classes are what is being compared, so they stay from picture to picture.
@@ -92,7 +105,7 @@ void SaliencyMaps::computeNext() {
     const Map& next = *std::ranges::min_element(m_maps, {}, [&](const Map& map) {
         return std::tuple(!map.isAwaited, findMethod(map.options.method).isSlow, !isRunning(map));
     });
-    if (m_subject && next.isAwaited && !isRunning(next)) {
+    if (m_subject && !m_subject->lacksLike() && next.isAwaited && !isRunning(next)) {
         m_runningId = next.id;
         m_job.startInParts(
             [subject = m_subject, options = next.options](const Progress& progress, const auto& deliver) {

@@ -15,6 +15,9 @@ public:
         std::shared_ptr<const SaliencySubject> subject;
         SaliencyOptions options;
         Explanation explanation;
+
+        /// Its method and its target.
+        QString title() const;
     };
 
     struct Map {

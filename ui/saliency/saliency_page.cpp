@@ -2,9 +2,11 @@
 
 #include "core/base/text.h"
 #include "core/saliency/labels.h"
+#include "ui/saliency/likeness_panel.h"
 #include "ui/saliency/model_panel.h"
 #include "ui/saliency/overlay_controls.h"
 #include "ui/saliency/predictions_panel.h"
+#include "ui/saliency/python_dialog.h"
 #include "ui/saliency/saliency_outputs.h"
 #include "ui/saliency/saliency_tabs.h"
 #include "ui/shell/samples.h"
@@ -57,7 +59,8 @@ void SaliencyPage::layOut() {
     scroller->setWidgetResizable(true);
     scroller->setFocusPolicy(Qt::NoFocus);
     scroller->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    scroller->setWidget(framed(column({m_predictions, m_model, Stretch{}}, 18, {6, 14, 6, 14})));
+    scroller->setWidget(framed(
+        column({m_predictions, new LikenessPanel(m_session), m_model, Stretch{}}, 18, {6, 14, 6, 14})));
     m_details = framed(column({scroller}), "panel");
     m_details->setMinimumWidth(270);
 
@@ -80,7 +83,23 @@ void SaliencyPage::connectControls() {
     connect(m_predictions, &PredictionsPanel::classChosen, this, [this](const std::string& name) {
         SaliencyOptions options = m_maps.current().options;
         options.target = name;
+        options.box.reset();
         chooseOptions(options);
+    });
+    connect(m_predictions, &PredictionsPanel::boxChosen, this, [this](std::int64_t box) {
+        SaliencyOptions options = m_maps.current().options;
+        options.box = box;
+        options.target.clear();
+        chooseOptions(options);
+    });
+    connect(m_predictions, &PredictionsPanel::regionTyped, this, [this](const QString& typed) {
+        try {
+            SaliencyOptions options = m_maps.current().options;
+            options.region = typed.isEmpty() ? std::nullopt : std::optional(parseRegion(typed.toStdString()));
+            chooseOptions(options);
+        } catch (const Error& error) {
+            errors().showError(error);
+        }
     });
     connect(m_pictures, &QListWidget::currentRowChanged, this, [this](int row) {
         errors().hide();
@@ -107,11 +126,7 @@ void SaliencyPage::chooseOptions(const SaliencyOptions& options) {
 void SaliencyPage::open(const FileSet& files) {
     errors().hide();
     if (!files.checkpoints.isEmpty()) {
-        const ChosenModel current = m_session.chosenModel();
-        const bool same = files.checkpoints.front() == current.source;
-        m_asksForTrust = false;
-        m_session.loadModel({files.checkpoints.front(),
-                             {current.options.device, same ? current.options.overrides : Overrides()}});
+        openModel(files.checkpoints.front());
     }
     if (!files.pictures.isEmpty()) {
         m_tabs->setCurrent(m_tabs->current() == SaliencyTabs::Gallery ? SaliencyTabs::Maps
@@ -124,10 +139,32 @@ void SaliencyPage::open(const FileSet& files) {
     }
 }
 
+void SaliencyPage::openModel(const QString& source) {
+    const ModelOptions options{m_session.chosenModel().options.device, m_recipes.recall(source).overrides};
+    m_asksForTrust = false;
+    m_triesRemembered = !options.overrides.empty();
+    m_session.loadModel({source, options});
+}
+
+void SaliencyPage::rememberRecipe() {
+    const ChosenModel& loaded = m_session.chosenModel();
+    if (!m_session.model() || loaded == m_lastLoaded) {
+        return;
+    }
+    // Another checkpoint that opens with nothing set leaves its run's recipe as it is.
+    const ModelOptions& options = loaded.options;
+    if (loaded.source == m_lastLoaded.source || !options.overrides.empty() || !options.python.empty()) {
+        m_recipes.remember(loaded);
+    }
+    m_lastLoaded = loaded;
+    m_triesRemembered = false;
+}
+
 void SaliencyPage::refresh() {
+    rememberRecipe();
     const bool hasModel = m_session.model() != nullptr;
     const bool hasViews = hasModel && !m_asksForTrust &&
-                          (m_session.subject() ||
+                          ((m_session.subject() && !m_session.subject()->lacksLike()) ||
                            (m_tabs->current() == SaliencyTabs::Gallery && !m_session.pictures().isEmpty()));
     m_details->setVisible(hasModel && !m_asksForTrust);
     m_centre->setCurrentIndex(hasViews ? 1 : 0);
@@ -143,10 +180,13 @@ void SaliencyPage::refreshPredictions() {
     m_predictions->setVisible(result != nullptr && m_tabs->current() < SaliencyTabs::Paint);
     const auto before = std::exchange(m_shown, result);
     if (!result || (before && before->subject == result->subject &&
-                    before->explanation.target.index == result->explanation.target.index)) {
+                    before->explanation.target.index == result->explanation.target.index &&
+                    before->explanation.found.box == result->explanation.found.box &&
+                    before->options.region == result->options.region)) {
         return;
     }
-    m_predictions->showPredictions(result->explanation, result->subject->model().labels);
+    m_predictions->showPredictions(result->explanation, result->subject->model().labels,
+                                   result->options.region);
     emit opened({result->subject->modelSource(), result->subject->picture()});
 }
 
@@ -168,7 +208,7 @@ void SaliencyPage::refreshPlaceholder() {
     const bool hasModel = m_session.model() != nullptr;
     const bool hasPicture = !m_session.picture().isEmpty();
     const QString models =
-        tr("Any classifier as .pt2 or TorchScript, or the weights or folder of a well-known one.");
+        tr("A classifier, segmenter, detector or embedding: ONNX, .pt2, TorchScript, or its weights.");
     const auto& failure = m_session.result().failure;
     const bool awaitsLibTorch =
         !m_session.isRunning() && failure && failure->kind() == Error::Kind::NeedsLibTorch;
@@ -189,6 +229,10 @@ void SaliencyPage::refreshPlaceholder() {
     } else if (!hasPicture) {
         m_placeholder->setText(tr("Now drop a photo"),
                                tr("A picture, a folder of them, or a preprocessed input as .npy."));
+    } else if (m_session.subject() && m_session.subject()->lacksLike()) {
+        m_placeholder->setText(
+            tr("Now drop a second photo"),
+            tr("The model gives an embedding, so its map shows why two pictures are alike."));
     } else {
         m_placeholder->setText(tr("No map for this picture"),
                                tr("Drop another picture, or press F5 to try again."));
@@ -218,19 +262,50 @@ void SaliencyPage::showFailure(const Error& error) {
         m_asksForTrust = true;
         return refresh();
     }
+    const bool mayBeRecipe = error.kind() == Error::Kind::Other || error.kind() == Error::Kind::NeedsOption;
+    if (m_session.result().refusedModel && mayBeRecipe && std::exchange(m_triesRemembered, false)) {
+        ChosenModel plain = m_session.wantedModel();
+        plain.options.overrides.clear();
+        return m_session.loadModel(plain);
+    }
     Page::showFailure(error);
+    if (m_session.result().refusedModel) {
+        offerWaysToLoad(error);
+    }
+}
+
+void SaliencyPage::offerWaysToLoad(const Error& error) {
+    ChosenModel wanted = m_session.wantedModel();
+    const auto loadWith = [this, source = wanted.source](const std::optional<ModelOptions>& options) {
+        if (options) {
+            errors().hide();
+            m_session.loadModel({source, *options});
+        }
+    };
     // The form of assumptions needs a loaded model, so one that cannot load without one is offered this.
-    if (m_session.result().refusedModel && error.option() == "--assume") {
-        errors().offer(tr("Assume…"), [this, wanted = m_session.wantedModel()] {
+    if (error.option() == "--assume") {
+        errors().offer(tr("Assume…"), [=, this] {
             const QString typed = QInputDialog::getText(this, tr("Load with an assumption"), "NAME=VALUE");
-            if (typed.contains('=')) {
-                ModelOptions options = wanted.options;
-                options.overrides[typed.section('=', 0, 0).trimmed().toStdString()] =
-                    typed.section('=', 1).toStdString();
-                errors().hide();
-                m_session.loadModel({wanted.source, options});
-            }
+            ModelOptions options = wanted.options;
+            options.overrides[typed.section('=', 0, 0).trimmed().toStdString()] =
+                typed.section('=', 1).toStdString();
+            loadWith(typed.contains('=') ? std::optional(options) : std::nullopt);
         });
+    }
+    const bool hasFailed = error.kind() == Error::Kind::PythonFailed || !wanted.options.python.empty();
+    const bool isByConfig =
+        error.kind() == Error::Kind::NeedsPython || (hasFailed && wanted.options.module.empty());
+    if (!hasFailed) {
+        const ModelOptions earlier = m_recipes.recall(wanted.source);
+        wanted.options.module = isByConfig ? "" : earlier.module;
+        wanted.options.python = earlier.python;
+    }
+    if (isByConfig) {
+        errors().offer(tr("Build it with your Python…"),
+                       [=, this] { loadWith(askForPython(this, wanted.options)); });
+    } else if (hasFailed || error.kind() == Error::Kind::UnknownArchitecture) {
+        errors().offer(tr("Choose the Python file that defines it…"),
+                       [=, this] { loadWith(askForModule(this, wanted.source, wanted.options)); });
     }
 }
 
@@ -300,11 +375,13 @@ CommandLine SaliencyPage::commandLine() const {
 }
 
 void SaliencyPage::saveState(QSettings& settings) const {
+    settings.setValue("recipes", m_recipes.stored());
     settings.setValue("colours", shown(m_tabs->overlay().overlayStyle().colours->name()));
     settings.setValue("opacity", m_tabs->overlay().overlayStyle().opacity);
 }
 
 void SaliencyPage::restoreState(const QSettings& settings) {
+    m_recipes.restore(settings.value("recipes").toList());
     m_tabs->overlay().setOverlayStyle(settings.value("colours").toString(),
                                       settings.value("opacity", OverlayStyle::kUsualOpacity).toDouble());
 }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ui/saliency/remembered_recipes.h"
 #include "ui/saliency/saliency_maps.h"
 #include "ui/shell/page.h"
 
@@ -42,6 +43,9 @@ public:
 
 private:
     void loadAgain(ChosenModel model);
+    void openModel(const QString& source);
+    void offerWaysToLoad(const Error& error);
+    void rememberRecipe();
     void layOut();
     void connectControls();
     void chooseOptions(const SaliencyOptions& options);
@@ -54,6 +58,10 @@ private:
     SaliencySession m_session;
     SaliencyMaps m_maps;
     std::shared_ptr<const SaliencyMaps::Result> m_shown;
+    RememberedRecipes m_recipes;
+    ChosenModel m_lastLoaded;
+    /// While a model loads with the recipe of its run, which may not suit it.
+    bool m_triesRemembered = false;
     bool m_asksForTrust = false;
     QStringList m_listed;
 

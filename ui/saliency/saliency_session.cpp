@@ -27,7 +27,36 @@ SaliencyRequest jobRequestOf(const SubjectRequest& request) {
     if (!request.picture.isEmpty()) {
         job.images = {request.picture.toStdString()};
     }
+    if (request.foldersAdded > 0) {
+        job.allImages = std::make_shared<const std::vector<Path>>(pathsOf(request.pictures));
+    }
     return job;
+}
+
+/// Empty if there is no other picture.
+std::string likeOf(const SubjectRequest& request) {
+    if (request.like != request.picture && request.pictures.contains(request.like)) {
+        return request.like.toStdString();
+    }
+    const auto other =
+        std::ranges::find_if(request.pictures, [&](const QString& each) { return each != request.picture; });
+    return other == request.pictures.end() ? "" : other->toStdString();
+}
+
+void addLike(const SaliencyResult& earlier, SubjectResult& result, const Progress& progress) {
+    SaliencyResult& prepared = result.prepared;
+    SaliencyRequest job = prepared.request;
+    job.like = likeOf(result.request);
+    if (earlier.like && earlier.model == prepared.model && earlier.request.like == job.like) {
+        prepared.request = job;
+        prepared.like = earlier.like;
+        return;
+    }
+    try {
+        prepared = prepare(job, prepared, progress);
+    } catch (const Error& error) {
+        result.failure = error;
+    }
 }
 
 SubjectResult subjectFor(const SubjectRequest& request, const SubjectResult& earlier,
@@ -38,10 +67,14 @@ SubjectResult subjectFor(const SubjectRequest& request, const SubjectResult& ear
     SaliencyResult reusable = earlier.prepared;
     if (request.drops != earlier.request.drops) {
         reusable.input.reset();
+        reusable.like.reset();
     }
     SubjectResult result{request, prepare(jobRequestOf(request), reusable, progress)};
     result.failure = result.prepared.failure;
-    if (result.prepared.input == earlier.prepared.input) {
+    if (result.prepared.input && result.prepared.model->classifier.task == Task::Embedding) {
+        addLike(reusable, result, progress);
+    }
+    if (result.prepared.input == earlier.prepared.input && result.prepared.like == earlier.prepared.like) {
         result.subject = earlier.subject;
     } else if (result.prepared.input) {
         result.subject = std::make_shared<SaliencySubject>(
@@ -123,6 +156,10 @@ void SaliencySession::removePicture(const QString& picture) {
 
 void SaliencySession::setPicture(const QString& picture) {
     change([&](SubjectRequest& wanted) { choosePicture(wanted, picture); });
+}
+
+void SaliencySession::setLike(const QString& picture) {
+    change([&](SubjectRequest& wanted) { wanted.like = picture; });
 }
 
 void SaliencySession::setStretch(bool stretch) {

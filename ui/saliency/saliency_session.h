@@ -17,6 +17,8 @@ struct SaliencySubject {
     QString picture() const { return QString::fromStdString(prepared.request.images.front()); }
     const SaliencyInput& input() const { return *prepared.input; }
     const FloatArray& values() const { return input().input.values; }
+    /// An embedding has no map until there is a second picture.
+    bool lacksLike() const { return model().classifier.task == Task::Embedding && !prepared.like; }
 };
 
 struct ChosenModel {
@@ -31,6 +33,7 @@ struct SubjectRequest {
     ChosenModel model;
     QStringList pictures;
     QString picture;
+    QString like; ///< the picture that an embedding is compared with; by default the first other one
     bool stretch = false;
     QStringList listingNotes; ///< what the folders held beside pictures
     int drops = 0;            ///< a picture that is dropped again is read again
@@ -58,6 +61,7 @@ public:
     void addPictures(const QStringList& sources);
     void removePicture(const QString& picture);
     void setPicture(const QString& picture);
+    void setLike(const QString& picture);
     void setStretch(bool stretch);
 
     const ChosenModel& chosenModel() const { return result().request.model; }

@@ -38,6 +38,7 @@ SaliencyTabs::SaliencyTabs(SaliencySession& session, SaliencyMaps& maps, JobRunn
         emit changed();
     });
     connect(m_controls, &SaliencyControls::optionsChosen, this, &SaliencyTabs::optionsChosen);
+    connect(canvas, &SaliencyCanvas::optionsChosen, this, &SaliencyTabs::optionsChosen);
     connect(m_overlay, &OverlayControls::overlayStyleChanged, this,
             [this, canvas] { canvas->setOverlayStyle(m_overlay->overlayStyle()); });
     connect(m_overlay, &OverlayControls::fitRequested, &canvas->viewport(), &Viewport::fit);

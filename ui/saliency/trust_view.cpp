@@ -91,8 +91,9 @@ void TrustView::test() {
     showWaiting(tr("Testing %1…").arg(shown(m_tested->explanation.method().title)), false);
     m_job.start(
         [map = m_tested](const Progress& progress) {
-            return testFaithfulness(map->subject->model(), map->subject->values(), map->options,
-                                    map->explanation, progress);
+            return testFaithfulness(map->subject->model(), map->subject->values(),
+                                    map->subject->prepared.completed(map->options), map->explanation,
+                                    progress);
         },
         [this](Faithfulness result) { showResult(m_result.emplace(std::move(result))); });
 }
@@ -113,15 +114,14 @@ void TrustView::showResult(const Faithfulness& result) {
             icons.at(static_cast<std::size_t>(trust)).pixmap(QSize(18, 18), devicePixelRatio()));
         (shownIn++)->text->setText(shown(text));
     }
-    const Explanation& explanation = m_tested->explanation;
-    m_about->setText(tr("%1 for “%2”, on this picture alone")
-                         .arg(shown(explanation.method().title), shown(explanation.target.label)));
+    m_about->setText(tr("%1, on this picture alone").arg(m_tested->title()));
+    const QString followed = givesValues(result.task) ? tr("Scaled score") : tr("Probability");
     const auto curvesOf = [](const ProbabilityCurve& curve) {
         return std::vector<LineChart::Curve>{{tr("random"), curve.atRandom, true}, {tr("map"), curve.byMap}};
     };
-    m_deletion->showCurves(tr("Probability: lower is better"), tr("pixels deleted, %"),
+    m_deletion->showCurves(tr("%1: lower is better").arg(followed), tr("pixels deleted, %"),
                            curvesOf(result.deletion));
-    m_insertion->showCurves(tr("Probability: higher is better"), tr("pixels inserted, %"),
+    m_insertion->showCurves(tr("%1: higher is better").arg(followed), tr("pixels inserted, %"),
                             curvesOf(result.insertion));
     showRandomisedMaps(result);
     m_stack->setCurrentIndex(1);

@@ -12,20 +12,18 @@ namespace loupe {
 
 Banner::Banner()
     : m_icon(new QLabel), m_headline(makeParagraph({}, "strong")), m_detail(makeParagraph({}, "")),
-      m_snippet(makeParagraph()), m_copy(new QPushButton(tr("Copy the lines"))), m_offer(new QPushButton) {
+      m_snippet(makeParagraph()), m_copy(new QPushButton(tr("Copy the lines"))), m_offers(column({}, 6)) {
     m_snippet->setFont(monoFont());
     connect(m_copy, &QPushButton::clicked, this,
             [this] { QApplication::clipboard()->setText(m_snippet->text() + '\n'); });
     auto* dismiss = new QAction(themedIcon("close"), tr("Dismiss"), this);
     connect(dismiss, &QAction::triggered, this, &QWidget::hide);
-    connect(m_offer, &QPushButton::clicked, this, [this] {
-        const auto act = m_act; // a copy: it may replace itself
-        act();
-    });
+    m_offers->setAlignment(Qt::AlignVCenter);
+    m_offers->addWidget(m_copy);
     for (QLabel* label : {m_headline, m_detail, m_snippet}) {
         label->setTextInteractionFlags(Qt::TextSelectableByMouse);
     }
-    setLayout(row({m_icon, Grow{framed(column({m_headline, m_detail, m_snippet}, 2))}, m_copy, m_offer,
+    setLayout(row({m_icon, Grow{framed(column({m_headline, m_detail, m_snippet}, 2))}, m_offers,
                    makeToolButton(dismiss, Qt::ToolButtonIconOnly)},
                   10, {14, 8, 8, 8}));
     hide();
@@ -54,13 +52,19 @@ void Banner::showWarnings(const std::vector<std::string>& warnings) {
     for (const std::string& warning : warnings) {
         lines << shown(warning);
     }
-    lines.isEmpty() ? hide() : present("warning", {}, lines.join('\n'));
+    if (lines.isEmpty()) {
+        hide();
+    } else {
+        present("warning", {}, lines.join('\n'));
+    }
 }
 
 void Banner::offer(const QString& title, std::function<void()> act) {
-    m_act = std::move(act);
-    m_offer->setText(title);
-    m_offer->show();
+    auto* button = new QPushButton(title);
+    connect(button, &QPushButton::clicked, this, std::move(act));
+    m_offers->insertWidget(static_cast<int>(m_offered.size()), button);
+    m_offered.push_back(button);
+    button->show();
 }
 
 QString Banner::text() const {
@@ -77,7 +81,11 @@ void Banner::present(const char* surface, const QString& headline, const QString
     m_detail->setHidden(detail.isEmpty());
     m_snippet->hide();
     m_copy->hide();
-    m_offer->hide();
+    for (QPushButton* button : std::exchange(m_offered, {})) {
+        m_offers->removeWidget(button);
+        button->hide();
+        button->deleteLater(); // its own click may have brought this message
+    }
     show();
     setAccessibleName(text());
 }

@@ -8,6 +8,7 @@
 #include <optional>
 #include <vector>
 
+class QBoxLayout;
 class QLabel;
 class QPushButton;
 
@@ -38,8 +39,8 @@ private:
     QLabel* m_detail;
     QLabel* m_snippet;
     QPushButton* m_copy;
-    QPushButton* m_offer;
-    std::function<void()> m_act;
+    QBoxLayout* m_offers;
+    std::vector<QPushButton*> m_offered;
     std::optional<Error> m_error;
 };
 

@@ -25,7 +25,7 @@ void BarDelegate::paint(QPainter* painter, const QStyleOptionViewItem& option,
         painter->fillRect(track, translucent(theme().muted, 0.14F));
         painter->fillRect(
             QRectF(track.topLeft(), QSizeF(track.width() * std::clamp(share.toDouble(), 0.0, 1.0), 3)),
-            theme().accent);
+            index.data(kColourRole).isValid() ? index.data(kColourRole).value<QColor>() : theme().accent);
     }
     painter->setPen(theme().text);
     if (const QString figure = index.data(kFigureRole).toString(); !figure.isEmpty()) {

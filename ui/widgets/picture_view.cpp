@@ -4,6 +4,7 @@
 #include "ui/widgets/theme.h"
 #include "ui/widgets/view_keys.h"
 
+#include <QApplication>
 #include <QKeyEvent>
 #include <QMouseEvent>
 #include <QPainter>
@@ -28,6 +29,22 @@ void drawCrosshair(QPainter& painter, const QPointF& at) {
     }
 }
 
+void drawOutline(QPainter& painter, const QPainterPath& path, const PictureView::Outline& outline) {
+    const double width = outline.isStrong ? 2.5 : 1.25;
+    painter.strokePath(path, QPen(QColor(0, 0, 0, 150), width + 1.5));
+    painter.strokePath(path, QPen(outline.colour, width));
+    if (outline.label.isEmpty()) {
+        return;
+    }
+    QRectF tag(QPointF(), painter.fontMetrics().size(Qt::TextSingleLine, outline.label) + QSize(8, 2));
+    tag.moveBottomLeft(path.boundingRect().topLeft() - QPointF(width / 2, 0));
+    tag.moveTop(std::max(tag.top(), 0.0));
+    tag.moveLeft(std::max(0.0, std::min(tag.left(), painter.window().width() - tag.width())));
+    painter.fillRect(tag, outline.isStrong ? outline.colour : QColor(0, 0, 0, 170));
+    painter.setPen(outline.isStrong ? QColor(Qt::black) : outline.colour);
+    painter.drawText(tag, Qt::AlignCenter, outline.label);
+}
+
 } // namespace
 
 PictureView::PictureView(Viewport& viewport) : m_viewport(viewport) {
@@ -43,9 +60,29 @@ void PictureView::setSheets(std::vector<Sheet> sheets) {
     update();
 }
 
+void PictureView::setOutlines(std::vector<Outline> outlines) {
+    m_outlines = std::move(outlines);
+    update();
+}
+
+QTransform PictureView::toView() const {
+    const QTransform shared = m_viewport.transform(size());
+    if (m_frame.isEmpty()) {
+        return shared;
+    }
+    const auto scaleToFit = [&](const QRectF& rect) {
+        return std::min(width() / rect.width(), height() / rect.height());
+    };
+    const double scale = std::min(scaleToFit(m_frame) / scaleToFit(m_viewport.focus()), 1.0);
+    return shared * QTransform()
+                        .translate(width() / 2.0, height() / 2.0)
+                        .scale(scale, scale)
+                        .translate(-width() / 2.0, -height() / 2.0);
+}
+
 void PictureView::paintEvent(QPaintEvent* /*event*/) {
     QPainter painter(this);
-    const QTransform toView = m_viewport.transform(size());
+    const QTransform toView = this->toView();
     for (const Sheet& sheet : m_sheets) {
         const QRectF target = toView.mapRect(sheet.rect);
         painter.setRenderHint(QPainter::SmoothPixmapTransform,
@@ -54,6 +91,17 @@ void PictureView::paintEvent(QPaintEvent* /*event*/) {
         painter.drawImage(target, sheet.image);
     }
     painter.setOpacity(1);
+    QFont small = font();
+    small.setPixelSize(11);
+    painter.setFont(small);
+    for (const Outline& outline : m_outlines) {
+        drawOutline(painter, toView.map(outline.path), outline);
+    }
+    if (m_drawn) {
+        QPainterPath drawn;
+        drawn.addRect(toView.mapRect(*m_drawn));
+        drawOutline(painter, drawn, {});
+    }
     if (const auto pointer = m_viewport.pointer(); pointer && !underMouse()) {
         drawCrosshair(painter, toView.map(*pointer));
     }
@@ -68,7 +116,7 @@ void PictureView::paintEvent(QPaintEvent* /*event*/) {
 }
 
 QPointF PictureView::toScene(const QPointF& position) const {
-    return m_viewport.transform(size()).inverted().map(position);
+    return toView().inverted().map(position);
 }
 
 void PictureView::wheelEvent(QWheelEvent* event) {
@@ -77,19 +125,37 @@ void PictureView::wheelEvent(QWheelEvent* event) {
 
 void PictureView::mousePressEvent(QMouseEvent* event) {
     m_grabbed = toScene(event->position());
+    m_pressed = event->button() == Qt::LeftButton ? std::optional(event->position()) : std::nullopt;
     if (m_brush > 0 && event->button() == Qt::LeftButton) {
         emit stroked(m_grabbed, m_grabbed);
     }
 }
 
 void PictureView::mouseMoveEvent(QMouseEvent* event) {
-    if (m_brush > 0 && event->buttons() == Qt::LeftButton) {
+    if (m_pressed &&
+        (event->position() - *m_pressed).manhattanLength() >= QApplication::startDragDistance()) {
+        m_pressed.reset();
+    }
+    if (m_drawsRegions && event->buttons() == Qt::LeftButton) {
+        m_drawn = m_pressed ? std::nullopt
+                            : std::optional(QRectF(m_grabbed, toScene(event->position())).normalized());
+        update();
+    } else if (m_brush > 0 && event->buttons() == Qt::LeftButton) {
         const QPointF to = toScene(event->position());
         emit stroked(std::exchange(m_grabbed, to), to);
     } else if (event->buttons() != Qt::NoButton) {
         m_viewport.panBy(m_grabbed - toScene(event->position()));
     }
     m_viewport.point(toScene(event->position()));
+}
+
+void PictureView::mouseReleaseEvent(QMouseEvent* /*event*/) {
+    if (const std::optional<QRectF> drawn = std::exchange(m_drawn, std::nullopt)) {
+        update();
+        emit regionDrawn(*drawn);
+    } else if (std::exchange(m_pressed, std::nullopt)) {
+        emit clicked(m_grabbed);
+    }
 }
 
 void PictureView::mouseDoubleClickEvent(QMouseEvent* event) {
@@ -105,7 +171,7 @@ void PictureView::stepPointer(const QPointF& step) {
     const QPointF next = m_viewport.pointer().value_or(toScene(rect().center())) + step;
     if (m_viewport.focus().contains(next)) {
         m_viewport.point(next);
-        if (!rect().contains(m_viewport.transform(size()).map(next).toPoint())) {
+        if (!rect().contains(toView().map(next).toPoint())) {
             m_viewport.panBy(step);
         }
     }
@@ -121,6 +187,7 @@ void PictureView::keyPressEvent(QKeyEvent* event) {
     } else if (event->key() == Qt::Key_Space) {
         stepPointer({});
         emit stroked(m_viewport.pointer().value_or(QPointF()), m_viewport.pointer().value_or(QPointF()));
+        emit clicked(m_viewport.pointer().value_or(QPointF()));
     } else if (!copyPictureOn(*event, *this)) {
         QWidget::keyPressEvent(event);
     }

@@ -1,108 +1,14 @@
 #include "core/base/text.h"
 #include "core/checkpoint/formats/formats.h"
+#include "core/checkpoint/formats/onnx_tensors.h"
 #include "core/checkpoint/formats/protobuf.h"
-#include "core/tensor/derived.h"
 #include "core/tensor/in_memory.h"
 #include "core/tensor/walk.h"
 
 #include <fmt/format.h>
 
-#include <array>
-#include <map>
-
 namespace loupe {
 namespace {
-
-constexpr auto kOnnxTypes = std::to_array<DTypeCode>(
-    {{1, DType::Float32},       {2, DType::UInt8},       {3, DType::Int8},          {4, DType::UInt16},
-     {5, DType::Int16},         {6, DType::Int32},       {7, DType::Int64},         {9, DType::Bool},
-     {10, DType::Float16},      {11, DType::Float64},    {12, DType::UInt32},       {13, DType::UInt64},
-     {14, DType::Complex64},    {15, DType::Complex128}, {16, DType::BFloat16},     {17, DType::Float8E4M3},
-     {18, DType::Float8E4M3Uz}, {19, DType::Float8E5M2}, {20, DType::Float8E5M2Uz}, {24, DType::Float8E8M0}});
-
-std::string otherOnnxType(std::int64_t code) {
-    const std::map<std::int64_t, std::string> names{{8, "string"},       {21, "uint4"}, {22, "int4"},
-                                                    {23, "float4_e2m1"}, {25, "uint2"}, {26, "int2"}};
-    return names.contains(code) ? names.at(code) : fmt::format("type {}", code);
-}
-
-std::pair<std::string, std::string> onnxKeyAndValue(const ByteRange& message) {
-    std::pair<std::string, std::string> pair;
-    for (ProtoReader reader(message); reader.next();) {
-        if (reader.field() == 1) {
-            pair.first = reader.text();
-        } else {
-            pair.second = reader.text();
-        }
-    }
-    return pair;
-}
-
-struct TensorProto {
-    enum Field {
-        Dims = 1,
-        Type = 2,
-        Floats = 4,
-        Int32s = 5,
-        Int64s = 7,
-        Name = 8,
-        Raw = 9,
-        Doubles = 10,
-        UInt64s = 11,
-        External = 13,
-        Location = 14
-    };
-
-    std::string name;
-    Shape shape;
-    std::int64_t type = 0;
-    ByteRange bytes;
-    std::vector<std::int64_t> integers; ///< also the bit patterns of narrow floats
-    bool isExternal = false;
-    std::map<std::string, std::string> external;
-    ByteRange message;
-};
-
-TensorProto parseTensorProto(const ByteRange& message) {
-    TensorProto tensor{.message = message};
-    std::string joined; // floats that were not packed into one run
-    for (ProtoReader reader(message); reader.next();) {
-        using enum TensorProto::Field;
-        switch (reader.field()) {
-        case Dims:
-            reader.appendIntegers(tensor.shape);
-            break;
-        case Type:
-            tensor.type = reader.integer();
-            break;
-        case Name:
-            tensor.name = reader.text();
-            break;
-        case Int32s:
-        case Int64s:
-        case UInt64s:
-            reader.appendIntegers(tensor.integers);
-            break;
-        case External:
-            tensor.external.insert(onnxKeyAndValue(reader.bytes()));
-            break;
-        case Location:
-            tensor.isExternal = reader.integer() == 1;
-            break;
-        case Floats:
-        case Doubles:
-        case Raw:
-            joined += std::exchange(tensor.bytes, reader.bytes()).readAll();
-            break;
-        default:
-            break;
-        }
-    }
-    if (!joined.empty()) {
-        tensor.bytes = ByteRange::inMemory(joined + tensor.bytes.readAll());
-    }
-    return tensor;
-}
 
 struct NodeProto {
     std::string name; ///< its first output, which unlike its own name is unique
@@ -136,7 +42,8 @@ std::string firstText(const ByteRange& message, std::uint64_t field) {
 /// Finds the tensors wherever a model may keep them: in initializers, in nodes, and in the graphs of nodes.
 class OnnxReader {
 public:
-    explicit OnnxReader(const Reading& reading) : m_reading(reading), m_arena(reading.arena) {}
+    explicit OnnxReader(const Reading& reading)
+        : m_reading(reading), m_arena(reading.arena), m_tensors(reading) {}
 
     Value& readGraph(const ByteRange& graph, int depth = 0) {
         enum Field { Node = 1, Initializer = 5, SparseInitializer = 15 };
@@ -152,8 +59,9 @@ public:
             if (reader.field() == Node) {
                 nodes.push_back(reader.bytes());
             } else if (reader.field() == Initializer || reader.field() == SparseInitializer) {
-                const auto [name, tensor] =
-                    reader.field() == Initializer ? readDense(reader.bytes()) : readSparse(reader.bytes());
+                const auto [name, tensor] = reader.field() == Initializer
+                                                ? m_tensors.readDense(reader.bytes())
+                                                : m_tensors.readSparse(reader.bytes());
                 m_arena.insert(dict, name, m_arena.addTensor(*tensor));
             }
         }
@@ -208,9 +116,9 @@ private:
             const std::uint64_t field = reader.field();
             isScalar = isScalar || field == Float || field == Int;
             if (field == Tensor || field == Tensors) {
-                values.push_back(&m_arena.addTensor(*readDense(reader.bytes()).tensor));
+                values.push_back(&m_arena.addTensor(*m_tensors.readDense(reader.bytes()).tensor));
             } else if (field == SparseTensor || field == SparseTensors) {
-                values.push_back(&m_arena.addTensor(*readSparse(reader.bytes()).tensor));
+                values.push_back(&m_arena.addTensor(*m_tensors.readSparse(reader.bytes()).tensor));
             } else if (field == Graph || field == Graphs) {
                 values.push_back(&readGraph(reader.bytes(), depth + 1));
             } else if (holdsNumbers && (field == Float || field == Floats)) {
@@ -225,79 +133,14 @@ private:
                 DType::Float32, shapeFor(std::ssize(floats) / 4), ByteRange::inMemory(floats))));
         } else if (!integers.empty()) {
             values.push_back(
-                &m_arena.addTensor(*loupe::tensorOf(DType::Int64, shapeFor(std::ssize(integers)), integers)));
+                &m_arena.addTensor(*tensorOf(DType::Int64, shapeFor(std::ssize(integers)), integers)));
         }
         return values;
     }
 
-    NamedTensor readDense(const ByteRange& message) {
-        const TensorProto proto = parseTensorProto(message);
-        return {proto.name,
-                std::make_shared<StoredTensor>(inTensor(proto.name, [&] { return tensorOf(proto); }))};
-    }
-
-    NamedTensor readSparse(const ByteRange& message) {
-        enum Field { Values = 1, Indices = 2, Dims = 3 };
-        NamedTensor values;
-        SharedTensor indices;
-        Shape shape;
-        for (ProtoReader reader(message); reader.next();) {
-            if (reader.field() == Values) {
-                values = readDense(reader.bytes());
-            } else if (reader.field() == Indices) {
-                indices = readDense(reader.bytes()).tensor;
-            } else if (reader.field() == Dims) {
-                reader.appendIntegers(shape);
-            }
-        }
-        if (!values.tensor || !indices || indices->dtype != DType::Int64) {
-            throw damagedFile("a sparse tensor lacks its values or its indices");
-        }
-        indices->validate();
-        // An element has either one index for each axis, or its position in row-major order.
-        const bool isFlat = indices->shape.size() == 1;
-        const auto byAxis = std::make_shared<StoredTensor>(isFlat ? reshaped(*indices, {1, indices->shape[0]})
-                                                                  : indices->permuted({1, 0}));
-        const StoredTensor sparse{values.tensor->dtype, isFlat ? Shape{elementCount(shape)} : shape,
-                                  Sparse{.indices = byAxis, .values = values.tensor}};
-        inTensor(values.name, [&] { sparse.validate(); });
-        return {values.name, std::make_shared<StoredTensor>(isFlat ? reshaped(sparse, shape) : sparse)};
-    }
-
-    StoredTensor tensorOf(const TensorProto& proto) {
-        ByteRange bytes = proto.isExternal ? externalBytes(proto.external) : proto.bytes;
-        const auto dtype = findDType(kOnnxTypes, proto.type);
-        if (!dtype) {
-            return StoredTensor::ofUnknownType(otherOnnxType(proto.type), proto.shape,
-                                               bytes.size() > 0 ? bytes : proto.message);
-        }
-        const int width = traits(*dtype).bytes;
-        if (!proto.integers.empty() && width <= 8) {
-            std::string packed;
-            for (const std::int64_t& number : proto.integers) {
-                packed.append(reinterpret_cast<const char*>(&number), width);
-            }
-            bytes = ByteRange::inMemory(std::move(packed));
-        }
-        return StoredTensor::dense(*dtype, proto.shape, bytes);
-    }
-
-    ByteRange externalBytes(std::map<std::string, std::string> where) {
-        const auto [file, isNew] = m_files.try_emplace(where["location"]);
-        if (isNew) {
-            file->second = m_reading.openBeside(file->first);
-        }
-        return blaming(m_reading.path.parent_path() / file->first, [&] {
-            const ByteRange rest =
-                file->second.from(where.contains("offset") ? parseInteger(where["offset"]).value_or(-1) : 0);
-            return where.contains("length") ? rest.slice(0, parseInteger(where["length"]).value_or(-1))
-                                            : rest;
-        });
-    }
-
     const Reading& m_reading;
     ValueArena& m_arena;
-    std::map<std::string, ByteRange> m_files;
+    OnnxTensors m_tensors;
 };
 
 } // namespace

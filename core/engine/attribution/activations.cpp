@@ -39,7 +39,10 @@ LayerSurvey surveyLayers(const VisionModel& model, const FloatArray& input, cons
         })) {
         survey.firstNonFinite = runner.firstNonFiniteLayer();
     }
-    const Layer* usual = findDefaultLayer(graph);
+    const Layer* usual = findLayerFor({model.classifier.task}, graph);
+    if (usual == nullptr) {
+        usual = findDefaultLayer(graph);
+    }
     survey.usualLayer = usual != nullptr ? usual->name : "";
     return survey;
 }

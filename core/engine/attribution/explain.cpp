@@ -10,15 +10,12 @@
 namespace loupe {
 namespace {
 
-std::optional<std::int64_t> chosenTarget(const VisionModel& model, const SaliencyOptions& options) {
-    if (!options.target.empty()) {
-        return findClass(model.facts.labels, options.target);
-    }
-    return model.classifier.task == Task::Regression ? std::optional<std::int64_t>(0) : std::nullopt;
-}
-
 std::vector<double> probabilitiesFrom(const Runner& runner, const at::Tensor& logits) {
-    const at::Tensor probabilities = runner.target().probabilitiesOf(logits).contiguous();
+    at::Tensor probabilities = runner.target().probabilitiesOf(logits);
+    if (const Aim& aim = runner.aim(); aim.proposals) { // with its objectness
+        probabilities = aim.proposals->probabilities()[0][aim.target.step.value()].cpu();
+    }
+    probabilities = probabilities.contiguous();
     return {probabilities.const_data_ptr<double>(),
             probabilities.const_data_ptr<double>() + probabilities.numel()};
 }
@@ -47,6 +44,7 @@ Explanation describeMap(const VisionModel& model, Attribution& attribution, cons
     result.target = {attribution.target(), model.facts.labels[attribution.target()],
                      probabilities[attribution.target()]};
     result.spatialLayers = spatialLayersOf(attribution.runner().facts(), result.layer);
+    result.found = attribution.runner().aim().found;
     if (attribution.expectedSum) {
         result.completeness = {map.sum(at::kDouble).item<double>(), *attribution.expectedSum};
     }
@@ -63,10 +61,16 @@ std::string whyBlank(const Explanation& result) {
 
 } // namespace
 
-std::vector<double> predict(const VisionModel& model, const FloatArray& input, const Progress& progress) {
-    const SaliencyOptions options;
-    Attribution attribution(Runner(model, input, options.precision, progress), options, std::nullopt);
-    return probabilitiesFrom(attribution.runner(), attribution.logits());
+std::vector<double> predict(const VisionModel& model, const FloatArray& input, const Progress& progress,
+                            const std::vector<float>& like) {
+    return figuresOfClasses(model, Runner(model, input, Precision::Float32, progress), like);
+}
+
+std::vector<float> embed(const VisionModel& model, const FloatArray& input, const Progress& progress) {
+    const Runner runner(model, input, Precision::Float32, progress);
+    const at::Tensor features = runner.outputsOf(runner.input()).front();
+    runner.refuseNonFinite(features);
+    return toFloatArray(features).values;
 }
 
 Explanation explain(const VisionModel& model, const FloatArray& input, const SaliencyOptions& options,
@@ -76,8 +80,10 @@ Explanation explain(const VisionModel& model, const FloatArray& input, const Sal
     progress.report(fmt::format("Computing {}", method.title));
 
     const auto started = std::chrono::steady_clock::now();
-    Attribution attribution(Runner(model, input, options.precision, progress), options,
-                            chosenTarget(model, options));
+    Runner runner(model, input, options.precision, progress);
+    runner.setAim(takeAim(model, runner, options));
+    Attribution attribution(std::move(runner), options);
+    attribution.warnings = attribution.runner().aim().warnings;
     if (showPartial) {
         attribution.showPartial = [&](const at::Tensor& map, double share) {
             Explanation partial = describeMap(model, attribution, method, map);

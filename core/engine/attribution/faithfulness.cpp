@@ -1,5 +1,6 @@
 #include "core/engine/attribution/faithfulness.h"
 
+#include "core/base/lists.h"
 #include "core/engine/attribution/methods/attribution.h"
 #include "core/engine/attribution/methods/methods.h"
 #include "core/engine/graph/passes/passes.h"
@@ -60,8 +61,7 @@ std::vector<at::Tensor> rankingsFor(const Explanation& explanation, const at::Te
 }
 
 ProbabilityCurve curveBetween(Runner& runner, const char* activity, const at::Tensor& start,
-                              const at::Tensor& end, const std::vector<at::Tensor>& rankings,
-                              std::int64_t target) {
+                              const at::Tensor& end, const std::vector<at::Tensor>& rankings) {
     constexpr std::int64_t kPoints = kCurveSteps + 1;
     ProbabilityCurve curve{std::vector<double>(kPoints), std::vector<double>(kPoints)};
     runner.inBatches(
@@ -75,8 +75,7 @@ ProbabilityCurve curveBetween(Runner& runner, const char* activity, const at::Te
             return at::where(at::cat(isChanged), end, start);
         },
         [&](std::int64_t first, const at::Tensor& batch) {
-            const at::Tensor probabilities =
-                runner.target().probabilitiesOf(runner.logitsOf(batch)).select(1, target).cpu();
+            const at::Tensor probabilities = runner.chancesOf(batch).cpu();
             for (std::int64_t index = first; index < first + batch.size(0); ++index) {
                 const auto probability = probabilities[index - first].item<double>();
                 if (index < kPoints) {
@@ -100,7 +99,7 @@ std::vector<RandomisedStage> randomiseInStages(const Runner& runner, const Salie
         const std::size_t first =
             weighted[(weighted.size() - 1) * (count - 1 - stage) / std::max<std::size_t>(count - 1, 1)];
         Attribution attribution(runner.through(withRandomWeights(runner.graph(), first, options.seed)),
-                                options, explanation.target.index);
+                                options);
         Heat heat =
             heatOf(toFloatArray(attributeOf(explanation.method())(attribution)), explanation.method().heat);
         stages.push_back({runner.graph().nodes[first].layer,
@@ -109,41 +108,65 @@ std::vector<RandomisedStage> randomiseInStages(const Runner& runner, const Salie
     return stages;
 }
 
+/// Values and cosines have no scale of their own, so their curves are brought to run from 0 to 1 together.
+void rescaleCurves(Faithfulness& tested) {
+    std::vector curves{&tested.deletion.byMap, &tested.deletion.atRandom, &tested.insertion.byMap,
+                       &tested.insertion.atRandom, &tested.rivalDeletion};
+    std::vector<double> all;
+    for (const std::vector<double>* curve : curves) {
+        append(all, *curve);
+    }
+    const auto [least, most] = std::ranges::minmax(all);
+    for (std::vector<double>* curve : curves) {
+        for (double& value : *curve) {
+            value = most > least ? (value - least) / (most - least) : 0;
+        }
+    }
+}
+
+/// The same target, with another method at its usual settings.
+SaliencyOptions withMethod(const char* method, const SaliencyOptions& options) {
+    return {.method = method,
+            .target = options.target,
+            .region = options.region,
+            .box = options.box,
+            .like = options.like,
+            .precision = options.precision,
+            .steps = options.steps};
+}
+
 } // namespace
 
 Faithfulness testFaithfulness(const VisionModel& model, const FloatArray& input,
                               const SaliencyOptions& options, const Explanation& explanation,
                               const Progress& progress) {
-    if (model.classifier.task == Task::Regression) {
-        throw Error("the tests of trust follow a probability, and this model gives values",
-                    "Cover a part of the picture in the Paint tab, or use occlusion.");
+    SaliencyOptions settled = options;
+    if (model.classifier.task != Task::Detection) { // there a class would choose another box
+        settled.target = std::to_string(explanation.target.index);
     }
     Runner runner(model, input, options.precision, progress);
+    runner.setAim(takeAim(model, runner, settled));
     const at::Tensor& pixels = runner.input();
     const std::vector<at::Tensor> rankings = rankingsFor(explanation, pixels, options.seed);
-    Faithfulness result{curveBetween(runner, "Deleting pixels", pixels, at::zeros_like(pixels), rankings,
-                                     explanation.target.index),
-                        curveBetween(runner, "Inserting pixels", blurredCopy(pixels), pixels, rankings,
-                                     explanation.target.index),
-                        randomiseInStages(runner, options, explanation)};
+    Faithfulness result{
+        .deletion = curveBetween(runner, "Deleting pixels", pixels, at::zeros_like(pixels), rankings),
+        .insertion = curveBetween(runner, "Inserting pixels", blurredCopy(pixels), pixels, rankings),
+        .randomised = randomiseInStages(runner, options, explanation),
+        .task = model.classifier.task};
     if (explanation.method().id != "occlusion") {
-        const SaliencyOptions covering{.method = "occlusion",
-                                       .target = std::to_string(explanation.target.index),
-                                       .precision = options.precision};
-        const at::Tensor ranks =
-            rankingsFor(explain(model, input, covering, progress), pixels, options.seed).front();
-        result.rivalDeletion = curveBetween(runner, "Deleting pixels", pixels, at::zeros_like(pixels),
-                                            {ranks}, explanation.target.index)
-                                   .byMap;
+        const Explanation rival = explain(model, input, withMethod("occlusion", settled), progress);
+        const at::Tensor ranks = rankingsFor(rival, pixels, options.seed).front();
+        result.rivalDeletion =
+            curveBetween(runner, "Deleting pixels", pixels, at::zeros_like(pixels), {ranks}).byMap;
     }
-    const SaliencyOptions integrating{.method = "integrated-gradients",
-                                      .target = std::to_string(explanation.target.index),
-                                      .precision = options.precision,
-                                      .steps = options.steps};
     result.completeness =
-        (explanation.completeness ? explanation.completeness
-                                  : explain(model, input, integrating, progress).completeness)
+        (explanation.completeness
+             ? explanation.completeness
+             : explain(model, input, withMethod("integrated-gradients", settled), progress).completeness)
             .value();
+    if (givesValues(result.task)) {
+        rescaleCurves(result);
+    }
     return result;
 }
 

@@ -1,5 +1,6 @@
 #include "core/engine/attribution/runner.h"
 
+#include "core/base/text.h"
 #include "core/engine/graph/layers.h"
 #include "core/engine/graph/passes/passes.h"
 #include "core/engine/graph/tensors.h"
@@ -7,6 +8,7 @@
 
 #include <ATen/ops/zeros_like.h>
 #include <c10/core/AutogradState.h>
+#include <fmt/format.h>
 
 namespace loupe {
 namespace {
@@ -57,7 +59,7 @@ Runner::Runner(const VisionModel& model, const FloatArray& input, Precision prec
     : m_kept(model.kept), m_facts(factsOf(*m_kept, model.classifier.graphFor(input.shape, progress),
                                           precision == Precision::BFloat16 ? at::kBFloat16 : at::kFloat)),
       m_input(toTensor(input).to(model.classifier.device == Device::Cuda ? at::kCUDA : at::kCPU)),
-      m_target{model.classifier.task}, m_runsOften(m_input.is_cuda()), m_progress(progress),
+      m_model(&model.classifier), m_runsOften(m_input.is_cuda()), m_progress(progress),
       m_cancellation(std::make_shared<Progress>(progress)) {}
 
 Runner Runner::through(Graph graph) const {
@@ -105,7 +107,7 @@ Replay::Tensors Runner::deriveThrough(const Graph& variant, const Replay::Tensor
     const bool isTapped = std::ranges::count(variant.outputs, kTap, &NamedSlot::name) > 0;
     const at::Tensor pixels = given.front().detach().requires_grad_(!isTapped);
     const std::vector<at::Tensor> outputs = run(variant, pixels);
-    return goBackward(m_target, given.back(), m_target.logitsIn(variant, outputs),
+    return goBackward(target(), given.back(), target().logitsIn(variant, outputs),
                       isTapped ? outputs[variant.placeOfOutput(kTap)] : pixels, /*keepsGraph=*/false);
 }
 
@@ -116,16 +118,41 @@ Replay::Tensors Runner::runTuned(const Variant& variant, const Replay::Tensors& 
     const auto work = [&](const Replay::Tensors& given) {
         return goesBackward ? deriveThrough(fast->graph(), given) : run(fast->graph(), given.front());
     };
-    Replay* replay = inputs.front().size(0) == 1 ? fast->replay(goesBackward) : nullptr;
+    // A captured backward pass would keep the region, the box or the other embedding that it first saw.
+    const bool canReplay = inputs.front().size(0) == 1 && (!goesBackward || target().readsPlainRow());
+    Replay* replay = canReplay ? fast->replay(goesBackward) : nullptr;
     return replay != nullptr ? replay->run(inputs, work) : work(inputs);
 }
 
+std::vector<at::Tensor> Runner::outputsOf(const at::Tensor& inputs) const {
+    return m_runsOften ? runTuned({}, {inputs}) : run(graph(), inputs);
+}
+
 at::Tensor Runner::logitsOf(const at::Tensor& inputs) const {
-    return m_target.logitsIn(graph(), m_runsOften ? runTuned({}, {inputs}) : run(graph(), inputs));
+    return target().logitsIn(graph(), outputsOf(inputs));
+}
+
+at::Tensor Runner::chancesOf(const at::Tensor& inputs) const {
+    const std::int64_t index = target().index.value();
+    if (m_aim.proposals) {
+        return Proposals(*m_model, graph(), outputsOf(inputs))
+            .chancesOf(*m_aim.proposals, target().step.value(), index);
+    }
+    return target().probabilitiesOf(logitsOf(inputs)).select(1, index);
+}
+
+at::Tensor Runner::maskWeightsOf(const at::Tensor& inputs) const {
+    const bool isBoxsOwnClass =
+        m_aim.proposals && m_aim.found.detections[m_aim.found.box].prediction.index == target().index;
+    if (!isBoxsOwnClass) {
+        return chancesOf(inputs);
+    }
+    return Proposals(*m_model, graph(), outputsOf(inputs))
+        .likenessTo(*m_aim.proposals, target().step.value());
 }
 
 Derivative Runner::derive(const Variant& variant, const at::Tensor& inputs) const {
-    const at::Tensor chosen = m_target.indexOn(m_input.device());
+    const at::Tensor chosen = target().indexOn(m_input.device());
     Replay::Tensors results;
     if (m_runsOften) {
         results = runTuned(variant, {inputs, chosen});
@@ -138,7 +165,7 @@ Derivative Runner::derive(const Variant& variant, const at::Tensor& inputs) cons
             pass = {};
             pass = {m_facts->graph, variant, inputs, run(variant.of(graph()), inputs)};
         }
-        results = goBackward(m_target, chosen, m_target.logitsIn(graph(), pass.outputs), pass.outputs.back(),
+        results = goBackward(target(), chosen, target().logitsIn(graph(), pass.outputs), pass.outputs.back(),
                              /*keepsGraph=*/true);
     }
     return {results[0], results[1], results[2]};
@@ -157,7 +184,7 @@ void Runner::inBatches(const std::string& activity, std::int64_t count, const Ma
 
 std::unique_ptr<PatchRunner> Runner::patchRunner() const {
     const std::shared_ptr<const TunedGraph> fast = tuned({});
-    return m_input.is_cpu() && PatchRunner::helps(fast->graph())
+    return m_input.is_cpu() && target().readsPlainRow() && PatchRunner::helps(fast->graph())
                ? std::make_unique<PatchRunner>(fast->graph(), m_input, m_progress)
                : nullptr;
 }
@@ -172,6 +199,14 @@ std::string Runner::firstNonFiniteLayer() const {
         }
     });
     return layer;
+}
+
+void Runner::refuseNonFinite(const at::Tensor& results) const {
+    if (!allFinite(results)) {
+        throw Error(fmt::format("the model's scores are NaN or infinite, from the layer {} on",
+                                inQuotes(firstNonFiniteLayer())),
+                    "Check that layer's weights: training may have diverged.");
+    }
 }
 
 } // namespace loupe

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/engine/attribution/aim.h"
 #include "core/engine/attribution/kept_work.h"
 #include "core/engine/attribution/patch_runner.h"
 #include "core/engine/attribution/vision_model.h"
@@ -37,12 +38,21 @@ public:
     /// The outputs in their order. A backward pass can be cancelled too.
     std::vector<at::Tensor> run(const Graph& variant, const at::Tensor& inputs,
                                 const Observer& observe = {}) const;
+    /// Through the tuned graph, once many runs are expected.
+    std::vector<at::Tensor> outputsOf(const at::Tensor& inputs) const;
     at::Tensor logitsOf(const at::Tensor& inputs) const;
+    /// [batch]: the target's probability, value or cosine. A box is followed to whichever proposal has it
+    /// now.
+    at::Tensor chancesOf(const at::Tensor& inputs) const;
+    /// [batch]: what RISE weighs a mask by. It is that too, but for a box, where it is D-RISE's likeness.
+    at::Tensor maskWeightsOf(const at::Tensor& inputs) const;
     /// Of the target's score. On the CPU the model keeps its last pass with a tap,
     /// so that another class costs only a backward one.
     Derivative derive(const Variant& variant, const at::Tensor& inputs) const;
-    const Target& target() const { return m_target; }
-    void aimAt(std::optional<std::int64_t> index) { m_target.index = index; }
+    const Target& target() const { return m_aim.target; }
+    const Aim& aim() const { return m_aim; }
+    void setAim(Aim aim) { m_aim = std::move(aim); }
+    void aimAt(std::int64_t index) { m_aim.target.index = index; }
 
     /// From here on the tuned graph runs, as it always does on CUDA.
     void expectManyRuns() { m_runsOften = true; }
@@ -55,6 +65,8 @@ public:
 
     /// The first layer whose output is not finite on the input. Empty if there is none.
     std::string firstNonFiniteLayer() const;
+    /// Throws, with that layer, unless these results of a run on the input are finite.
+    void refuseNonFinite(const at::Tensor& results) const;
 
 private:
     std::shared_ptr<const TunedGraph> tuned(const Variant& variant) const;
@@ -65,7 +77,8 @@ private:
     std::shared_ptr<KeptWork> m_kept;
     std::shared_ptr<const GraphFacts> m_facts;
     at::Tensor m_input;
-    Target m_target;
+    const ClassifierFacts* m_model;
+    Aim m_aim;
     bool m_runsOften;
     const Progress& m_progress;
     /// For hooks, which a kept pass still has after this runner is gone.

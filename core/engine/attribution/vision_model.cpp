@@ -2,6 +2,7 @@
 
 #include "core/base/lists.h"
 #include "core/engine/attribution/kept_work.h"
+#include "core/engine/attribution/misfit.h"
 #include "core/saliency/setup/model_config.h"
 
 namespace loupe {
@@ -23,8 +24,12 @@ VisionModel loadVisionModel(const Path& path, const ModelOptions& options, const
     refuseOtherWeights(checkpoint);
     return blaming(checkpoint.path, [&] {
         Assumptions assumptions(options.overrides);
+        for (const auto& [name, proposal] : options.measured) {
+            assumptions.state(name, proposal);
+        }
         const ModelConfig config = readModelConfig(checkpoint, assumptions);
-        const Classifier classifier = buildClassifier(checkpoint, config, options, assumptions, progress);
+        Classifier classifier = buildClassifier(checkpoint, config, options, assumptions, progress);
+        classifier.hasBatchNorms = hasBatchNorms(*classifier.graph);
         ModelFacts facts{.classifier = classifier,
                          .outline = outlineOf(*classifier.graph),
                          .recipe = recipeOrAdvice(classifier, config, checkpoint.path, assumptions),

@@ -51,6 +51,9 @@ void forEachInput(SomeNode& node, Take take) {
 /// The names of a classifier's input and output.
 inline constexpr const char* kPixels = "pixels";
 inline constexpr const char* kLogits = "logits";
+/// A detector has these too.
+inline constexpr const char* kBoxes = "boxes";
+inline constexpr const char* kObjectness = "objectness";
 
 /// A model as a list of calls in running order. No node changes its arguments.
 struct Graph {

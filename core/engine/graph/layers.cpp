@@ -1,8 +1,12 @@
 #include "core/engine/graph/layers.h"
 
 #include "core/base/error.h"
+#include "core/base/name_filter.h"
 #include "core/base/text.h"
+#include "core/engine/graph/anchors.h"
 #include "core/engine/graph/grid.h"
+#include "core/engine/graph/passes/passes.h"
+#include "core/engine/graph/target.h"
 
 #include <fmt/format.h>
 
@@ -24,7 +28,91 @@ const Layer* outermostReturning(const Graph& graph, const Node& node) {
     return found;
 }
 
+struct SpatialLayer {
+    const Layer* layer;
+    Grid grid;
+};
+
+bool liesIn(const std::string& layer, const std::string& module) {
+    return (layer + '.').starts_with(module + '.');
+}
+
+/// Those before the last convolution or linear layer, the last first.
+std::vector<SpatialLayer> layersBeforeOutput(const Graph& graph) {
+    const std::vector<std::size_t> weighted = weightedNodes(graph);
+    std::vector<SpatialLayer> layers;
+    for (std::size_t place = weighted.empty() ? 0 : weighted.back(); place-- > 0;) {
+        const Layer* layer = outermostReturning(graph, graph.nodes[place]);
+        if (const auto grid = layer != nullptr ? gridOf(graph, layer->output) : std::nullopt) {
+            layers.push_back({layer, *grid});
+        }
+    }
+    return layers;
+}
+
+/// The bottleneck, as in Seg-Grad-CAM. Pyramids of pooling are coarser still, and are passed over.
+const Layer* bottleneckOf(const Graph& graph) {
+    constexpr std::int64_t kWidestStride = 32;
+    const std::int64_t fewestRows =
+        std::max<std::int64_t>(graph.shapes.at(graph.input())[2] / kWidestStride, 2);
+    std::vector<SpatialLayer> layers = layersBeforeOutput(graph);
+    std::erase_if(layers, [&](const SpatialLayer& each) { return each.grid.height < fewestRows; });
+    const auto coarsest =
+        std::ranges::min_element(layers, {}, [](const SpatialLayer& each) { return each.grid.height; });
+    return coarsest == layers.end() ? nullptr : coarsest->layer;
+}
+
+/// The outermost module that has the last weights, but not the first.
+std::string headOf(const Graph& graph) {
+    const std::vector<std::size_t> weighted = weightedNodes(graph);
+    if (weighted.empty()) {
+        return {};
+    }
+    const std::string& last = graph.nodes[weighted.back()].layer;
+    std::size_t end = last.find('.');
+    while (end != std::string::npos && liesIn(graph.nodes[weighted.front()].layer, last.substr(0, end))) {
+        end = last.find('.', end + 1);
+    }
+    return last.substr(0, end);
+}
+
+/// What a YOLO's head reads at the anchor's level: no gradient reaches the other levels' heads. Of a DETR,
+/// the last map of its backbone.
+const Layer* layerOfBox(const Graph& graph, std::optional<std::int64_t> anchor) {
+    const bool hasObjectness = std::ranges::count(graph.outputs, kObjectness, &NamedSlot::name) > 0;
+    const std::vector<AnchorLevel> levels =
+        anchorLevels(graph.shapes.at(graph.input()), graph.shapes.at(graph.outputs.front().slot)[1],
+                     hasObjectness ? 3 : 1);
+    const auto level =
+        std::ranges::find_if(levels, [&](const AnchorLevel& each) { return anchor && *anchor < each.end; });
+    const std::string head = headOf(graph);
+    for (const auto& [layer, grid] : layersBeforeOutput(graph)) {
+        const bool isAtLevel =
+            level == levels.end() || (grid.height == level->height && grid.width == level->width);
+        const bool isMap =
+            grid.layout == Grid::Layout::ChannelsFirst && grid.height > 1 &&
+            (!levels.empty() || contains(graph.producerOf(layer->output)->op.operator_name().name, "conv"));
+        if (isMap && isAtLevel && !liesIn(layer->name, head)) {
+            return layer;
+        }
+    }
+    return nullptr;
+}
+
+/// An exporter may have spelt it out in plain arithmetic.
+bool endsLayerNorm(const Node& node, const Layer& layer) {
+    static const NameFilter kName(R"((?i)(^|[._])(layer_?norm|norm|ln)[^.]*$)");
+    return contains(node.op.operator_name().name, "layer_norm") || kName.matches(layer.name);
+}
+
 } // namespace
+
+const Layer* findLayerFor(const Target& target, const Graph& graph) {
+    if (isOneRow(target.task)) {
+        return nullptr;
+    }
+    return target.task == Task::Segmentation ? bottleneckOf(graph) : layerOfBox(graph, target.step);
+}
 
 const Layer* findDefaultLayer(const Graph& graph) {
     const auto lastAttention = std::find_if(graph.nodes.rbegin(), graph.nodes.rend(),
@@ -38,7 +126,7 @@ const Layer* findDefaultLayer(const Graph& graph) {
         }
         // A class token is all that the head reads, so patches count only up to the last attention.
         if (grid->prefix == 0 || lastAttention == graph.nodes.rend() ||
-            (node > lastAttention && contains(node->op.operator_name().name, "layer_norm"))) {
+            (node > lastAttention && endsLayerNorm(*node, *layer))) {
             return layer;
         }
     }

@@ -10,4 +10,10 @@ const Layer* findDefaultLayer(const Graph& graph);
 /// Throws if there is none.
 const Layer& defaultLayer(const Graph& graph);
 
+struct Target;
+
+/// A CAM's layer for a segmenter or a detector, whose last layer with rows and columns is its output. Null
+/// for other tasks, and where none suits.
+const Layer* findLayerFor(const Target& target, const Graph& graph);
+
 } // namespace loupe

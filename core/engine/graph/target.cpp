@@ -2,6 +2,7 @@
 
 #include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
+#include <ATen/ops/cosine_similarity.h>
 #include <ATen/ops/full.h>
 #include <ATen/ops/where.h>
 #include <ATen/ops/zeros_like.h>
@@ -15,18 +16,27 @@ constexpr std::int64_t kTopIndex = -1;
 
 at::Tensor Target::logitsIn(const Graph& graph, const std::vector<at::Tensor>& outputs) const {
     const at::Tensor& chosen = outputs.at(graph.placeOfOutput(output));
+    if (like.defined()) {
+        return at::cosine_similarity(chosen.to(at::kFloat), like, 1).unsqueeze(1);
+    }
+    if (region.defined()) {
+        return chosen.to(at::kFloat).mul(region).sum({2, 3});
+    }
     return (step ? chosen.select(1, *step) : chosen).to(at::kFloat);
 }
 
 at::Tensor Target::probabilitiesOf(const at::Tensor& logits) const {
     at::Tensor exact = logits.to(at::kDouble);
-    if (task == Task::Regression) {
+    if (givesValues(task)) {
         return exact;
+    }
+    if (region.defined()) {
+        exact = exact.div(region.sum().item<double>());
     }
     if (isBinary(logits)) { // a sigmoid is a softmax against zero
         return at::cat({at::zeros_like(exact), exact}, 1).softmax(1);
     }
-    return task == Task::MultiLabel ? exact.sigmoid() : exact.softmax(1);
+    return scoresEachAlone ? exact.sigmoid() : exact.softmax(1);
 }
 
 std::int64_t Target::topOf(const at::Tensor& logits) const {

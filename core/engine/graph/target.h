@@ -8,7 +8,7 @@
 namespace loupe {
 
 /// Reduces a model's outputs to the one number that is explained, for each input of a batch: a class's logit,
-/// a value, or the logit of a tag or a token at one step.
+/// a value, a cosine, the sum of a class's logits over a region, or the logit of a box, a tag or a token.
 struct Target {
     Task task = Task::Classes;
     /// None stands for the top one of the batch's first input.
@@ -16,10 +16,19 @@ struct Target {
     std::string output = kLogits;
     /// Of an output that is [batch, steps, scores].
     std::optional<std::int64_t> step;
+    /// [1, features], which an embedding is compared with.
+    at::Tensor like;
+    /// [1, 1, height, width]: the weight of each pixel of a segmenter's output.
+    at::Tensor region;
+    bool scoresEachAlone = false;
+
+    /// Whether the output holds the logits as they are.
+    bool readsPlainRow() const { return !step && !like.defined() && !region.defined(); }
 
     /// [batch, scores] in float32, from the graph's outputs in their order.
     at::Tensor logitsIn(const Graph& graph, const std::vector<at::Tensor>& outputs) const;
-    /// In float64, with two classes for one logit. Of a regression, its values.
+    /// In float64, with two classes for one logit. Of a region, from its mean logits. Values stay as they
+    /// are.
     at::Tensor probabilitiesOf(const at::Tensor& logits) const;
     std::int64_t topOf(const at::Tensor& logits) const;
     /// [batch]. The index must be set.
@@ -32,7 +41,9 @@ struct Target {
 
 private:
     /// Whether these are one logit that speaks for class 1, and against class 0.
-    bool isBinary(const at::Tensor& logits) const { return logits.size(1) == 1 && task == Task::Classes; }
+    bool isBinary(const at::Tensor& logits) const {
+        return logits.size(1) == 1 && (task == Task::Classes || task == Task::Segmentation);
+    }
 };
 
 } // namespace loupe

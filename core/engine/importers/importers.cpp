@@ -1,96 +1,55 @@
 #include "core/engine/importers/importers.h"
 
+#include "core/checkpoint/roles.h"
 #include "core/engine/graph/grid.h"
 #include "core/engine/graph/passes/passes.h"
 #include "core/engine/graph/sized_graphs.h"
-#include "core/engine/importers/class_scores.h"
+#include "core/engine/importers/output_choice.h"
 #include "core/engine/importers/own_normalisation.h"
-#include "core/engine/importers/program.h"
-
-#include <ATen/core/grad_mode.h>
-
-#include <array>
+#include "core/engine/importers/python_export.h"
+#include "core/engine/kernels/reused_buffers.h"
+#include "core/saliency/families.h"
+#include "core/saliency/setup/model_config.h"
 
 namespace loupe {
 namespace {
 
-constexpr std::array<std::int64_t, 17> kUsualSides{224, 32,  28,  64,  96,  128, 256, 299, 384,
-                                                   48,  112, 150, 160, 192, 240, 320, 512};
-constexpr std::int64_t kMostExamplePixels = 2048LL * 2048;
+constexpr std::int64_t kImageNetSide = 224;
 constexpr std::int64_t kWidestLastGrid = 20;
+/// Beside the weights. A trace frees each value after its last use.
+constexpr std::int64_t kMostBytesWhileTracing = 4LL << 30;
 
-struct Recording {
-    Graph graph;
-    bool wasTraining = false;
-};
-
-Recording recordProgram(const Program& program, const Shape& input, at::Device device,
-                        const Progress& progress) {
-    if (std::ranges::min(input) < 1 || std::ranges::max(input) > 16384 ||
-        input[1] * input[2] * input[3] > 4 * kMostExamplePixels) {
-        throw Error(
-            fmt::format("its input of shape {} is past the limit of 2048 × 2048 pixels", formatShape(input)),
-            "Use a smaller input.");
+/// Weights take up to four times their size in the file, as float32.
+std::int64_t memoryAllowedFor(const Checkpoint& checkpoint) {
+    std::int64_t bytes = kMostBytesWhileTracing;
+    for (const Path& file : checkpoint.files) {
+        bytes += 4 * static_cast<std::int64_t>(stampOf(file).size);
     }
-    progress.report("Tracing the model");
-    const at::NoGradGuard noGradients;
-    Recorder recorder(input, device, progress);
-    const std::vector<c10::IValue> outputs = program.run(recorder);
-    return {recorder.finish(outputs), recorder.wasTraining()};
+    return bytes;
 }
 
-/// A script that was not traced does not say what it takes, so the usual sizes are tried, after any that the
-/// user has given.
-std::vector<Shape> inputsToTry(const Program& program, const Checkpoint& checkpoint,
-                               const ModelOptions& options) {
-    if (!program.example.empty()) {
-        return {program.example};
+Program readProgram(const Checkpoint& checkpoint, const ModelOptions& options, at::Device device,
+                    const Progress& progress) {
+    const bool isScript = checkpoint.format == "torchscript";
+    if (isScript && !options.mayRunScript) {
+        throw Error("a TorchScript file is a program, and running it runs its author's code",
+                    "Run it only if you trust where it came from.")
+            .ofKind(Error::Kind::NeedsTrust);
     }
-    const auto kernel = std::ranges::find_if(checkpoint.tensors, [](const NamedTensor& named) {
-        return named.tensor->shape.size() == 4 && named.tensor->shape[0] > 1;
-    });
-    const std::int64_t channels =
-        kernel != checkpoint.tensors.end() && kernel->tensor->shape[1] <= 16 ? kernel->tensor->shape[1] : 3;
-    std::vector<Shape> inputs;
-    if (options.likelyInput.size() == 4) {
-        inputs.push_back(options.likelyInput);
-    }
-    for (const char* name : {"crop", "resize"}) {
-        const auto sides = split(
-            options.overrides.contains(name) ? std::string_view(options.overrides.at(name)) : "", "xX,");
-        if (parseInteger(sides.front()) && parseInteger(sides.back())) {
-            inputs.push_back({1, channels, parseInteger(sides.front()).value_or(0),
-                              parseInteger(sides.back()).value_or(0)});
+    for (const auto& member :
+         checkpoint.checksums) { // LibTorch reads a script for itself, and does not verify it
+        if (const std::string fault = member->verify(progress); !fault.empty()) {
+            throw Error(fault, "Download or copy it again.");
         }
     }
-    for (const std::int64_t side : kUsualSides) {
-        // Grey pictures are likelier to be MNIST's, so 28 and 32 change places.
-        const std::int64_t tried = channels == 1 && (side == 32 || side == 28) ? 60 - side : side;
-        inputs.push_back({1, channels, tried, tried});
+    if (isScript) {
+        return readScriptProgram(checkpoint, device, progress);
     }
-    return inputs;
-}
-
-Recording recordAtSomeSize(const Program& program, const std::vector<Shape>& inputs, at::Device device,
-                           const Progress& progress) {
-    std::optional<Error> first;
-    for (const Shape& input : inputs) {
-        try {
-            Recording recording = recordProgram(program, input, device, progress);
-            scoreOutputs(recording.graph);
-            return recording;
-        } catch (const Error& error) {
-            if (error.kind() == Error::Kind::Unsupported || inputs.size() == 1) {
-                throw;
-            }
-            first = first.value_or(
-                Error(fmt::format("at {} × {} pixels, {}", input[3], input[2], error.cause()),
-                      "No usual size works. If that is the cause, assume its own with --crop HxW. " +
-                          error.advice())
-                    .mendedBy("--assume"));
-        }
+    if (checkpoint.format == "onnx") {
+        return readOnnxProgram(checkpoint, device, progress);
     }
-    throw Error(first.value());
+    return checkpoint.format == "pt2" ? readExportedProgram(checkpoint, device, progress)
+                                      : readPickledProgram(checkpoint, device, progress);
 }
 
 /// A file that was saved frozen has lost its modules.
@@ -124,99 +83,138 @@ bool barelyShrinks(const Graph& graph) {
     return last != graph.nodes.rend() && graph.shapes.at(last->results.front())[2] > kWidestLastGrid;
 }
 
-void describeInput(const Program& program, Classifier& classifier) {
-    const Shape& input = classifier.graph->shapes.at(classifier.graph->input());
+void describeInput(const Program& program, const ProgramInput& given, Classifier& classifier) {
+    const Shape& input = given.picture;
+    const bool statesSize = !program.example.empty() && !program.isExampleGuessed &&
+                            std::count(program.example.begin() + 1, program.example.end(), 0) == 0;
+    classifier.layout = given.layout;
     classifier.channels = input[1];
-    classifier.fixedSize = program.takesOtherSizes ? Shape() : Shape{input[2], input[3]};
+    if (!program.takesOtherSizes || given.layout.axes == 2) {
+        classifier.fixedSize = {input[2], input[3]};
+    }
     classifier.forSmallPictures =
-        std::max(input[2], input[3]) <= 32 ||
-        (program.example.empty() && input[2] == kUsualSides[0] && barelyShrinks(*classifier.graph));
-    if (program.example.empty() && resizesItsInput(*classifier.graph)) {
+        std::max(input[2], input[3]) <= 32 || (!statesSize && input[2] == kImageNetSide &&
+                                               isOneRow(classifier.task) && barelyShrinks(*classifier.graph));
+    const std::string size =
+        input[2] == input[3] ? std::to_string(input[2]) : fmt::format("{}x{}", input[2], input[3]);
+    const char* reason = statesSize ? "the model was exported at this size" : "the model runs at this size";
+    if (!given.layout.takesPictures) {
+        classifier.usual = {.resize = "none", .crop = "none", .reason = "the model takes a row of numbers"};
+    } else if (isYolo(classifier.detector)) {
+        const std::string box = statesSize ? fmt::format("{}x{}", input[2], input[3]) : "640x640";
+        classifier.usual = {.resize = "fit:" + box, .crop = box, .reason = "YOLO takes a letterbox"};
+    } else if (classifier.task == Task::Detection) {
+        classifier.usual = {.resize = statesSize ? fmt::format("{}x{}", input[2], input[3]) : "800-1333",
+                            .crop = "none",
+                            .reason = statesSize ? reason : "DETR's usual size"};
+    } else if (!statesSize && resizesItsInput(*classifier.graph)) {
         classifier.usual = {.resize = "none", .crop = "none", .reason = "the model resizes its input itself"};
-    } else if (input[2] != kUsualSides[0] || input[3] != kUsualSides[0]) {
-        const std::string size =
-            input[2] == input[3] ? std::to_string(input[2]) : fmt::format("{}x{}", input[2], input[3]);
-        classifier.usual = {.resize = input[2] == input[3] ? size : "cover:" + size,
-                            .crop = size,
-                            .reason = program.example.empty() ? "the model runs at this size"
-                                                              : "the model was exported at this size"};
+    } else if (input[2] != kImageNetSide || input[3] != kImageNetSide) {
+        classifier.usual = {
+            .resize = input[2] == input[3] ? size : "cover:" + size, .crop = size, .reason = reason};
     }
 }
 
-std::size_t chooseOutput(const Graph& graph, Assumptions& assumptions) {
-    const std::vector<std::size_t> places = scoreOutputs(graph);
-    if (places.size() == 1) {
-        return places.front();
+/// No file says in which order a model takes its colours, or how they are flattened.
+void listLayout(const InputLayout& layout, std::int64_t channels, bool isFromKeras,
+                Assumptions& assumptions) {
+    if (channels == 3 && (isFromKeras || assumptions.isOverridden("colours"))) {
+        assumptions.pick("colours", guessed("rgb", "only Caffe's and OpenCV's habits differ"),
+                         {"rgb", "bgr"});
     }
-    std::vector<std::string> choices(places.size());
-    std::ranges::transform(places, choices.begin(), [](std::size_t place) { return std::to_string(place); });
-    return std::stoul(assumptions.pick(
-        "output", guessed(choices.front(), "of the model's outputs, it has the fewest values"), choices));
+    if (channels > 1 && layout.axes == 2) {
+        assumptions.pick("flatten",
+                         isFromKeras ? guessed("by-pixel", "as Keras flattens")
+                                     : guessed("by-channel", "as PyTorch flattens"),
+                         {"by-channel", "by-pixel"});
+    }
+}
+
+std::int64_t countParameters(const Checkpoint& checkpoint) {
+    std::int64_t count = 0;
+    for (const NamedTensor& named : checkpoint.tensors) {
+        const TensorRole role = roleOf(named);
+        if (role == TensorRole::Weight || role == TensorRole::AdapterFactor || role == TensorRole::Codes) {
+            count += named.tensor->elementCount();
+        }
+    }
+    return count;
+}
+
+std::shared_ptr<const SizedGraphs> graphsOfOtherSizes(Program program, const Classifier& classifier,
+                                                      const OutputChoice& choice, const ModelConfig& config,
+                                                      std::int64_t allowedBytes) {
+    const at::Device device = classifier.device == Device::Cuda ? at::kCUDA : at::kCPU;
+    return std::make_shared<SizedGraphs>(
+        [=, program = std::move(program), known = classifier.graph, layout = classifier.layout,
+         outputs = classifier.outputs](const Shape& input, const Progress& progress) {
+            if (input == known->shapes.at(known->input())) {
+                return *known;
+            }
+            const MemoryLimit limit(allowedBytes);
+            Graph graph = recordProgram(program, {input, layout}, device, progress).graph;
+            if (const KeptOutput kept = keepOutput(graph, choice, config, device); kept.count != outputs) {
+                throw Error(
+                    fmt::format("at that size the model gives {} scores instead of {}", kept.count, outputs),
+                    "Use the size that it was trained at.");
+            }
+            return readied(std::move(graph));
+        });
 }
 
 } // namespace
 
-Classifier importClassifier(const Checkpoint& checkpoint, const ModelOptions& options, Device device,
-                            Assumptions& assumptions, const Progress& progress) {
-    const bool isScript = checkpoint.format == "torchscript";
-    if (isScript && !options.mayRunScript) {
-        throw Error("a TorchScript file is a program, and running it runs its author's code",
-                    "Run it only if you trust where it came from.")
-            .ofKind(Error::Kind::NeedsTrust);
-    }
-    for (const auto& member :
-         checkpoint.checksums) { // LibTorch reads the archive for itself, and does not verify it
-        if (const std::string fault = member->verify(progress); !fault.empty()) {
-            throw Error(fault, "Download or copy it again.");
-        }
-    }
+Classifier importClassifier(const Checkpoint& checkpoint, const ModelConfig& config,
+                            const ModelOptions& options, Device device, Assumptions& assumptions,
+                            const Progress& progress) {
     const at::Device where = device == Device::Cuda ? at::kCUDA : at::kCPU;
-    const Program program = isScript ? readScriptProgram(checkpoint, where, progress)
-                                     : readExportedProgram(checkpoint, where, progress);
-    Recording first = recordAtSomeSize(program, inputsToTry(program, checkpoint, options), where, progress);
-    const std::size_t output = chooseOutput(first.graph, assumptions);
-    const bool isRegression = lowerCase(assumptions.overrideOf("task")) == "regression";
-    const std::string removed = keepLogits(first.graph, output, isRegression);
-    if (!assumptions.isOverridden("task")) {
-        refuseEmbedding(first.graph);
+    const MemoryLimit limit(memoryAllowedFor(checkpoint));
+    InputHints hints = inputHintsOf(checkpoint, options, config.likelySides());
+    hints.isBgr = lowerCase(assumptions.overrideOf("colours")) == "bgr";
+    if (assumptions.isOverridden("flatten")) {
+        hints.isFlatChannelsLast = lowerCase(assumptions.overrideOf("flatten")) == "by-pixel";
+    }
+    const bool describesItself = options.module.empty() && describesItsLayers(checkpoint);
+    Program program =
+        describesItself ? readProgram(checkpoint, options, where, progress)
+                        : exportWithPython(checkpoint, config, options, hints, assumptions, where, progress);
+    const auto checkOutputs = [&](const Recording& recording) {
+        Assumptions trial = assumptions;
+        chooseOutput(recording, config, trial);
+    };
+    Recording first = recordAtSomeSize(program, hints, checkOutputs, where, progress);
+    const OutputChoice choice = chooseOutput(first, config, assumptions);
+    const KeptOutput kept = keepOutput(first.graph, choice, config, where);
+    if (choice.shownTask) {
+        assumptions.state("task", *choice.shownTask);
     }
 
-    Classifier classifier{{.architecture = program.title},
+    Classifier classifier{{.architecture = program.title,
+                           .device = device,
+                           .outputs = kept.count,
+                           .parameters = countParameters(checkpoint),
+                           .isScript = describesItself && checkpoint.format == "torchscript",
+                           .finalSquashing = kept.removed,
+                           .task = choice.task,
+                           .detector = choice.detector},
                           std::make_shared<const Graph>(readied(std::move(first.graph)))};
-    classifier.outputs = classifier.graph->shapes.at(classifier.graph->outputs.front().slot)[1];
-    classifier.isScript = isScript;
-    classifier.finalSquashing = removed;
-    for (const NamedTensor& named : checkpoint.tensors) {
-        classifier.parameters +=
-            contains(named.name, "running_") || named.name.ends_with("num_batches_tracked")
-                ? 0
-                : named.tensor->elementCount();
+    describeInput(program, first.input, classifier);
+    listLayout(classifier.layout, classifier.channels, program.isFromKeras, assumptions);
+    classifier.isFromKeras = program.isFromKeras;
+    if (program.takesBytes) {
+        classifier.ownWhite = 255;
     }
-    describeInput(program, classifier);
-    if (!removed.empty()) {
+    if (!kept.removed.empty()) {
         classifier.warnings.push_back(
             fmt::format("The model ends in a {}. The logits before it are explained, because its gradient "
                         "vanishes where the model is sure.",
-                        removed));
+                        kept.removed));
     }
     if (first.wasTraining) {
         classifier.warnings.emplace_back("The model was saved in training mode. It runs in eval mode here.");
     }
     classifier.sized =
-        std::make_shared<SizedGraphs>([=, known = classifier.graph, outputs = classifier.outputs](
-                                          const Shape& input, const Progress& tracing) {
-            if (input == known->shapes.at(known->input())) {
-                return *known;
-            }
-            Graph graph = recordProgram(program, input, where, tracing).graph;
-            keepLogits(graph, output, isRegression);
-            if (const Shape& scores = graph.shapes.at(graph.outputs.front().slot); scores[1] != outputs) {
-                throw Error(
-                    fmt::format("at that size the model gives {} scores instead of {}", scores[1], outputs),
-                    "Use the size that it was trained at.");
-            }
-            return readied(std::move(graph));
-        });
+        graphsOfOtherSizes(std::move(program), classifier, choice, config, memoryAllowedFor(checkpoint));
     return classifier;
 }
 

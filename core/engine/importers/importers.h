@@ -4,7 +4,9 @@
 
 namespace loupe {
 
-Classifier importClassifier(const Checkpoint& checkpoint, const ModelOptions& options, Device device,
-                            Assumptions& assumptions, const Progress& progress);
+/// From the graph that the file holds, or else from the one that the user's Python exports.
+Classifier importClassifier(const Checkpoint& checkpoint, const ModelConfig& config,
+                            const ModelOptions& options, Device device, Assumptions& assumptions,
+                            const Progress& progress);
 
 } // namespace loupe

@@ -1,5 +1,6 @@
 #include "core/base/zip_archive.h"
 #include "core/engine/graph/tensors.h"
+#include "core/engine/importers/module_trail.h"
 #include "core/engine/importers/program.h"
 #include "core/engine/importers/pt2_arguments.h"
 
@@ -14,7 +15,8 @@ constexpr std::string_view kAtenTarget = "torch.ops.aten.";
 class ExportedRun {
 public:
     /// `batch` is the size that the graph has baked in, if that is not 1.
-    ExportedRun(Recorder& recorder, std::int64_t batch) : m_recorder(recorder), m_batch(batch) {}
+    ExportedRun(Recorder& recorder, std::int64_t batch)
+        : m_recorder(recorder), m_batch(batch), m_trail(recorder) {}
 
     std::vector<c10::IValue> runGraph(const Json& graph, ExportedValues values) {
         for (const Json& node : graph.at("nodes")) {
@@ -37,21 +39,13 @@ public:
         if (!stack.is_string() || stack.get<std::string>().starts_with("_empty")) {
             return;
         }
-        std::vector<std::string> wanted;
+        std::vector<ModuleTrail::Call> calls;
         for (const std::string_view entry : split(stack.get_ref<const std::string&>(), ";")) {
             if (const auto parts = split(entry, ","); parts.size() > 1 && !parts[1].empty()) {
-                wanted.emplace_back(entry);
+                calls.push_back({std::string(parts[1]), std::string(parts[0])});
             }
         }
-        const std::size_t shared = std::ranges::mismatch(m_modules, wanted).in1 - m_modules.begin();
-        for (; m_modules.size() > shared; m_modules.pop_back()) {
-            m_recorder.leave(m_latest);
-        }
-        for (const std::string& entry : std::span(wanted).subspan(shared)) {
-            m_modules.push_back(entry);
-            m_recorder.enter(std::string(split(entry, ",")[1]));
-            m_latest = {};
-        }
+        m_trail.moveTo(calls);
     }
 
 private:
@@ -80,9 +74,9 @@ private:
         torch::jit::Stack stack = bindExportedArguments(op->schema(), inputs, values);
         shrinkBatch(op->operator_name().name, stack);
         m_recorder.call(*op, stack);
-        m_latest = !stack.empty() && stack.front().isTensor() && m_recorder.dependsOnInput(stack.front())
-                       ? stack.front()
-                       : m_latest;
+        if (!stack.empty()) {
+            m_trail.noteResult(stack.front());
+        }
         return stack;
     }
 
@@ -126,8 +120,7 @@ private:
 
     Recorder& m_recorder;
     std::int64_t m_batch;
-    std::vector<std::string> m_modules;
-    c10::IValue m_latest; ///< what the current module has computed last, which is taken as its output
+    ModuleTrail m_trail;
 };
 
 Json readExportedModule(const Path& path, const Progress& progress) {
@@ -148,32 +141,36 @@ std::int64_t describeExportedInput(const Json& meta, Program& program) {
         isSymbolic.push_back(!size.contains("as_int"));
         program.example.push_back((isSymbolic.back() ? size.at("as_expr").at("hint") : size).at("as_int"));
     }
-    if (program.example.size() != 4) {
-        throw Error(fmt::format("the model's input has the shape {}, not that of a batch of pictures",
-                                formatShape(program.example)),
-                    "Export it with an example of shape [1, channels, height, width].");
+    program.takesOtherSizes =
+        isSymbolic.size() > 1 && std::count(isSymbolic.begin() + 1, isSymbolic.end(), true) > 0;
+    if (program.example.size() != 2 &&
+        program.example.size() != 4) { // the first of three may be the channels
+        return 1;
     }
-    program.takesOtherSizes = isSymbolic[2] || isSymbolic[3];
     const std::int64_t batch = std::exchange(program.example[0], 1);
     return isSymbolic[0] ? 1 : batch;
 }
 
 /// The program's outputs also have the buffers that it changes. A dict's keys are in the specification of its
 /// tree.
-std::vector<c10::IValue> userOutputs(const Json& module, std::vector<c10::IValue> all) {
-    std::vector<c10::IValue> outputs;
+std::vector<ProgramOutput> userOutputs(const Json& module, std::vector<c10::IValue> all) {
+    std::vector<ProgramOutput> outputs;
     for (std::size_t index = 0; index < all.size(); ++index) {
         if (module.at("signature").at("output_specs").at(index).contains("user_output")) {
-            outputs.push_back(std::move(all[index]));
+            outputs.push_back({"", std::move(all[index])});
         }
     }
     const Json tree =
         Json::parse(module.at("module_call_graph").at(0).at("signature").at("out_spec").get<std::string>());
     const Json& context = member(tree.at(1), "context");
     const Json keys = context.is_string() ? Json::parse(context.get<std::string>(), nullptr, false) : Json();
-    if (const auto logits = std::ranges::find(keys, Json("logits"));
-        keys.is_array() && logits != keys.end() && keys.size() == outputs.size()) {
-        return {outputs[logits - keys.begin()]};
+    // A key that holds several tensors ends what can be told of the places.
+    const Json& children = member(tree.at(1), "children_spec");
+    for (std::size_t place = 0;
+         keys.is_array() && place < std::min({keys.size(), children.size(), outputs.size()}) &&
+         keys[place].is_string() && member(children[place], "type").is_null();
+         ++place) {
+        outputs[place].name = keys[place];
     }
     return outputs;
 }
@@ -210,9 +207,10 @@ Program readExportedProgram(const Checkpoint& checkpoint, at::Device device, con
     Program program{"Exported model"};
     const std::int64_t batch =
         describeExportedInput(module->at("graph").at("tensor_values").at(inputs.front()), program);
-    program.run = [module, weights, input = inputs.front(), batch](Recorder& recorder) {
+    program.run = [module, weights, name = inputs.front(), batch](Recorder& recorder,
+                                                                  const at::Tensor& input) {
         ExportedValues values = weights;
-        values[input] = recorder.input();
+        values[name] = input;
         ExportedRun run(recorder, batch);
         std::vector<c10::IValue> outputs = run.runGraph(module->at("graph"), std::move(values));
         run.followModules("");

@@ -1,6 +1,7 @@
 #include "core/engine/importers/recorder.h"
 
 #include "core/base/text.h"
+#include "core/engine/graph/passes/passes.h"
 #include "core/engine/importers/operator_rules.h"
 
 #include <ATen/ops/zeros.h>
@@ -120,6 +121,28 @@ void Recorder::run(const c10::OperatorHandle& op, torch::jit::Stack& stack) cons
     }
 }
 
+void Recorder::noteMismatch(const std::string& op, const torch::jit::Stack& stack) {
+    const bool isLinear = op == "aten::linear";
+    if (m_mismatch || (!isLinear && op != "aten::view" && op != "aten::reshape") ||
+        stack[0].toTensor().dim() == 0) {
+        return;
+    }
+    const at::Tensor& features = stack[0].toTensor();
+    FeatureMismatch found;
+    if (isLinear && stack[1].toTensor().dim() == 2) {
+        found = {features.size(-1), stack[1].toTensor().size(1)};
+    } else if (stack[1].isIntList()) { // as in x.view(-1, 400)
+        const Shape sizes = stack[1].toIntVector();
+        if (sizes.size() == 2 && std::abs(sizes[0]) == 1 && sizes[1] > 0) {
+            found = {features.numel(), sizes[1]};
+        }
+    }
+    if (found.given != found.wanted) {
+        found.isOfPixels = features.numel() == m_input.numel() && weightedNodes(m_graph).empty();
+        m_mismatch = found;
+    }
+}
+
 void Recorder::record(const c10::OperatorHandle& op, torch::jit::Stack& stack) {
     Node node{pureTwinOf(layer(), op), {}, {}, layer()};
     const bool writes = op.schema().is_mutable() && !contains(op.operator_name().name, "dropout");
@@ -162,6 +185,7 @@ void Recorder::call(const c10::OperatorHandle& op, torch::jit::Stack& stack) {
                     [this](const c10::IValue& value) { return dependsOnInput(value); });
     const bool readsShapeOnly = name.starts_with("aten::new_") || name.ends_with("_like");
     if (readsInput && !readsShapeOnly) {
+        noteMismatch(name, stack);
         record(op, stack);
     } else {
         run(op, stack);
@@ -186,11 +210,10 @@ void Recorder::leave(const c10::IValue& output) {
     m_modules.pop_back();
 }
 
-Graph Recorder::finish(const std::vector<c10::IValue>& outputs) {
-    for (const c10::IValue& output : outputs) {
-        if (output.isTensor() && dependsOnInput(output)) {
-            m_graph.outputs.push_back({std::to_string(m_graph.outputs.size()), slotOf(output.toTensor())});
-        }
+Graph Recorder::finish(const std::vector<ProgramOutput>& outputs) {
+    for (const auto& [name, value] : outputs) {
+        m_graph.outputs.push_back(
+            {name.empty() ? std::to_string(m_graph.outputs.size()) : name, slotOf(value.toTensor())});
     }
     if (std::ranges::any_of(
             m_constants, [](const auto& constant) { return constant.first._version() != constant.second; })) {

@@ -7,6 +7,18 @@
 
 namespace loupe {
 
+struct ProgramOutput {
+    std::string name; ///< empty where the program gives none
+    c10::IValue value;
+};
+
+/// A linear layer, or a reshape before one, was given another number of features than it takes.
+struct FeatureMismatch {
+    std::int64_t given = 0;
+    std::int64_t wanted = 0;
+    bool isOfPixels = false; ///< they are the picture's own values
+};
+
 /// Turns a run of a foreign program on one example into a graph. What does not depend on the example is
 /// computed at once, with its mutations, and so becomes a constant; sizes and branches are settled the same
 /// way. What does depend on it is recorded, with each in-place operator as its pure twin.
@@ -15,6 +27,7 @@ public:
     Recorder(const Shape& input, at::Device device, const Progress& progress);
 
     const at::Tensor& input() const { return m_input; }
+    const Progress& progress() const { return m_progress; }
     bool dependsOnInput(const c10::IValue& value) const;
 
     /// Replaces the arguments on the stack by the results.
@@ -34,8 +47,11 @@ public:
     void noteTraining() { m_wasTraining = true; }
     bool wasTraining() const { return m_wasTraining; }
 
-    /// The graph's outputs are those of these values that depend on the input.
-    Graph finish(const std::vector<c10::IValue>& outputs);
+    /// The first, which tells what size of input the program needs.
+    const std::optional<FeatureMismatch>& mismatch() const { return m_mismatch; }
+
+    /// The outputs must depend on the input. One without a name is named by its place.
+    Graph finish(const std::vector<ProgramOutput>& outputs);
 
 private:
     /// Weak, so that memory is freed as the run goes on, but no address comes up twice.
@@ -51,6 +67,7 @@ private:
     c10::IValue captureConstant(const c10::IValue& value);
     Argument capture(const c10::IValue& value);
     void run(const c10::OperatorHandle& op, torch::jit::Stack& stack) const;
+    void noteMismatch(const std::string& op, const torch::jit::Stack& stack);
     void record(const c10::OperatorHandle& op, torch::jit::Stack& stack);
 
     const Progress& m_progress;
@@ -61,6 +78,7 @@ private:
     std::vector<std::string> m_modules;
     std::size_t m_writingNode = 0;
     bool m_wasTraining = false;
+    std::optional<FeatureMismatch> m_mismatch;
 };
 
 } // namespace loupe

@@ -243,21 +243,21 @@ private:
     std::int64_t m_steps = 0;
 };
 
-std::vector<c10::IValue> flattenedOutputs(const c10::IValue& output) {
-    std::vector<c10::IValue> parts;
+std::vector<ProgramOutput> flattenedOutputs(const c10::IValue& output) {
+    std::vector<ProgramOutput> parts;
     if (output.isGenericDict()) {
         for (const auto& entry : output.toGenericDict()) {
-            if (entry.key().isString() && entry.key().toStringRef() == "logits") {
-                return {entry.value()};
-            }
-            parts.push_back(entry.value());
+            parts.push_back({entry.key().isString() ? entry.key().toStringRef() : "", entry.value()});
         }
-        return parts;
+    } else if (output.isTuple() || output.isList()) {
+        for (const c10::IValue& item :
+             output.isList() ? output.toListRef().vec() : output.toTupleRef().elements().vec()) {
+            parts.push_back({"", item});
+        }
+    } else {
+        parts.push_back({"", output});
     }
-    if (output.isTuple()) {
-        return output.toTupleRef().elements().vec();
-    }
-    return output.isList() ? output.toListRef().vec() : std::vector{output};
+    return parts;
 }
 
 jit::Module loadSafely(const Path& path, at::Device device, const Progress& progress) {
@@ -290,13 +290,11 @@ Program readScriptProgram(const Checkpoint& checkpoint, at::Device device, const
         arguments.push_back(parameters[index].default_value().value());
     }
     Program program{module.type()->name().value_or("TorchScript").name()};
-    if (Shape traced = tracedInputOf(checkpoint.path, progress); traced.size() == 4) {
-        traced.front() = 1;
-        program.example = std::move(traced);
-    }
-    program.run = [module, arguments, wasTraining](Recorder& recorder) {
+    program.example = tracedInputOf(checkpoint.path, progress);
+    program.takesOtherSizes = program.example.size() != 2;
+    program.run = [module, arguments, wasTraining](Recorder& recorder, const at::Tensor& input) {
         jit::Stack withInput = arguments;
-        withInput[1] = recorder.input();
+        withInput[1] = input;
         if (wasTraining) {
             recorder.noteTraining();
         }

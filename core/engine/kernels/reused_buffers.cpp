@@ -1,9 +1,14 @@
 #include "core/engine/kernels/reused_buffers.h"
 
+#include "core/base/error.h"
+#include "core/base/text.h"
+
 #include <c10/core/CPUAllocator.h>
+#include <fmt/format.h>
 #include <sys/mman.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cstdlib>
 #include <mutex>
 #include <utility>
@@ -15,6 +20,9 @@ constexpr std::size_t kSmallestReused = 128 << 10;
 constexpr std::size_t kMostBytesIdle = 400 << 20;
 /// Holds the buffer's size, and keeps its alignment.
 constexpr std::size_t kHeaderBytes = 64;
+
+std::atomic<std::int64_t> bytesInTensors = 0;
+thread_local const MemoryLimit* limitOfThread = nullptr;
 
 class BufferPool final : public c10::Allocator {
 public:
@@ -28,6 +36,9 @@ public:
     }
 
     c10::DataPtr allocate(std::size_t bytes) override {
+        if (limitOfThread != nullptr) {
+            limitOfThread->check(bytes);
+        }
         if (bytes >= kSmallestReused) { // eight sizes to each doubling
             const std::size_t step = std::bit_floor(bytes) / 8;
             bytes = (bytes + step - 1) / step * step;
@@ -35,6 +46,7 @@ public:
         void* block = bytes >= kSmallestReused ? takeIdle(bytes) : nullptr;
         block = block != nullptr ? block : allocateAligned(bytes + kHeaderBytes);
         *static_cast<std::size_t*>(block) = bytes;
+        bytesInTensors += static_cast<std::int64_t>(bytes);
         void* data = static_cast<char*>(block) + kHeaderBytes;
         return {data, data, release, c10::Device(c10::kCPU)};
     }
@@ -66,8 +78,9 @@ private:
 
     static void release(void* data) {
         void* block = data == nullptr ? nullptr : static_cast<char*>(data) - kHeaderBytes;
-        if (const std::size_t bytes = block == nullptr ? 0 : *static_cast<std::size_t*>(block);
-            bytes >= kSmallestReused) {
+        const std::size_t bytes = block == nullptr ? 0 : *static_cast<std::size_t*>(block);
+        bytesInTensors -= static_cast<std::int64_t>(bytes);
+        if (bytes >= kSmallestReused) {
             BufferPool& pool = instance();
             const std::scoped_lock lock(pool.m_mutex);
             if (pool.m_users > 0 && pool.m_idleBytes + bytes <= kMostBytesIdle) {
@@ -96,6 +109,23 @@ void* allocateAligned(std::size_t bytes) {
         madvise(block, bytes, MADV_HUGEPAGE);
     }
     return block;
+}
+
+MemoryLimit::MemoryLimit(std::int64_t bytes)
+    : m_bytes(bytes), m_heldBefore(bytesInTensors), m_outer(std::exchange(limitOfThread, this)) {
+    BufferPool::instance();
+}
+
+MemoryLimit::~MemoryLimit() {
+    limitOfThread = m_outer;
+}
+
+void MemoryLimit::check(std::size_t bytes) const {
+    if (std::cmp_greater(bytes, m_bytes - (bytesInTensors - m_heldBefore))) {
+        throw Error(fmt::format("a tensor of {} would bring its run on one picture past the limit of {}",
+                                formatBytes(bytes), formatBytes(m_bytes)),
+                    "Use a smaller input, and check that it is the right file.");
+    }
 }
 
 ReusedBuffers::ReusedBuffers() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 
 namespace loupe {
 
@@ -16,6 +17,24 @@ public:
     ~ReusedBuffers();
     ReusedBuffers(const ReusedBuffers&) = delete;
     ReusedBuffers& operator=(const ReusedBuffers&) = delete;
+};
+
+/// While one of these lives, a tensor that this thread makes may not bring the tensors in the CPU's memory to
+/// more than `bytes` above what they were. A file's shapes then cannot exhaust the machine.
+class MemoryLimit {
+public:
+    explicit MemoryLimit(std::int64_t bytes);
+    ~MemoryLimit();
+    MemoryLimit(const MemoryLimit&) = delete;
+    MemoryLimit& operator=(const MemoryLimit&) = delete;
+
+    /// Throws if so many more would pass the limit.
+    void check(std::size_t bytes) const;
+
+private:
+    std::int64_t m_bytes;
+    std::int64_t m_heldBefore;
+    const MemoryLimit* m_outer;
 };
 
 } // namespace loupe

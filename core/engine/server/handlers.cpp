@@ -3,6 +3,7 @@
 #include "core/engine/architectures/text/tagging_model.h"
 #include "core/engine/attribution/activations.h"
 #include "core/engine/attribution/faithfulness.h"
+#include "core/engine/attribution/misfit.h"
 #include "core/engine/decoding/language_model.h"
 #include "core/generation/generator_calls.h"
 #include "core/saliency/saliency_calls.h"
@@ -50,8 +51,14 @@ void addSaliencyCalls(HandlerTable& table) {
         }
         return explain(modelOf<VisionModel>(served), input, options, served.progress, showPartial);
     });
-    table.add(kPredict, [](const Served& served, const FloatArray& input) {
-        return predict(modelOf<VisionModel>(served), input, served.progress);
+    table.add(kPredict, [](const Served& served, const FloatArray& input, const std::vector<float>& like) {
+        return predict(modelOf<VisionModel>(served), input, served.progress, like);
+    });
+    table.add(kEmbed, [](const Served& served, const FloatArray& input) {
+        return embed(modelOf<VisionModel>(served), input, served.progress);
+    });
+    table.add(kMeasureMisfit, [](const Served& served, const FloatArray& input, const MisfitTrial& trial) {
+        return measureMisfit(modelOf<VisionModel>(served), input, trial, served.progress);
     });
     table.add(kTestFaithfulness, [](const Served& served, const FloatArray& input,
                                     const SaliencyOptions& options, const Explanation& explanation) {

@@ -3,45 +3,53 @@
 #include "core/base/lists.h"
 #include "core/base/output_file.h"
 #include "core/checkpoint/formats/npy.h"
-#include "core/hub/hub.h"
+#include "core/jobs/saliency/saliency_loading.h"
+#include "core/jobs/saliency/saliency_picture.h"
+#include "core/saliency/fit/measured_guesses.h"
 
 #include <future>
 
 namespace loupe {
 namespace {
 
-/// Empty for anything but an array.
-Shape shapeIfArray(const Path& image) {
-    try {
-        Shape shape = looksLikeArray(image) ? openCheckpoint(image).tensors.at(0).tensor->shape : Shape();
-        if (shape.size() == 3) {
-            shape.insert(shape.begin(), 1);
-        }
-        return shape;
-    } catch (const std::exception&) {
-        return {}; // it is reported when it is read
+/// A picture to compare with makes sense for an embedding alone.
+SaliencyRequest withImpliedTask(SaliencyRequest request) {
+    if (!request.like.empty()) {
+        request.modelOptions.overrides.try_emplace("task", nameOf(Task::Embedding));
     }
+    return request;
 }
 
-std::shared_ptr<const SaliencyModel> loadRequested(const SaliencyRequest& request, const Progress& progress) {
-    ModelOptions options = request.modelOptions;
-    options.likelyInput = request.images.empty() ? Shape() : shapeIfArray(request.images.front());
-    std::vector<std::string> warnings;
-    const Path path = locateModel(request.model, progress, warnings);
-    progress.report("Loading the model");
-    auto model = std::make_shared<SaliencyModel>(loadSaliencyModel(path, options, progress));
-    append(model->warnings, warnings);
-    return model;
+std::shared_ptr<const LikedPicture> readLiked(const SaliencyRequest& request, const SaliencyModel& model,
+                                              const Progress& progress) {
+    if (model.classifier.task != Task::Embedding) {
+        throw Error(fmt::format("--like is for embedding, and the task is {}", nameOf(model.classifier.task)),
+                    "Leave one of them out.");
+    }
+    const ModelInput input = readSaliencyInput(request.like, model.recipe, request.stretch).input;
+    return blaming(request.like, [&] {
+        return std::make_shared<const LikedPicture>(
+            LikedPicture{input.seen, embed(model, input.values, progress)});
+    });
+}
+
+void addInput(ImageFile image, SaliencyResult& result, const Progress& progress) {
+    const auto* photo = std::get_if<PictureFile>(&image);
+    if (photo != nullptr && !result.model->fit && hasGuessesToMeasure(*result.model)) {
+        result.model =
+            withMeasuredGuesses(result.model, withImpliedTask(result.request), photo->picture, progress);
+    }
+    result.input = std::make_shared<SaliencyInput>(inputFrom(std::move(image), result.model->recipe));
 }
 
 void writeMaps(const SaliencyResult& result) {
     const SaliencyRequest& request = result.request;
     if (!request.output.empty()) {
-        writeFile(request.output,
-                  encodePng(renderOverlay(result.input->input.seen, result.explanation.heat, request.style)));
+        writeFile(request.output, encodePng(renderExplanation(result.input->input.seen, result.explanation,
+                                                              request.options, request.style)));
     }
     if (!request.raw.empty()) {
-        writeFile(request.raw, encodeNpy(result.explanation.raw));
+        writeFile(request.raw, encodeNpy(result.rawMapOf(result.explanation)));
     }
 }
 
@@ -53,28 +61,62 @@ std::vector<std::string> SaliencyResult::warnings() const {
     return all;
 }
 
+SaliencyOptions SaliencyResult::completed(SaliencyOptions options) const {
+    if (like) {
+        options.like = like->embedding;
+    }
+    return options;
+}
+
+Corners SaliencyResult::boxInPhoto(const Corners& box) const {
+    const PixelRect& placed = input->input.photoRect;
+    const PixelSize size = input->photo ? input->photo->picture.size : placed.size;
+    const bool isLetterboxed = model->recipe.resize == Recipe::Resize::Fit;
+    const auto mapped = [&](double place, int start, int placedSide, double side) {
+        const double inPhoto = (place - start) * side / placedSide;
+        return isLetterboxed && input->photo ? std::clamp(inPhoto, 0.0, side) : inPhoto;
+    };
+    return {mapped(box.left, placed.left, placed.size.width, size.width),
+            mapped(box.top, placed.top, placed.size.height, size.height),
+            mapped(box.right, placed.left, placed.size.width, size.width),
+            mapped(box.bottom, placed.top, placed.size.height, size.height)};
+}
+
+FloatArray SaliencyResult::rawMapOf(const Explanation& map) const {
+    const bool isOfLayer = map.method().usesLayer && map.method().heat != HeatKind::Pixels;
+    return isOfLayer || map.raw.shape != input->input.values.shape ? map.raw
+                                                                   : model->recipe.layout.toOwn(map.raw);
+}
+
 SaliencyResult prepare(const SaliencyRequest& request, const SaliencyResult& earlier,
                        const Progress& progress) {
     const SaliencyRequest& before = earlier.request;
-    const bool isLoaded =
-        earlier.model && request.model == before.model && request.modelOptions == before.modelOptions;
+    const bool isLoaded = earlier.model && request.model == before.model &&
+                          request.modelOptions == before.modelOptions &&
+                          (request.like.empty() || earlier.model->classifier.task == Task::Embedding);
+    SaliencyResult result{request};
     if (isLoaded && earlier.input && request.images == before.images && request.stretch == before.stretch) {
-        return {request, earlier.model, earlier.input};
-    }
-
-    std::future<ImageFile> image;
-    if (!request.images.empty()) {
-        image = std::async(isLoaded ? std::launch::deferred : std::launch::async, readImageFile,
-                           request.images.front(), request.stretch);
-    }
-    SaliencyResult result{request, isLoaded ? earlier.model : loadRequested(request, progress)};
-    if (image.valid()) {
-        progress.report("Reading the picture");
+        result.model = earlier.model;
+        result.input = earlier.input;
+    } else {
+        std::future<ImageFile> image;
+        if (!request.images.empty()) {
+            image = std::async(isLoaded ? std::launch::deferred : std::launch::async, readImageFile,
+                               request.images.front(), request.stretch);
+        }
+        result.model = isLoaded ? earlier.model : loadRequested(withImpliedTask(request), progress);
         try {
-            result.input = std::make_shared<SaliencyInput>(inputFrom(image.get(), result.model->recipe));
+            if (image.valid()) {
+                progress.report("Reading the picture");
+                addInput(image.get(), result, progress);
+            }
         } catch (...) {
             result.failure = currentError().about(request.images.front());
         }
+    }
+    if (!request.like.empty()) {
+        const bool isRead = earlier.like && result.model == earlier.model && request.like == before.like;
+        result.like = isRead ? earlier.like : readLiked(request, *result.model, progress);
     }
     return result;
 }
@@ -91,10 +133,11 @@ SaliencyResult run(const SaliencyRequest& request, const SaliencyResult& earlier
         result.layers = surveyLayers(model, values, progress);
         return result;
     }
-    result.explanation = explain(model, values, request.options, progress, showPartial);
+    const SaliencyOptions options = result.completed(request.options);
+    result.explanation = explain(model, values, options, progress, showPartial);
     writeMaps(result);
     if (request.faithfulness) {
-        result.faithfulness = testFaithfulness(model, values, request.options, result.explanation, progress);
+        result.faithfulness = testFaithfulness(model, values, options, result.explanation, progress);
     }
     return result;
 }

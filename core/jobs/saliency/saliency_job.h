@@ -13,6 +13,10 @@ struct SaliencyRequest {
     ModelOptions modelOptions;
     /// prepare() and run() take one picture or array. A SaliencySeries takes folders and lists.
     std::vector<std::string> images;
+    /// All the pictures that `images` is one of. Where their folders name classes, guesses are measured on
+    /// them.
+    std::shared_ptr<const std::vector<Path>> allImages;
+    std::string like; ///< the picture that an embedding is compared with
     std::string shard;
     bool stretch = false;
     SaliencyOptions options;
@@ -25,12 +29,19 @@ struct SaliencyRequest {
 
 extern const Subcommand<SaliencyRequest> kSaliency;
 
+/// The picture that an embedding is compared with.
+struct LikedPicture {
+    Picture seen;
+    std::vector<float> embedding;
+};
+
 struct SaliencyResult {
     SaliencyRequest request;
     std::shared_ptr<const SaliencyModel> model;
     std::shared_ptr<const SaliencyInput> input;
     /// Why there is no input, though the model has loaded.
     std::optional<Error> failure;
+    std::shared_ptr<const LikedPicture> like;
 
     Explanation explanation;
     std::optional<Faithfulness> faithfulness;
@@ -38,9 +49,16 @@ struct SaliencyResult {
 
     /// About the picture and its map. The model has its own.
     std::vector<std::string> warnings() const;
+    /// With the embedding of the picture to compare with.
+    SaliencyOptions completed(SaliencyOptions options) const;
+    /// From the input's pixels to the picture's own. A box that reaches into a letterbox's margin is clipped.
+    Corners boxInPhoto(const Corners& box) const;
+    /// As --raw writes it: a map of the input has the layout of the model's input.
+    FloatArray rawMapOf(const Explanation& map) const;
 };
 
-/// Loads the model, and meanwhile reads the image, if there is one.
+/// Loads the model, and meanwhile reads the image, if there is one. The first picture that a model is
+/// shown measures its guesses.
 SaliencyResult prepare(const SaliencyRequest& request, const SaliencyResult& earlier,
                        const Progress& progress);
 

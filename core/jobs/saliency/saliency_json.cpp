@@ -8,13 +8,36 @@ JsonLine textOrNull(const std::string& text) {
     return text.empty() ? JsonLine() : JsonLine(text);
 }
 
+void addFound(const SaliencyResult& explained, JsonLine& result) {
+    const Found& found = explained.explanation.found;
+    const SaliencyRequest& request = explained.request;
+    for (const Detection& detection : found.detections) {
+        const auto& [index, label, probability] = detection.prediction;
+        const auto [left, top, right, bottom] = explained.boxInPhoto(detection.box);
+        result["detections"].push_back({{"index", index},
+                                        {"label", label},
+                                        {"probability", probability},
+                                        {"box", {left, top, right, bottom}}});
+    }
+    for (const auto& [index, label, share] : found.segments) {
+        result["segments"].push_back({{"index", index}, {"label", label}, {"share", share}});
+    }
+    if (explained.explanation.task == Task::Detection) {
+        result["box"] = found.box;
+    } else if (explained.explanation.task == Task::Embedding) {
+        result["like"] = request.like;
+    } else if (const std::optional<PixelRect>& region = request.options.region) {
+        result["region"] = {region->left, region->top, region->size.width, region->size.height};
+    }
+}
+
 JsonLine explanationAsJson(const SaliencyResult& explained) {
     const SaliencyModel& model = *explained.model;
     const Explanation& explanation = explained.explanation;
     JsonLine predictions = JsonLine::array();
     for (const auto& [index, label, probability] : explanation.predictions) {
         predictions.push_back({{"index", index}, {"label", label}, {"probability", nullptr}});
-        predictions.back()[explanation.task == Task::Regression ? "value" : "probability"] = probability;
+        predictions.back()[givesValues(explanation.task) ? "value" : "probability"] = probability;
     }
     std::vector<Assumption> assumptions = model.assumptions;
     std::erase_if(assumptions,
@@ -22,8 +45,9 @@ JsonLine explanationAsJson(const SaliencyResult& explained) {
     JsonLine result{{"image", explained.request.images.front()},
                     {"architecture", model.classifier.architecture},
                     {"device", deviceName(model.classifier.device)},
+                    {"input_shape", model.recipe.layout.shapeOf(explained.input->input.values.shape)},
                     {"method", explanation.method().id},
-                    {"task", kTaskNames.at(static_cast<std::size_t>(explanation.task))},
+                    {"task", nameOf(explanation.task)},
                     {"score", explanation.score},
                     {"target", explanation.target.index},
                     {"target_label", explanation.target.label},
@@ -34,7 +58,12 @@ JsonLine explanationAsJson(const SaliencyResult& explained) {
                     {"raw", textOrNull(explained.request.raw)},
                     {"seconds", explanation.seconds},
                     {"logits", explanation.logits}};
+    addFound(explained, result);
     addAssumptions(assumptions, result);
+    if (model.fit && model.fit->verdict != Fit::Verdict::Unmeasured) {
+        result["fit"] = {{"verdict", kFitNames.at(static_cast<std::size_t>(model.fit->verdict))},
+                         {"misfit", model.fit->misfit}};
+    }
     return result;
 }
 

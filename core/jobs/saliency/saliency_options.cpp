@@ -13,6 +13,23 @@ void bindMethodOptions(SaliencyRequest& request, OptionTable& table) {
     table.choice("--method", options.method, methods, "How the map is made").withDefault();
     table.text("--target", options.target, "INDEX|NAME",
                "The class to explain; by default the top prediction");
+    table.text("--like", request.like, "IMAGE", "For an embedding: explain its cosine with this picture's");
+    table.add({"--region", Option::Count::One, "X,Y,W,H",
+               "For a segmenter, in the input's pixels; by default where the target wins",
+               [&options] {
+                   return options.region ? std::vector{formatRegion(*options.region)}
+                                         : std::vector<std::string>();
+               },
+               [&options](const std::string& text) { options.region = parseRegion(text); }});
+    table.add({"--box", Option::Count::One, "N",
+               "For a detector: which of the detections, from 0 for the likeliest",
+               [&options] {
+                   return options.box ? std::vector{std::to_string(*options.box)}
+                                      : std::vector<std::string>();
+               },
+               [&options](const std::string& text) {
+                   options.box = OptionTable::wholeNumberIn(text, 0, 1'000'000);
+               }});
     table.text("--layer", options.layer, "NAME", "A CAM's layer; by default the last with rows and columns");
     table.enumChoice("--device", request.modelOptions.device, kDeviceNames, kDeviceHelp);
     table.flag("--stretch", request.stretch,
@@ -42,8 +59,7 @@ constexpr auto kShorthands = std::to_array<Shorthand>({
     {"crop", "N|HxW|none", "The centre crop"},
     {"mean", "R,G,B", "Subtracted from samples that run from 0 to 1"},
     {"std", "R,G,B", "What they are then divided by"},
-    {"task", "classes|multi-label|regression",
-     "A softmax, a sigmoid for each output, or the values as they are"},
+    {"task", "TASK", "classes, multi-label, regression, embedding, segmentation or detection"},
     {"labels", "FILE", "Class names: one to a line, or JSON"},
 });
 
@@ -52,10 +68,16 @@ void bindModelAssumptions(Overrides& overrides, OptionTable& table) {
     for (const auto& [name, type, help] : kShorthands) {
         table.assumption(name, overrides, type, help);
     }
+    table.add({"--model-output", Option::Count::One, "NAME|INDEX", "Which output, where there are several",
+               [&overrides] {
+                   return overrides.contains("output") ? std::vector{overrides.at("output")}
+                                                       : std::vector<std::string>();
+               },
+               [&overrides](const std::string& chosen) { overrides["output"] = chosen; }});
     const auto values = [&overrides] {
         std::vector<std::string> settings;
         for (const auto& [name, value] : overrides) {
-            if (std::ranges::count(kShorthands, name, &Shorthand::name) == 0) {
+            if (std::ranges::count(kShorthands, name, &Shorthand::name) == 0 && name != "output") {
                 settings.push_back(fmt::format("{}={}", name, value));
             }
         }
@@ -93,12 +115,17 @@ void bindSaliencyOptions(SaliencyRequest& request, OptionTable& table) {
         .required();
     bindMethodOptions(request, table);
     bindModelAssumptions(request.modelOptions.overrides, table);
+    table.beginGroup("A model that your Python builds");
+    table.text("--module", request.modelOptions.module, "FILE.py:EXPRESSION",
+               "Builds the model for these weights, as in 'model.py:Net(10)'; or PACKAGE:EXPRESSION");
+    table.text("--python", request.modelOptions.python, "PATH",
+               "By default the first that is found with torch");
     bindMapOutputs(request, table);
 }
 
 } // namespace
 
-const Subcommand<SaliencyRequest> kSaliency{"saliency", "Show what a classifier looks at in a picture",
+const Subcommand<SaliencyRequest> kSaliency{"saliency", "Show what a model looks at in a picture",
                                             bindSaliencyOptions};
 
 } // namespace loupe

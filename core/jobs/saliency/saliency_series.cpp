@@ -4,6 +4,11 @@
 #include "core/base/output_file.h"
 
 namespace loupe {
+namespace {
+
+constexpr std::size_t kMostTriedFirst = 20;
+
+} // namespace
 
 SaliencySeries::SaliencySeries(SaliencyRequest request, const Progress& progress)
     : m_request(std::move(request)) {
@@ -11,18 +16,31 @@ SaliencySeries::SaliencySeries(SaliencyRequest request, const Progress& progress
     std::vector<std::string> aboutFolders;
     m_files = planSaliencyFiles(given, m_request.output, m_request.raw, aboutFolders);
     m_shard = imagesOfShard(m_request.shard, m_files.size());
-    m_first = prepare(requestFor(m_files.front()), {}, progress);
-    blaming(m_request.model, [&] { checkOptions(model(), m_request.options); });
-
     std::vector<Path> images;
+    std::ranges::transform(m_files, std::back_inserter(images), &SaliencyFiles::image);
+    if (std::ranges::any_of(given, isFolder)) {
+        m_request.allImages = std::make_shared<const std::vector<Path>>(images);
+    }
+    m_first = prepare(requestFor(m_files.front()), {}, progress);
+    // If the first picture cannot be read, the next that can measures the guesses for all.
+    for (std::size_t next = 1; m_first.failure && next < std::min(m_files.size(), kMostTriedFirst); ++next) {
+        m_first = prepare(requestFor(m_files[next]), m_first, progress);
+    }
+    blaming(m_request.model, [&] {
+        checkOptions(model(), m_request.options);
+        if (model().classifier.task == Task::Embedding && !m_first.like && !m_request.listsLayers) {
+            throw nothingToCompareWith();
+        }
+    });
+
     std::vector<Path> outputs;
     for (const SaliencyFiles& files : m_files) {
-        images.push_back(files.image);
         outputs.insert(outputs.end(), {files.picture, files.raw});
     }
     refuseToOverwrite(model().files, outputs);
     refuseToOverwrite(images, outputs);
-    if (std::ranges::any_of(given, isFolder) && model().classifier.task != Task::Regression) {
+    refuseToOverwrite({m_request.like}, outputs);
+    if (m_request.allImages && hasTrueClass(model().classifier.task)) {
         m_classes = classesOfFolders(images, model().labels);
     }
 

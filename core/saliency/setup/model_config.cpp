@@ -41,10 +41,15 @@ Json configInModules(const Value& root) {
 }
 
 ModelConfig configsBeside(const Path& weights) {
+    // Not resolved: in the Hugging Face cache the link's folder is the one with the config.
+    Path folder = weights.parent_path();
+    if (weights.extension() == ".onnx" && !isFile(folder / "config.json") &&
+        std::filesystem::absolute(weights).parent_path().filename() == "onnx") { // as on the hub
+        folder /= "..";
+    }
     std::vector<Path> files;
     const auto read = [&](const char* name) {
-        // Not resolved: in the Hugging Face cache the link's folder is the one with the config.
-        const Path path = weights.parent_path() / name;
+        const Path path = folder / name;
         try {
             return isFile(path) ? readJsonFile(files.emplace_back(path)) : Json();
         } catch (const Error& error) {
@@ -89,6 +94,15 @@ Shape ModelConfig::inputSides() const {
     return {size[size.size() - 2].get<std::int64_t>(), size.back().get<std::int64_t>()};
 }
 
+Shape ModelConfig::likelySides() const {
+    const bool crops = member(preprocessor.json(), "do_center_crop") == true;
+    const Json& size = member(preprocessor.json(), crops ? "crop_size" : "size");
+    if (member(size, "height").is_number_integer() && member(size, "width").is_number_integer()) {
+        return {size["height"].get<std::int64_t>(), size["width"].get<std::int64_t>()};
+    }
+    return ultralytics.sides.empty() ? inputSides() : ultralytics.sides;
+}
+
 Proposal ModelConfig::usual(std::string value, std::string reason) const {
     return library != Library::None ? statedIn(origin, std::move(value))
                                     : guessed(std::move(value), std::move(reason));
@@ -131,7 +145,10 @@ ModelConfig readModelConfig(const Checkpoint& checkpoint, Assumptions& assumptio
                           config.isSavedInModule ? "the module holds it" : "it lies beside the weights"},
                          {"use", "ignore"});
     }
-    config.training = isIgnored ? TrainingSettings() : TrainingSettings(checkpoint);
+    if (!isIgnored) {
+        config.training = TrainingSettings(checkpoint);
+        config.ultralytics = readUltralyticsExport(checkpoint);
+    }
     return config;
 }
 

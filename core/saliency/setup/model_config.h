@@ -3,6 +3,7 @@
 #include "core/base/assumptions.h"
 #include "core/base/config_view.h"
 #include "core/saliency/setup/training_settings.h"
+#include "core/saliency/setup/ultralytics.h"
 
 namespace loupe {
 
@@ -17,6 +18,7 @@ struct ModelConfig {
     bool isSavedInModule = false; ///< it was pickled with the model, and so is from before the training
     ConfigView preprocessor;
     TrainingSettings training;
+    UltralyticsExport ultralytics;
     std::vector<Path> files;
 
     /// timm's data settings, which old configs keep at the top level.
@@ -30,6 +32,8 @@ struct ModelConfig {
 
     /// The height and width of the input that the config states; empty if it states none.
     Shape inputSides() const;
+    /// The same from any of the files, for a model that runs at many sizes.
+    Shape likelySides() const;
 
     /// A library's default, which its config settles by not changing it, and which is otherwise a guess.
     Proposal usual(std::string value, std::string reason) const;

@@ -16,6 +16,8 @@ namespace {
 constexpr const char* kGiveTheRecipe = "Assume config=ignore and give --resize, --crop, --mean and --std, or "
                                        "give the preprocessed input as a .npy file.";
 
+enum class UsualStatistics { Halves, ImageNet, Clip, None };
+
 /// What a class does where its config leaves a key out.
 struct ProcessorClass {
     std::string_view name;
@@ -24,7 +26,8 @@ struct ProcessorClass {
     int crop;
     bool crops;
     int filter;
-    bool hasClipStatistics = false;
+    UsualStatistics statistics = UsualStatistics::Halves;
+    int longest = 0; ///< a detector's bound on the long side
 };
 
 constexpr auto kProcessorClasses = std::to_array<ProcessorClass>({
@@ -36,8 +39,13 @@ constexpr auto kProcessorClasses = std::to_array<ProcessorClass>({
     {"MobileNetV1", 256, false, 224, true, 2},
     {"MobileNetV2", 256, false, 224, true, 2},
     {"EfficientNet", 346, true, 289, false, 3},
-    {"Bit", 224, false, 224, true, 3, true},
-    {"CLIP", 224, false, 224, true, 3, true},
+    {"Bit", 224, false, 224, true, 3, UsualStatistics::Clip},
+    {"CLIP", 224, false, 224, true, 3, UsualStatistics::Clip},
+    {"Segformer", 512, true, 0, false, 2, UsualStatistics::ImageNet},
+    {"Detr", 800, false, 0, false, 2, UsualStatistics::ImageNet, 1333},
+    {"ConditionalDetr", 800, false, 0, false, 2, UsualStatistics::ImageNet, 1333},
+    {"DeformableDetr", 800, false, 0, false, 2, UsualStatistics::ImageNet, 1333},
+    {"RTDetr", 640, true, 0, false, 2, UsualStatistics::None},
 });
 
 const ProcessorClass& classOf(const ModelConfig& config) {
@@ -66,8 +74,12 @@ struct StatedSize {
     double height = 0;
     double width = 0;
     bool isShortSide = false;
+    double longest = 0;
 
     std::string text() const {
+        if (isShortSide && longest > 0) {
+            return fmt::format("{}-{}", height, longest);
+        }
         return isShortSide ? fmt::format("{}", height) : fmt::format("{}x{}", height, width);
     }
 };
@@ -82,8 +94,9 @@ StatedSize sizeIn(const ConfigView& processor, const char* key, double usual, bo
         stated.is_array() && stated.size() == 2 ? Json{{"height", stated[0]}, {"width", stated[1]}} : stated,
         fmt::format("{}'s {}", processor.origin(), key));
     const double shortest = sides.number("shortest_edge", 0);
-    const StatedSize size = shortest > 0 ? StatedSize{shortest, shortest, true}
-                                         : StatedSize{sides.number("height", 0), sides.number("width", 0)};
+    const StatedSize size = shortest > 0
+                                ? StatedSize{shortest, shortest, true, sides.number("longest_edge", 0)}
+                                : StatedSize{sides.number("height", 0), sides.number("width", 0)};
     sides.refuseUnread(kGiveTheRecipe);
     return size;
 }
@@ -94,6 +107,9 @@ void addSizes(const ConfigView& processor, const ProcessorClass& type, RecipePro
     const bool isUnstatedSquare = type.name == "Siglip" && processor["size"].is_null();
     StatedSize size = sizeIn(processor, "size", type.side,
                              processor.flag("default_to_square", type.isSquare) || isUnstatedSquare);
+    if (type.longest > 0 && !processor["size"].is_structured()) {
+        size.longest = processor.number("max_size", type.longest);
+    }
     const double share = processor.number("crop_pct", 0.875); // only ConvNeXt's class takes it
     const bool resizes = processor.flag("do_resize", true);
     recipe.crop = stated("none");
@@ -118,15 +134,22 @@ std::vector<double> perChannel(const ConfigView& processor, const char* key,
     return values.empty() ? usual : values;
 }
 
+std::pair<std::vector<double>, std::vector<double>> meanAndDeviationOf(UsualStatistics usual) {
+    if (usual == UsualStatistics::Halves) {
+        return {{0.5}, {0.5}};
+    }
+    if (usual == UsualStatistics::Clip) {
+        return {{0.48145466, 0.4578275, 0.40821073}, {0.26862954, 0.26130258, 0.27577711}};
+    }
+    return {{0.485, 0.456, 0.406}, {0.229, 0.224, 0.225}};
+}
+
 /// Restated for samples that run from 0 to 1.
 void addStatistics(const ConfigView& processor, const ProcessorClass& type, RecipeProposals& recipe) {
-    std::vector<double> mean = perChannel(
-        processor, "image_mean",
-        type.hasClipStatistics ? std::vector{0.48145466, 0.4578275, 0.40821073} : std::vector{0.5});
-    std::vector<double> deviation = perChannel(
-        processor, "image_std",
-        type.hasClipStatistics ? std::vector{0.26862954, 0.26130258, 0.27577711} : std::vector{0.5});
-    const bool normalises = processor.flag("do_normalize", true);
+    const auto [usualMean, usualDeviation] = meanAndDeviationOf(type.statistics);
+    std::vector<double> mean = perChannel(processor, "image_mean", usualMean);
+    std::vector<double> deviation = perChannel(processor, "image_std", usualDeviation);
+    const bool normalises = processor.flag("do_normalize", type.statistics != UsualStatistics::None);
     const bool rescales = processor.flag("do_rescale", true);
     const double factor = processor.number("rescale_factor", 1.0 / 255);
     const double white = 255 * (rescales ? factor : 1);
@@ -156,10 +179,14 @@ RecipeProposals processorRecipe(const ModelConfig& config) {
     const auto names = interpolationNames();
     recipe.interpolation =
         statedIn(processor.origin(),
-                 filter >= 0 && filter < std::ssize(names) ? names[filter] : std::to_string(filter));
+                 filter >= 0 && filter < std::ssize(names) - 1 ? names[filter] : std::to_string(filter));
 
     processor.ignore("_* processor_class do_convert_rgb *reduce_labels *data_format device disable_grouping "
                      "return_tensors pad_size");
+    // A detector's processor pads a batch to its largest picture, which leaves a single one as it is.
+    if (type.name.ends_with("Detr") && processor["pad_size"].is_null()) {
+        processor.ignore("do_pad format do_convert_annotations max_size");
+    }
     for (const char* key : {"do_pad", "do_flip_channel_order", "use_square_size", "rescale_offset"}) {
         processor.expect(key, {false});
     }

@@ -32,6 +32,16 @@ RecipeProposals usualRecipe(const ClassifierFacts& classifier, const Path& weigh
     if (classifier.forSmallPictures) {
         usual.resize = usual.crop = guessed("32", "the stem suits small pictures, such as CIFAR's");
     }
+    if (isYolo(classifier.detector)) {
+        usual.interpolation = guessed("opencv-linear", "as YOLO resizes");
+        usual.mean = guessed("0", "YOLO takes samples from 0 to 1");
+        usual.deviation = guessed("1", usual.mean.reason);
+    } else if (classifier.layout.isBgr && classifier.isFromKeras) {
+        usual.mean = guessed("0.48502,0.45796,0.40761", "Caffe's, which Keras's ResNet and VGG use with BGR");
+        usual.deviation = guessed(numberList({1.0 / 255}), usual.mean.reason);
+    } else if (classifier.isFromKeras) {
+        usual.mean = usual.deviation = guessed("0.5", "most of Keras's models take samples from −1 to 1");
+    }
     const UsualInput& own = classifier.usual;
     for (const auto& [value, proposal] :
          {std::pair(own.resize, &usual.resize), std::pair(own.crop, &usual.crop),
@@ -188,6 +198,24 @@ void applyTrainingSettings(const TrainingSettings& training, const ClassifierFac
     }
 }
 
+void applyUltralyticsExport(const UltralyticsExport& stated, const ClassifierFacts& classifier,
+                            RecipeProposals& proposals) {
+    const auto statedAs = [](std::string value) {
+        return statedIn("Ultralytics' metadata", std::move(value));
+    };
+    const Shape& sides = classifier.fixedSize.empty() ? stated.sides : classifier.fixedSize;
+    const bool letterboxes = isYolo(classifier.detector);
+    if (!sides.empty()) {
+        proposals.crop = statedAs(heightByWidth(sides[0], sides[1]));
+        proposals.resize = statedAs(resizeFor(sides[0], sides[1], 1, letterboxes ? "border" : "center"));
+    }
+    if (!stated.task.empty() || letterboxes) { // YOLOv5's classifiers, which state no task, use ImageNet's
+        proposals.interpolation = statedAs(letterboxes ? "opencv-linear" : "bilinear");
+        proposals.mean = statedAs("0");
+        proposals.deviation = statedAs("1");
+    }
+}
+
 } // namespace
 
 std::string heightByWidth(double height, double width) {
@@ -212,6 +240,9 @@ RecipeProposals proposeRecipe(const ClassifierFacts& classifier, const ModelConf
     if (!hasProcessor && (!isTimm || config.isSavedInModule)) {
         applySavedTransforms(config.training, proposals);
         applyTrainingSettings(config.training, classifier, proposals);
+    }
+    if (!config.ultralytics.names.empty()) {
+        applyUltralyticsExport(config.ultralytics, classifier, proposals);
     }
     if (classifier.ownWhite) {
         const std::string reason =

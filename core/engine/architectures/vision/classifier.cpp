@@ -7,6 +7,8 @@
 #include "core/engine/importers/importers.h"
 #include "core/engine/importers/own_normalisation.h"
 #include "core/saliency/families.h"
+#include "core/saliency/python/python_model.h"
+#include "core/saliency/python/python_search.h"
 #include "core/saliency/setup/model_config.h"
 
 #include <algorithm>
@@ -26,7 +28,7 @@ std::string taskNamed(const Json& word) {
                                             {"multi-label", Task::MultiLabel},
                                             {"regression", Task::Regression}};
     const auto found = tasks.find(lowerCase(plainText(word)));
-    return found == tasks.end() ? "" : kTaskNames.at(static_cast<std::size_t>(found->second));
+    return found == tasks.end() ? "" : nameOf(found->second);
 }
 
 /// Nothing unless all the losses are known and agree: distilling has two.
@@ -82,6 +84,44 @@ Proposal proposeTask(const Classifier& classifier, const ModelConfig& config) {
                                   : "one class is true, so the scores go through a softmax");
 }
 
+/// Where the weights and their config are of no family that is built here, their library may build them.
+Classifier recogniseOrExport(const Checkpoint& checkpoint, const ModelConfig& config,
+                             const ModelOptions& options, Device device, Assumptions& assumptions,
+                             const Progress& progress) {
+    const Assumptions before = assumptions;
+    try {
+        return recogniseClassifier(checkpoint, config, device, assumptions, progress);
+    } catch (const Error& error) {
+        const std::string library = libraryThatBuilds(checkpoint, config);
+        if (error.kind() != Error::Kind::UnknownArchitecture || library.empty()) {
+            throw;
+        }
+        if (!options.mayRunPython) {
+            throw error.mendedBy("--python").ofKind(Error::Kind::NeedsPython);
+        }
+        if (options.python.empty() && findPythons({library}).empty()) {
+            throw;
+        }
+    }
+    assumptions = before;
+    return importClassifier(checkpoint, config, options, device, assumptions, progress);
+}
+
+void pickTask(Classifier& classifier, const ModelConfig& config, Assumptions& assumptions) {
+    const Task task = findTask(assumptions.pick("task", proposeTask(classifier, config),
+                                                {kTaskNames.begin(), kTaskNames.end()}))
+                          .value();
+    if (!isOneRow(task) && task != classifier.task) {
+        throw assumptions.invalid("task", "The model gives one row of scores for a picture.");
+    }
+    if (givesValues(task) && !classifier.finalSquashing.empty()) {
+        throw Error(fmt::format("the model ends in a {}, so the scores before it are not its values",
+                                classifier.finalSquashing),
+                    fmt::format("Export it with torch.export, and give --task {}.", nameOf(task)));
+    }
+    classifier.task = task;
+}
+
 } // namespace
 
 std::shared_ptr<const Graph> Classifier::graphFor(const Shape& input, const Progress& progress) const {
@@ -100,20 +140,16 @@ std::shared_ptr<const Graph> Classifier::graphFor(const Shape& input, const Prog
 Classifier buildClassifier(const Checkpoint& checkpoint, const ModelConfig& config,
                            const ModelOptions& options, Assumptions& assumptions, const Progress& progress) {
     const Device device = resolveDevice(options.device);
-    Classifier classifier = hasGraph(checkpoint)
-                                ? importClassifier(checkpoint, options, device, assumptions, progress)
-                                : recogniseClassifier(checkpoint, config, device, assumptions, progress);
+    Classifier classifier =
+        !options.module.empty() || describesItsLayers(checkpoint)
+            ? importClassifier(checkpoint, config, options, device, assumptions, progress)
+            : recogniseOrExport(checkpoint, config, options, device, assumptions, progress);
     classifier.device = device;
-    classifier.ownWhite = whiteOfOwnNormalisation(*classifier.graph, classifier.channels,
-                                                  device == Device::Cuda ? at::kCUDA : at::kCPU);
-    const std::string task =
-        assumptions.pick("task", proposeTask(classifier, config), {kTaskNames.begin(), kTaskNames.end()});
-    classifier.task = static_cast<Task>(std::ranges::find(kTaskNames, task) - kTaskNames.begin());
-    if (classifier.task == Task::Regression && !classifier.finalSquashing.empty()) {
-        throw Error(fmt::format("the model ends in a {}, so the scores before it are not its values",
-                                classifier.finalSquashing),
-                    "Export it with torch.export, and give --task regression.");
+    if (!classifier.ownWhite) {
+        classifier.ownWhite = whiteOfOwnNormalisation(*classifier.graph, classifier.channels,
+                                                      device == Device::Cuda ? at::kCUDA : at::kCPU);
     }
+    pickTask(classifier, config, assumptions);
     return classifier;
 }
 

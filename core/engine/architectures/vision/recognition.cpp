@@ -1,6 +1,5 @@
 #include "core/engine/architectures/vision/recognition.h"
 
-#include "core/base/name_filter.h"
 #include "core/base/text.h"
 #include "core/checkpoint/state_dict.h"
 #include "core/engine/architectures/vision/architectures.h"
@@ -8,6 +7,7 @@
 #include "core/engine/architectures/vision/saved_layers.h"
 #include "core/engine/architectures/vision/timm_settings.h"
 #include "core/engine/graph/sized_graphs.h"
+#include "core/saliency/python/python_model.h"
 
 #include <fmt/format.h>
 
@@ -20,11 +20,19 @@ namespace {
 Error unknownArchitecture(const std::string& why, const Checkpoint& checkpoint, const ModelConfig& config,
                           const std::string& otherWay = {}) {
     const std::string recipe = exportRecipe(checkpoint, config);
-    const char* how = recipe.empty() ? "the model from PyTorch with torch.export, and open the .pt2 file."
+    const char* how = recipe.empty() ? "the model with torch.export or to ONNX, and open that file."
                                      : "it as .pt2 with these lines of Python, and open that file.";
-    return Error("unknown architecture: " + why,
-                 (otherWay.empty() ? "Export " : otherWay + "Otherwise export ") + how)
-        .withSnippet(recipe);
+    const char* byPython =
+        libraryThatBuilds(checkpoint, config).empty()
+            ? "name the Python file that defines it with --module FILE.py:EXPRESSION, or export "
+            : "name a Python that has its library with --python PATH, or export ";
+    const std::string advice = byPython + std::string(how);
+    return Error("unknown architecture: " + why, otherWay.empty()
+                                                     ? asSentence(advice.substr(0, advice.size() - 1))
+                                                     : otherWay + "Otherwise " + advice)
+        .withSnippet(recipe)
+        .mendedBy(otherWay.empty() ? "--module" : "--assume")
+        .ofKind(Error::Kind::UnknownArchitecture);
 }
 
 FoundNetwork chooseCandidate(const Checkpoint& checkpoint, const ModelConfig& config,
@@ -64,9 +72,6 @@ void stateConfig(const Architecture& architecture, const ModelConfig& config, As
 /// Strikes off what the forward pass is known not to depend on.
 void skipHarmless(Weights& weights, const Checkpoint& checkpoint, const FoundNetwork& chosen,
                   const Assumptions& assumptions) {
-    static const NameFilter kOfTraining(
-        R"((?i)(^|[/._])(loss(es)?|criterion|metrics?|acc|accuracy|f1|auroc|confmat|queue)\d*($|[/._])|)"
-        R"((class|pos|sample)_weights?$|(^|[/.])(mask_token|position_ids|filt|_?example_input_array)$)");
     const std::vector<FoundNetwork> candidates = findNetworks(checkpoint);
     std::map<std::string_view, const NamedTensor*> tensors;
     for (const NamedTensor& named : checkpoint.tensors) {
@@ -87,8 +92,7 @@ void skipHarmless(Weights& weights, const Checkpoint& checkpoint, const FoundNet
         // model.
         const bool mayBeLayer = isBeside || name.ends_with("weight");
         return isOfOtherNetwork || !mayBeLayer || (isSecondCopy(name) && !isSecondCopy(chosen.prefix)) ||
-               kOfTraining.matches(name) || roleOf(named) >= TensorRole::Counter ||
-               named.tensor->elementCount() == 0;
+               isOutsideForwardPass(named);
     });
 }
 
@@ -135,10 +139,9 @@ Classifier recogniseClassifier(const Checkpoint& checkpoint, const ModelConfig& 
         classifier.parameters = weights.parameterCount();
         return classifier;
     } catch (const Misfit& misfit) {
-        const Error unknown = unknownArchitecture(
+        throw unknownArchitecture(
             fmt::format("it is like the {} family, but {}", candidate.architecture->family, misfit.cause()),
             checkpoint, config, misfit.advice());
-        throw misfit.advice().empty() ? unknown : unknown.mendedBy("--assume");
     }
 }
 

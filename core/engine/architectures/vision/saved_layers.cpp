@@ -2,6 +2,7 @@
 
 #include "core/base/name_filter.h"
 #include "core/base/text.h"
+#include "core/engine/architectures/module_calls.h"
 
 #include <fmt/format.h>
 
@@ -14,42 +15,6 @@ namespace {
 /// The assumptions that say where the network strides and pools.
 constexpr std::array kStrideAssumptions{"stem-stride",   "stem-pool", "first-stage-stride", "stride-in",
                                         "output-stride", "strides",   "strided-blocks",     "anti-alias"};
-
-struct Call {
-    std::string op;
-    std::vector<Argument> arguments; ///< after the input
-};
-
-/// What a module without tensors does. Nothing if that is not known.
-std::optional<Call> callOf(const SavedModule& module) {
-    const std::string name = module.className();
-    const std::string kind = module.activation();
-    if (kind == "gelu_pytorch_tanh") {
-        return Call{"aten::gelu", {"tanh"}};
-    }
-    if (kind == "leaky_relu" || kind == "elu") {
-        return Call{"aten::" + kind,
-                    {kind == "elu" ? module.number("alpha", 1) : module.number("negative_slope", 0.01)}};
-    }
-    if (!kind.empty() && !kind.ends_with("softmax")) {
-        return Call{(kind == "quick_gelu" ? "loupe::" : "aten::") + kind};
-    }
-    if (name == "MaxPool2d") {
-        return Call{"aten::max_pool2d",
-                    {module.pair("kernel_size"), module.pair("stride"), module.pair("padding"),
-                     module.pair("dilation"), module.number("ceil_mode", 0) != 0}};
-    }
-    if (name == "AvgPool2d" && module.number("divisor_override", 0) == 0) {
-        return Call{"aten::avg_pool2d",
-                    {module.pair("kernel_size"), module.pair("stride"), module.pair("padding"),
-                     module.number("ceil_mode", 0) != 0, module.number("count_include_pad", 1) != 0}};
-    }
-    if (name == "AdaptiveAvgPool2d" || name == "AdaptiveMaxPool2d") {
-        return Call{name == "AdaptiveAvgPool2d" ? "aten::adaptive_avg_pool2d" : "aten::adaptive_max_pool2d",
-                    {module.pair("output_size")}};
-    }
-    return std::nullopt;
-}
 
 bool doesNothingInEvaluation(const SavedModule& module) {
     static const NameFilter kClass(
@@ -201,7 +166,8 @@ private:
     void applyWeightless(const SavedModule& module, Node& node) {
         const bool isUsers =
             isActivation(node) ? m_assumptions.isOverridden("activation") : isOverridden(module);
-        std::optional<Call> call = doesNothingInEvaluation(module) ? Call{"aten::alias"} : callOf(module);
+        const std::optional<ModuleCall> call =
+            doesNothingInEvaluation(module) ? ModuleCall{"aten::alias"} : callOf(module);
         const bool poolsAll = contains(node.op.operator_name().name, "adaptive");
         if (isUsers || (poolsAll && call && call->op == "aten::alias")) {
             return;
@@ -209,16 +175,17 @@ private:
         if (!call) {
             throw notTheLayer(module);
         }
-        call->arguments.insert(call->arguments.begin(), node.arguments.front());
+        std::vector<Argument> arguments{node.arguments.front()};
+        arguments.insert(arguments.end(), call->arguments.begin(), call->arguments.end());
         const Slot result = node.results.front();
-        node = makeNode(m_graph, call->op, std::move(call->arguments), node.layer);
+        node = makeNode(m_graph, call->op, std::move(arguments), node.layer);
         node.results.front() = result;
         m_ledger.use(module.path);
     }
 
     /// A builder names some layers after the block that they are in, and a global pool as it likes.
     bool isBuiltByItsOwner(const SavedModule& module) const {
-        const std::optional<Call> call = callOf(module);
+        const std::optional<ModuleCall> call = callOf(module);
         const bool isGlobal =
             call && contains(call->op, "adaptive") && module.pair("output_size") == Shape{1, 1};
         return call && std::ranges::any_of(m_graph.nodes, [&](const Node& node) {
@@ -227,8 +194,7 @@ private:
                        return false;
                    }
                    return isPool(node) || call->arguments.empty() ||
-                          std::get<c10::IValue>(node.arguments[1]) ==
-                              std::get<c10::IValue>(call->arguments[0]);
+                          std::get<c10::IValue>(node.arguments[1]) == call->arguments[0];
                });
     }
 

@@ -16,8 +16,11 @@ constexpr auto kPartialInterval = std::chrono::milliseconds(200);
 } // namespace
 
 const Layer& Attribution::layer() const {
-    const Layer* known =
-        m_options.layer.empty() ? m_runner.facts().defaultLayer : &findLayer(graph().layers, m_options.layer);
+    const Layer* known = m_options.layer.empty() ? findLayerFor(m_runner.target(), graph())
+                                                 : &findLayer(graph().layers, m_options.layer);
+    if (known == nullptr) {
+        known = m_runner.facts().defaultLayer;
+    }
     const Layer& layer = known != nullptr ? *known : defaultLayer(graph());
     if (!gridOf(graph(), layer.output)) {
         throw Error(fmt::format("the layer {} gives {}, which has no rows and columns to map",
@@ -40,11 +43,7 @@ void Attribution::observeRun(const Observer& observe) {
 
 void Attribution::adoptLogits(const at::Tensor& logits) {
     m_logits = logits.detach().cpu();
-    if (!allFinite(m_logits)) {
-        throw Error(fmt::format("the model's scores are NaN or infinite, from the layer {} on",
-                                inQuotes(m_runner.firstNonFiniteLayer())),
-                    "Check that layer's weights: training may have diverged.");
-    }
+    m_runner.refuseNonFinite(m_logits);
     if (!m_runner.target().index) {
         m_runner.aimAt(m_runner.target().topOf(m_logits));
     }

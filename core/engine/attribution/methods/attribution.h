@@ -18,10 +18,9 @@ struct LayerView {
 /// What a method works with: a model, one input, and the class to explain.
 class Attribution {
 public:
-    Attribution(Runner runner, const SaliencyOptions& options, std::optional<std::int64_t> target)
-        : m_runner(std::move(runner)), m_options(options) {
-        m_runner.aimAt(target);
-    }
+    /// The runner must have its aim.
+    Attribution(Runner runner, const SaliencyOptions& options)
+        : m_runner(std::move(runner)), m_options(options) {}
 
     Runner& runner() { return m_runner; }
     const Graph& graph() const { return m_runner.graph(); }

@@ -56,9 +56,7 @@ at::Tensor rise(Attribution& attribution) {
             return input.mul(masks = randomMasks(count, input, random));
         },
         [&](std::int64_t, const at::Tensor& batch) {
-            const Runner& runner = attribution.runner();
-            const at::Tensor probabilities =
-                runner.target().probabilitiesOf(runner.logitsOf(batch)).select(1, attribution.target());
+            const at::Tensor probabilities = attribution.runner().maskWeightsOf(batch);
             weighted.add_(masks.mul(probabilities.view({-1, 1, 1, 1})).sum(0, /*keepdim=*/true));
             coverage.add_(masks.sum(0, /*keepdim=*/true));
         },

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "core/tensor/shape.h"
+
+#include <vector>
+
+namespace loupe {
+
+/// One of the grids that a YOLO model proposes boxes on.
+struct AnchorLevel {
+    std::int64_t height = 0;
+    std::int64_t width = 0;
+    std::int64_t end = 0; ///< the place after its last proposal
+};
+
+/// The usual grids that give so many proposals for an input of this shape, the finest first. Empty if none
+/// do.
+std::vector<AnchorLevel> anchorLevels(const Shape& input, std::int64_t proposals, std::int64_t inEachCell);
+
+} // namespace loupe

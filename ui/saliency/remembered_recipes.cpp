@@ -1,0 +1,50 @@
+#include "ui/saliency/remembered_recipes.h"
+
+#include "core/saliency/recipe_summary.h"
+
+namespace loupe {
+namespace {
+
+constexpr qsizetype kMostRunsRemembered = 200;
+
+QString runOfSource(const QString& source) {
+    return QString::fromStdString(runOf(source.toStdString()));
+}
+
+} // namespace
+
+void RememberedRecipes::remember(const ChosenModel& model) {
+    const QString run = runOfSource(model.source);
+    m_runs.removeIf([&](const QVariant& each) { return each.toMap().value("run") == run; });
+    QVariantMap overrides;
+    for (const auto& [name, value] : model.options.overrides) {
+        overrides[QString::fromStdString(name)] = QString::fromStdString(value);
+    }
+    if (!overrides.isEmpty() || !model.options.module.empty() || !model.options.python.empty()) {
+        m_runs.prepend(QVariantMap{{"run", run},
+                                   {"overrides", overrides},
+                                   {"module", QString::fromStdString(model.options.module)},
+                                   {"python", QString::fromStdString(model.options.python)}});
+    }
+    m_runs.resize(std::min(m_runs.size(), kMostRunsRemembered));
+}
+
+ModelOptions RememberedRecipes::recall(const QString& source) const {
+    const QString run = runOfSource(source);
+    ModelOptions options;
+    for (const QVariant& each : m_runs) {
+        const QVariantMap stored = each.toMap();
+        if (stored.value("run") != run) {
+            continue;
+        }
+        const QVariantMap overrides = stored.value("overrides").toMap();
+        for (const QString& name : overrides.keys()) {
+            options.overrides[name.toStdString()] = overrides.value(name).toString().toStdString();
+        }
+        options.module = stored.value("module").toString().toStdString();
+        options.python = stored.value("python").toString().toStdString();
+    }
+    return options;
+}
+
+} // namespace loupe
