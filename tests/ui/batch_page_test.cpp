@@ -65,6 +65,7 @@ private slots:
         WindowDriver app;
         app.drop({fixture("batches/mask-inverted.pt")});
         VERIFY_CONTAINS(app.visibleText(), "1 fault");
+        app.click("Assumptions");
         app.choose("polarity", "1-hides");
         VERIFY_CONTAINS(app.visibleText(), "No fault found");
         VERIFY_CONTAINS(app.copiedCommand(), "--polarity 1-hides");

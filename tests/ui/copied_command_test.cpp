@@ -69,6 +69,7 @@ private slots:
         const Scratch scratch;
         WindowDriver app;
         app.drop({sample("shapes"), sample("shapes.png")});
+        app.click("Assumptions");
         app.type("crop", "96");
         app.choose("Method", "Occlusion");
         app.type("Explain another class", "ring");
@@ -93,6 +94,7 @@ private slots:
         WindowDriver app;
         app.drop({fixture("batches/mask-inverted.pt")});
         QCOMPARE(runCopied(app)["faults"].size(), app.find<QTreeView>("Faults").model()->rowCount());
+        app.click("Assumptions");
         app.choose("polarity", "1-hides");
         VERIFY_CONTAINS(app.visibleText(), "No fault found");
         QCOMPARE(runCopied(app)["faults"].size(), 0);

@@ -56,6 +56,8 @@ private slots:
     void aGuessIsShownAndCanBeOverridden() {
         WindowDriver app;
         app.drop({fixture("resnets/basic.pth"), sample("cat.png")});
+        VERIFY_CONTAINS(app.visibleText(), "224 × 224 from the centre");
+        app.click("Assumptions");
         VERIFY_CONTAINS(app.visibleText(), "guess");
         app.type("crop", "96");
         VERIFY_CONTAINS(app.visibleText(), "96 × 96 pixels");

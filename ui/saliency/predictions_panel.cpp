@@ -72,6 +72,12 @@ PredictionsPanel::PredictionsPanel()
             emit classChosen(item->data(Qt::UserRole).toString().toStdString());
         }
     });
+    // The class that was only the default must stay when a region is drawn next.
+    connect(m_list, &QListWidget::itemPressed, this, [this](const QListWidgetItem* item) {
+        if (m_region->isVisible()) {
+            emit classChosen(item->data(Qt::UserRole).toString().toStdString());
+        }
+    });
 }
 
 void PredictionsPanel::showPredictions(const Explanation& explanation, const Labels& labels,

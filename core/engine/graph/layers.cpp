@@ -120,8 +120,9 @@ const Layer* findDefaultLayer(const Graph& graph) {
     for (auto node = graph.nodes.rbegin(); node != graph.nodes.rend(); ++node) {
         const Layer* layer = outermostReturning(graph, *node);
         const auto grid = layer != nullptr ? gridOf(graph, layer->output) : std::nullopt;
-        if (!grid || grid->height * grid->width == 1 ||
-            contains(node->op.operator_name().name, "adaptive_")) {
+        const std::string& op = node->op.operator_name().name;
+        const bool poolsForHead = contains(op, "adaptive_") || contains(op, "avg_pool");
+        if (!grid || grid->height * grid->width == 1 || poolsForHead) {
             continue;
         }
         // A class token is all that the head reads, so patches count only up to the last attention.

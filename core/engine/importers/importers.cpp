@@ -74,13 +74,16 @@ Graph readied(Graph graph) {
     return withFreeBatch(std::move(graph));
 }
 
-/// A network for CIFAR shrinks its input at most eightfold.
+/// A network for CIFAR has no stride in its stem, and shrinks its input at most eightfold.
 bool barelyShrinks(const Graph& graph) {
-    const auto last = std::find_if(graph.nodes.rbegin(), graph.nodes.rend(), [&](const Node& node) {
+    std::vector<std::int64_t> heights;
+    for (const Node& node : graph.nodes) {
         const Shape& shape = graph.shapes.at(node.results.front());
-        return contains(node.op.operator_name().name, "conv") && shape.size() == 4 && shape[2] > 1;
-    });
-    return last != graph.nodes.rend() && graph.shapes.at(last->results.front())[2] > kWidestLastGrid;
+        if (contains(node.op.operator_name().name, "conv") && shape.size() == 4 && shape[2] > 1) {
+            heights.push_back(shape[2]);
+        }
+    }
+    return !heights.empty() && heights.front() > kImageNetSide / 2 && heights.back() > kWidestLastGrid;
 }
 
 void describeInput(const Program& program, const ProgramInput& given, Classifier& classifier) {

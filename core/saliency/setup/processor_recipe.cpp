@@ -84,7 +84,7 @@ struct StatedSize {
     }
 };
 
-StatedSize sizeIn(const ConfigView& processor, const char* key, double usual, bool isSquare) {
+StatedSize sizeIn(const ConfigView& processor, const char* key, double usual, bool isSquare, bool isBounded = false) {
     const Json& stated = processor[key];
     if (!stated.is_structured()) {
         const double side = processor.number(key, usual);
@@ -94,9 +94,11 @@ StatedSize sizeIn(const ConfigView& processor, const char* key, double usual, bo
         stated.is_array() && stated.size() == 2 ? Json{{"height", stated[0]}, {"width", stated[1]}} : stated,
         fmt::format("{}'s {}", processor.origin(), key));
     const double shortest = sides.number("shortest_edge", 0);
-    const StatedSize size = shortest > 0
-                                ? StatedSize{shortest, shortest, true, sides.number("longest_edge", 0)}
-                                : StatedSize{sides.number("height", 0), sides.number("width", 0)};
+    StatedSize size = shortest > 0 ? StatedSize{shortest, shortest, true}
+                                   : StatedSize{sides.number("height", 0), sides.number("width", 0)};
+    if (isBounded && size.isShortSide) {
+        size.longest = sides.number("longest_edge", 0);
+    }
     sides.refuseUnread(kGiveTheRecipe);
     return size;
 }
@@ -106,7 +108,7 @@ void addSizes(const ConfigView& processor, const ProcessorClass& type, RecipePro
     const auto stated = [&](std::string value) { return statedIn(processor.origin(), std::move(value)); };
     const bool isUnstatedSquare = type.name == "Siglip" && processor["size"].is_null();
     StatedSize size = sizeIn(processor, "size", type.side,
-                             processor.flag("default_to_square", type.isSquare) || isUnstatedSquare);
+                             processor.flag("default_to_square", type.isSquare) || isUnstatedSquare, type.longest > 0);
     if (type.longest > 0 && !processor["size"].is_structured()) {
         size.longest = processor.number("max_size", type.longest);
     }

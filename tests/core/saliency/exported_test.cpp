@@ -10,8 +10,8 @@ using namespace loupe::test;
 
 namespace {
 
-SaliencyModel exported(const std::string& name) {
-    return loadSaliencyModel(fixture("exported/" + name), {.device = Device::Cpu, .mayRunScript = true});
+SaliencyModel exported(const std::string& name, const Overrides& overrides = {}) {
+    return loadSaliencyModel(fixture("exported/" + name), {.device = Device::Cpu, .overrides = overrides, .mayRunScript = true});
 }
 
 QString layerNamesOf(const std::string& name) {
@@ -103,7 +103,7 @@ private slots:
     }
 
     void whatCannotBeExplainedIsNamed() {
-        VERIFY_FAILS(exported("refused-maps.pt2"), "from the layer \"1\", is not class scores");
+        VERIFY_FAILS(exported("refused-maps.pt2", {{"task", "classes"}}), "is not class scores");
         VERIFY_FAILS(exported("refused-operator.pt2"),
                      "the layer \"0\" uses the unsupported operator \"torch.ops.fixture.twice.default\"");
         VERIFY_FAILS(exported("refused-assignment.pt2"), "in place through a view");

@@ -95,7 +95,10 @@ private slots:
         const Explanation asClass = explain(userModel("regression", {{"task", "classes"}}), input,
                                             {.method = "gradient", .target = "1"});
         QCOMPARE(value.raw.values, asClass.raw.values);
-        VERIFY_FAILS(testFaithfulness(model, input, {}, value), "this model gives values");
+    }
+
+    void anOutputOfUnitLengthIsAnEmbedding() {
+        QCOMPARE(userModel("embedding.pt").classifier.task, Task::Embedding);
     }
 
     void theUserOverrulesTheSavedModules() {

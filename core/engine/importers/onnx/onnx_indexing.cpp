@@ -161,9 +161,15 @@ at::Tensor onnxPad(OnnxCall& call) {
         if (result.size(axis) > kLongestOnnxAxis) {
             throw call.invalid("its input is too long to pad");
         }
+        // A negative pad crops, and the padding repeats what is left.
+        const std::int64_t first = std::max<std::int64_t>(-before, 0);
+        const std::int64_t kept = result.size(axis) - first + std::min<std::int64_t>(after, 0);
+        if (kept < 1) {
+            throw call.invalid("it crops all that it should repeat");
+        }
         Shape sources;
         for (std::int64_t place = -before; place < result.size(axis) + after; ++place) {
-            sources.push_back(sourceOfPadding(mode, place, result.size(axis)));
+            sources.push_back(first + sourceOfPadding(mode, place - first, kept));
         }
         result = selectPlaces(call, result, axis, sources);
     }
@@ -183,7 +189,12 @@ at::Tensor onnxNonZero(OnnxCall& call) {
 at::Tensor padWithConstant(const OnnxCall& call, const at::Tensor& tensor, const Shape& pads, double value) {
     Shape lastAxisFirst;
     for (std::int64_t axis = tensor.dim() - 1; axis >= 0; --axis) {
-        lastAxisFirst.insert(lastAxisFirst.end(), {pads.at(axis), pads.at(tensor.dim() + axis)});
+        const std::int64_t before = pads.at(axis);
+        const std::int64_t after = pads.at(tensor.dim() + axis);
+        if (std::min(before, after) < -tensor.size(axis)) {
+            throw call.unsupported("to crop more than there is");
+        }
+        lastAxisFirst.insert(lastAxisFirst.end(), {before, after});
     }
     while (!lastAxisFirst.empty() && lastAxisFirst.back() == 0 && lastAxisFirst.end()[-2] == 0) {
         lastAxisFirst.resize(lastAxisFirst.size() - 2);

@@ -11,6 +11,9 @@ at::Tensor onnxBatchNorm(OnnxCall& call) {
     if (!call.flag("spatial", true)) {
         throw call.unsupported("with statistics for each pixel");
     }
+    if (!call.isConstant(call.input(3)) || !call.isConstant(call.input(4))) {
+        throw call.unsupported("with statistics that the picture decides");
+    }
     if (call.flag("training_mode")) {
         call.recorder().noteTraining();
     }

@@ -14,6 +14,9 @@ at::Tensor onnxMatMul(OnnxCall& call) {
 }
 
 at::Tensor onnxGemm(OnnxCall& call) {
+    if (call.input(1).dim() != 2 || (call.flag("transA") && call.input().dim() != 2)) {
+        throw call.unsupported("on stacks of matrices");
+    }
     const at::Tensor rows = call.flag("transA") ? call.aten("t", {call.input()}) : call.input();
     const at::Tensor weights = call.flag("transB") ? call.input(1) : call.aten("t", {call.input(1)});
     const double productScale = call.real("alpha", 1);
