@@ -1,5 +1,7 @@
 #include "core/image/resample.h"
 
+#include "core/image/opencv_linear.h"
+
 #include <algorithm>
 #include <array>
 #include <cmath>
@@ -12,6 +14,7 @@ namespace {
 
 // Pillow's fixed point: 32 bits, less 8 for the sample and 2 for overshoot.
 constexpr int kWeightBits = 22;
+constexpr const char* kOpenCvLinear = "opencv-linear";
 
 double sinc(double x) {
     return x == 0 ? 1 : std::sin(std::numbers::pi * x) / (std::numbers::pi * x);
@@ -34,7 +37,6 @@ struct Filter {
     std::string_view name;
     double support;
     double (*weight)(double);
-    bool antialiases = true;
 };
 
 constexpr auto kFilters = std::to_array<Filter>({
@@ -43,7 +45,6 @@ constexpr auto kFilters = std::to_array<Filter>({
     {"bilinear", 1, triangle},
     {"bicubic", 2, cubic},
     {"box", 0.5, [](double x) { return x > -0.5 && x <= 0.5 ? 1.0 : 0.0; }},
-    {"opencv-linear", 1, triangle, false},
 });
 
 /// The run of source pixels that makes one output pixel, and their weights.
@@ -55,7 +56,7 @@ struct Taps {
 };
 
 Taps tapsAt(int position, int from, double scale, const Filter& filter) {
-    const double stretch = filter.antialiases ? std::max(scale, 1.0) : 1;
+    const double stretch = std::max(scale, 1.0);
     const double centre = (position + 0.5) * scale;
     const int first = std::max(0, static_cast<int>(std::floor(centre - filter.support * stretch + 0.5)));
     const int end = std::min(from, static_cast<int>(std::floor(centre + filter.support * stretch + 0.5)));
@@ -109,10 +110,14 @@ void blend(const Taps& taps, const std::uint8_t* source, std::int64_t step, std:
 std::vector<std::string> interpolationNames() {
     std::vector<std::string> names(kFilters.size());
     std::ranges::transform(kFilters, names.begin(), &Filter::name);
+    names.emplace_back(kOpenCvLinear);
     return names;
 }
 
 Picture resample(const Picture& picture, PixelSize size, PixelRect wanted, const std::string& interpolation) {
+    if (interpolation == kOpenCvLinear) {
+        return resampleAsOpenCv(picture, size, wanted);
+    }
     const Filter& filter =
         kFilters.at(std::ranges::find(kFilters, interpolation, &Filter::name) - kFilters.begin());
     const auto columns = tapsAlong(picture.size.width, size.width, wanted.left, wanted.size.width, filter);

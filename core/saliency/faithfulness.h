@@ -35,7 +35,7 @@ struct Faithfulness {
     ProbabilityCurve deletion;
     ProbabilityCurve insertion;
     std::vector<RandomisedStage> randomised;
-    Completeness completeness;
+    std::optional<Completeness> completeness; ///< none where integrated gradients cannot follow the box
     /// The deletion curve by occlusion's map, which finds a small cause that a coarse map misses. Empty for
     /// that map.
     std::vector<double> rivalDeletion;

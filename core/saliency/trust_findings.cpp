@@ -118,7 +118,9 @@ std::vector<TrustFinding> Faithfulness::findings() const {
         verdict = {Trust::Bad, "Do not rely on this map as an account of this prediction."};
     }
     all.insert(all.begin(), verdict);
-    all.push_back(judgeCompleteness(completeness));
+    all.push_back(completeness ? judgeCompleteness(*completeness)
+                               : TrustFinding{Trust::Doubtful,
+                                              "Integrated gradients cannot follow this model's boxes."});
     return all;
 }
 

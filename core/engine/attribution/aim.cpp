@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/engine/attribution/runner.h"
+#include "core/engine/graph/anchors.h"
 #include "core/engine/graph/tensors.h"
 
 #include <ATen/ops/upsample_bilinear2d.h>
@@ -83,6 +84,12 @@ void aimAtRegion(const VisionModel& model, const Runner& runner, const SaliencyO
 }
 
 void aimAtBox(const VisionModel& model, const Runner& runner, const SaliencyOptions& options, Aim& aim) {
+    const Method& method = findMethod(options.method);
+    if (method.isSlow && method.id != "rise" && ranksItsQueries(runner.graph())) {
+        throw Error(fmt::format("the model ranks its queries anew for each picture, so {} would lose the box",
+                                method.title),
+                    "Use RISE, which follows a box by its overlap, or a method of one pass.");
+    }
     aim.proposals =
         std::make_shared<const Proposals>(model.classifier, runner.graph(), finiteOutputsOf(runner));
     std::vector<Detection>& detections = aim.found.detections;

@@ -20,6 +20,11 @@ double overlapAllowedBy(Detector detector) {
     return detector == Detector::YoloV8 ? 0.7 : 1;
 }
 
+/// Their libraries rank every pair of a proposal and a class, and the others each proposal's best class.
+bool listsEveryClass(Detector detector) {
+    return detector == Detector::DetrSigmoid || detector == Detector::YoloEndToEnd;
+}
+
 /// Intersection over union, of boxes whose corners lie along the last axis with one box.
 at::Tensor overlapsWith(const at::Tensor& boxes, const at::Tensor& box) {
     const auto areaOf = [](const at::Tensor& starts, const at::Tensor& ends) {
@@ -51,7 +56,23 @@ Detection Proposals::detectionAt(std::int64_t anchor, std::int64_t index, const 
     return detection;
 }
 
+std::vector<Detection> Proposals::likeliestPairs(const Labels& labels) const {
+    const at::Tensor pairs = probabilities()[0].flatten();
+    const auto likely = pairs.ge(kLeastDetected).sum().item<std::int64_t>();
+    const at::Tensor places = std::get<1>(pairs.topk(std::clamp<std::int64_t>(likely, 1, kMostDetections)));
+    const std::int64_t classes = m_classes.size(2);
+    std::vector<Detection> found;
+    for (std::int64_t rank = 0; rank < places.size(0); ++rank) {
+        const auto place = places[rank].item<std::int64_t>();
+        found.push_back(detectionAt(place / classes, place % classes, labels));
+    }
+    return found;
+}
+
 std::vector<Detection> Proposals::detections(const Labels& labels) const {
+    if (listsEveryClass(m_detector)) {
+        return likeliestPairs(labels);
+    }
     const auto [best, indices] = probabilities()[0].cpu().max(1);
     const at::Tensor boxes = m_boxes[0].cpu();
     const at::Tensor left = best.clone();

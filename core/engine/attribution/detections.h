@@ -24,6 +24,8 @@ public:
     at::Tensor likenessTo(const Proposals& original, std::int64_t anchor) const;
 
 private:
+    std::vector<Detection> likeliestPairs(const Labels& labels) const;
+
     Detector m_detector;
     at::Tensor m_boxes;
     at::Tensor m_classes;

@@ -3,6 +3,7 @@
 #include "core/base/lists.h"
 #include "core/engine/attribution/methods/attribution.h"
 #include "core/engine/attribution/methods/methods.h"
+#include "core/engine/graph/anchors.h"
 #include "core/engine/graph/passes/passes.h"
 
 #include <ATen/CPUGeneratorImpl.h>
@@ -153,17 +154,18 @@ Faithfulness testFaithfulness(const VisionModel& model, const FloatArray& input,
         .insertion = curveBetween(runner, "Inserting pixels", blurredCopy(pixels), pixels, rankings),
         .randomised = randomiseInStages(runner, options, explanation),
         .task = model.classifier.task};
-    if (explanation.method().id != "occlusion") {
+    const bool keepsTarget = result.task != Task::Detection || !ranksItsQueries(runner.graph());
+    if (keepsTarget && explanation.method().id != "occlusion") {
         const Explanation rival = explain(model, input, withMethod("occlusion", settled), progress);
         const at::Tensor ranks = rankingsFor(rival, pixels, options.seed).front();
         result.rivalDeletion =
             curveBetween(runner, "Deleting pixels", pixels, at::zeros_like(pixels), {ranks}).byMap;
     }
-    result.completeness =
-        (explanation.completeness
-             ? explanation.completeness
-             : explain(model, input, withMethod("integrated-gradients", settled), progress).completeness)
-            .value();
+    result.completeness = explanation.completeness;
+    if (keepsTarget && !result.completeness) {
+        result.completeness =
+            explain(model, input, withMethod("integrated-gradients", settled), progress).completeness;
+    }
     if (givesValues(result.task)) {
         rescaleCurves(result);
     }

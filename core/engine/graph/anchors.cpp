@@ -1,5 +1,7 @@
 #include "core/engine/graph/anchors.h"
 
+#include <algorithm>
+
 namespace loupe {
 
 std::vector<AnchorLevel> anchorLevels(const Shape& input, std::int64_t proposals, std::int64_t inEachCell) {
@@ -18,6 +20,10 @@ std::vector<AnchorLevel> anchorLevels(const Shape& input, std::int64_t proposals
         }
     }
     return {};
+}
+
+bool ranksItsQueries(const Graph& graph) {
+    return std::ranges::any_of(graph.nodes, [](const Node& node) { return node.calls("aten::topk"); });
 }
 
 } // namespace loupe

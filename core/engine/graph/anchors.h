@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/tensor/shape.h"
+#include "core/engine/graph/graph.h"
 
 #include <vector>
 
@@ -16,5 +16,8 @@ struct AnchorLevel {
 /// The usual grids that give so many proposals for an input of this shape, the finest first. Empty if none
 /// do.
 std::vector<AnchorLevel> anchorLevels(const Shape& input, std::int64_t proposals, std::int64_t inEachCell);
+
+/// As RT-DETR does, so that a row of its outputs is another box for each picture.
+bool ranksItsQueries(const Graph& graph);
 
 } // namespace loupe

@@ -41,6 +41,18 @@ void callNode(const Node& node, torch::jit::Stack& stack) {
     }
 }
 
+/// LibTorch's batch norm misreads a gradient of one picture that comes back from flatten(2).transpose(1, 2),
+/// as in LeViT and XCiT: its strides pass for channels-last in one check and not in the next.
+void guardGradientOfNorm(const Node& node, const c10::IValue& result) {
+    const std::string& op = node.op.operator_name().name;
+    if (result.isTensor() && result.toTensor().requires_grad() &&
+        (contains(op, "batch_norm") || contains(op, "instance_norm"))) {
+        result.toTensor().register_hook([](const at::Tensor& gradient) {
+            return gradient.defined() ? gradient.contiguous(gradient.suggest_memory_format()) : gradient;
+        });
+    }
+}
+
 } // namespace
 
 NamedValues interpretNamed(const Graph& graph, NamedValues inputs, const Progress& progress,
@@ -100,6 +112,7 @@ std::vector<at::Tensor> interpretFrom(const Graph& graph, std::map<Slot, at::Ten
         std::ranges::transform(node.arguments, std::back_inserter(stack), valueOf);
         callNode(node, stack);
         for (std::size_t position = 0; position < node.results.size(); ++position) {
+            guardGradientOfNorm(node, stack[position]);
             if (observe && stack[position].isTensor()) {
                 observe(node, node.results[position], stack[position].toTensor());
             }

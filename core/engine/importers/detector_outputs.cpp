@@ -39,6 +39,53 @@ std::optional<DetrOutputs> findDetrOutputs(const Graph& graph) {
     return std::nullopt;
 }
 
+/// The first argument of the nearest call of `op` on the way back from a value, along first arguments.
+std::optional<Slot> inputOfNearest(const Graph& graph, Slot value, std::string_view op) {
+    constexpr int kMostSteps = 4;
+    for (int step = 0; step < kMostSteps; ++step) {
+        const Node* node = graph.producerOf(value);
+        const Slot* input = node == nullptr ? nullptr : std::get_if<Slot>(&node->arguments.front());
+        if (input == nullptr) {
+            break;
+        }
+        if (node->calls(op)) {
+            return *input;
+        }
+        value = *input;
+    }
+    return std::nullopt;
+}
+
+struct Queries {
+    Slot scores;
+    Slot boxes;
+};
+
+/// Ultralytics' RT-DETR joins boxes and scores in one table. Newer exports keep the best rows and their
+/// classes, and are read from before that.
+std::optional<Queries> findJoinedQueries(const Graph& graph) {
+    const Node* join = graph.producerOf(graph.outputs.front().slot);
+    if (join == nullptr || !join->calls("aten::cat")) {
+        return std::nullopt;
+    }
+    const auto& parts = std::get<SlotList>(join->arguments.front()).places;
+    if (parts.size() != 2 && parts.size() != 3) {
+        return std::nullopt;
+    }
+    std::optional<Slot> boxes = parts[0].second;
+    std::optional<Slot> scores = parts[1].second;
+    if (parts.size() == 3) {
+        const std::optional<Slot> ranked = inputOfNearest(graph, *scores, "aten::topk");
+        scores = ranked ? std::optional(beforeSquashing(graph, *ranked).logits) : std::nullopt;
+        boxes = inputOfNearest(graph, *boxes, "aten::gather");
+    }
+    if (!boxes || !scores || !isTable(graph.shapes.at(*scores)) ||
+        graph.shapes.at(*boxes) != Shape{1, graph.shapes.at(*scores)[1], kBoxNumbers}) {
+        return std::nullopt;
+    }
+    return Queries{*scores, *boxes};
+}
+
 bool hasColumnForEachAnchor(const Graph& graph, const Shape& shape) {
     return isTable(shape) && shape[1] > kBoxNumbers &&
            !anchorLevels(graph.shapes.at(graph.input()), shape[2], 1).empty();
@@ -122,13 +169,16 @@ Error notOutputsOf(const Graph& graph, Detector detector) {
 }
 
 std::int64_t keepDetrOutputs(Graph& graph, Detector detector, at::Device device) {
-    const std::optional<DetrOutputs> found = findDetrOutputs(graph);
+    const std::optional<DetrOutputs> apart = findDetrOutputs(graph);
+    const std::optional<Queries> found =
+        apart ? Queries{graph.outputs[apart->logits].slot, graph.outputs[apart->boxes].slot}
+              : findJoinedQueries(graph);
     if (!found) {
         throw notOutputsOf(graph, detector);
     }
     const Shape input = graph.shapes.at(graph.input());
-    const Slot logits = graph.outputs[found->logits].slot;
-    const Slot boxes = ProposalTable(graph, graph.outputs[found->boxes].slot)
+    const Slot logits = found->scores;
+    const Slot boxes = ProposalTable(graph, found->boxes)
                            .corners(static_cast<double>(input[3]), static_cast<double>(input[2]), device);
     graph.outputs = {{kLogits, beforeSquashing(graph, logits).logits}, {kBoxes, boxes}};
     return graph.shapes.at(logits)[2] - (detector == Detector::Detr ? 1 : 0);
@@ -189,6 +239,10 @@ std::optional<Proposal> proposeDetector(const Recording& recording, const ModelC
     if (table.size(2) > kBoxNumbers + 1 && findUnsortedTable(graph) &&
         liesBetween0And1(table.select(2, kBoxNumbers))) {
         return shown(Detector::YoloEndToEnd);
+    }
+    if (findJoinedQueries(graph) && table.size(2) > kBoxNumbers &&
+        liesBetween0And1(table.narrow(2, 0, kBoxNumbers + 1))) {
+        return shown(Detector::DetrSigmoid);
     }
     return std::nullopt;
 }

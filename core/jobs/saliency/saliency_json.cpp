@@ -80,10 +80,11 @@ JsonLine faithfulnessAsJson(const Faithfulness& tested) {
                         {"curve", of.byMap},
                         {"random_curve", of.atRandom}};
     };
-    JsonLine object{{"deletion", curve(tested.deletion)},
-                    {"insertion", curve(tested.insertion)},
-                    {"randomisation", JsonLine::array()},
-                    {"completeness", completenessAsJson(tested.completeness)}};
+    JsonLine object{
+        {"deletion", curve(tested.deletion)},
+        {"insertion", curve(tested.insertion)},
+        {"randomisation", JsonLine::array()},
+        {"completeness", tested.completeness ? completenessAsJson(*tested.completeness) : JsonLine()}};
     for (const RandomisedStage& stage : tested.randomised) {
         object["randomisation"].push_back({{"layer", stage.fromLayer}, {"correlation", stage.correlation}});
     }

@@ -16,6 +16,8 @@
 namespace loupe {
 namespace {
 
+constexpr std::int64_t kImageNetClasses = 1000;
+
 // torchvision names each weights file by its hash, and evaluates these at a short side of 232.
 constexpr std::array kTorchvisionHashesFor232{"11ad3fa6", "cd907fc2", "f82ba261", "1a0047aa",
                                               "110c445d", "173b62eb", "9ba9bcbe", "d733dc28",
@@ -39,8 +41,11 @@ RecipeProposals usualRecipe(const ClassifierFacts& classifier, const Path& weigh
     } else if (classifier.layout.isBgr && classifier.isFromKeras) {
         usual.mean = guessed("0.48502,0.45796,0.40761", "Caffe's, which Keras's ResNet and VGG use with BGR");
         usual.deviation = guessed(numberList({1.0 / 255}), usual.mean.reason);
-    } else if (classifier.isFromKeras) {
+    } else if (classifier.isFromKeras && classifier.outputs == kImageNetClasses) {
         usual.mean = usual.deviation = guessed("0.5", "most of Keras's models take samples from −1 to 1");
+    } else if (classifier.isFromKeras) {
+        usual.mean = guessed("0", "Keras's tutorials divide by 255");
+        usual.deviation = guessed("1", usual.mean.reason);
     }
     const UsualInput& own = classifier.usual;
     for (const auto& [value, proposal] :
@@ -204,13 +209,15 @@ void applyUltralyticsExport(const UltralyticsExport& stated, const ClassifierFac
         return statedIn("Ultralytics' metadata", std::move(value));
     };
     const Shape& sides = classifier.fixedSize.empty() ? stated.sides : classifier.fixedSize;
-    const bool letterboxes = isYolo(classifier.detector);
+    const bool detects = classifier.task == Task::Detection;
     if (!sides.empty()) {
+        const char* mode = detects ? "squash" : "center";
         proposals.crop = statedAs(heightByWidth(sides[0], sides[1]));
-        proposals.resize = statedAs(resizeFor(sides[0], sides[1], 1, letterboxes ? "border" : "center"));
+        proposals.resize =
+            statedAs(resizeFor(sides[0], sides[1], 1, isYolo(classifier.detector) ? "border" : mode));
     }
-    if (!stated.task.empty() || letterboxes) { // YOLOv5's classifiers, which state no task, use ImageNet's
-        proposals.interpolation = statedAs(letterboxes ? "opencv-linear" : "bilinear");
+    if (!stated.task.empty() || detects) { // YOLOv5's classifiers, which state no task, use ImageNet's
+        proposals.interpolation = statedAs(detects ? "opencv-linear" : "bilinear");
         proposals.mean = statedAs("0");
         proposals.deviation = statedAs("1");
     }

@@ -11,7 +11,8 @@ using namespace loupe::test;
 namespace {
 
 SaliencyModel exported(const std::string& name, const Overrides& overrides = {}) {
-    return loadSaliencyModel(fixture("exported/" + name), {.device = Device::Cpu, .overrides = overrides, .mayRunScript = true});
+    return loadSaliencyModel(fixture("exported/" + name),
+                             {.device = Device::Cpu, .overrides = overrides, .mayRunScript = true});
 }
 
 QString layerNamesOf(const std::string& name) {
@@ -167,7 +168,7 @@ private slots:
                      1e-3);
         QCOMPARE(qt(tested.randomised.front().fromLayer + ' ' + tested.randomised.back().fromLayer),
                  "fc stem.0");
-        VERIFY_BELOW(tested.completeness.relativeGap(), 0.05);
+        VERIFY_BELOW(tested.completeness.value().relativeGap(), 0.05);
         QCOMPARE(ProbabilityCurve::areaUnder({1, 0.5, 0.5}), 0.625);
         // Ranks 1, 2.5, 2.5, 4 against 1, 3, 2, 4.
         QCOMPARE(rankCorrelation(std::array{1.F, 5.F, 5.F, 9.F}, std::array{0.F, 2.F, 1.F, 3.F}),

@@ -1,3 +1,4 @@
+#include "core/image/resample.h"
 #include "core/saliency/preprocess.h"
 #include "core/saliency/saliency_model.h"
 #include "tests/support/checkpoints/arrays.h"
@@ -25,6 +26,17 @@ std::vector<float> everyFourthRow(const FloatArray& map) {
         }
     }
     return values;
+}
+
+std::vector<float> tableOf(const Found& found) {
+    std::vector<float> table;
+    for (const auto& [prediction, anchor, box] : found.detections) {
+        for (const double number : {static_cast<double>(prediction.index), prediction.probability, box.left,
+                                    box.top, box.right, box.bottom}) {
+            table.push_back(static_cast<float>(number));
+        }
+    }
+    return table;
 }
 
 } // namespace
@@ -93,20 +105,39 @@ private slots:
         QCOMPARE(model.labels.size(), 3);
 
         const Explanation cam = explain(model, m_input, {.method = "hirescam", .box = 1});
-        std::vector<float> table;
-        for (const auto& [prediction, anchor, box] : cam.found.detections) {
-            for (const double number : {static_cast<double>(prediction.index), prediction.probability,
-                                        box.left, box.top, box.right, box.bottom}) {
-                table.push_back(static_cast<float>(number));
-            }
-        }
-        VERIFY_BELOW(relativeError(table, expected.at("detections").values), 1e-5);
+        VERIFY_BELOW(relativeError(tableOf(cam.found), expected.at("detections").values), 1e-5);
         QVERIFY(std::abs(cam.target.probability - expected.at("detections").values.at(7)) < 1e-5);
         QVERIFY2(!cam.layer.starts_with("head"), cam.layer.c_str());
         compareMaps(model, {.box = 1}, expected);
         const Explanation rise =
             explain(model, m_input, {.method = "rise", .box = 1, .samples = 20, .seed = 7});
         VERIFY_BELOW(relativeError(everyFourthRow(rise.raw), expected.at("rise").values), 1e-4);
+    }
+
+    void rtDetrIsReadFromBeforeItsOutputsAreJoined() {
+        const Arrays expected = arraysIn(fixture("tasks/rt-detr.expected"));
+        for (const char* name : {"rt-detr.onnx", "rt-detr-best.onnx"}) {
+            const SaliencyModel model = taskModel(name);
+            const Explanation gradient = explain(model, m_input, {.method = "gradient", .box = 1});
+            VERIFY_BELOW(relativeError(tableOf(gradient.found), expected.at("detections").values), 1e-5);
+            VERIFY_BELOW(relativeError(everyFourthRow(gradient.raw), expected.at("gradient").values), 1e-4);
+            const Explanation rise =
+                explain(model, m_input, {.method = "rise", .box = 1, .samples = 20, .seed = 7});
+            VERIFY_BELOW(relativeError(everyFourthRow(rise.raw), expected.at("rise").values), 1e-4);
+            VERIFY_FAILS(explain(model, m_input, {.method = "occlusion"}), "ranks its queries anew");
+            QVERIFY(
+                !testFaithfulness(model, m_input, {.method = "gradient", .box = 1}, gradient).completeness);
+        }
+    }
+
+    void yolosResizeEqualsOpenCvs() {
+        const Arrays expected = arraysIn(fixture("tasks/opencv.expected"));
+        Picture picture({31, 23});
+        std::ranges::copy(expected.at("picture").values, picture.samples.begin());
+        for (const auto& [name, size] : {std::pair("smaller", PixelSize{13, 9}), {"larger", {40, 37}}}) {
+            const Picture resized = resample(picture, size, {.size = size}, "opencv-linear");
+            QVERIFY2(std::ranges::equal(resized.samples, expected.at(name).values), name);
+        }
     }
 
     void aCamLooksAtTheLevelOfItsBox() {
@@ -155,7 +186,7 @@ private slots:
             if (!givesValues(model.classifier.task)) {
                 VERIFY_BELOW(std::abs(tested.deletion.byMap.front() - map.target.probability), 1e-4);
             }
-            VERIFY_BELOW(tested.completeness.relativeGap(), 0.05);
+            VERIFY_BELOW(tested.completeness.value().relativeGap(), 0.05);
         }
     }
 

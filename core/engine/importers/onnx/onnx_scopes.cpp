@@ -88,7 +88,9 @@ std::vector<OnnxScopes> scopesOfNodes(const std::vector<const OnnxNode*>& nodes)
         for (; place < end; ++place) {
             const std::string& name = nodes[place]->name;
             all[place] = sharedScopes(before, after);
-            all[place].push_back(name.substr(name.starts_with('/') ? 1 : 0));
+            if (nodes[place]->type != "Transpose") { // a converter's, between two layouts
+                all[place].push_back(name.substr(name.starts_with('/') ? 1 : 0));
+            }
         }
         before = after;
         ++place;
