@@ -196,9 +196,13 @@ class Trials:
         self.hooks = [linear.register_forward_pre_hook(self.watch) for linear in linears]
 
     def watch(self, linear: Any, inputs: tuple[Any, ...]) -> None:
-        if inputs and self.given == self.wanted:
-            self.given, self.wanted = inputs[0].shape[-1], linear.in_features
-            self.has_misfitted |= self.given != self.wanted
+        if inputs:
+            self.note(given=inputs[0].shape[-1], wanted=linear.in_features)
+
+    def note(self, given: int, wanted: int) -> None:
+        if self.given == self.wanted:
+            self.given, self.wanted = given, wanted
+            self.has_misfitted |= given != wanted
 
     def runs(self, shape: list[int]) -> bool:
         import torch
@@ -209,9 +213,13 @@ class Trials:
                 output = self.model(torch.zeros(shape))
         except Exception as error:
             self.first_error = self.first_error or error
+            if found := re.search(r"shape '\[-?1, (\d+)\]' is invalid for input of size (\d+)", str(error)):
+                self.note(given=int(found[2]), wanted=int(found[1]))
             return False
-        # x.view(-1, n) turns the features of a picture that is too large into more rows.
-        return not isinstance(output, torch.Tensor) or output.dim() < 2 or len(output) == 1
+        if isinstance(output, torch.Tensor) and output.dim() > 1 and len(output) > 1:
+            self.note(given=len(output), wanted=1)  # x.view(-1, n) made more rows of a picture too large
+            return False
+        return True
 
     def other_shapes(self, channels: int) -> list[list[int]]:
         """A perceptron's, or else those of every side, the roundest first."""
@@ -304,7 +312,7 @@ def report(error: BaseException, folder: Path) -> None:
             for frame in traceback.extract_tb(error.__traceback__)
             if frame.filename != __file__ and not re.search("-packages/|^<", frame.filename)
         ]
-    failure = {"error": words.strip(), "traceback": "".join(traceback.format_list(frames[-6:]))}
+    failure = {"words": words.strip(), "traceback": "".join(traceback.format_list(frames[-6:]))}
     (folder / "failure.json").write_text(json.dumps(failure))
 
 

@@ -19,7 +19,7 @@ class Net(nn.Module):
 constexpr const char* kStandInScript = R"sh(#!/bin/sh
 cat "$2/request.json" >> '{log}' && echo >> '{log}'
 if grep -q Broken "$2/request.json"; then
-    printf '%s' '{{"error": "NameError: name Broken is not defined", "traceback": "  File model.py, line 3\n"}}' > "$2/failure.json"
+    printf '%s' '{{"words": "NameError: name Broken is not defined", "traceback": "  File model.py, line 3\n"}}' > "$2/failure.json"
     exit 1
 fi
 test -s "$2/model.safetensors" && cp '{export}' "$2/model.pt2"

@@ -23,7 +23,9 @@ std::vector<AnchorLevel> anchorLevels(const Shape& input, std::int64_t proposals
 }
 
 bool ranksItsQueries(const Graph& graph) {
-    return std::ranges::any_of(graph.nodes, [](const Node& node) { return node.calls("aten::topk"); });
+    return std::ranges::any_of(graph.nodes, [](const Node& node) {
+        return node.calls("aten::topk") || node.calls("aten::argsort");
+    });
 }
 
 } // namespace loupe

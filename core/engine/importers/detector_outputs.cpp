@@ -39,8 +39,8 @@ std::optional<DetrOutputs> findDetrOutputs(const Graph& graph) {
     return std::nullopt;
 }
 
-/// The first argument of the nearest call of `op` on the way back from a value, along first arguments.
-std::optional<Slot> inputOfNearest(const Graph& graph, Slot value, std::string_view op) {
+/// What a value was picked from, if a few rearrangements lead back to that.
+std::optional<Slot> beforePicking(const Graph& graph, Slot value) {
     constexpr int kMostSteps = 4;
     for (int step = 0; step < kMostSteps; ++step) {
         const Node* node = graph.producerOf(value);
@@ -48,7 +48,7 @@ std::optional<Slot> inputOfNearest(const Graph& graph, Slot value, std::string_v
         if (input == nullptr) {
             break;
         }
-        if (node->calls(op)) {
+        if (node->calls("aten::topk") || node->calls("aten::gather")) {
             return *input;
         }
         value = *input;
@@ -75,9 +75,9 @@ std::optional<Queries> findJoinedQueries(const Graph& graph) {
     std::optional<Slot> boxes = parts[0].second;
     std::optional<Slot> scores = parts[1].second;
     if (parts.size() == 3) {
-        const std::optional<Slot> ranked = inputOfNearest(graph, *scores, "aten::topk");
+        const std::optional<Slot> ranked = beforePicking(graph, *scores);
         scores = ranked ? std::optional(beforeSquashing(graph, *ranked).logits) : std::nullopt;
-        boxes = inputOfNearest(graph, *boxes, "aten::gather");
+        boxes = beforePicking(graph, *boxes);
     }
     if (!boxes || !scores || !isTable(graph.shapes.at(*scores)) ||
         graph.shapes.at(*boxes) != Shape{1, graph.shapes.at(*scores)[1], kBoxNumbers}) {

@@ -105,7 +105,7 @@ Error failureOfPython(const Path& python, const Path& folder, const ChildProcess
                      python);
     }
     const Json failure = readJsonFile(folder / "failure.json");
-    const std::string words = failure.at("error");
+    const std::string words = failure.at("words");
     const std::string whole = failure.at("traceback").get<std::string>() + words;
     std::vector<std::string_view> lines = split(whole, "\n");
     lines.resize(std::min(lines.size(), kMostLinesOfPython));
