@@ -262,16 +262,25 @@ def find_input(model: Any, shapes: list[list[int]]) -> list[int]:
 def stamps_of_sources(opened: set[str], folder: Path) -> dict[str, list[int]]:
     """Of the user's files, and of one file for each installed package. A change outdates the export."""
     installed = re.compile(r"/(site|dist)-packages/(?![^/]+/__init__\.py$)")
-    elsewhere = ("/proc/", "/sys/", "/dev/", "/etc/", str(folder), os.path.dirname(os.__file__) + "/")
+    elsewhere = ("/proc/", "/sys/", "/dev/", "/etc/", str(folder), f"{Path(os.__file__).parent}/")
     modules = [vars(module).get("__file__") for module in list(sys.modules.values()) if module is not None]
     stamps = {}
     for name in {*opened, *(each for each in modules if isinstance(each, str))}:
-        path = os.path.abspath(name)
+        file = Path(name).absolute()
+        path = str(file)
         is_own = "-packages/" in path or not path.startswith(elsewhere)
-        if is_own and not installed.search(path) and not path.endswith(".pyc") and os.path.isfile(path):
-            status = os.stat(path)
-            stamps[path] = [status.st_size, status.st_mtime_ns]
+        if is_own and not installed.search(path) and file.suffix != ".pyc" and file.is_file():
+            stamps[path] = [file.stat().st_size, file.stat().st_mtime_ns]
     return stamps
+
+
+def open_sizes(model: Any) -> Any:
+    """DETR keeps a photo's proportions, and would be exported again for each. Its graph suits any size."""
+    import torch
+
+    if type(model).__name__ != "DetrForObjectDetection" or not hasattr(torch.export.Dim, "AUTO"):
+        return None
+    return (dict.fromkeys((2, 3), torch.export.Dim.AUTO),)
 
 
 def export(folder: Path) -> None:
@@ -295,7 +304,9 @@ def export(folder: Path) -> None:
     model = model.to("cpu", torch.float32).eval()
     shape = find_input(model, request["shapes"])
     sources = stamps_of_sources(opened, folder)
-    program = torch.export.export(model, (torch.zeros(shape),), strict=False)
+    program = torch.export.export(
+        model, (torch.zeros(shape),), dynamic_shapes=open_sizes(model), strict=False
+    )
     torch.export.save(program, str(folder / "model.pt2"))
     made = {"title": type(model).__name__, "prefixes": prefixes, "sources": sources}
     (folder / "made.json").write_text(json.dumps(made))

@@ -47,6 +47,10 @@ std::span<const Method> methodTable() {
     return kMethods;
 }
 
+std::string usualMethodFor(Task task) {
+    return task == Task::Detection ? "layercam" : "grad-cam";
+}
+
 const Method& findMethod(std::string_view id) {
     std::vector<std::string_view> ids;
     for (const Method& method : methodTable()) {

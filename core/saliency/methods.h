@@ -2,6 +2,7 @@
 
 #include "core/image/heat.h"
 #include "core/saliency/options.h"
+#include "core/saliency/task.h"
 
 namespace loupe {
 
@@ -17,8 +18,9 @@ struct Method {
     bool takes(const MethodSetting& setting) const;
 };
 
-/// The first is the default.
 std::span<const Method> methodTable();
 const Method& findMethod(std::string_view id);
+/// Grad-CAM averages its gradient over the picture, so for one box it would show every object of the class.
+std::string usualMethodFor(Task task);
 
 } // namespace loupe

@@ -11,7 +11,9 @@
 namespace loupe {
 
 void checkOptions(const ModelFacts& model, const SaliencyOptions& options) {
-    findMethod(options.method);
+    if (!options.method.empty()) {
+        findMethod(options.method);
+    }
     const auto refuseUnless = [&](Task task, const char* option) {
         if (model.classifier.task != task) {
             throw Error(fmt::format("{} is for {}, and the model's task is {}", option, nameOf(task),

@@ -28,6 +28,22 @@ std::string sizeInWords(const Recipe& recipe) {
                                  : fmt::format("The whole picture at a short side of {}", recipe.size.height);
 }
 
+/// What is left of a name without the words and numbers that tell one checkpoint from the next.
+std::string withoutProgress(const std::string& name) {
+    static const NameFilter kProgress(
+        R"((?i)^(best|last|latest|final|model|weights|checkpoint|ckpt|e|ep|epoch|step|global|iter|iteration|)"
+        R"(val|train|loss|acc|accuracy|top|ema)?\d*$)");
+    std::string rest;
+    for (const std::string_view word : split(name, "-_=. ")) {
+        if (!kProgress.matches(std::string(word))) {
+            rest.append(word).append(".");
+        }
+    }
+    return rest;
+}
+
+} // namespace
+
 std::string normalisationInWords(const Recipe& recipe) {
     const auto isEven = [](const std::vector<float>& numbers) {
         return std::ranges::min(numbers) == std::ranges::max(numbers);
@@ -46,22 +62,6 @@ std::string normalisationInWords(const Recipe& recipe) {
     const float black = 0 - recipe.mean.front() / recipe.deviation.front();
     return fmt::format("samples from {:.3g} to {:.3g}", black, black + 1 / recipe.deviation.front());
 }
-
-/// What is left of a name without the words and numbers that tell one checkpoint from the next.
-std::string withoutProgress(const std::string& name) {
-    static const NameFilter kProgress(
-        R"((?i)^(best|last|latest|final|model|weights|checkpoint|ckpt|e|ep|epoch|step|global|iter|iteration|)"
-        R"(val|train|loss|acc|accuracy|top|ema)?\d*$)");
-    std::string rest;
-    for (const std::string_view word : split(name, "-_=. ")) {
-        if (!kProgress.matches(std::string(word))) {
-            rest.append(word).append(".");
-        }
-    }
-    return rest;
-}
-
-} // namespace
 
 std::string summariseRecipe(const Recipe& recipe) {
     if (!recipe.layout.takesPictures) {

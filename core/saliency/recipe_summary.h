@@ -4,6 +4,8 @@
 
 namespace loupe {
 
+std::string normalisationInWords(const Recipe& recipe);
+
 /// The size and the normalisation in a few words: "224 × 224 from the centre, ImageNet's normalisation".
 std::string summariseRecipe(const Recipe& recipe);
 

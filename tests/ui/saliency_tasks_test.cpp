@@ -59,7 +59,7 @@ private slots:
         QCOMPARE(boxes.count(), std::ssize(table) / 6);
         app.clickRow(boxes, boxes.model()->index(2, 0));
         VERIFY_CONTAINS(app.visibleText(), "in box 2");
-        VERIFY_CONTAINS(app.copiedCommand(), "--box 2");
+        VERIFY_CONTAINS(app.copiedCommand(), "--method layercam --box 2");
 
         const auto areaOf = [&](int box) {
             return (table[6 * box + 4] - table[6 * box + 2]) * (table[6 * box + 5] - table[6 * box + 3]);

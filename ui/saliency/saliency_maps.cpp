@@ -43,6 +43,13 @@ void SaliencyMaps::followSubject() {
     }
     const auto before = std::exchange(m_subject, m_session.subject());
     m_job.abandon();
+    if (m_subject) {
+        const std::string usual = usualMethodFor(m_subject->model().classifier.task);
+        if (std::string& first = m_maps.front().options.method;
+            first == std::exchange(m_usualMethod, usual)) {
+            first = usual;
+        }
+    }
     for (Map& map : m_maps) {
         if (!m_subject || !before || before->prepared.input != m_subject->prepared.input) {
             map.options.box.reset();

@@ -76,8 +76,25 @@ std::string headOf(const Graph& graph) {
     return last.substr(0, end);
 }
 
+/// An exporter may have spelt it out in plain arithmetic.
+bool endsLayerNorm(const Node& node, const Layer& layer) {
+    static const NameFilter kName(R"((?i)(^|[._])(layer_?norm|norm|ln)[^.]*$)");
+    return contains(node.op.operator_name().name, "layer_norm") || kName.matches(layer.name);
+}
+
+/// The tokens that a DETR's queries attend to. Below them, self-attention has mixed the objects.
+bool isEncoderOutput(const Graph& graph, const SpatialLayer& spatial) {
+    const auto& [layer, grid] = spatial;
+    const std::int64_t queries = graph.shapes.at(graph.outputs.front().slot)[1];
+    const bool isNormed = std::ranges::any_of(graph.layers, [&](const Layer& same) {
+        return same.output == spatial.layer->output && endsLayerNorm(*graph.producerOf(same.output), same);
+    });
+    return grid.layout == Grid::Layout::Tokens && grid.height * grid.width + grid.prefix != queries &&
+           isNormed;
+}
+
 /// What a YOLO's head reads at the anchor's level: no gradient reaches the other levels' heads. Of a DETR,
-/// the last map of its backbone.
+/// its encoder's output, or else its last map.
 const Layer* layerOfBox(const Graph& graph, std::optional<std::int64_t> anchor) {
     const bool hasObjectness = std::ranges::count(graph.outputs, kObjectness, &NamedSlot::name) > 0;
     const std::vector<AnchorLevel> levels =
@@ -86,7 +103,11 @@ const Layer* layerOfBox(const Graph& graph, std::optional<std::int64_t> anchor) 
     const auto level =
         std::ranges::find_if(levels, [&](const AnchorLevel& each) { return anchor && *anchor < each.end; });
     const std::string head = headOf(graph);
-    for (const auto& [layer, grid] : layersBeforeOutput(graph)) {
+    for (const SpatialLayer& spatial : layersBeforeOutput(graph)) {
+        const auto& [layer, grid] = spatial;
+        if (levels.empty() && isEncoderOutput(graph, spatial)) {
+            return layer;
+        }
         const bool isAtLevel =
             level == levels.end() || (grid.height == level->height && grid.width == level->width);
         const bool isMap =
@@ -97,12 +118,6 @@ const Layer* layerOfBox(const Graph& graph, std::optional<std::int64_t> anchor) 
         }
     }
     return nullptr;
-}
-
-/// An exporter may have spelt it out in plain arithmetic.
-bool endsLayerNorm(const Node& node, const Layer& layer) {
-    static const NameFilter kName(R"((?i)(^|[._])(layer_?norm|norm|ln)[^.]*$)");
-    return contains(node.op.operator_name().name, "layer_norm") || kName.matches(layer.name);
 }
 
 } // namespace

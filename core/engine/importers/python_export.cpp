@@ -64,7 +64,7 @@ Program exportWithPython(const Checkpoint& checkpoint, const ModelConfig& config
     return {.title = first.title,
             .run =
                 [exports](Recorder& recorder, const at::Tensor& input) {
-                    if (input.sizes() != exports->latest().example) {
+                    if (!exports->latest().takesOtherSizes && input.sizes() != exports->latest().example) {
                         exports->exportFor({input.sizes().vec()}, recorder.progress());
                     }
                     return exports->latest().run(recorder, input);

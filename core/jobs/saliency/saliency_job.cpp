@@ -62,6 +62,9 @@ std::vector<std::string> SaliencyResult::warnings() const {
 }
 
 SaliencyOptions SaliencyResult::completed(SaliencyOptions options) const {
+    if (options.method.empty()) {
+        options.method = usualMethodFor(model->classifier.task);
+    }
     if (like) {
         options.like = like->embedding;
     }

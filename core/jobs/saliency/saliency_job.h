@@ -19,7 +19,7 @@ struct SaliencyRequest {
     std::string like; ///< the picture that an embedding is compared with
     std::string shard;
     bool stretch = false;
-    SaliencyOptions options;
+    SaliencyOptions options{.method = ""}; ///< without a method, the task's usual one
     bool faithfulness = false;
     bool listsLayers = false;
     std::string output;
@@ -49,7 +49,7 @@ struct SaliencyResult {
 
     /// About the picture and its map. The model has its own.
     std::vector<std::string> warnings() const;
-    /// With the embedding of the picture to compare with.
+    /// With a method, and the embedding of the picture to compare with.
     SaliencyOptions completed(SaliencyOptions options) const;
     /// From the input's pixels to the picture's own. A box that reaches into a letterbox's margin is clipped.
     Corners boxInPhoto(const Corners& box) const;

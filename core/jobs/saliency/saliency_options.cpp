@@ -10,7 +10,8 @@ void bindMethodOptions(SaliencyRequest& request, OptionTable& table) {
     for (const Method& method : methodTable()) {
         methods.emplace_back(method.id, method.id);
     }
-    table.choice("--method", options.method, methods, "How the map is made").withDefault();
+    table.choice("--method", options.method, methods,
+                 "How the map is made; by default grad-cam, and for a box layercam");
     table.text("--target", options.target, "INDEX|NAME",
                "The class to explain; by default the top prediction");
     table.text("--like", request.like, "IMAGE", "For an embedding: explain its cosine with this picture's");

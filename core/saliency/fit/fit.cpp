@@ -5,6 +5,10 @@
 namespace loupe {
 
 std::string Fit::describe() const {
+    if (!rival.empty() && verdict != Verdict::Bad) {
+        return fmt::format("It fits the batch norms (misfit {:.2g}), but this picture does not rule out {}.",
+                           misfit, rival);
+    }
     switch (verdict) {
     case Verdict::Good:
         return fmt::format("It fits the batch norms (misfit {:.2g}).", misfit);

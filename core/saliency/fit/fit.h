@@ -12,6 +12,7 @@ struct Fit {
 
     Verdict verdict = Verdict::Unmeasured;
     double misfit = 0;
+    std::string rival; ///< a normalisation that the picture could not rule out
 
     /// A sentence. Empty if it is unmeasured.
     std::string describe() const;

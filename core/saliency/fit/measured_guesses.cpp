@@ -2,6 +2,7 @@
 
 #include "core/saliency/fit/plain_scene.h"
 #include "core/saliency/preprocess.h"
+#include "core/saliency/recipe_summary.h"
 #include "core/saliency/setup/recipe_proposals.h"
 
 #include <fmt/format.h>
@@ -167,13 +168,17 @@ private:
         if (!std::isfinite(ofGuess.sum())) {
             return;
         }
-        if (best->beats(ofGuess, kMarginToOverrule) && best->ofPicture < kBadMisfit) {
+        const auto bestOnScene = std::ranges::min_element(misfits, {}, &Misfits::ofScene);
+        if (best == bestOnScene && best->beats(ofGuess, kMarginToOverrule) &&
+            std::min(best->ofPicture, best->ofScene) < kBadMisfit) {
             overruleWith(others[best - misfits.begin()], fitsBetter(best->ofPicture, ofGuess.ofPicture));
         } else if (ofGuess.ofPicture < kBadMisfit &&
                    std::ranges::all_of(
                        misfits,
                        [&](const Misfits& other) { return ofGuess.beats(other, kMarginToConfirm); })) {
             confirmNormalisation(fitsBetter(ofGuess.ofPicture, best->ofPicture));
+        } else if (bestOnScene->ofScene < ofGuess.ofScene) {
+            m_result.fit.rival = normalisationInWords(others[bestOnScene - misfits.begin()].recipe);
         }
     }
 

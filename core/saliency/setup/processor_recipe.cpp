@@ -84,7 +84,8 @@ struct StatedSize {
     }
 };
 
-StatedSize sizeIn(const ConfigView& processor, const char* key, double usual, bool isSquare, bool isBounded = false) {
+StatedSize sizeIn(const ConfigView& processor, const char* key, double usual, bool isSquare,
+                  bool isBounded = false) {
     const Json& stated = processor[key];
     if (!stated.is_structured()) {
         const double side = processor.number(key, usual);
@@ -107,8 +108,9 @@ void addSizes(const ConfigView& processor, const ProcessorClass& type, RecipePro
     constexpr double kConvNextSquashesFrom = 384;
     const auto stated = [&](std::string value) { return statedIn(processor.origin(), std::move(value)); };
     const bool isUnstatedSquare = type.name == "Siglip" && processor["size"].is_null();
-    StatedSize size = sizeIn(processor, "size", type.side,
-                             processor.flag("default_to_square", type.isSquare) || isUnstatedSquare, type.longest > 0);
+    StatedSize size =
+        sizeIn(processor, "size", type.side,
+               processor.flag("default_to_square", type.isSquare) || isUnstatedSquare, type.longest > 0);
     if (type.longest > 0 && !processor["size"].is_structured()) {
         size.longest = processor.number("max_size", type.longest);
     }

@@ -83,7 +83,14 @@ private slots:
         verifyNeverOverruled(requestOfWeights(fixture("fitted/imagenet.safetensors")));
     }
 
-    void soItDoesOnAPublishedModel() {
+    void aPictureThatCannotDecideNamesTheRival() {
+        const auto model =
+            measuredOn(oddPictures().at("dark"), requestOfWeights(fixture("fitted/halves.safetensors")));
+        QVERIFY(model->overruled.empty());
+        QCOMPARE(qt(model->fit.value().rival), "samples from -1 to 1");
+    }
+
+    void aPublishedModelSurvivesOddPictures() {
         REQUIRE_DOWNLOAD(folder, "timm/resnet18.a1_in1k");
         const SaliencyRequest request = requestOfWeights(folder, {{"config", "ignore"}});
         verifyNeverOverruled(request);

@@ -1,6 +1,7 @@
 #include "core/engine/architectures/vision/export_recipe.h"
 
 #include "core/base/json.h"
+#include "core/base/name_filter.h"
 #include "core/base/text.h"
 #include "core/checkpoint/checks/checks.h"
 #include "core/checkpoint/state_dict.h"
@@ -112,9 +113,13 @@ std::string libraryLines(const Checkpoint& checkpoint, const ModelConfig& config
         return fmt::format("import timm\nmodel = timm.create_model({}, pretrained=True)\n",
                            pythonString("local-dir:" + folder));
     }
-    return fmt::format("from transformers import AutoModelForImageClassification as Model\n"
+    static const NameFilter kClassName(R"(\A[A-Z]\w*\z)");
+    const Json& classes = member(config.config, "architectures");
+    const std::string stated = classes.is_array() && !classes.empty() ? plainText(classes.front()) : "";
+    return fmt::format("from transformers import {} as Model\n"
                        "model, misfits = Model.from_pretrained({}, output_loading_info=True)\n"
                        "assert not any(misfits.values()), misfits\n",
+                       kClassName.matches(stated) ? stated : "AutoModelForImageClassification",
                        pythonString(folder));
 }
 
@@ -136,7 +141,7 @@ std::string exportRecipe(const Checkpoint& checkpoint, const ModelConfig& config
                              std::none_of(first, weights.tensors.end(), [](const NamedTensor& named) {
                                  return named.tensor->shape.size() == 4 && named.tensor->shape[1] == 3;
                              });
-    const Shape sides = config.inputSides().empty() ? Shape{224, 224} : config.inputSides();
+    const Shape sides = config.likelySides().empty() ? Shape{224, 224} : config.likelySides();
     const bool takesPictures = first != weights.tensors.end();
     const std::string byLibrary = takesPictures ? libraryLines(checkpoint, config) : "";
     return fmt::format(

@@ -65,8 +65,7 @@ std::string adviceOnOperator(const std::string& type) {
     }
     if (contains(type, ".")) {
         return "Export the model with ONNX's own operators, before a runtime optimises it. For the file's "
-               "own "
-               "functions, use onnx.inliner.";
+               "own functions, use onnx.inliner.";
     }
     return {};
 }
