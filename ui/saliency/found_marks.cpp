@@ -42,7 +42,7 @@ std::vector<PictureView::Outline> boxesOf(const Found& found) {
     }
     if (!outlines.empty()) {
         outlines[found.box].isStrong = true;
-        std::rotate(outlines.begin() + found.box, outlines.begin() + found.box + 1, outlines.end());
+        std::rotate(outlines.begin(), outlines.begin() + found.box, outlines.begin() + found.box + 1);
     }
     return outlines;
 }

@@ -11,6 +11,7 @@
 #include <QWheelEvent>
 
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 namespace loupe {
@@ -29,20 +30,33 @@ void drawCrosshair(QPainter& painter, const QPointF& at) {
     }
 }
 
+double widthOf(const PictureView::Outline& outline) {
+    return outline.isStrong ? 2.5 : 1.25;
+}
+
 void drawOutline(QPainter& painter, const QPainterPath& path, const PictureView::Outline& outline) {
-    const double width = outline.isStrong ? 2.5 : 1.25;
-    painter.strokePath(path, QPen(QColor(0, 0, 0, 150), width + 1.5));
-    painter.strokePath(path, QPen(outline.colour, width));
-    if (outline.label.isEmpty()) {
-        return;
+    painter.strokePath(path, QPen(QColor(0, 0, 0, 150), widthOf(outline) + 1.5));
+    painter.strokePath(path, QPen(outline.colour, widthOf(outline)));
+}
+
+/// A label that would cover an earlier one is left out.
+void drawLabels(QPainter& painter, const std::vector<PictureView::Outline>& outlines,
+                const QTransform& toView) {
+    QRegion taken;
+    for (const PictureView::Outline& outline : outlines) {
+        QRectF tag(QPointF(), painter.fontMetrics().size(Qt::TextSingleLine, outline.label) + QSize(8, 2));
+        tag.moveBottomLeft(toView.mapRect(outline.path.boundingRect()).topLeft() -
+                           QPointF(widthOf(outline) / 2, 0));
+        tag.moveTop(std::max(tag.top(), 0.0));
+        tag.moveLeft(std::max(0.0, std::min(tag.left(), painter.window().width() - tag.width())));
+        if (outline.label.isEmpty() || taken.intersects(tag.toRect())) {
+            continue;
+        }
+        taken += tag.toRect();
+        painter.fillRect(tag, outline.isStrong ? outline.colour : QColor(0, 0, 0, 170));
+        painter.setPen(outline.isStrong ? QColor(Qt::black) : outline.colour);
+        painter.drawText(tag, Qt::AlignCenter, outline.label);
     }
-    QRectF tag(QPointF(), painter.fontMetrics().size(Qt::TextSingleLine, outline.label) + QSize(8, 2));
-    tag.moveBottomLeft(path.boundingRect().topLeft() - QPointF(width / 2, 0));
-    tag.moveTop(std::max(tag.top(), 0.0));
-    tag.moveLeft(std::max(0.0, std::min(tag.left(), painter.window().width() - tag.width())));
-    painter.fillRect(tag, outline.isStrong ? outline.colour : QColor(0, 0, 0, 170));
-    painter.setPen(outline.isStrong ? QColor(Qt::black) : outline.colour);
-    painter.drawText(tag, Qt::AlignCenter, outline.label);
 }
 
 } // namespace
@@ -94,9 +108,10 @@ void PictureView::paintEvent(QPaintEvent* /*event*/) {
     QFont small = font();
     small.setPixelSize(11);
     painter.setFont(small);
-    for (const Outline& outline : m_outlines) {
+    for (const Outline& outline : m_outlines | std::views::reverse) {
         drawOutline(painter, toView.map(outline.path), outline);
     }
+    drawLabels(painter, m_outlines, toView);
     if (m_drawn) {
         QPainterPath drawn;
         drawn.addRect(toView.mapRect(*m_drawn));

@@ -33,6 +33,7 @@ public:
 
     /// From the bottom up.
     void setSheets(std::vector<Sheet> sheets);
+    /// The first lies on top.
     void setOutlines(std::vector<Outline> outlines);
     /// Shrinks this view's scene, so that a rectangle around the viewport's focus fits where the focus would.
     void setFrame(const QRectF& frame) { m_frame = frame; }

@@ -30,7 +30,7 @@ RowsOfTokens bestTokens(const at::Tensor& scores, std::int64_t count) {
     return rows;
 }
 
-struct Proposals {
+struct Continuations {
     at::Tensor logProbabilities; ///< the model's own, which are what is reported
     RowsOfTokens likeliest;
     RowsOfTokens allowed; ///< the best once the rules have changed the scores
@@ -64,7 +64,7 @@ public:
         }
     }
 
-    void extend(const Proposals& proposals) {
+    void extend(const Continuations& proposals) {
         std::vector<Beam> continued;
         const std::int64_t length = std::ssize(beams.front().tokens) + 1;
         const double divisor = std::pow(length, m_rules.lengthPenalty);
@@ -107,7 +107,7 @@ private:
     bool endsText(TokenId id) const { return std::ranges::count(m_rules.ends, id) > 0; }
 
     std::multimap<double, std::pair<const Beam*, ScoredToken>, std::greater<>>
-    ranked(const Proposals& proposals) const {
+    ranked(const Continuations& proposals) const {
         std::multimap<double, std::pair<const Beam*, ScoredToken>, std::greater<>> choices;
         for (const Beam& beam : beams) {
             for (const ScoredToken token : proposals.allowed[beam.row]) {
@@ -125,12 +125,12 @@ private:
     std::multimap<double, std::vector<GeneratedToken>, std::greater<>> m_finished;
 };
 
-Proposals propose(const at::Tensor& logits, const std::vector<PromptSearch>& searches, std::int64_t beams,
-                  const DecodingRules& rules) {
+Continuations propose(const at::Tensor& logits, const std::vector<PromptSearch>& searches, std::int64_t beams,
+                      const DecodingRules& rules) {
     // Enough that the beams can go on even if each proposes every end token.
     const std::int64_t count =
         std::max<std::int64_t>(GeneratedToken::kAlternatives, beams + std::ssize(rules.ends));
-    Proposals proposals{logits.log_softmax(1)};
+    Continuations proposals{logits.log_softmax(1)};
     proposals.allowed = proposals.likeliest = bestTokens(proposals.logProbabilities, count);
     if (rules.changesScores()) {
         // In transformers, greedy search changes the logits, and beam search their log-softmax.
@@ -167,7 +167,7 @@ std::vector<Generated> searchBeams(const Decoder& decoder, const TokenRows& prom
     }
     while (!fed.empty()) {
         DecoderState discarded = options.usesCache ? DecoderState() : state;
-        const Proposals proposals = propose(
+        const Continuations proposals = propose(
             decoder.advance(options.usesCache ? state : discarded, fed, progress), searches, beams, rules);
         std::vector<std::int64_t> rows;
         TokenRows next;

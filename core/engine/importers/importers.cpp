@@ -107,9 +107,10 @@ void describeInput(const Program& program, const ProgramInput& given, Classifier
         const std::string box = statesSize ? fmt::format("{}x{}", input[2], input[3]) : "640x640";
         classifier.usual = {.resize = "fit:" + box, .crop = box, .reason = "YOLO takes a letterbox"};
     } else if (classifier.task == Task::Detection) {
-        classifier.usual = {.resize = statesSize ? fmt::format("{}x{}", input[2], input[3]) : "800-1333",
+        const bool isFixed = !classifier.fixedSize.empty();
+        classifier.usual = {.resize = isFixed ? fmt::format("{}x{}", input[2], input[3]) : "800-1333",
                             .crop = "none",
-                            .reason = statesSize ? reason : "DETR's usual size"};
+                            .reason = isFixed ? reason : "DETR's usual size"};
     } else if (!statesSize && resizesItsInput(*classifier.graph)) {
         classifier.usual = {.resize = "none", .crop = "none", .reason = "the model resizes its input itself"};
     } else if (input[2] != kImageNetSide || input[3] != kImageNetSide) {

@@ -93,7 +93,7 @@ std::vector<std::string_view> topLevelDefinitions(std::string_view source) {
         if (line.starts_with("class ") || line.starts_with("def ")) {
             definitions.push_back(line);
         } else if (!definitions.empty()) {
-            definitions.back() = {definitions.back().data(), line.data() + line.size()};
+            definitions.back() = {definitions.back().begin(), line.end()};
         }
     }
     return definitions;
@@ -149,7 +149,7 @@ std::vector<std::string> listModelBuilders(std::string_view source) {
                 constructor == std::string_view::npos
                     ? ""
                     : requiredParameters(rest.substr(constructor + kConstructor.size()));
-            classes.insert(classes.begin(), name + '(' + parameters + ')');
+            classes.insert(classes.begin(), fmt::format("{}({})", name, parameters));
             known.push_back(name);
         }
     }

@@ -22,6 +22,7 @@ std::map<std::string, Picture> oddPictures() {
     const std::map<std::string, std::function<int(int sample, std::size_t pixel)>> changes{
         {"as it is", [](int sample, std::size_t) { return sample; }},
         {"dark", [](int sample, std::size_t) { return sample / 6; }},
+        {"flat", [](int sample, std::size_t) { return 77 + 2 * sample / 5; }},
         {"faded", [](int sample, std::size_t) { return 200 + sample / 5; }},
         {"hard", [](int sample, std::size_t) { return std::clamp(4 * sample - 330, 0, 255); }},
         {"black and white", [](int sample, std::size_t) { return sample > 110 ? 255 : 0; }},
@@ -46,7 +47,7 @@ std::shared_ptr<const SaliencyModel> measuredOn(const Picture& picture, const Sa
     return withMeasuredGuesses(loadRequested(request, {}), request, picture, {});
 }
 
-const Assumption& assumptionOf(const SaliencyModel& model, const char* name) {
+const Assumption& assumptionNamed(const SaliencyModel& model, const char* name) {
     return *std::ranges::find(model.assumptions, name, &Assumption::name);
 }
 
@@ -75,7 +76,7 @@ private slots:
         const Path weights = fixture("fitted") / (std::string(QTest::currentDataTag()) + ".safetensors");
         const auto model = measuredOn(catPhoto(), requestOfWeights(weights));
         QCOMPARE(qt(summariseRecipe(model->recipe)), "224 × 224 from the centre, " + words);
-        QCOMPARE(assumptionOf(*model, "std").source, Source::Measured);
+        QCOMPARE(assumptionNamed(*model, "std").source, Source::Measured);
         QVERIFY(model->warnings.empty());
     }
 
@@ -85,7 +86,7 @@ private slots:
 
     void aPictureThatCannotDecideNamesTheRival() {
         const auto model =
-            measuredOn(oddPictures().at("dark"), requestOfWeights(fixture("fitted/halves.safetensors")));
+            measuredOn(oddPictures().at("flat"), requestOfWeights(fixture("fitted/halves.safetensors")));
         QVERIFY(model->overruled.empty());
         QCOMPARE(qt(model->fit.value().rival), "samples from -1 to 1");
     }
@@ -95,7 +96,7 @@ private slots:
         const SaliencyRequest request = requestOfWeights(folder, {{"config", "ignore"}});
         verifyNeverOverruled(request);
         const auto model = measuredOn(catPhoto(), request);
-        QCOMPARE(assumptionOf(*model, "mean").source, Source::Measured);
+        QCOMPARE(assumptionNamed(*model, "mean").source, Source::Measured);
         QCOMPARE(model->fit.value().verdict, Fit::Verdict::Good);
     }
 
@@ -103,7 +104,7 @@ private slots:
         const auto model =
             measuredOn(catPhoto(), requestOfWeights(fixture("fitted/nothing-usual.safetensors")));
         QVERIFY(model->overruled.empty());
-        QCOMPARE(assumptionOf(*model, "mean").source, Source::Guess);
+        QCOMPARE(assumptionNamed(*model, "mean").source, Source::Guess);
         VERIFY_CONTAINS(model->warnings.at(0), "Nothing that was tried fits");
     }
 
