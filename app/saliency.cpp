@@ -5,6 +5,8 @@
 #include "core/jobs/saliency/saliency_picture.h"
 #include "core/jobs/saliency/saliency_series.h"
 
+#include <cmath>
+
 namespace loupe {
 namespace {
 
@@ -24,8 +26,8 @@ void printFound(const SaliencyResult& result) {
         const auto& [index, label, probability] = detection.prediction;
         const auto [left, top, right, bottom] = result.boxInPhoto(detection.box);
         rows.push_back({formatOutput(explanation.task, probability), std::to_string(index), label,
-                        fmt::format("box {}: x {:.0f} to {:.0f}, y {:.0f} to {:.0f}", rows.size(), left,
-                                    right, top, bottom)});
+                        fmt::format("box {}: x {} to {}, y {} to {}", rows.size(), std::lround(left),
+                                    std::lround(right), std::lround(top), std::lround(bottom))});
     }
     printTable(rows, "rrll", "  ");
 }

@@ -30,7 +30,9 @@ loupe_embed_text(loupe_saliency "${PROJECT_SOURCE_DIR}/resources/labels/imagenet
 loupe_embed_text(loupe_saliency "${PROJECT_SOURCE_DIR}/resources/labels/imagenet-ids.txt")
 loupe_embed_text(loupe_saliency "${PROJECT_SOURCE_DIR}/resources/labels/coco.txt")
 loupe_embed_text(loupe_saliency "${PROJECT_SOURCE_DIR}/resources/timm-inputs.txt")
-loupe_embed_text(loupe_saliency "${PROJECT_SOURCE_DIR}/app/python/export_module.py")
+foreach(name export_module file_guard module_building script_slicing)
+  loupe_embed_text(loupe_saliency "${PROJECT_SOURCE_DIR}/app/python/${name}.py")
+endforeach()
 
 loupe_core_library(text)
 target_link_libraries(loupe_text PUBLIC loupe_base PRIVATE PkgConfig::pugixml PkgConfig::utf8proc)

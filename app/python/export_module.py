@@ -6,8 +6,6 @@ is never opened here, so its pickle never runs. It adds model.pt2 and made.json 
 
 from __future__ import annotations
 
-import importlib
-import importlib.util
 import json
 import os
 import re
@@ -18,6 +16,9 @@ import traceback
 import warnings
 from pathlib import Path
 from typing import Any
+
+from file_guard import FileGuard
+from module_building import RefusalError, build_module
 
 LONGEST_SIDE = 2048
 DTYPES = {
@@ -32,10 +33,6 @@ DTYPES = {
     "U8": "uint8",
     "BOOL": "bool",
 }
-
-
-class RefusalError(Exception):
-    """A fault that is found here, and needs no traceback."""
 
 
 def end_with_parent() -> None:
@@ -67,35 +64,6 @@ def read_weights(path: Path) -> dict[str, Any]:
             flat = torch.frombuffer(data, dtype=dtype) if data else torch.empty(0, dtype=dtype)
             weights[name] = flat.reshape(entry["shape"])
     return weights
-
-
-def build_from_source(source: str, expression: str) -> Any:
-    import torch
-
-    if source.endswith(".py"):
-        path = Path(source)
-        # The folder above is for a file that imports its neighbours as `models.blocks`.
-        sys.path[:0] = [str(path.parent), str(path.parent.parent)]
-        sys.argv = [source]
-        name = f"{path.parent.name}.{path.stem}" if has_relative_imports(path) else path.stem
-        spec = importlib.util.spec_from_file_location(name, path)
-        assert spec is not None
-        assert spec.loader is not None
-        module = sys.modules[name] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(module)
-    else:
-        sys.path.append(str(Path.cwd()))
-        module = importlib.import_module(source)
-    model = eval(compile(expression, "--module", "eval"), vars(module))
-    if not isinstance(model, torch.nn.Module) and callable(model):
-        model = model()
-    if not isinstance(model, torch.nn.Module):
-        raise RefusalError(f"{expression} gives a {type(model).__name__}, not a torch.nn.Module")
-    return model
-
-
-def has_relative_imports(path: Path) -> bool:
-    return re.search(rb"^\s*from \.", path.read_bytes(), re.MULTILINE) is not None
 
 
 def build_with_timm(config: dict[str, Any]) -> Any:
@@ -283,6 +251,31 @@ def open_sizes(model: Any) -> Any:
     return (dict.fromkeys((2, 3), torch.export.Dim.AUTO),)
 
 
+def guard_against_scripts(folder: Path) -> None:
+    """The user's file may import another that trains and saves."""
+    import torch
+
+    def refuse_training(*_arguments: Any, **_keywords: Any) -> None:
+        raise RuntimeError('importing this would train a model. Put that under `if __name__ == "__main__":`')
+
+    guard = FileGuard(folder)
+    guard.install()
+    guard.cover(torch, "save")
+    torch.autograd.backward = refuse_training
+
+
+def drop_check_of_normalize() -> None:
+    """torchvision's looks for a deviation of zero, and export stops at any branch on a tensor's values."""
+    import torch
+
+    def normalize(tensor: Any, mean: Any, std: Any, inplace: bool = False) -> Any:
+        mean, std = (torch.as_tensor(each, dtype=tensor.dtype).reshape(-1, 1, 1) for each in (mean, std))
+        return (tensor - mean) / std
+
+    if module := sys.modules.get("torchvision.transforms._functional_tensor"):
+        vars(module)["normalize"] = normalize
+
+
 def export(folder: Path) -> None:
     import torch
 
@@ -294,16 +287,18 @@ def export(folder: Path) -> None:
             opened.add(str(arguments[0]))
 
     sys.addaudithook(note_opening)
+    guard_against_scripts(folder)
     prefixes: list[str] = []
     if request["library"] == "transformers":
         model = build_with_transformers(request["config"], folder)
     else:
         is_timm = request["library"] == "timm"
-        model = build_with_timm(request["config"]) if is_timm else build_from_source(*request["module"])
+        model = build_with_timm(request["config"]) if is_timm else build_module(request)
         prefixes = load_strictly(model, read_weights(folder / "model.safetensors"), request)
     model = model.to("cpu", torch.float32).eval()
     shape = find_input(model, request["shapes"])
     sources = stamps_of_sources(opened, folder)
+    drop_check_of_normalize()
     program = torch.export.export(
         model, (torch.zeros(shape),), dynamic_shapes=open_sizes(model), strict=False
     )
@@ -321,7 +316,7 @@ def report(error: BaseException, folder: Path) -> None:
         frames = [
             frame
             for frame in traceback.extract_tb(error.__traceback__)
-            if frame.filename != __file__ and not re.search("-packages/|^<", frame.filename)
+            if Path(frame.filename).parent != folder and not re.search("-packages/|^<", frame.filename)
         ]
     failure = {"words": words.strip(), "traceback": "".join(traceback.format_list(frames[-6:]))}
     (folder / "failure.json").write_text(json.dumps(failure))
@@ -334,7 +329,7 @@ def main() -> None:
     end_with_parent()
     try:
         export(folder)
-    except BaseException as error:  # also the SystemExit of a script that parses its arguments
+    except BaseException as error:  # also a SystemExit
         report(error, folder)
         os._exit(1)
     os._exit(0)  # the user's code may have left threads running

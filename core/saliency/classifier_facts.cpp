@@ -5,10 +5,8 @@
 namespace loupe {
 
 bool ClassifierFacts::scoresEachAlone() const {
-    if (task == Task::Segmentation) {
-        return outputs > 1 && finalSquashing.ends_with("sigmoid");
-    }
-    return task == Task::MultiLabel || (task == Task::Detection && detector != Detector::Detr);
+    return masksMayOverlap || task == Task::MultiLabel ||
+           (task == Task::Detection && detector != Detector::Detr);
 }
 
 std::int64_t ClassifierFacts::classCount() const {

@@ -34,6 +34,8 @@ struct ClassifierFacts {
     std::string finalSquashing; ///< the softmax or sigmoid that was taken off its end
     Task task = Task::Classes;
     Detector detector = Detector::None;
+    bool masksMayOverlap = false; ///< a segmenter with a sigmoid for each class
+    bool hasLayerForCam = true;
     InputLayout layout;
     bool isFromKeras = false;
     bool hasBatchNorms = false; ///< with the statistics of its training

@@ -29,10 +29,13 @@ struct Detection {
 
 /// What a detector or a segmenter finds in the picture.
 struct Found {
+    static constexpr std::int32_t kNoClass = -1;
+
     std::vector<Detection> detections; ///< the likeliest first
     std::int64_t box = 0;              ///< the one of them that is explained
     std::vector<Prediction> segments;  ///< each class that wins somewhere, with its share of the pixels
     std::vector<std::int32_t> classOfPixel;
+    std::int64_t background = kNoClass;
 };
 
 struct LayerOutput {

@@ -47,8 +47,11 @@ std::span<const Method> methodTable() {
     return kMethods;
 }
 
-std::string usualMethodFor(Task task) {
-    return task == Task::Detection ? "layercam" : "grad-cam";
+std::string usualMethodFor(const ClassifierFacts& model) {
+    if (!isOneRow(model.task)) {
+        return "layercam";
+    }
+    return model.hasLayerForCam ? "grad-cam" : "gradient";
 }
 
 const Method& findMethod(std::string_view id) {

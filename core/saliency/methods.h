@@ -1,8 +1,8 @@
 #pragma once
 
 #include "core/image/heat.h"
+#include "core/saliency/classifier_facts.h"
 #include "core/saliency/options.h"
-#include "core/saliency/task.h"
 
 namespace loupe {
 
@@ -20,7 +20,8 @@ struct Method {
 
 std::span<const Method> methodTable();
 const Method& findMethod(std::string_view id);
-/// Grad-CAM averages its gradient over the picture, so for one box it would show every object of the class.
-std::string usualMethodFor(Task task);
+/// Grad-CAM averages its gradient over the picture, so for one box or region it would show every object of
+/// the class.
+std::string usualMethodFor(const ClassifierFacts& model);
 
 } // namespace loupe

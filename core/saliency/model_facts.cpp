@@ -35,8 +35,13 @@ void checkOptions(const ModelFacts& model, const SaliencyOptions& options) {
     }
 }
 
-bool isBackground(const Prediction& segment) {
-    return contains(lowerCase(segment.label), "background") || segment.label == "class 0";
+std::int64_t backgroundOf(const ModelFacts& model) {
+    const auto named = std::ranges::find_if(
+        model.labels, [](const std::string& label) { return contains(lowerCase(label), "background"); });
+    if (named != model.labels.end()) {
+        return named - model.labels.begin();
+    }
+    return model.labels.front() == "class 0" && !model.classifier.masksMayOverlap ? 0 : Found::kNoClass;
 }
 
 Error nothingToCompareWith() {

@@ -23,8 +23,8 @@ struct ModelFacts {
 /// Throws what explaining would throw about the options, whatever the input.
 void checkOptions(const ModelFacts& model, const SaliencyOptions& options);
 
-/// Whether a segmenter's class stands for all that is of no other.
-bool isBackground(const Prediction& segment);
+/// A segmenter's class that stands for all that is of no other, or Found::kNoClass.
+std::int64_t backgroundOf(const ModelFacts& model);
 
 /// For an embedding that is to be explained without a second picture.
 Error nothingToCompareWith();

@@ -30,8 +30,8 @@ LOUPE_PACKED(PixelSize, width, height)
 LOUPE_PACKED(PixelRect, left, top, size)
 LOUPE_PACKED(InputLayout, isChannelsLast, isBgr, axes, flatSize, takesPictures)
 LOUPE_PACKED(ClassifierFacts, architecture, device, channels, outputs, parameters, forSmallPictures,
-             fixedSize, usual, isScript, finalSquashing, task, detector, layout, isFromKeras, hasBatchNorms,
-             ownWhite, warnings)
+             fixedSize, usual, isScript, finalSquashing, task, detector, masksMayOverlap, hasLayerForCam,
+             layout, isFromKeras, hasBatchNorms, ownWhite, warnings)
 LOUPE_PACKED(NamedSlot, name, slot)
 LOUPE_PACKED(Layer, name, output, alias)
 LOUPE_PACKED(Outline::Node, op, layer, inputs, outputs)
@@ -44,7 +44,7 @@ LOUPE_PACKED(SaliencyOptions, method, target, layer, region, box, like, predicti
 LOUPE_PACKED(Prediction, index, label, probability)
 LOUPE_PACKED(Corners, left, top, right, bottom)
 LOUPE_PACKED(Detection, prediction, anchor, box)
-LOUPE_PACKED(Found, detections, box, segments, classOfPixel)
+LOUPE_PACKED(Found, detections, box, segments, classOfPixel, background)
 LOUPE_PACKED(MisfitTrial, mostNorms, activation)
 LOUPE_PACKED(Heat, size, values, bottom, top, clipped)
 LOUPE_PACKED(LayerOutput, name, shape)

@@ -14,7 +14,8 @@ constexpr auto kSequentialClasses = std::to_array<std::string_view>(
 
 constexpr auto kTorchvisionParts = std::to_array<std::string_view>(
     {"torchvision.models.resnet.BasicBlock", "torchvision.models.resnet.Bottleneck",
-     "torchvision.ops.misc.FrozenBatchNorm2d", "torchvision.ops.misc.Permute"});
+     "torchvision.ops.misc.FrozenBatchNorm2d", "torchvision.ops.misc.Permute",
+     "torchvision.transforms.transforms.Normalize", "torchvision.transforms.v2._misc.Normalize"});
 
 bool hasStandardClass(const Value& module) {
     return module.text().starts_with("torch.nn.modules.") ||

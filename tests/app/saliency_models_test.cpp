@@ -89,8 +89,15 @@ private slots:
                                 .json();
         QCOMPARE(result["task"], "embedding");
         VERIFY_BELOW(std::abs(result["score"].get<double>() - 1), 1e-6);
+        VERIFY_CONTAINS(result["warnings"].dump(), "both pictures have the same embedding");
         VERIFY_REFUSED(runProgram({"saliency", fixture("tasks/embedding.pt2"), sample("cat.png")}),
                        "--like IMAGE");
+    }
+
+    void aPerceptronGetsItsGradientByDefault() {
+        QCOMPARE(runProgram({"saliency", fixture("pickled/perceptron.pt"), sample("cat.png"), "--json"})
+                     .json()["method"],
+                 "gradient");
     }
 
     void aRawMapHasTheShapeOfTheModelsInput() {

@@ -86,6 +86,8 @@ private slots:
         QTest::mouseRelease(&photo, Qt::LeftButton, {}, placeOfPixel(photo, 15.5, 49.5));
         app.settle();
         QCOMPARE(app.find<QLineEdit>("Region").text(), "5,20,11,30");
+        VERIFY_CONTAINS(app.visibleText(), "LayerCAM for");
+        app.choose("Method", "Grad-CAM");
         app.exportAs("Raw map", scratch / "cam.npy");
         VERIFY_BELOW(
             relativeError(arraysIn(scratch / "cam.npy").at("").values,
@@ -136,7 +138,7 @@ private slots:
             app.drop({scratch.write("run/epoch_1.safetensors", weights), sample("cat.png")});
             app.click("Assumptions");
             app.type("crop", "96");
-            app.window().close();
+            // The window is not closed, as after a crash.
         }
         WindowDriver app(/*keepSettings=*/true);
         app.drop({scratch.write("run/best.safetensors", weights), sample("cat.png")});

@@ -58,7 +58,7 @@ private slots:
     void unknownWeightsComeWithLinesToCopy() {
         WindowDriver app;
         app.drop({fixture("checkpoints/resumable.pt"), sample("cat.png")});
-        app.click("Copy the lines");
+        app.click("Copy lines that export it");
         VERIFY_CONTAINS(QApplication::clipboard()->text(), "model.load_state_dict(");
     }
 

@@ -1,6 +1,5 @@
 #include "ui/saliency/found_marks.h"
 
-#include "core/saliency/model_facts.h"
 #include "ui/widgets/parts.h"
 
 #include <cmath>
@@ -17,13 +16,14 @@ QRectF rectOfBox(const Corners& box) {
 QColor colourOfClass(std::int64_t index) {
     constexpr double kGoldenTurn = 0.381966; // keeps neighbours apart, however many there are
     const double hue = std::fmod(0.1 + kGoldenTurn * static_cast<double>(index), 1);
-    return QColor::fromHsvF(static_cast<float>(hue), 0.7F, 0.98F);
+    return QColor::fromHsvF(static_cast<float>(hue), index % 2 == 0 ? 0.85F : 0.6F,
+                            index % 3 == 0 ? 0.82F : 0.95F);
 }
 
 QImage maskOf(const Found& found, PixelSize size) {
     std::map<std::int64_t, QRgb> colours;
     for (const Prediction& segment : found.segments) {
-        colours[segment.index] = isBackground(segment) ? 0 : colourOfClass(segment.index).rgba();
+        colours[segment.index] = segment.index == found.background ? 0 : colourOfClass(segment.index).rgba();
     }
     QImage mask(size.width, size.height, QImage::Format_ARGB32);
     std::ranges::transform(found.classOfPixel, reinterpret_cast<QRgb*>(mask.bits()),

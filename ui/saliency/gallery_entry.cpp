@@ -32,8 +32,8 @@ GalleryEntry judgePicture(const SaliencyModel& model, const QString& picture,
             .save(&buffer, "jpg", 85);
         const std::vector<double> probabilities = predict(model, input.values, progress, like);
         const std::vector<Prediction> first = likeliest(model, probabilities, 2);
-        const bool skipsFirst = model.classifier.task == Task::Segmentation && isBackground(first.front()) &&
-                                first.back().probability > 0;
+        const bool skipsFirst = model.classifier.task == Task::Segmentation &&
+                                first.front().index == backgroundOf(model) && first.back().probability > 0;
         entry.top = skipsFirst ? first.back() : first.front();
         if (trueClass && hasTrueClass(model.classifier.task)) {
             entry.truth = {*trueClass, model.labels[*trueClass], probabilities[*trueClass]};

@@ -14,15 +14,18 @@ namespace loupe {
 ModelPanel::ModelPanel(SaliencySession& session)
     : m_session(session), m_name(makeLabel({}, "title")), m_facts(makeParagraph()),
       m_device(makeComboBox(tr("Device"))), m_stretch(new QCheckBox(tr("Stretch this picture's range"))),
+      m_chooseModule(new QPushButton(tr("Run it from its Python file…"))),
       m_assumptions(new AssumptionsForm({"resize", "crop", "mean", "std", "interpolation", "task"})) {
     m_device->addItems({"auto", "cpu", "cuda"}); // in the order of Device
     auto* labels = new QPushButton(tr("Class names from a file…"));
-    setLayout(column({makeLabel(tr("MODEL"), "section"), row({m_name, Stretch{}, m_device}), m_facts, 10,
-                      makeLabel(tr("ASSUMED"), "section"), m_assumptions, 6, m_stretch, labels},
-                     4, {8, 0, 8, 0}));
+    setLayout(
+        column({makeLabel(tr("MODEL"), "section"), row({m_name, Stretch{}, m_device}), m_facts, 10,
+                makeLabel(tr("ASSUMED"), "section"), m_assumptions, 6, m_stretch, m_chooseModule, labels},
+               4, {8, 0, 8, 0}));
 
     connect(&session, &SaliencySession::changed, this, &ModelPanel::refresh);
     connect(m_assumptions, &AssumptionsForm::overridden, this, &ModelPanel::assume);
+    connect(m_chooseModule, &QPushButton::clicked, this, &ModelPanel::moduleRequested);
     connect(m_stretch, &QCheckBox::clicked, &session, &SaliencySession::setStretch);
     connect(m_device, &QComboBox::activated, this, [this](int device) {
         m_shown.reset(); // if it fails, the box goes back to the device in force
@@ -58,10 +61,23 @@ void ModelPanel::refresh() {
     m_device->setVisible(model->isCudaAvailable);
     const Fit fit = model->fit.value_or(Fit());
     const bool fitsBadly = fit.verdict == Fit::Verdict::Bad; // the banner says more
-    m_assumptions->showAssumptions(
-        model->assumptions, (shown(summariseRecipe(model->recipe)) + ". " +
-                             (fitsBadly ? tr("It does not fit the batch norms.") : shown(fit.describe())))
-                                .trimmed());
+    QStringList summary{shown(summariseRecipe(model->recipe)) + '.',
+                        fitsBadly ? tr("It does not fit the batch norms.") : shown(fit.describe())};
+    bool hasOwnCode = !m_session.chosenModel().options.module.empty();
+    for (const Assumption& each : model->assumptions) {
+        if (each.name == "output") {
+            summary << tr("The output is “%1”.").arg(shown(each.value));
+        } else if (each.name == "task" && each.source == Source::Guess && classifier.task == Task::Classes &&
+                   classifier.outputs == 1) {
+            summary << tr("Its one output is read as a logit.");
+        } else if (each.name == "wrapper") {
+            summary << tr("Your own forward() is taken to add nothing.");
+            hasOwnCode = true;
+        }
+    }
+    summary.removeAll(QString());
+    m_assumptions->showAssumptions(model->assumptions, summary.join(' '));
+    m_chooseModule->setVisible(hasOwnCode);
 }
 
 void ModelPanel::assume(const std::string& name, const std::string& value) {

@@ -7,6 +7,7 @@
 class QCheckBox;
 class QComboBox;
 class QLabel;
+class QPushButton;
 
 namespace loupe {
 
@@ -21,6 +22,7 @@ public:
 signals:
     /// Before the session is changed.
     void editing();
+    void moduleRequested();
 
 private:
     void refresh();
@@ -32,6 +34,7 @@ private:
     QLabel* m_facts;
     QComboBox* m_device;
     QCheckBox* m_stretch;
+    QPushButton* m_chooseModule;
     AssumptionsForm* m_assumptions;
 };
 

@@ -99,7 +99,7 @@ void PredictionsPanel::showPredictions(const Explanation& explanation, const Lab
     m_list->clear();
     const Found& found = explanation.found;
     for (const Detection& detection : found.detections) {
-        addRow(detection.prediction, explanation.task, m_list->count() == found.box);
+        addRow(detection.prediction, explanation, m_list->count() == found.box);
     }
     if (!m_listsBoxes) {
         const bool listsSegments = explanation.task == Task::Segmentation;
@@ -109,21 +109,23 @@ void PredictionsPanel::showPredictions(const Explanation& explanation, const Lab
             listed.back().probability = listsSegments ? 0 : explanation.target.probability;
         }
         for (const Prediction& prediction : listed) {
-            addRow(prediction, explanation.task, prediction.index == explanation.target.index);
+            addRow(prediction, explanation, prediction.index == explanation.target.index);
         }
     }
     m_list->setFixedHeight(std::min(m_list->count(), kMostRowsOfFound) * kPredictionHeight + 2);
     m_list->scrollToItem(m_list->currentItem());
 }
 
-void PredictionsPanel::addRow(const Prediction& prediction, Task task, bool isCurrent) {
-    auto* item = new QListWidgetItem(shown(prediction.label), m_list);
+void PredictionsPanel::addRow(const Prediction& prediction, const Explanation& explanation, bool isCurrent) {
+    const Task task = explanation.task;
+    const QString place = m_listsBoxes ? QString("%1  ").arg(m_list->count()) : QString();
+    auto* item = new QListWidgetItem(place + shown(prediction.label), m_list);
     item->setSizeHint({0, kPredictionHeight});
     item->setData(Qt::UserRole, qlonglong{prediction.index});
     item->setData(BarDelegate::kShareRole, givesValues(task) ? QVariant() : prediction.probability);
     item->setData(BarDelegate::kFigureRole, shown(formatOutput(task, prediction.probability)));
     item->setToolTip(plainToolTip(m_names->stringList().at(prediction.index)));
-    if (!isOneRow(task) && (task == Task::Detection || !isBackground(prediction))) {
+    if (!isOneRow(task) && prediction.index != explanation.found.background) {
         item->setData(BarDelegate::kColourRole, colourOfClass(prediction.index));
     }
     if (isCurrent) {

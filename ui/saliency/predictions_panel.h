@@ -30,7 +30,7 @@ signals:
     void regionTyped(const QString& region);
 
 private:
-    void addRow(const Prediction& prediction, Task task, bool isCurrent);
+    void addRow(const Prediction& prediction, const Explanation& explanation, bool isCurrent);
 
     bool m_listsBoxes = false;
     QLabel* m_heading;

@@ -44,7 +44,7 @@ void SaliencyMaps::followSubject() {
     const auto before = std::exchange(m_subject, m_session.subject());
     m_job.abandon();
     if (m_subject) {
-        const std::string usual = usualMethodFor(m_subject->model().classifier.task);
+        const std::string usual = usualMethodFor(m_subject->model().classifier);
         if (std::string& first = m_maps.front().options.method;
             first == std::exchange(m_usualMethod, usual)) {
             first = usual;

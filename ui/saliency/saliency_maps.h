@@ -57,7 +57,7 @@ private:
     const SaliencySession& m_session;
     std::shared_ptr<const SaliencySubject> m_subject;
     std::vector<Map> m_maps{1};
-    std::string m_usualMethod = usualMethodFor(Task::Classes); ///< for the last model
+    std::string m_usualMethod = usualMethodFor({}); ///< for the last model
     std::size_t m_current = 0;
     int m_lastId = 0;
     int m_runningId = 0;

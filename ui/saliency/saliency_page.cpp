@@ -80,6 +80,14 @@ void SaliencyPage::connectControls() {
     connect(m_tabs, &SaliencyTabs::failed, this, &SaliencyPage::showFailure);
     connect(m_tabs, &SaliencyTabs::optionsChosen, this, &SaliencyPage::chooseOptions);
     connect(m_model, &ModelPanel::editing, &errors(), &QWidget::hide);
+    connect(m_model, &ModelPanel::moduleRequested, this, [this] {
+        ChosenModel model = m_session.chosenModel();
+        model.options.overrides.erase("wrapper");
+        if (const auto options = askForModule(this, model.source, model.options)) {
+            errors().hide();
+            m_session.loadModel({model.source, *options});
+        }
+    });
     connect(m_predictions, &PredictionsPanel::classChosen, this, [this](const std::string& name) {
         SaliencyOptions options = m_maps.current().options;
         options.target = name;
@@ -155,6 +163,7 @@ void SaliencyPage::rememberRecipe() {
     const ModelOptions& options = loaded.options;
     if (loaded.source == m_lastLoaded.source || !options.overrides.empty() || !options.python.empty()) {
         m_recipes.remember(loaded);
+        emit stateChanged();
     }
     m_lastLoaded = loaded;
     m_triesRemembered = false;
@@ -268,7 +277,17 @@ void SaliencyPage::showFailure(const Error& error) {
         plain.options.overrides.clear();
         return m_session.loadModel(plain);
     }
-    Page::showFailure(error);
+    const bool isByConfig = error.kind() == Error::Kind::NeedsPython;
+    if (isByConfig || (error.kind() == Error::Kind::UnknownArchitecture && error.option() == "--module")) {
+        errors().showRequest(
+            error.reworded(isByConfig ? "this model needs your Python"
+                                      : "unknown architecture, so it needs the code that defines it",
+                           isByConfig ? "Its library builds it once, from its config."
+                                      : asSentence(error.cause().substr(error.cause().find(": ") + 2))),
+            tr("Copy lines that export it"));
+    } else {
+        Page::showFailure(error);
+    }
     if (m_session.result().refusedModel) {
         offerWaysToLoad(error);
     }

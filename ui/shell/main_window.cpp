@@ -117,6 +117,7 @@ Page& MainWindow::page(int index) {
     connect(added, &Page::libTorchRequested, this, [this, added] { fetchLibTorchFor(*added); });
     connect(added, &Page::browseRequested, m_header, &HeaderBar::browse);
     connect(added, &Page::exportRequested, m_header, &HeaderBar::askWhereToExport);
+    connect(added, &Page::stateChanged, this, &MainWindow::saveSettings);
     connect(added, &Page::opened, this, [this, added](const QStringList& sources) {
         m_latestCheckpoint = added->files().checkpoints.isEmpty() ? m_latestCheckpoint : sources.front();
         addRecentFiles(sources);
@@ -288,6 +289,10 @@ void MainWindow::dropEvent(QDropEvent* event) {
 }
 
 void MainWindow::closeEvent(QCloseEvent* /*event*/) {
+    saveSettings();
+}
+
+void MainWindow::saveSettings() const {
     QSettings settings;
     settings.setValue("version", kSettingsVersion);
     settings.setValue("window/geometry", saveGeometry());

@@ -39,6 +39,7 @@ protected:
     void closeEvent(QCloseEvent* event) override;
 
 private:
+    void saveSettings() const;
     struct Opening {
         QStringList sources;
         QString pageId;

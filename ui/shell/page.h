@@ -57,6 +57,8 @@ public:
 signals:
     /// Its files, exports or command line changed.
     void changed();
+    /// Something that saveState() keeps has changed, and must outlast a crash.
+    void stateChanged();
     /// These opened without error, and belong in the recent files.
     void opened(const QStringList& sources);
     /// What is under the pointer; empty when nothing is.

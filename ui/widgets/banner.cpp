@@ -43,8 +43,17 @@ void Banner::showError(const Error& error) {
     present("error", headline, shown(error.advice()));
     m_snippet->setText(QString::fromStdString(error.snippet()));
     m_snippet->setHidden(error.snippet().empty());
+    m_copy->setText(tr("Copy the lines"));
     m_copy->setHidden(error.snippet().empty());
     setToolTip(plainToolTip(shown(error.subject())));
+}
+
+void Banner::showRequest(const Error& error, const QString& copyTitle) {
+    showError(error);
+    restyle(this, "surface", "warning");
+    m_icon->setPixmap(themedIcon("alert", &Theme::warning).pixmap(QSize(20, 20), devicePixelRatio()));
+    m_snippet->hide();
+    m_copy->setText(copyTitle);
 }
 
 void Banner::showWarnings(const std::vector<std::string>& warnings) {

@@ -21,6 +21,8 @@ public:
     Banner();
 
     void showError(const Error& error);
+    /// For an error that only asks for the next step. Its snippet is there to copy, and not shown.
+    void showRequest(const Error& error, const QString& copyTitle);
     /// Hides the banner if there are none.
     void showWarnings(const std::vector<std::string>& warnings);
     /// Adds a button to the message that is showing.

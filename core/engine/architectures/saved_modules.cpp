@@ -1,7 +1,12 @@
 #include "core/engine/architectures/saved_modules.h"
 
+#include "core/base/name_filter.h"
 #include "core/base/text.h"
 #include "core/checkpoint/roles.h"
+#include "core/engine/graph/tensors.h"
+#include "core/tensor/read_values.h"
+
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
@@ -54,6 +59,24 @@ double SavedModule::number(const char* key, double usual) const {
     return stated->kind == Value::Kind::Bool ? static_cast<double>(stated->integer()) : stated->real();
 }
 
+bool SavedModule::isTorchvisionsNormalize() const {
+    return value->text().starts_with("torchvision.transforms.") && className() == "Normalize";
+}
+
+at::Tensor SavedModule::perChannel(const char* key) const {
+    const Value& stated = value->at(key);
+    std::vector<double> numbers;
+    if (stated.kind == Value::Kind::Tensor) {
+        numbers = readNumbers(*stated.tensor());
+    } else if (!stated.isContainer()) {
+        numbers = {stated.real()};
+    }
+    for (const Entry& entry : stated.entries) {
+        numbers.push_back(entry.value->real());
+    }
+    return toTensor({{std::ssize(numbers), 1, 1}, {numbers.begin(), numbers.end()}}).clone();
+}
+
 SavedModules::SavedModules(const Value& root, const std::string& prefix) : m_prefix(prefix) {
     walk(
         root,
@@ -77,6 +100,39 @@ SavedModules::SavedModules(const Value& root, const std::string& prefix) : m_pre
 const SavedModule* SavedModules::find(const std::string& path) const {
     const auto found = std::ranges::find(m_modules, path, &SavedModule::path);
     return found == m_modules.end() ? nullptr : &*found;
+}
+
+const SavedModule* SavedModules::normalisation() const {
+    for (const SavedModule& module : m_modules) {
+        if (module.isTorchvisionsNormalize()) {
+            return &module;
+        }
+        if (module.hasTensors) {
+            break;
+        }
+    }
+    return nullptr;
+}
+
+std::vector<std::string> SavedModules::numbersOfWrappers() const {
+    static const NameFilter kOfTraining(
+        "(?i)^_|^(p|wd|lambda|lam)$|lr|rate|decay|momentum|drop|loss|acc|f1|auc|best|score|smooth|beta|gamma|"
+        "alpha|eps|"
+        "margin|thresh|mix|warmup|ratio|frac|split|clip|weight|time|mean|std");
+    std::vector<std::string> names;
+    for (const SavedModule& module : m_modules) {
+        const std::string own =
+            module.path.empty() || module.path.ends_with('/') ? module.path : module.path + '.';
+        const bool isAround = m_prefix.starts_with(own) || containerOf(m_prefix) == module.path + '/';
+        const bool isNetwork = m_prefix == own || m_prefix == module.path + '/';
+        for (std::size_t place = 0; isAround && !isNetwork && place < module.value->entries.size(); ++place) {
+            const std::string name = module.value->nameOf(place);
+            if (module.value->at(place).kind == Value::Kind::Real && !kOfTraining.matches(name)) {
+                names.push_back(fmt::format("{} (a number of {})", name, module.className()));
+            }
+        }
+    }
+    return names;
 }
 
 void SavedModules::stateSettings(Assumptions& assumptions) const {

@@ -3,6 +3,8 @@
 #include "core/base/assumptions.h"
 #include "core/tensor/value.h"
 
+#include <ATen/core/Tensor.h>
+
 #include <string>
 #include <vector>
 
@@ -21,6 +23,9 @@ struct SavedModule {
     /// An attribute that is one number for both axes, or one for each.
     Shape pair(const char* key) const;
     double number(const char* key, double usual) const;
+    bool isTorchvisionsNormalize() const;
+    /// Its mean or deviation, as [channels, 1, 1] in float32.
+    at::Tensor perChannel(const char* key) const;
 };
 
 /// The modules of a model that was pickled whole, in their order. They state what its tensors do not:
@@ -34,6 +39,12 @@ public:
     const std::vector<SavedModule>& all() const { return m_modules; }
     /// Null if there is none.
     const SavedModule* find(const std::string& path) const;
+
+    /// torchvision's Normalize, where it comes before the network. Otherwise null.
+    const SavedModule* normalisation() const;
+    /// The numbers that the modules around the network keep, such as a temperature, for their forward() to
+    /// use.
+    std::vector<std::string> numbersOfWrappers() const;
 
     /// What the builders must know beforehand.
     void stateSettings(Assumptions& assumptions) const;

@@ -127,6 +127,10 @@ std::string Weights::moduleNamed(const std::string& name) {
 }
 
 std::optional<std::pair<at::Tensor, at::Tensor>> Weights::takeInputStatistics(std::int64_t channels) {
+    if (const SavedModule* step = m_modules.normalisation()) {
+        m_ledger.useWhere([&](const std::string& name) { return name.starts_with(step->path + '.'); });
+        return std::pair(step->perChannel("mean").to(m_device), step->perChannel("std").to(m_device));
+    }
     for (const NamedTensor& mean : m_all) {
         const std::size_t stem = mean.name.size() - std::min<std::size_t>(mean.name.size(), 4);
         if (!mean.name.ends_with("mean") || containerOf(mean.name) != containerOf(m_prefix) ||

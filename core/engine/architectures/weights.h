@@ -47,7 +47,8 @@ public:
     /// The key of a module that the user has named, beside the network or in it. Empty if there is none.
     std::string moduleNamed(const std::string& name);
 
-    /// The mean and the deviation that a wrapper keeps as buffers, each as [channels, 1, 1].
+    /// The mean and the deviation that a wrapper keeps as buffers or in a Normalize, each as [channels, 1,
+    /// 1].
     std::optional<std::pair<at::Tensor, at::Tensor>> takeInputStatistics(std::int64_t channels);
 
     /// The whole name of a module, under which the file may state its settings.

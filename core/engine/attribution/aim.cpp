@@ -30,46 +30,75 @@ at::Tensor likeTensor(const std::vector<float>& like, const Runner& runner) {
     return toTensor({{1, std::ssize(like)}, like}).to(runner.input().device());
 }
 
-/// [height, width] of the input. Coarser scores are enlarged bilinearly first, as segmenters' libraries do.
-at::Tensor winningClasses(const at::Tensor& logits, const at::Tensor& input) {
-    const at::Tensor enlarged =
-        at::upsample_bilinear2d(logits.to(at::kFloat), input.sizes().slice(2), /*align_corners=*/false)[0];
-    return enlarged.size(0) == 1 ? enlarged[0].gt(0).to(at::kLong) : enlarged.argmax(0);
-}
+/// Which classes each pixel of the input is taken for.
+class Masks {
+public:
+    /// Coarser scores are enlarged bilinearly first, as segmenters' libraries do.
+    Masks(const ClassifierFacts& model, const at::Tensor& logits, const at::Tensor& input)
+        : m_model(model), m_logits(at::upsample_bilinear2d(logits.to(at::kFloat), input.sizes().slice(2),
+                                                           /*align_corners=*/false)[0]),
+          m_winners(m_logits.size(0) == 1 ? m_logits[0].gt(0).to(at::kLong) : m_logits.argmax(0)) {}
 
-std::vector<double> sharesOfClasses(const at::Tensor& winners, std::int64_t classes) {
-    return doublesOf(winners.flatten().bincount({}, classes).to(at::kDouble).div(winners.numel()));
-}
+    at::Tensor of(std::int64_t index) const {
+        return m_model.masksMayOverlap ? m_logits[index].gt(0) : m_winners.eq(index);
+    }
 
-at::Tensor maskOfRegion(const PixelRect& region, const at::Tensor& winners) {
-    if (region.left + std::int64_t{region.size.width} > winners.size(1) ||
-        region.top + std::int64_t{region.size.height} > winners.size(0)) {
+    std::vector<double> shares() const {
+        const at::Tensor counts = m_model.masksMayOverlap
+                                      ? m_logits.gt(0).sum({1, 2})
+                                      : m_winners.flatten().bincount({}, m_model.classCount());
+        return doublesOf(counts.to(at::kDouble).div(m_winners.numel()));
+    }
+
+    /// Where masks overlap, that of `onTop` shows whole.
+    std::vector<std::int32_t> classOfPixel(std::optional<std::int64_t> onTop) const {
+        at::Tensor classes = m_winners;
+        if (m_model.masksMayOverlap) {
+            classes = classes.masked_fill(m_logits.amax(0).le(0), Found::kNoClass);
+        }
+        if (onTop) {
+            classes = classes.masked_fill(of(*onTop), *onTop);
+        }
+        const std::vector<double> numbers = doublesOf(classes);
+        return {numbers.begin(), numbers.end()};
+    }
+
+private:
+    const ClassifierFacts& m_model;
+    at::Tensor m_logits;
+    at::Tensor m_winners;
+};
+
+at::Tensor maskOfRegion(const PixelRect& region, const at::Tensor& plane) {
+    if (region.left + std::int64_t{region.size.width} > plane.size(1) ||
+        region.top + std::int64_t{region.size.height} > plane.size(0)) {
         throw Error(fmt::format("the region {} passes the edge of the input, which is {} × {} pixels",
-                                formatRegion(region), winners.size(1), winners.size(0)),
+                                formatRegion(region), plane.size(1), plane.size(0)),
                     "Give X,Y,W,H in the pixels of the resized and cropped picture.");
     }
-    at::Tensor mask = at::zeros_like(winners, at::kBool);
+    at::Tensor mask = at::zeros_like(plane, at::kBool);
     mask.narrow(0, region.top, region.size.height).narrow(1, region.left, region.size.width).fill_(true);
     return mask;
 }
 
 void aimAtRegion(const VisionModel& model, const Runner& runner, const SaliencyOptions& options, Aim& aim) {
     const at::Tensor logits = finiteOutputsOf(runner).front();
-    const at::Tensor winners = winningClasses(logits, runner.input());
-    const std::vector<double> classes = doublesOf(winners);
+    const Masks masks(model.classifier, logits, runner.input());
     Found& found = aim.found;
-    found.classOfPixel.assign(classes.begin(), classes.end());
-    found.segments = likeliest(model.facts, sharesOfClasses(winners, model.classifier.classCount()),
-                               model.facts.labels.size());
+    found.background = backgroundOf(model.facts);
+    found.segments = likeliest(model.facts, masks.shares(), model.facts.labels.size());
     std::erase_if(found.segments, [](const Prediction& segment) { return segment.probability == 0; });
 
     Target& target = aim.target;
     if (!target.index && !options.region) {
-        const auto largest = std::ranges::find_if_not(found.segments, isBackground);
-        target.index = (largest == found.segments.end() ? found.segments.front() : *largest).index;
+        const auto largest = std::ranges::find_if(
+            found.segments, [&](const Prediction& each) { return each.index != found.background; });
+        target.index =
+            largest == found.segments.end() ? std::max<std::int64_t>(found.background, 0) : largest->index;
     }
+    found.classOfPixel = masks.classOfPixel(target.index);
     at::Tensor mask =
-        options.region ? maskOfRegion(*options.region, winners) : winners.eq(target.index.value());
+        options.region ? maskOfRegion(*options.region, runner.input()[0][0]) : masks.of(target.index.value());
     if (!mask.any().item<bool>()) {
         mask.fill_(true);
         aim.warnings.push_back(
@@ -140,7 +169,7 @@ std::vector<double> figuresOfClasses(const VisionModel& model, const Runner& run
     const ClassifierFacts& facts = model.classifier;
     const std::vector<at::Tensor> outputs = finiteOutputsOf(runner);
     if (facts.task == Task::Segmentation) {
-        return sharesOfClasses(winningClasses(outputs.front(), runner.input()), facts.classCount());
+        return Masks(facts, outputs.front(), runner.input()).shares();
     }
     if (facts.task == Task::Detection) {
         return doublesOf(Proposals(facts, runner.graph(), outputs).probabilities()[0].amax(0));

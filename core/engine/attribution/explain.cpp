@@ -30,16 +30,23 @@ std::vector<LayerOutput> spatialLayersOf(const GraphFacts& facts, const std::str
     return layers;
 }
 
+/// The cosine is then at its peak, where the gradient is zero but for rounding.
+bool followsGradientAtPeak(const Explanation& result) {
+    constexpr double kRounding = 1e-6;
+    return result.task == Task::Embedding && result.score > 1 - kRounding && !result.method().isSlow &&
+           result.methodId != "rollout";
+}
+
 Explanation describeMap(const VisionModel& model, Attribution& attribution, const Method& method,
                         const at::Tensor& map) {
     Explanation result{.methodId = std::string(method.id),
                        .layer = method.usesLayer ? attribution.layer().name : ""};
-    result.raw = toFloatArray(map);
-    result.heat = heatOf(result.raw, method.heat);
     result.logits = toFloatArray(attribution.logits()).values;
     const std::vector<double> probabilities = probabilitiesFrom(attribution.runner(), attribution.logits());
     result.task = model.classifier.task;
     result.score = attribution.scoresIn(attribution.logits()).item<double>();
+    result.raw = toFloatArray(followsGradientAtPeak(result) ? map.mul(0) : map);
+    result.heat = heatOf(result.raw, method.heat);
     result.predictions = likeliest(model.facts, probabilities, attribution.options().predictions);
     result.target = {attribution.target(), model.facts.labels[attribution.target()],
                      probabilities[attribution.target()]};
@@ -51,7 +58,23 @@ Explanation describeMap(const VisionModel& model, Attribution& attribution, cons
     return result;
 }
 
+/// No file tells a value from one logit.
+void warnIfLikelyValue(const ModelFacts& model, Explanation& result) {
+    constexpr float kLargestUsualLogit = 15;
+    const auto task = std::ranges::find(model.assumptions, "task", &Assumption::name);
+    if (task->source == Source::Guess && result.task == Task::Classes && result.logits.size() == 1 &&
+        std::abs(result.logits[0]) > kLargestUsualLogit) {
+        result.warnings.push_back(fmt::format("The model's one output is {}, which is large for a logit. If "
+                                              "it is a value, the task is regression.",
+                                              formatNumber(result.logits[0])));
+    }
+}
+
 std::string whyBlank(const Explanation& result) {
+    if (followsGradientAtPeak(result)) {
+        return "The map is all zero: both pictures have the same embedding, so no change makes them more "
+               "alike.";
+    }
     if (result.method().heat == HeatKind::Pixels && !result.method().usesLayer) {
         return "The map is all zero: no gradient reaches the input.";
     }
@@ -99,6 +122,7 @@ Explanation explain(const VisionModel& model, const FloatArray& input, const Sal
         result.warnings.push_back(
             fmt::format("{} is measured at the input, so the layer plays no part.", method.title));
     }
+    warnIfLikelyValue(model.facts, result);
     if (result.heat.top == 0) {
         result.warnings.push_back(whyBlank(result));
     }

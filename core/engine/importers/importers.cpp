@@ -2,6 +2,7 @@
 
 #include "core/checkpoint/roles.h"
 #include "core/engine/graph/grid.h"
+#include "core/engine/graph/layers.h"
 #include "core/engine/graph/passes/passes.h"
 #include "core/engine/graph/sized_graphs.h"
 #include "core/engine/importers/output_choice.h"
@@ -69,7 +70,7 @@ void nameNodesIfUnnamed(Graph& graph) {
 }
 
 Graph readied(Graph graph) {
-    graph = withoutDeadNodes(std::move(graph));
+    graph = withoutCuttingDetach(withoutDeadNodes(std::move(graph)));
     nameNodesIfUnnamed(graph);
     return withFreeBatch(std::move(graph));
 }
@@ -202,6 +203,7 @@ Classifier importClassifier(const Checkpoint& checkpoint, const ModelConfig& con
                            .task = choice.task,
                            .detector = choice.detector},
                           std::make_shared<const Graph>(readied(std::move(first.graph)))};
+    classifier.hasLayerForCam = findDefaultLayer(*classifier.graph) != nullptr;
     describeInput(program, first.input, classifier);
     listLayout(classifier.layout, classifier.channels, program.isFromKeras, assumptions);
     classifier.isFromKeras = program.isFromKeras;
@@ -215,7 +217,8 @@ Classifier importClassifier(const Checkpoint& checkpoint, const ModelConfig& con
                         kept.removed));
     }
     if (first.wasTraining) {
-        classifier.warnings.emplace_back("The model was saved in training mode. It runs in eval mode here.");
+        classifier.warnings.emplace_back(
+            "The model has dropout or a batch norm in training mode. It runs in eval mode here.");
     }
     classifier.sized =
         graphsOfOtherSizes(std::move(program), classifier, choice, config, memoryAllowedFor(checkpoint));

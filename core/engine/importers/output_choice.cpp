@@ -1,5 +1,6 @@
 #include "core/engine/importers/output_choice.h"
 
+#include "core/base/name_filter.h"
 #include "core/base/text.h"
 #include "core/engine/importers/class_scores.h"
 #include "core/engine/importers/dense_outputs.h"
@@ -9,6 +10,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <set>
 
 namespace loupe {
 namespace {
@@ -39,6 +41,33 @@ Places allowedOutputs(const Graph& graph, const Assumptions& assumptions) {
     return byIndex;
 }
 
+/// Whether a layer with weights reads the value, as a head reads features.
+bool feedsHead(const Graph& graph, Slot value) {
+    static const NameFilter kLearnt("^aten::(_?conv(olution|\\dd)|linear|addmm|matmul|mm)$");
+    std::set<Slot> reached{value};
+    for (const Node& node : graph.nodes) {
+        bool readsIt = false;
+        forEachInput(node, [&](Slot slot) { readsIt = readsIt || reached.contains(slot); });
+        if (readsIt && kLearnt.matches(node.op.operator_name().name)) {
+            return true;
+        }
+        if (readsIt) {
+            reached.insert(node.results.begin(), node.results.end());
+        }
+    }
+    return false;
+}
+
+/// Less is likelier. Beside its scores a model may return features, a box or a value.
+auto rankAsScores(const Graph& graph, const NamedSlot& output) {
+    static const NameFilter kOfScores("(?i)logit|class|cls|label|prob");
+    static const NameFilter kOfOthers("(?i)box|coord|keypoint|landmark|aux");
+    const std::int64_t width = elementCount(graph.shapes.at(output.slot));
+    const bool isAsWideAsFeatures = width >= 64 && width % 32 == 0;
+    return std::tuple(output.name != kLogits, kOfOthers.matches(output.name), !kOfScores.matches(output.name),
+                      feedsHead(graph, output.slot), width == 1, isAsWideAsFeatures ? width : 0);
+}
+
 /// Those that can be read for the task, the likeliest first.
 Places outputsFor(Task task, const Graph& graph, Places places) {
     const auto isFeatures = [&](std::size_t place) {
@@ -51,12 +80,22 @@ Places outputsFor(Task task, const Graph& graph, Places places) {
         }
         return task == Task::Segmentation ? !mayBeSegments(graph, value) : !mayBeScores(graph, value);
     });
-    // Beside its scores a model may return its features, which are more.
-    std::ranges::stable_sort(places, {}, [&](std::size_t place) {
-        const NamedSlot& output = graph.outputs[place];
-        return std::tuple(isFeatures(place) != (task == Task::Embedding), output.name != kLogits,
-                          task == Task::Segmentation ? 0 : elementCount(graph.shapes.at(output.slot)));
-    });
+    if (task == Task::Segmentation) {
+        std::ranges::stable_partition(
+            places, [&](std::size_t place) { return graph.outputs[place].name == kLogits; });
+    } else if (task == Task::Embedding) { // a pooled row before the tokens that it comes from
+        std::ranges::stable_sort(places, {}, [&](std::size_t place) {
+            return elementCount(graph.shapes.at(graph.outputs[place].slot));
+        });
+    } else if (task != Task::Regression) {
+        std::ranges::stable_sort(
+            places, {}, [&](std::size_t place) { return rankAsScores(graph, graph.outputs[place]); });
+    } else {
+        std::ranges::stable_partition(
+            places, [&](std::size_t place) { return !feedsHead(graph, graph.outputs[place].slot); });
+    }
+    std::ranges::stable_partition(
+        places, [&](std::size_t place) { return isFeatures(place) == (task == Task::Embedding); });
     return places;
 }
 
@@ -119,6 +158,11 @@ OutputChoice chooseOutput(const Recording& recording, const ModelConfig& config,
     const std::string shown = choice.shownTask ? choice.shownTask->value : "";
     choice.task = findTask(assumptions.isOverridden("task") ? assumptions.overrideOf("task") : shown)
                       .value_or(findTask(shown).value_or(Task::Classes));
+    if (choice.task == Task::MultiLabel && shown == nameOf(Task::Segmentation)) {
+        throw Error("the model gives scores for each pixel, so its task is segmentation",
+                    "For a sigmoid of each class at each pixel, assume pixel-classes=several.")
+            .mendedBy("--assume");
+    }
     if (choice.task == Task::Detection) {
         choice.detector = pickDetector(recording, config, assumptions);
         return choice;

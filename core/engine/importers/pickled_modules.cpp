@@ -192,6 +192,10 @@ private:
                         {input, extent, tensor(module, "weight"), tensor(module, "bias"),
                          module.number("eps", 1e-5)});
         }
+        if (module.isTorchvisionsNormalize()) {
+            const at::Tensor centred = call("sub.Tensor", {input, module.perChannel("mean")});
+            return call("div.Tensor", {centred, module.perChannel("std")});
+        }
         if (name == "LocalResponseNorm") {
             return localResponseNorm(m_recorder, input,
                                      {module.value->at("size").integer(), module.number("alpha", 1e-4),

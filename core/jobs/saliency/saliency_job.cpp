@@ -63,7 +63,7 @@ std::vector<std::string> SaliencyResult::warnings() const {
 
 SaliencyOptions SaliencyResult::completed(SaliencyOptions options) const {
     if (options.method.empty()) {
-        options.method = usualMethodFor(model->classifier.task);
+        options.method = usualMethodFor(model->classifier);
     }
     if (like) {
         options.like = like->embedding;

@@ -8,6 +8,7 @@
 #include <poll.h>
 #include <unistd.h>
 
+#include <array>
 #include <cstdlib>
 
 namespace loupe {
@@ -15,9 +16,21 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kExportScript =
+constexpr std::string_view kExportModule =
 #include "export_module.py.inc"
     ;
+constexpr std::string_view kFileGuard =
+#include "file_guard.py.inc"
+    ;
+constexpr std::string_view kModuleBuilding =
+#include "module_building.py.inc"
+    ;
+constexpr std::string_view kScriptSlicing =
+#include "script_slicing.py.inc"
+    ;
+constexpr std::array kPythonFiles{
+    std::pair("export_module.py", kExportModule), std::pair("file_guard.py", kFileGuard),
+    std::pair("module_building.py", kModuleBuilding), std::pair("script_slicing.py", kScriptSlicing)};
 constexpr std::size_t kExportsKept = 8;
 constexpr int kPythonPollMs = 50;
 constexpr std::size_t kMostLinesOfPython = 16;
@@ -36,7 +49,10 @@ std::string jsonBytes(const Json& json) {
 
 /// All that decides an export, apart from the files that Python reads.
 std::string keyOfExport(const PythonModel& model, const Json& request) {
-    Json key{request, model.python.string(), std::hash<std::string_view>()(kExportScript)};
+    Json key{request, model.python.string()};
+    for (const auto& [name, text] : kPythonFiles) {
+        key.push_back(std::hash<std::string_view>()(text));
+    }
     for (const Path& file : model.files) {
         const auto [inode, size, modified] = stampOf(file);
         key.push_back({fs::absolute(file).string(), inode, size, modified});
@@ -117,14 +133,18 @@ Error failureOfPython(const Path& python, const Path& folder, const ChildProcess
             printable(line.starts_with('\t') ? line.substr(1, kLongestLine) : line.substr(0, kLongestLine));
     }
     const bool hasMore = lines.size() > 1;
-    return Error("Python could not build and export the model: " + printable(split(words, "\n").front()),
+    const std::string_view first = split(words, "\n").front();
+    return Error("Python could not build and export the model: " +
+                     printable(first.substr(0, first.find_last_not_of(":. ") + 1)),
                  fmt::format("It ran in {}.{}", python.string(), hasMore ? " It says:" : ""))
         .withSnippet(hasMore ? snippet : "")
         .ofKind(Error::Kind::PythonFailed);
 }
 
 void runExportScript(const Path& python, const Path& folder, const Progress& progress) {
-    writeFile(folder / "export_module.py", kExportScript);
+    for (const auto& [name, text] : kPythonFiles) {
+        writeFile(folder / name, text);
+    }
     ChildProcess child({python, folder / "export_module.py", folder},
                        {.leadsGroup = true, .adviceIfMissing = "Name a Python that has torch."});
     while (!child.hasEnded()) {

@@ -10,6 +10,7 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <array>
 #include <cstdlib>
 
 namespace loupe {
@@ -71,6 +72,34 @@ Path choosePython(const ModelOptions& options, const std::string& library, const
     return found.front();
 }
 
+/// Whether JSON holds it as it is.
+bool isPlainData(const Value& value) {
+    using enum Value::Kind;
+    bool isPlain = true;
+    walk(value, [&](const Visit& visit) {
+        constexpr std::array kPlain{None, Bool, Integer, Real, String, List, Tuple, Dict};
+        constexpr int kDeepest = 6;
+        isPlain = isPlain && std::ranges::count(kPlain, visit.value.kind) > 0 && visit.depth <= kDeepest &&
+                  (visit.key == nullptr || visit.key->kind == String);
+        return isPlain;
+    });
+    return isPlain;
+}
+
+/// Lightning's, which are the arguments of the module's constructor.
+void addHyperParameters(const Value& root, Json& request) {
+    request["hyper_parameters"] = Json::object();
+    request["unreadable_hyper_parameters"] = Json::array();
+    const Value* saved = root.kind == Value::Kind::Dict ? root.find("hyper_parameters") : nullptr;
+    for (std::size_t place = 0; saved != nullptr && place < saved->entries.size(); ++place) {
+        if (isPlainData(saved->at(place))) {
+            request["hyper_parameters"][saved->nameOf(place)] = settingsAsJson(saved->at(place));
+        } else {
+            request["unreadable_hyper_parameters"].push_back(saved->nameOf(place));
+        }
+    }
+}
+
 } // namespace
 
 std::string libraryThatBuilds(const Checkpoint& checkpoint, const ModelConfig& config) {
@@ -97,6 +126,7 @@ PythonModel describeForPython(const Checkpoint& checkpoint, const ModelConfig& c
                                   {"harmless", Json::array()}},
                       .weights = checkpoint.tensors,
                       .files = checkpoint.files};
+    addHyperParameters(*checkpoint.root, model.request);
     std::erase_if(model.weights,
                   [](const NamedTensor& named) { return roleOf(named) == TensorRole::TrainingState; });
     if (model.weights.empty()) {

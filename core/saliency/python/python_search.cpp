@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <ranges>
 
 namespace loupe {
 namespace {
@@ -126,7 +127,7 @@ std::vector<std::string> listModelBuilders(std::string_view source) {
     const auto namesModule = [&](std::string_view text) {
         return std::ranges::any_of(known, [&](const std::string& name) { return contains(text, name); });
     };
-    std::vector<std::string> classes;
+    std::vector<std::pair<std::string, std::string_view>> classes; // each call, with its definition
     std::vector<std::string> functions;
     for (const std::string_view definition : topLevelDefinitions(source)) {
         const std::size_t start = definition.find(' ') + 1;
@@ -149,12 +150,24 @@ std::vector<std::string> listModelBuilders(std::string_view source) {
                 constructor == std::string_view::npos
                     ? ""
                     : requiredParameters(rest.substr(constructor + kConstructor.size()));
-            classes.insert(classes.begin(), fmt::format("{}({})", name, parameters));
+            classes.emplace(classes.begin(), fmt::format("{}({})", name, parameters), definition);
             known.push_back(name);
         }
     }
-    append(classes, functions);
-    return classes;
+    const auto rank = [&](const auto& each) {
+        const std::string call = each.first.substr(0, each.first.find('(') + 1);
+        const bool isPart = std::ranges::any_of(classes, [&](const auto& other) {
+            const std::size_t end = other.second.rfind("def forward(");
+            return other.first != each.first && contains(other.second.substr(0, end), call);
+        });
+        return std::pair(isPart, !contains(each.second, "Linear") && !contains(each.second, "Conv"));
+    };
+    auto ranked = classes;
+    std::ranges::stable_sort(ranked, {}, rank);
+    std::vector<std::string> builders;
+    std::ranges::copy(ranked | std::views::keys, std::back_inserter(builders));
+    append(builders, functions);
+    return builders;
 }
 
 } // namespace loupe

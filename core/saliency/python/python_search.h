@@ -11,7 +11,7 @@ namespace loupe {
 std::vector<Path> findPythons(const std::vector<std::string>& packages, const Path& source = {});
 
 /// What a Python file may build a model with, as its text shows it: "Net(num_classes)", "resnet18()". Classes
-/// that derive from a module come first, the last defined first.
+/// that derive from a module come first, and of those the ones that have layers and are no part of another.
 std::vector<std::string> listModelBuilders(std::string_view source);
 
 } // namespace loupe

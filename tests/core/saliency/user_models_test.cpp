@@ -69,6 +69,38 @@ private slots:
         QVERIFY(!each.contains("labels") || model.labels == each["labels"].get<Labels>());
     }
 
+    void aFrozenBackboneStillHasAMap() {
+        const FloatArray input = arraysIn(fixture("user_models/array.npy")).at("");
+        VERIFY_BELOW(
+            relativeError(explain(userModel("frozen-trunk.pt2"), input, {.method = "gradient"}).raw.values,
+                          arraysIn(fixture("user_models/frozen-trunk.npy")).at("").values),
+            1e-4);
+    }
+
+    void masksThatMayOverlapAreEachWhereTheirLogitIsPositive() {
+        const std::vector<float> logits = arraysIn(fixture("user_models/masks.npy")).at("").values;
+        const std::span first = std::span(logits).first(logits.size() / 2);
+        double sum = 0;
+        double pixels = 0;
+        for (const float logit : first) {
+            sum += std::max(logit, 0.0F);
+            pixels += logit > 0 ? 1 : 0;
+        }
+        const SaliencyModel model = userModel("masks.pt", {{"pixel-classes", "several"}});
+        const FloatArray input = arraysIn(fixture("user_models/array.npy")).at("");
+        const Explanation result = explain(model, input, {.method = "gradient", .target = "0"});
+        VERIFY_BELOW(std::abs(result.score / sum - 1), 1e-5);
+        QCOMPARE(std::ranges::count(result.found.classOfPixel, 0), std::lround(pixels));
+        QCOMPARE(predict(model, input).at(0), pixels / static_cast<double>(first.size()));
+        QCOMPARE(result.found.background, Found::kNoClass);
+        VERIFY_FAILS(userModel("masks.pt", {{"task", "multi-label"}}), "pixel-classes=several");
+    }
+
+    void theCodeAroundANetworkIsAListedGuess() {
+        VERIFY_CONTAINS(assumptionOf(userModel("normalising.pth"), "wrapper").reason, "around \"net\"");
+        QCOMPARE(assumptionOf(userModel("args.pth"), "wrapper").value, "");
+    }
+
     void aSoftmaxIsAListedGuess() {
         const Assumption task = assumptionOf(userModel("args.pth"), "task");
         QCOMPARE(task.source, Source::Guess);

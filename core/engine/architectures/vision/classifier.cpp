@@ -79,9 +79,10 @@ Proposal proposeTask(const Classifier& classifier, const ModelConfig& config) {
     if (config.library == ModelConfig::Library::Transformers && classifier.outputs == 1) {
         return {"regression", Source::Config, "transformers trains a single label as a value"};
     }
-    return guessed("classes", classifier.outputs == 1
-                                  ? "a sigmoid of the one score parts two classes"
-                                  : "one class is true, so the scores go through a softmax");
+    return guessed("classes",
+                   classifier.outputs == 1
+                       ? "the one output is read as a logit between two classes, and not as a value"
+                       : "one class is true, so the scores go through a softmax");
 }
 
 /// Where the weights and their config are of no family that is built here, their library may build them.
@@ -120,6 +121,15 @@ void pickTask(Classifier& classifier, const ModelConfig& config, Assumptions& as
                     fmt::format("Export it with torch.export, and give --task {}.", nameOf(task)));
     }
     classifier.task = task;
+    if (task == Task::Segmentation && classifier.outputs > 1) {
+        const Proposal proposal =
+            classifier.finalSquashing.empty()
+                ? guessed("one", "the scores of a pixel go through a softmax")
+                : Proposal{classifier.finalSquashing.ends_with("sigmoid") ? "several" : "one", Source::Config,
+                           "the model ends in a " + classifier.finalSquashing};
+        classifier.masksMayOverlap =
+            assumptions.pick("pixel-classes", proposal, {"one", "several"}) == "several";
+    }
 }
 
 } // namespace

@@ -1,5 +1,6 @@
 #include "core/engine/architectures/vision/recognition.h"
 
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "core/checkpoint/state_dict.h"
 #include "core/engine/architectures/vision/architectures.h"
@@ -115,6 +116,21 @@ void refuseUnused(const std::vector<std::string>& unused, const std::string& pre
     }
 }
 
+/// A network under a name is a part of the user's module, whose forward() no checkpoint holds.
+void listWrapper(const std::string& prefix, Assumptions& assumptions) {
+    const std::string_view own = std::string_view(prefix).substr(containerOf(prefix).size());
+    const bool isInUsersModule = std::ranges::any_of(split(own, "."), [](std::string_view name) {
+        return !name.empty() && name != "module" && name != "_orig_mod" && !parseInteger(name);
+    });
+    if (isInUsersModule) {
+        assumptions.pick("wrapper",
+                         guessed("adds-nothing",
+                                 fmt::format("the forward() around {} is not in the file; --module runs it",
+                                             inQuotes(own.substr(0, own.size() - 1)))),
+                         {"adds-nothing"});
+    }
+}
+
 } // namespace
 
 Classifier recogniseClassifier(const Checkpoint& checkpoint, const ModelConfig& config, Device device,
@@ -131,11 +147,13 @@ Classifier recogniseClassifier(const Checkpoint& checkpoint, const ModelConfig& 
         if (!weights.modules().all().empty()) {
             SavedLayers saved = withSavedLayers(*classifier.graph, weights, assumptions);
             unused.insert(unused.end(), saved.unused.begin(), saved.unused.end());
+            append(unused, weights.modules().numbersOfWrappers());
             classifier.finalSquashing = saved.finalSquashing;
             classifier.graph = std::make_shared<const Graph>(saved.graph);
             classifier.sized = std::make_shared<SizedGraphs>(std::move(saved.graph), weights.device());
         }
         refuseUnused(unused, candidate.prefix, assumptions);
+        listWrapper(candidate.prefix, assumptions);
         classifier.parameters = weights.parameterCount();
         return classifier;
     } catch (const Misfit& misfit) {

@@ -51,7 +51,8 @@ public:
           m_keepsStrides(std::ranges::any_of(
               kStrideAssumptions, [&](const char* name) { return assumptions.isOverridden(name); })) {
         for (const SavedModule& module : weights.modules().all()) {
-            if (module.isLeaf && !module.hasTensors && !doesNothingInEvaluation(module)) {
+            if (module.isLeaf && !module.hasTensors && !doesNothingInEvaluation(module) &&
+                &module != weights.modules().normalisation()) {
                 m_ledger.give(module.path);
             }
         }

@@ -20,6 +20,10 @@ int countRelus(const Graph& graph);
 /// Drops the nodes, and the layers, that no output depends on.
 Graph withoutDeadNodes(Graph graph);
 
+/// A detach that leaves no gradient from the output to the input is there to freeze a backbone, and goes. One
+/// beside another path is part of the model's arithmetic, and stays.
+Graph withoutCuttingDetach(Graph graph);
+
 /// Rewrites the reshapes into which tracing wrote a batch size of 1. It knows the common patterns, and may
 /// miss others.
 Graph withFreeBatch(Graph graph);
