@@ -25,6 +25,15 @@
 #include <QStackedWidget>
 
 namespace loupe {
+namespace {
+
+/// Whether the file is sound, and only lacks the code of its model.
+bool asksForPython(const Error& error) {
+    return error.kind() == Error::Kind::NeedsPython ||
+           (error.kind() == Error::Kind::UnknownArchitecture && error.option() == "--module");
+}
+
+} // namespace
 
 SaliencyPage::SaliencyPage(JobRunner& runner)
     : m_session(runner), m_maps(m_session, runner), m_pictures(new QListWidget),
@@ -232,6 +241,10 @@ void SaliencyPage::refreshPlaceholder() {
     } else if (m_session.isRunning()) {
         m_placeholder->setText(
             m_session.isLoading() ? tr("Loading the model…") : tr("Looking at the picture…"), {});
+    } else if (!hasModel && failure && asksForPython(*failure)) {
+        m_placeholder->setText(
+            tr("%1 will run once your Python has built it").arg(shortName(m_session.wantedModel().source)),
+            tr("Or open an export of it: ONNX, .pt2 or TorchScript."));
     } else if (!hasModel) {
         m_placeholder->setText(hasPicture ? tr("Now drop a model") : tr("Drop a model and a photo here"),
                                models);
@@ -277,14 +290,13 @@ void SaliencyPage::showFailure(const Error& error) {
         plain.options.overrides.clear();
         return m_session.loadModel(plain);
     }
-    const bool isByConfig = error.kind() == Error::Kind::NeedsPython;
-    if (isByConfig || (error.kind() == Error::Kind::UnknownArchitecture && error.option() == "--module")) {
-        errors().showRequest(
-            error.reworded(isByConfig ? "this model needs your Python"
-                                      : "unknown architecture, so it needs the code that defines it",
-                           isByConfig ? "Its library builds it once, from its config."
-                                      : asSentence(error.cause().substr(error.cause().find(": ") + 2))),
-            tr("Copy lines that export it"));
+    if (asksForPython(error)) {
+        const Error request =
+            error.kind() == Error::Kind::NeedsPython
+                ? error.reworded("this model needs your Python",
+                                 "Its library builds it once, from its config.")
+                : error.reworded(error.cause(), "Your Python can build it from the file that defines it.");
+        errors().showRequest(request, tr("Copy lines that export it"));
     } else {
         Page::showFailure(error);
     }

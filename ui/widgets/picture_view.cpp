@@ -54,7 +54,7 @@ void drawLabels(QPainter& painter, const std::vector<PictureView::Outline>& outl
         }
         taken += tag.toRect();
         painter.fillRect(tag, outline.isStrong ? outline.colour : QColor(0, 0, 0, 170));
-        painter.setPen(outline.isStrong ? QColor(Qt::black) : outline.colour);
+        painter.setPen(outline.isStrong ? QColor(Qt::black) : QColor(Qt::white));
         painter.drawText(tag, Qt::AlignCenter, outline.label);
     }
 }
