@@ -1,5 +1,6 @@
 """From a ResNet-50 file to a Grad-CAM picture, as a whole process, beside Captum."""
 
+import shutil
 import sys
 import tempfile
 from pathlib import Path
@@ -42,6 +43,14 @@ def main() -> None:
             {
                 "tensorloupe": [PROGRAM, "saliency", weights, photo, "--device", "cpu", "-o", picture],
                 "Captum": [sys.executable, "-c", CAPTUM, weights, photo, picture],
+            },
+        )
+        bare = shutil.copy(weights, folder)  # without the config that states its recipe
+        compare(
+            "Measuring the guesses",
+            {
+                "stated": [PROGRAM, "saliency", weights, photo, "--device", "cpu"],
+                "measured": [PROGRAM, "saliency", bare, photo, "--device", "cpu"],
             },
         )
 

@@ -17,6 +17,8 @@ namespace {
 
 using Places = std::vector<std::size_t>;
 
+constexpr std::int64_t kMostClasses = 2'000'000;
+
 /// All, unless the user has chosen one by its name or its index.
 Places allowedOutputs(const Graph& graph, const Assumptions& assumptions) {
     const std::string chosen = assumptions.overrideOf("output");
@@ -203,6 +205,12 @@ KeptOutput keepOutput(Graph& graph, const OutputChoice& choice, const ModelConfi
         kept.removed = keepLogits(graph, output, choice.task == Task::Regression);
     }
     kept.count = graph.shapes.at(graph.outputs.front().slot)[1];
+    if (kept.count > kMostClasses && choice.task != Task::Embedding) {
+        throw Error(fmt::format("the model gives {}, which is past the limit of {}",
+                                formatCount(kept.count, "score"), formatCount(kMostClasses)),
+                    "Choose another output with --model-output. For features, give --task embedding.")
+            .ofKind(Error::Kind::Unsupported);
+    }
     return kept;
 }
 

@@ -148,6 +148,7 @@ private slots:
         VERIFY_FAILS(onnxModel("refused-tiling.onnx"), "past the limit of 4.0 GiB");
         VERIFY_FAILS(onnxModel("refused-expansion.onnx"), "past the limit of 4.0 GiB");
         VERIFY_FAILS(onnxModel("refused-input.onnx"), "past the limit of 2048 × 2048 pixels");
+        VERIFY_FAILS(onnxModel("fuzzed/many-values.onnx"), "past the limit of 2,000,000");
     }
 
     /// `scripts/fuzz onnx` goes on with this for longer.
