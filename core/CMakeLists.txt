@@ -30,7 +30,7 @@ loupe_embed_text(loupe_saliency "${PROJECT_SOURCE_DIR}/resources/labels/imagenet
 loupe_embed_text(loupe_saliency "${PROJECT_SOURCE_DIR}/resources/labels/imagenet-ids.txt")
 loupe_embed_text(loupe_saliency "${PROJECT_SOURCE_DIR}/resources/labels/coco.txt")
 loupe_embed_text(loupe_saliency "${PROJECT_SOURCE_DIR}/resources/timm-inputs.txt")
-foreach(name export_module file_guard module_building script_slicing)
+foreach(name export_module file_guard module_building script_plan)
   loupe_embed_text(loupe_saliency "${PROJECT_SOURCE_DIR}/app/python/${name}.py")
 endforeach()
 

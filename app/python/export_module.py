@@ -251,7 +251,7 @@ def open_sizes(model: Any) -> Any:
     return (dict.fromkeys((2, 3), torch.export.Dim.AUTO),)
 
 
-def guard_against_scripts(folder: Path) -> None:
+def guard_against_scripts(folder: Path) -> FileGuard:
     """The user's file may import another that trains and saves."""
     import torch
 
@@ -262,6 +262,8 @@ def guard_against_scripts(folder: Path) -> None:
     guard.install()
     guard.cover(torch, "save")
     torch.autograd.backward = refuse_training
+    os.environ.update(MPLBACKEND="Agg", WANDB_MODE="disabled")
+    return guard
 
 
 def drop_check_of_normalize() -> None:
@@ -287,13 +289,14 @@ def export(folder: Path) -> None:
             opened.add(str(arguments[0]))
 
     sys.addaudithook(note_opening)
-    guard_against_scripts(folder)
+    guard = guard_against_scripts(folder)
+    notes: list[str] = []
     prefixes: list[str] = []
     if request["library"] == "transformers":
         model = build_with_transformers(request["config"], folder)
     else:
         is_timm = request["library"] == "timm"
-        model = build_with_timm(request["config"]) if is_timm else build_module(request)
+        model = build_with_timm(request["config"]) if is_timm else build_module(request, guard, notes)
         prefixes = load_strictly(model, read_weights(folder / "model.safetensors"), request)
     model = model.to("cpu", torch.float32).eval()
     shape = find_input(model, request["shapes"])
@@ -303,7 +306,12 @@ def export(folder: Path) -> None:
         model, (torch.zeros(shape),), dynamic_shapes=open_sizes(model), strict=False
     )
     torch.export.save(program, str(folder / "model.pt2"))
-    made = {"title": type(model).__name__, "prefixes": prefixes, "sources": sources}
+    made = {
+        "title": type(model).__name__,
+        "prefixes": prefixes,
+        "sources": sources,
+        "notes": sorted(set(notes)),
+    }
     (folder / "made.json").write_text(json.dumps(made))
 
 

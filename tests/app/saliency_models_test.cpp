@@ -45,6 +45,7 @@ private slots:
         const Json first = explainWithModule(python, ":Net(4)").json();
         QCOMPARE(first["architecture"], "Net");
         QCOMPARE(first["input_shape"], Json({1, 3, 24, 32}));
+        QCOMPARE(first["settings"]["script"]["source"], "guess");
         QCOMPARE(Json::parse(python.requests().at(0).toStdString())["module"][1], "Net(4)");
         QCOMPARE(explainWithModule(python, ":Net(4)").json()["logits"], first["logits"]);
         QCOMPARE(python.requests().size(), 1);

@@ -1,6 +1,5 @@
 """What runs of a user's file, and what it may change. These need no PyTorch."""
 
-import ast
 import os
 import subprocess
 import sys
@@ -10,87 +9,9 @@ import unittest
 from pathlib import Path
 
 SOURCE = Path(__file__).resolve().parents[2] / "app/python"
-sys.dont_write_bytecode = True
-sys.path.insert(0, str(SOURCE))
-
-from script_slicing import statements_for  # noqa: E402
 
 
-class Slicing(unittest.TestCase):
-    def check(self, expression, source):
-        """The lines that must run are marked with a plus."""
-        lines = textwrap.dedent(source).strip("\n").splitlines()
-        tree = ast.parse("\n".join(line[2:] for line in lines))
-        ran = [
-            n for each in statements_for(tree, expression) for n in range(each.lineno, each.end_lineno + 1)
-        ]
-        self.assertEqual([lines[n - 1] for n in ran], [line for line in lines if line[0] == "+"])
-
-    def test_a_file_of_definitions_runs_whole(self):
-        self.check(
-            "Net()",
-            """
-            + REGISTRY = {}
-            + class Other: pass
-            + class Net: pass
-            + def train(): loss.backward()
-            + if __name__ == "__main__": train()
-            """,
-        )
-
-    def test_a_class_is_built_without_the_data_or_the_training(self):
-        self.check(
-            "Net(CLASSES)",
-            """
-            + import sys, torch
-            + sys.path.append(ROOT)
-            - args = parser.parse_args()
-            - x = load_dataset(args.data)
-            + CLASSES = 10
-            + WIDTHS = []
-            + for level in range(3): WIDTHS.append(8 << level)
-            - torch.manual_seed(0)
-            + class Net(torch.nn.Module):
-            +     def forward(self, x): return [x * args for args in WIDTHS]
-            + Net.act = torch.nn.SiLU
-            - net = Net(CLASSES)
-            - for level in range(args.epochs): net(x).sum().backward()
-            - torch.save(net.state_dict(), "best.pt")
-            """,
-        )
-
-    def test_a_variable_is_as_it_was_when_the_training_began(self):
-        self.check(
-            "model",
-            """
-            + def swap(module): module.relu = None
-            - def run(module): module.loss.backward()
-            + model = resnet18()
-            + model.fc = Linear(512, 2)
-            + swap(model)
-            - model.load_state_dict(load("old.pt"))
-            - optimizer = SGD(model.parameters())
-            - model = run(model)
-            - evaluate(model)
-            - model.half()
-            """,
-        )
-
-    def test_arguments_are_parsed_where_the_model_reads_them(self):
-        self.check(
-            "build",
-            """
-            + parser = ArgumentParser()
-            + parser.add_argument("--width", default=8)
-            + args = parser.parse_args()
-            - shutil.rmtree(args.out)
-            + def build(): return Net(args.width)
-            - Trainer().fit(build())
-            """,
-        )
-
-
-class InProject(unittest.TestCase):
+class UserCode(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
@@ -111,6 +32,85 @@ class InProject(unittest.TestCase):
         return self.python(
             "import file_guard, os, shutil\n"
             "guard = file_guard.FileGuard(Path('scratch'))\nguard.install()\n" + code
+        )
+
+    def build(self, expression, source, saved=None, name="train.py"):
+        """What the expression gives in the file, and the notes."""
+        path = self.write(name, textwrap.dedent(source).lstrip("\n"))
+        done = self.guarded(
+            "import module_building as building\nnotes = []\n"
+            f"building.parse_arguments_as({saved or {}}, notes)\n"
+            f"module = building.import_file(Path('{path}'), {expression!r}, guard, notes)\n"
+            f"print(eval({expression!r}, vars(module)), *notes, sep='; ')"
+        )
+        return done.stdout.strip() or done.stderr
+
+    def test_a_file_of_definitions_runs_as_it_is_imported(self):
+        source = """
+            SIZE = 3
+            if __name__ == "__main__": SIZE = 4
+            """
+        self.assertEqual(self.build("SIZE", source), "3")
+        self.assertIn("ZeroDivisionError", self.build("SIZE", "SIZE = 3\nOTHER = 1 / 0"))
+
+    def test_all_that_shapes_a_model_before_its_training_runs(self):
+        source = """
+            import os
+            def setup(): global ACT; ACT = "silu"
+            REGISTRY = {}
+            def register(function): REGISTRY[function.__name__] = function
+            @register
+            def net(): return {"act": ACT, "block": {"stride": 2}}
+            setup()
+            if __name__ == "__main__":
+                model = REGISTRY["net"]()
+                block = model["block"]; block["stride"] = 1
+                for epoch in range(9):
+                    loss.backward()
+                model.clear()
+            """
+        self.assertEqual(
+            self.build("model", source),
+            "{'act': 'silu', 'block': {'stride': 1}}; these lines of train.py were left out: 11-13",
+        )
+
+    def test_a_script_neither_trains_nor_leaves_files(self):
+        log = self.write("log", "old")
+        source = """
+            import os
+            def train_model(model): open("trained", "w")
+            data = open("missing").read()
+            model = [1]
+            print(model, file=open("log", "a"))
+            os.makedirs("runs/new")
+            os.system("touch started")
+            model.append(2)
+            model = train_model(model)
+            """
+        self.assertEqual(
+            self.build("model", source), "[1, 2]; these lines of train.py were left out: 3, 5-7, 9"
+        )
+        self.assertEqual(sorted(each.name for each in self.folder.iterdir()), ["log", "train.py"])
+        self.assertEqual(log.read_text(), "old")
+
+    def test_a_failure_of_what_the_model_needs_is_shown(self):
+        self.assertIn("FileNotFoundError", self.build("model", "n = open('missing')\nmodel = [n]\ntrain()"))
+
+    def test_a_value_that_the_training_changes_is_refused(self):
+        source = "model = Net()\nfor epoch in range(9): model.tau /= 2; loss.backward()"
+        self.assertIn("line 2 sets model.tau during the training", self.build("model", source))
+
+    def test_arguments_are_the_checkpoints_or_the_defaults(self):
+        source = """
+            import argparse
+            parser = argparse.ArgumentParser()
+            parser.add_argument("data")
+            parser.add_argument("--act", default="relu")
+            args = parser.parse_args()
+            """
+        self.assertEqual(self.build("args.act", source), "relu; its arguments have their defaults")
+        self.assertEqual(
+            self.build("args.act", source, {"act": "silu"}), "silu; its arguments are the checkpoint's"
         )
 
     def test_no_file_that_was_there_changes(self):
@@ -137,11 +137,7 @@ class InProject(unittest.TestCase):
         self.write("src/pkg/base.py", "WIDTH = 7")
         self.write("src/pkg/nets/__init__.py", "from .relative import WIDTH")
         for name, line in (("relative", "from ..base import WIDTH"), ("whole", "from pkg.base import WIDTH")):
-            path = self.write(f"src/pkg/nets/{name}.py", line)
-            done = self.python(
-                f"import module_building as m; print(m.import_file(Path('{path}'), 'WIDTH').WIDTH)"
-            )
-            self.assertEqual((done.stderr, done.stdout), ("", "7\n"))
+            self.assertEqual(self.build("WIDTH", line, name=f"src/pkg/nets/{name}.py"), "7")
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ if grep -q Broken "$2/request.json"; then
 fi
 test -s "$2/model.safetensors" && cp '{export}' "$2/model.pt2"
 stamp=$(stat -c '%s, %.9Y' '{source}' | tr -d .)
-echo '{{"title": "Net", "prefixes": [""], "sources": {{"{source}": ['"$stamp"']}}}}' > "$2/made.json"
+echo '{{"title": "Net", "prefixes": [""], "notes": ["line 9 was left out"], "sources": {{"{source}": ['"$stamp"']}}}}' > "$2/made.json"
 )sh";
 
 } // namespace

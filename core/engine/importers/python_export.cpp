@@ -1,8 +1,10 @@
 #include "core/engine/importers/python_export.h"
 
+#include "core/base/text.h"
 #include "core/saliency/python/export_cache.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -61,6 +63,11 @@ Program exportWithPython(const Checkpoint& checkpoint, const ModelConfig& config
     const auto exports = std::make_shared<ExportsBySize>(std::move(model), device);
     const PythonExport first = exports->exportFor(inputs, progress);
     listPrefixes(first.prefixes, assumptions);
+    if (!first.notes.empty()) {
+        assumptions.pick("script",
+                         guessed("as-trained", printable(fmt::format("{}", fmt::join(first.notes, "; ")))),
+                         {"as-trained"});
+    }
     return {.title = first.title,
             .run =
                 [exports](Recorder& recorder, const at::Tensor& input) {

@@ -25,12 +25,12 @@ constexpr std::string_view kFileGuard =
 constexpr std::string_view kModuleBuilding =
 #include "module_building.py.inc"
     ;
-constexpr std::string_view kScriptSlicing =
-#include "script_slicing.py.inc"
+constexpr std::string_view kScriptPlan =
+#include "script_plan.py.inc"
     ;
 constexpr std::array kPythonFiles{
     std::pair("export_module.py", kExportModule), std::pair("file_guard.py", kFileGuard),
-    std::pair("module_building.py", kModuleBuilding), std::pair("script_slicing.py", kScriptSlicing)};
+    std::pair("module_building.py", kModuleBuilding), std::pair("script_plan.py", kScriptPlan)};
 constexpr std::size_t kExportsKept = 8;
 constexpr int kPythonPollMs = 50;
 constexpr std::size_t kMostLinesOfPython = 16;
@@ -208,7 +208,7 @@ PythonExport cachedExport(const PythonModel& model, const std::vector<Shape>& in
     fs::last_write_time(folder, fs::file_time_type::clock::now(), ignored);
     pruneExports(folder.parent_path());
     const Json made = readJsonFile(folder / "made.json");
-    return {folder / "model.pt2", made.at("title"), made.at("prefixes")};
+    return {folder / "model.pt2", made.at("title"), made.at("prefixes"), made.at("notes")};
 }
 
 } // namespace loupe

@@ -9,6 +9,8 @@ struct PythonExport {
     std::string title;
     /// Under each of these the checkpoint holds the whole model. The first was loaded.
     std::vector<std::string> prefixes;
+    /// How the run of the user's script differed from the one that trained the model.
+    std::vector<std::string> notes;
 };
 
 /// For the first of the inputs that the model runs on. Python runs only if the weights, or a file that it

@@ -86,11 +86,16 @@ bool isPlainData(const Value& value) {
     return isPlain;
 }
 
-/// Lightning's, which are the arguments of the module's constructor.
+/// Lightning's, which are the arguments of the module's constructor, or else those of a script.
 void addHyperParameters(const Value& root, Json& request) {
     request["hyper_parameters"] = Json::object();
     request["unreadable_hyper_parameters"] = Json::array();
-    const Value* saved = root.kind == Value::Kind::Dict ? root.find("hyper_parameters") : nullptr;
+    const Value* saved = nullptr;
+    for (const char* key : {"hyper_parameters", "args", "opt", "config"}) {
+        if (saved == nullptr && root.kind == Value::Kind::Dict) {
+            saved = root.find(key);
+        }
+    }
     for (std::size_t place = 0; saved != nullptr && place < saved->entries.size(); ++place) {
         if (isPlainData(saved->at(place))) {
             request["hyper_parameters"][saved->nameOf(place)] = settingsAsJson(saved->at(place));
