@@ -125,7 +125,9 @@ void MapPane::describe(const SaliencyMaps::Map& map) {
     } else {
         const Explanation& explanation = m_result->explanation;
         title = m_result->title();
-        title += explanation.layer.empty() ? QString() : tr(" at %1").arg(shown(explanation.layer));
+        if (const QString layer = shown(explanation.layer); !layer.isEmpty()) {
+            title += (layer.front().isDigit() ? tr(" at layer %1") : tr(" at %1")).arg(layer);
+        }
         if (explanation.share < 1) {
             note = (map.isAwaited ? tr("A partial map: %1% so far.") : tr("A partial map, stopped at %1%."))
                        .arg(static_cast<int>(100 * explanation.share));
