@@ -9,7 +9,8 @@ namespace loupe::test {
 namespace {
 
 Graph tinyBert() {
-    ModelFolder folder(fixture("language/bert"), {"bert"}, "", Device::Cpu, {});
+    const Progress progress;
+    ModelFolder folder(fixture("language/bert"), {"bert"}, "", Device::Cpu, progress);
     return buildBertTagger(folder, std::ssize(folder.config().at("id2label")));
 }
 
@@ -72,7 +73,8 @@ private Q_SLOTS:
     }
 
     void aDecodersStateIsItsInputsAndOutputs() {
-        ModelFolder folder(fixture("language/t5"), {"t5"}, "", Device::Cpu, {});
+        const Progress progress;
+        ModelFolder folder(fixture("language/t5"), {"t5"}, "", Device::Cpu, progress);
         const Decoder decoder = buildT5(folder, 0);
         TokenRows rows{{5, 6, 7, 1}, {8, 1}};
         DecoderState state = decoder.begin(rows, {});
