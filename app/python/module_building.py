@@ -26,7 +26,7 @@ def parse_arguments_as(saved: dict[str, Any], notes: list[str]) -> None:
     """Makes argparse give the values that the checkpoint holds, and otherwise the defaults."""
     parse = argparse.ArgumentParser.parse_known_args
 
-    def parse_nothing(parser: argparse.ArgumentParser, *arguments: Any, **keywords: Any) -> Any:
+    def parse_as_saved(parser: argparse.ArgumentParser, *arguments: Any, **keywords: Any) -> Any:
         for action in parser._actions:
             action.required = False
         parsed, rest = parse(parser, *arguments, **keywords)
@@ -35,7 +35,7 @@ def parse_arguments_as(saved: dict[str, Any], notes: list[str]) -> None:
         notes.append("its arguments are the checkpoint's" if known else "its arguments have their defaults")
         return parsed, rest
 
-    argparse.ArgumentParser.parse_known_args = parse_nothing  # type: ignore[method-assign, assignment]
+    argparse.ArgumentParser.parse_known_args = parse_as_saved  # type: ignore[method-assign, assignment]
 
 
 def run_script(script: Script, expression: ast.expr, module: ModuleType, guard: FileGuard) -> list[ast.stmt]:

@@ -94,6 +94,7 @@ class Script:
     def __init__(self, tree: ast.Module) -> None:
         self.statements = [each for statement in tree.body for each in with_main_block(statement)]
         self.functions = {each.name: each for each in self.statements if isinstance(each, FUNCTIONS)}
+        self.training = self.find_training()
 
     def calls(self, statement: ast.stmt, pattern: re.Pattern[str]) -> bool:
         """Also through the file's own functions."""
@@ -111,7 +112,7 @@ class Script:
         patterns = (TRAINS, MOVES_DATA, PARSES_ARGUMENTS)
         return any(self.calls(each, pattern) for each in self.statements for pattern in patterns)
 
-    def training(self) -> list[ast.stmt]:
+    def find_training(self) -> list[ast.stmt]:
         """A name's first value is never left out: `encoder = LabelEncoder().fit(names)` may be needed."""
         found = []
         bound: set[str] = set()
@@ -124,8 +125,7 @@ class Script:
 
     def needed_for(self, expression: ast.expr) -> list[ast.stmt]:
         """The imports, and what gives a value to each name that the expression reads, however indirectly."""
-        training = self.training()
-        candidates = [each for each in self.statements if each not in training]
+        candidates = [each for each in self.statements if each not in self.training]
         needed: list[ast.stmt] = [each for each in candidates if isinstance(each, IMPORTS)]
         while True:
             names = names_read(expression) | names_read_in(needed)
@@ -141,7 +141,7 @@ class Script:
 
     def set_in_training(self, model: str) -> ast.expr | None:
         """An attribute of the model, such as a temperature, whose last value no checkpoint holds."""
-        for statement in self.training():
+        for statement in self.training:
             for target in attributes_set(statement):
                 is_of_weights = re.search(r"\.(requires_grad|grad|data|training)\b", ast.unparse(target))
                 if root_name(target) == model and not is_of_weights:
@@ -149,11 +149,11 @@ class Script:
         return None
 
     def plan(self, expression: ast.expr) -> list[tuple[ast.stmt, Step]]:
-        needed, training = self.needed_for(expression), self.training()
+        needed = self.needed_for(expression)
         steps = []
         has_trained = False
         for statement in self.statements:
-            has_trained |= statement in training
+            has_trained |= statement in self.training
             is_work = has_trained or self.calls(statement, MOVES_DATA) or self.calls(statement, TRAINS)
             if statement in needed:
                 steps.append((statement, Step.RUN))

@@ -39,7 +39,6 @@ protected:
     void closeEvent(QCloseEvent* event) override;
 
 private:
-    void saveSettings() const;
     struct Opening {
         QStringList sources;
         QString pageId;
@@ -52,6 +51,7 @@ private:
     void route(const Identified& identified, const Opening& opening);
     void fetchLibTorchFor(Page& waiting);
     void noticeNextTry();
+    void saveSettings() const;
     void addShortcuts();
     void showCommands();
     /// Made when first needed, so that the window opens sooner.

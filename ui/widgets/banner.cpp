@@ -30,6 +30,15 @@ Banner::Banner()
 }
 
 void Banner::showError(const Error& error) {
+    presentError("error", error, tr("Copy the lines"));
+    m_snippet->setHidden(error.snippet().empty());
+}
+
+void Banner::showRequest(const Error& error, const QString& copyTitle) {
+    presentError("warning", error, copyTitle);
+}
+
+void Banner::presentError(const char* surface, const Error& error, const QString& copyTitle) {
     QString headline = shown(error.cause()) + '.';
     if (error.subject().empty()) {
         headline[0] = headline[0].toUpper();
@@ -40,20 +49,11 @@ void Banner::showError(const Error& error) {
             ": ");
     }
     m_error = error;
-    present("error", headline, shown(error.advice()));
+    present(surface, headline, shown(error.advice()));
     m_snippet->setText(QString::fromStdString(error.snippet()));
-    m_snippet->setHidden(error.snippet().empty());
-    m_copy->setText(tr("Copy the lines"));
+    m_copy->setText(copyTitle);
     m_copy->setHidden(error.snippet().empty());
     setToolTip(plainToolTip(shown(error.subject())));
-}
-
-void Banner::showRequest(const Error& error, const QString& copyTitle) {
-    showError(error);
-    restyle(this, "surface", "warning");
-    m_icon->setPixmap(themedIcon("alert", &Theme::warning).pixmap(QSize(20, 20), devicePixelRatio()));
-    m_snippet->hide();
-    m_copy->setText(copyTitle);
 }
 
 void Banner::showWarnings(const std::vector<std::string>& warnings) {
@@ -82,8 +82,9 @@ QString Banner::text() const {
 
 void Banner::present(const char* surface, const QString& headline, const QString& detail) {
     restyle(this, "surface", surface);
-    m_icon->setPixmap(themedIcon("alert", headline.isEmpty() ? &Theme::warning : &Theme::error)
-                          .pixmap(QSize(20, 20), devicePixelRatio()));
+    m_icon->setPixmap(
+        themedIcon("alert", std::string_view(surface) == "error" ? &Theme::error : &Theme::warning)
+            .pixmap(QSize(20, 20), devicePixelRatio()));
     m_headline->setText(headline);
     m_headline->setHidden(headline.isEmpty());
     m_detail->setText(detail);

@@ -34,6 +34,8 @@ public:
     QString text() const;
 
 private:
+    /// With its snippet hidden.
+    void presentError(const char* surface, const Error& error, const QString& copyTitle);
     void present(const char* surface, const QString& headline, const QString& detail);
 
     QLabel* m_icon;

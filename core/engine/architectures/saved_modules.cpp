@@ -117,8 +117,7 @@ const SavedModule* SavedModules::normalisation() const {
 std::vector<std::string> SavedModules::numbersOfWrappers() const {
     static const NameFilter kOfTraining(
         "(?i)^_|^(p|wd|lambda|lam)$|lr|rate|decay|momentum|drop|loss|acc|f1|auc|best|score|smooth|beta|gamma|"
-        "alpha|eps|"
-        "margin|thresh|mix|warmup|ratio|frac|split|clip|weight|time|mean|std");
+        "alpha|eps|margin|thresh|mix|warmup|ratio|frac|split|clip|weight|time|mean|std");
     std::vector<std::string> names;
     for (const SavedModule& module : m_modules) {
         const std::string own =

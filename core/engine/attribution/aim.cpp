@@ -56,7 +56,7 @@ public:
         if (m_model.masksMayOverlap) {
             classes = classes.masked_fill(m_logits.amax(0).le(0), Found::kNoClass);
         }
-        if (onTop) {
+        if (m_model.masksMayOverlap && onTop) {
             classes = classes.masked_fill(of(*onTop), *onTop);
         }
         const std::vector<double> numbers = doublesOf(classes);

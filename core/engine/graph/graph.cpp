@@ -64,6 +64,12 @@ Slot insertAfter(Graph& graph, Slot value, const std::string& op) {
     return result;
 }
 
+bool readsAny(const Node& node, const std::set<Slot>& slots) {
+    bool reads = false;
+    forEachInput(node, [&](Slot slot) { reads = reads || slots.contains(slot); });
+    return reads;
+}
+
 Outline outlineOf(const Graph& graph) {
     Outline outline{
         .inputs = graph.inputs, .outputs = graph.outputs, .layers = graph.layers, .shapes = graph.shapes};

@@ -8,6 +8,7 @@
 
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -47,6 +48,8 @@ void forEachInput(SomeNode& node, Take take) {
         }
     }
 }
+
+bool readsAny(const Node& node, const std::set<Slot>& slots);
 
 /// The names of a classifier's input and output.
 inline constexpr const char* kPixels = "pixels";

@@ -48,14 +48,13 @@ bool feedsHead(const Graph& graph, Slot value) {
     static const NameFilter kLearnt("^aten::(_?conv(olution|\\dd)|linear|addmm|matmul|mm)$");
     std::set<Slot> reached{value};
     for (const Node& node : graph.nodes) {
-        bool readsIt = false;
-        forEachInput(node, [&](Slot slot) { readsIt = readsIt || reached.contains(slot); });
-        if (readsIt && kLearnt.matches(node.op.operator_name().name)) {
+        if (!readsAny(node, reached)) {
+            continue;
+        }
+        if (kLearnt.matches(node.op.operator_name().name)) {
             return true;
         }
-        if (readsIt) {
-            reached.insert(node.results.begin(), node.results.end());
-        }
+        reached.insert(node.results.begin(), node.results.end());
     }
     return false;
 }
@@ -82,19 +81,17 @@ Places outputsFor(Task task, const Graph& graph, Places places) {
         }
         return task == Task::Segmentation ? !mayBeSegments(graph, value) : !mayBeScores(graph, value);
     });
+    const auto sortBy = [&](const auto& rankOf) {
+        std::ranges::stable_sort(places, {}, [&](std::size_t place) { return rankOf(graph.outputs[place]); });
+    };
     if (task == Task::Segmentation) {
-        std::ranges::stable_partition(
-            places, [&](std::size_t place) { return graph.outputs[place].name == kLogits; });
+        sortBy([](const NamedSlot& output) { return output.name != kLogits; });
     } else if (task == Task::Embedding) { // a pooled row before the tokens that it comes from
-        std::ranges::stable_sort(places, {}, [&](std::size_t place) {
-            return elementCount(graph.shapes.at(graph.outputs[place].slot));
-        });
-    } else if (task != Task::Regression) {
-        std::ranges::stable_sort(
-            places, {}, [&](std::size_t place) { return rankAsScores(graph, graph.outputs[place]); });
+        sortBy([&](const NamedSlot& output) { return elementCount(graph.shapes.at(output.slot)); });
+    } else if (task == Task::Regression) {
+        sortBy([&](const NamedSlot& output) { return feedsHead(graph, output.slot); });
     } else {
-        std::ranges::stable_partition(
-            places, [&](std::size_t place) { return !feedsHead(graph, graph.outputs[place].slot); });
+        sortBy([&](const NamedSlot& output) { return rankAsScores(graph, output); });
     }
     std::ranges::stable_partition(
         places, [&](std::size_t place) { return isFeatures(place) == (task == Task::Embedding); });

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <map>
 #include <ranges>
 
 namespace loupe {
@@ -100,6 +101,31 @@ std::vector<std::string_view> topLevelDefinitions(std::string_view source) {
     return definitions;
 }
 
+struct ModuleClass {
+    std::string name;
+    std::string call;
+    std::string_view definition;
+};
+
+bool isPartOfAnother(const ModuleClass& part, const std::vector<ModuleClass>& classes) {
+    return std::ranges::any_of(classes, [&](const ModuleClass& other) {
+        const std::string_view beforeForward =
+            other.definition.substr(0, other.definition.rfind("def forward("));
+        return other.call != part.call && contains(beforeForward, part.name + '(');
+    });
+}
+
+/// Their calls: whole models before parts, and those with layers before those without.
+std::vector<std::string> likeliestFirst(const std::vector<ModuleClass>& classes) {
+    std::multimap<std::pair<bool, bool>, std::string> ranked;
+    for (const ModuleClass& each : classes) {
+        const bool hasLayers = contains(each.definition, "Linear") || contains(each.definition, "Conv");
+        ranked.emplace(std::pair(isPartOfAnother(each, classes), !hasLayers), each.call);
+    }
+    const auto calls = ranked | std::views::values;
+    return {calls.begin(), calls.end()};
+}
+
 } // namespace
 
 std::vector<Path> findPythons(const std::vector<std::string>& packages, const Path& source) {
@@ -127,7 +153,7 @@ std::vector<std::string> listModelBuilders(std::string_view source) {
     const auto namesModule = [&](std::string_view text) {
         return std::ranges::any_of(known, [&](const std::string& name) { return contains(text, name); });
     };
-    std::vector<std::pair<std::string, std::string_view>> classes; // each call, with its definition
+    std::vector<ModuleClass> classes;
     std::vector<std::string> functions;
     for (const std::string_view definition : topLevelDefinitions(source)) {
         const std::size_t start = definition.find(' ') + 1;
@@ -150,22 +176,11 @@ std::vector<std::string> listModelBuilders(std::string_view source) {
                 constructor == std::string_view::npos
                     ? ""
                     : requiredParameters(rest.substr(constructor + kConstructor.size()));
-            classes.emplace(classes.begin(), fmt::format("{}({})", name, parameters), definition);
+            classes.insert(classes.begin(), {name, fmt::format("{}({})", name, parameters), definition});
             known.push_back(name);
         }
     }
-    const auto rank = [&](const auto& each) {
-        const std::string call = each.first.substr(0, each.first.find('(') + 1);
-        const bool isPart = std::ranges::any_of(classes, [&](const auto& other) {
-            const std::size_t end = other.second.rfind("def forward(");
-            return other.first != each.first && contains(other.second.substr(0, end), call);
-        });
-        return std::pair(isPart, !contains(each.second, "Linear") && !contains(each.second, "Conv"));
-    };
-    auto ranked = classes;
-    std::ranges::stable_sort(ranked, {}, rank);
-    std::vector<std::string> builders;
-    std::ranges::copy(ranked | std::views::keys, std::back_inserter(builders));
+    std::vector<std::string> builders = likeliestFirst(classes);
     append(builders, functions);
     return builders;
 }

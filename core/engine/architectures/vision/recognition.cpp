@@ -146,7 +146,7 @@ Classifier recogniseClassifier(const Checkpoint& checkpoint, const ModelConfig& 
         std::vector<std::string> unused = weights.unused();
         if (!weights.modules().all().empty()) {
             SavedLayers saved = withSavedLayers(*classifier.graph, weights, assumptions);
-            unused.insert(unused.end(), saved.unused.begin(), saved.unused.end());
+            append(unused, saved.unused);
             append(unused, weights.modules().numbersOfWrappers());
             classifier.finalSquashing = saved.finalSquashing;
             classifier.graph = std::make_shared<const Graph>(saved.graph);

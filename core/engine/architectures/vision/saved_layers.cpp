@@ -50,9 +50,10 @@ public:
         : m_graph(std::move(graph)), m_weights(weights), m_assumptions(assumptions),
           m_keepsStrides(std::ranges::any_of(
               kStrideAssumptions, [&](const char* name) { return assumptions.isOverridden(name); })) {
+        const SavedModule* normalisation = weights.modules().normalisation();
         for (const SavedModule& module : weights.modules().all()) {
             if (module.isLeaf && !module.hasTensors && !doesNothingInEvaluation(module) &&
-                &module != weights.modules().normalisation()) {
+                &module != normalisation) {
                 m_ledger.give(module.path);
             }
         }

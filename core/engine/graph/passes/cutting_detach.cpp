@@ -7,10 +7,7 @@ namespace loupe {
 Graph withoutCuttingDetach(Graph graph) {
     std::set<Slot> haveGradient{graph.input()};
     for (const Node& node : graph.nodes) {
-        bool passesGradient = false;
-        forEachInput(node,
-                     [&](Slot slot) { passesGradient = passesGradient || haveGradient.contains(slot); });
-        if (passesGradient && !node.calls("aten::detach")) {
+        if (readsAny(node, haveGradient) && !node.calls("aten::detach")) {
             haveGradient.insert(node.results.begin(), node.results.end());
         }
     }
