@@ -8,7 +8,7 @@
 
 #include <CLI/CLI.hpp>
 
-#include <QCoreApplication>
+#include <QGuiApplication>
 #include <QLoggingCategory>
 
 #include <algorithm>
@@ -38,6 +38,18 @@ std::vector<std::string> argumentsOf(int count, char** words) {
     }
     std::ranges::reverse(arguments); // as CLI11 wants them
     return arguments;
+}
+
+/// For downloads and picture plugins. A drawing needs fonts too, but no display.
+std::unique_ptr<QCoreApplication> applicationFor(const CLI::App& parser, int& count, char** words) {
+    if (parser.get_name() != "model" || parser.count("--output") == 0) {
+        return std::make_unique<QCoreApplication>(count, words);
+    }
+    qputenv("QT_QPA_PLATFORM", "offscreen");
+    qunsetenv("QT_QPA_PLATFORMTHEME");
+    qInstallMessageHandler(
+        [](QtMsgType, const QMessageLogContext&, const QString&) {}); // on its runtime folder
+    return std::make_unique<QGuiApplication>(count, words);
 }
 
 int runProgram(int count, char** words) {
@@ -81,7 +93,7 @@ int runProgram(int count, char** words) {
     for (const auto& [parser, action] : actions) {
         if (parser->parsed()) {
             int one = 1;
-            const QCoreApplication application(one, words); // for downloads and picture plugins
+            const std::unique_ptr<QCoreApplication> application = applicationFor(*parser, one, words);
             std::setlocale(LC_NUMERIC, "C"); // Qt took the user's, in which libraries would misread 0.5
             return action();
         }

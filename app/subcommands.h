@@ -12,6 +12,7 @@ struct DiffRequest;
 struct ExtractRequest;
 struct GenerateRequest;
 struct InspectRequest;
+struct ModelRequest;
 struct SaliencyRequest;
 struct TaggingRequest;
 
@@ -21,6 +22,7 @@ ExitStatus diffInTerminal(const DiffRequest& request, bool asJson);
 ExitStatus extractInTerminal(const ExtractRequest& request, bool asJson);
 ExitStatus convertInTerminal(const ConvertRequest& request, bool asJson);
 ExitStatus averageInTerminal(const AverageRequest& request, bool asJson);
+ExitStatus modelInTerminal(const ModelRequest& given, bool asJson);
 ExitStatus saliencyInTerminal(const SaliencyRequest& given, bool asJson);
 ExitStatus batchCheckInTerminal(const BatchRequest& request, bool asJson);
 ExitStatus batchBuildInTerminal(const BatchRequest& request, bool asJson);

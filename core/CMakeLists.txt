@@ -34,6 +34,9 @@ foreach(name export_module file_guard module_building script_plan)
   loupe_embed_text(loupe_saliency "${PROJECT_SOURCE_DIR}/app/python/${name}.py")
 endforeach()
 
+loupe_core_library(network)
+target_link_libraries(loupe_network PUBLIC loupe_checkpoint loupe_protocol)
+
 loupe_core_library(text)
 target_link_libraries(loupe_text PUBLIC loupe_base PRIVATE PkgConfig::pugixml PkgConfig::utf8proc)
 target_compile_definitions(loupe_text PRIVATE TENSORLOUPE_VERSION="${PROJECT_VERSION}")
@@ -59,5 +62,6 @@ if(TENSORLOUPE_GUI)
   target_link_libraries(loupe_hub PUBLIC loupe_checkpoint Qt6::Core PRIVATE Qt6::Network)
 
   loupe_core_library(jobs)
-  target_link_libraries(loupe_jobs PUBLIC loupe_generation loupe_hub loupe_image_qt loupe_saliency loupe_tagging)
+  target_link_libraries(loupe_jobs PUBLIC loupe_generation loupe_hub loupe_image_qt loupe_network loupe_saliency loupe_tagging
+    PRIVATE Qt6::Svg)
 endif()

@@ -10,8 +10,8 @@ ROOT = Path(__file__).resolve().parent.parent
 INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 LIBTORCH = ("ATen/", "c10/", "torch/", "caffe2/")
 
-SUBJECTS = ["core/saliency", "core/generation", "core/tagging"]
-PAGES = ["ui/checkpoint", "ui/saliency", "ui/batch", "ui/tagging", "ui/text"]
+SUBJECTS = ["core/saliency", "core/network", "core/generation", "core/tagging"]
+PAGES = ["ui/checkpoint", "ui/model", "ui/saliency", "ui/batch", "ui/tagging", "ui/text"]
 
 # A part is a folder with those below it. It may include itself, the parts named here, and whatever those may.
 USES = {
@@ -28,6 +28,7 @@ USES = {
     "core/tagging": ["core/batch", "core/protocol"],
     "core/generation": ["core/tokenizer", "core/protocol"],
     "core/saliency": ["core/checkpoint", "core/image", "core/protocol"],
+    "core/network": ["core/checkpoint", "core/protocol"],
     "core/jobs": [*SUBJECTS, "core/hub", "core/image/qt"],
     "core/engine": SUBJECTS,
     "ui/widgets": ["core/jobs"],

@@ -1,6 +1,6 @@
 add_library(loupe_engine STATIC)
-loupe_sources(loupe_engine TREES architectures attribution decoding graph importers kernels server)
-target_link_libraries(loupe_engine PUBLIC loupe_generation loupe_saliency loupe_tagging LibTorch::LibTorch)
+loupe_sources(loupe_engine TREES architectures attribution decoding graph importers kernels probing server)
+target_link_libraries(loupe_engine PUBLIC loupe_generation loupe_network loupe_saliency loupe_tagging LibTorch::LibTorch)
 loupe_embed_text(loupe_engine "${PROJECT_SOURCE_DIR}/resources/timm.txt")
 # Unoptimised, the kernels would make the tests crawl. ISO mode turns fused multiply-adds off.
 set_source_files_properties(kernels/packed_matrix.cpp kernels/winograd.cpp PROPERTIES

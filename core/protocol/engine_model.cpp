@@ -34,6 +34,16 @@ Packed EngineModel::exchange(std::optional<Message> request, const Progress& pro
     }
 }
 
+std::uint64_t EngineModel::numberInEngine(const Progress& progress) const {
+    std::unique_lock lock(m_mutex);
+    if (m_holder.lock() != runningEngine()) {
+        lock.unlock();
+        exchange(std::nullopt, progress, {});
+        lock.lock();
+    }
+    return m_number;
+}
+
 Packed EngineModel::loadInto(const std::shared_ptr<EngineProcess>& engine, const Progress& progress) const {
     // Other weights would give other results under the old name, and another script was never trusted.
     for (const auto& [file, stamp] : m_stamps) {

@@ -40,6 +40,9 @@ public:
                                         progress, [&](const Packed& part) { take(unpacked<Reply>(part)); }));
     }
 
+    /// For a call on another model that takes this one too.
+    std::uint64_t numberInEngine(const Progress& progress) const;
+
 private:
     /// Without a request, the reply is that of the loading.
     Packed exchange(std::optional<Message> request, const Progress& progress, const TakePart& takePart) const;

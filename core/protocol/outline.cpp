@@ -9,6 +9,18 @@
 
 namespace loupe {
 
+void numberRepeatedCalls(std::vector<Layer>& layers) {
+    std::map<std::string, int> calls;
+    for (const Layer& layer : layers) {
+        ++calls[layer.name];
+    }
+    std::map<std::string, int> seen;
+    for (Layer& layer : layers) {
+        const int number = ++seen[layer.name];
+        layer.name += number < calls[layer.name] ? fmt::format("@{}", number) : "";
+    }
+}
+
 const Layer& findLayer(const std::vector<Layer>& layers, std::string_view name) {
     const auto matching = [&](const auto& matches) {
         std::vector<const Layer*> found;

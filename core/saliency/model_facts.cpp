@@ -31,7 +31,7 @@ void checkOptions(const ModelFacts& model, const SaliencyOptions& options) {
         findClass(model.labels, options.target);
     }
     if (!options.layer.empty()) {
-        findLayer(model.outline.layers, options.layer);
+        findLayer(model.layers, options.layer);
     }
 }
 

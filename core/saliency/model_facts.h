@@ -11,7 +11,7 @@ namespace loupe {
 /// A classifier with all that it takes to show it a picture and to name its answer.
 struct ModelFacts {
     ClassifierFacts classifier;
-    Outline outline;
+    std::vector<Layer> layers;
     Recipe recipe;
     Labels labels;
     std::vector<Assumption> assumptions;

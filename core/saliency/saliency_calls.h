@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/protocol/message.h"
+#include "core/protocol/packed_outline.h"
 #include "core/saliency/activations.h"
 #include "core/saliency/faithfulness.h"
 #include "core/saliency/fit/misfit_trial.h"
@@ -32,12 +33,8 @@ LOUPE_PACKED(InputLayout, isChannelsLast, isBgr, axes, flatSize, takesPictures)
 LOUPE_PACKED(ClassifierFacts, architecture, device, channels, outputs, parameters, forSmallPictures,
              fixedSize, usual, isScript, finalSquashing, task, detector, masksMayOverlap, hasLayerForCam,
              layout, isFromKeras, hasBatchNorms, ownWhite, warnings)
-LOUPE_PACKED(NamedSlot, name, slot)
-LOUPE_PACKED(Layer, name, output, alias)
-LOUPE_PACKED(Outline::Node, op, layer, inputs, outputs)
-LOUPE_PACKED(Outline, inputs, outputs, nodes, layers, shapes)
 LOUPE_PACKED(Recipe, resize, size, interpolation, crop, cropRoundsDown, mean, deviation, padding, layout)
-LOUPE_PACKED(ModelFacts, classifier, outline, recipe, labels, assumptions, warnings, files, isCudaAvailable)
+LOUPE_PACKED(ModelFacts, classifier, layers, recipe, labels, assumptions, warnings, files, isCudaAvailable)
 
 LOUPE_PACKED(SaliencyOptions, method, target, layer, region, box, like, predictions, precision, steps, window,
              stride, samples, noise, seed)

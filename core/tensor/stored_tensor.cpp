@@ -140,6 +140,14 @@ void StoredTensor::validate() const {
     }
 }
 
+std::optional<StoragePlace> storagePlaceOf(const StoredTensor& tensor) {
+    const auto* view = std::get_if<Strided>(&tensor.encoding);
+    if (view == nullptr) {
+        return std::nullopt;
+    }
+    return StoragePlace{view->storage.get(), view->offset, tensor.elementCount()};
+}
+
 std::string describeType(const StoredTensor& tensor) {
     std::string text(tensor.typeName());
     if (!tensor.quantisation.empty()) {

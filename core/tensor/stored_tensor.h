@@ -115,6 +115,10 @@ struct StoredTensor {
     void validate() const;
 };
 
+/// Equal for tied weights. None for a tensor that is no plain view of a storage.
+using StoragePlace = std::tuple<const Storage*, std::int64_t, std::int64_t>;
+std::optional<StoragePlace> storagePlaceOf(const StoredTensor& tensor);
+
 /// For people: the type's name, and whether it is scaled, holds codes or is a part.
 std::string describeType(const StoredTensor& tensor);
 

@@ -80,7 +80,7 @@ private:
     void addNodes(const std::vector<ByteRange>& nodes, Value& dict, int depth) {
         for (const ByteRange& message : nodes) {
             m_reading.progress.throwIfCancelled();
-            const NodeProto node = parseNodeProto(message);
+            const NodeProto node = parseNodeProto(held(message));
             for (const ByteRange& attribute : node.attributes) {
                 const std::vector<const Value*> values = valuesIn(attribute, node, depth);
                 for (std::size_t index = 0; index < values.size(); ++index) {

@@ -18,18 +18,20 @@ bool isOnnxDomain(const std::string& domain) {
 }
 
 /// Of a TensorShapeProto.
-Shape statedOnnxShape(const ByteRange& message) {
-    enum Field { Dimension = 1, Size = 1 };
-    Shape shape;
+void readOnnxShape(const ByteRange& message, OnnxInput& value) {
+    enum Field { Dimension = 1, Size = 1, SizeName = 2 };
+    value.statesRank = true;
     for (const ByteRange& dimension : protoMessages(message, Dimension)) {
-        std::int64_t& size = shape.emplace_back(0);
+        std::int64_t& size = value.shape.emplace_back(0);
+        std::string& name = value.sizeNames.emplace_back();
         for (ProtoReader reader(dimension); reader.next();) {
             if (reader.field() == Size) {
                 size = std::max<std::int64_t>(reader.integer(), 0);
+            } else if (reader.field() == SizeName) {
+                name = reader.text();
             }
         }
     }
-    return shape;
 }
 
 /// Of a ValueInfoProto.
@@ -45,7 +47,7 @@ OnnxInput describedOnnxValue(const ByteRange& message) {
                 if (reader.field() == ElementType) {
                     value.dtype = onnxDType(reader.integer());
                 } else if (reader.field() == TensorShape) {
-                    value.shape = statedOnnxShape(reader.bytes());
+                    readOnnxShape(reader.bytes(), value);
                 }
             }
         }
@@ -73,7 +75,14 @@ public:
     explicit OnnxGraphParser(const Reading& reading) : m_progress(reading.progress), m_tensors(reading) {}
 
     OnnxGraph readGraph(const ByteRange& message, int depth) {
-        enum Field { Node = 1, Initializer = 5, Input = 11, Output = 12, SparseInitializer = 15 };
+        enum Field {
+            Node = 1,
+            Initializer = 5,
+            Input = 11,
+            Output = 12,
+            ValueInfo = 13,
+            SparseInitializer = 15
+        };
         if (depth > kDeepestOnnxGraph) {
             throw Error(fmt::format("its graphs nest deeper than the limit of {} levels", kDeepestOnnxGraph),
                         "Check that it is the right file.");
@@ -82,7 +91,7 @@ public:
         for (ProtoReader reader(message); reader.next();) {
             m_progress.throwIfCancelled();
             if (reader.field() == Node) {
-                graph.nodes.push_back(readNode(reader.bytes(), depth));
+                graph.nodes.push_back(readNode(held(reader.bytes()), depth));
             } else if (reader.field() == Initializer || reader.field() == SparseInitializer) {
                 const auto [name, tensor] = reader.field() == Initializer
                                                 ? m_tensors.readDense(reader.bytes())
@@ -91,7 +100,10 @@ public:
             } else if (reader.field() == Input) {
                 graph.inputs.push_back(describedOnnxValue(reader.bytes()));
             } else if (reader.field() == Output) {
-                graph.outputs.push_back(describedOnnxValue(reader.bytes()).name);
+                graph.outputs.push_back(
+                    graph.described.emplace_back(describedOnnxValue(reader.bytes())).name);
+            } else if (reader.field() == ValueInfo) {
+                graph.described.push_back(describedOnnxValue(held(reader.bytes())));
             }
         }
         std::erase_if(graph.inputs,

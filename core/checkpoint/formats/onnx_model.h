@@ -32,7 +32,9 @@ struct OnnxNode {
 struct OnnxInput {
     std::string name;
     std::optional<DType> dtype;
-    Shape shape; ///< with 0 for a size that is left open
+    Shape shape;                        ///< with 0 for a size that is left open
+    std::vector<std::string> sizeNames; ///< for each axis, such as "batch"; empty where there is none
+    bool statesRank = false;
 };
 
 struct OnnxGraph {
@@ -40,6 +42,7 @@ struct OnnxGraph {
     std::map<std::string, SharedTensor> initializers;
     std::vector<OnnxNode> nodes;
     std::vector<std::string> outputs;
+    std::vector<OnnxInput> described; ///< its outputs, and the inner values whose shapes it states
 };
 
 struct OnnxModel {

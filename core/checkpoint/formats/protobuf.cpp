@@ -48,6 +48,11 @@ void ProtoReader::appendIntegers(std::vector<std::int64_t>& list) const {
     }
 }
 
+ByteRange held(const ByteRange& message) {
+    constexpr std::uint64_t kLargestHeld = 4096;
+    return message.size() <= kLargestHeld ? ByteRange::inMemory(message.readAll()) : message;
+}
+
 std::vector<ByteRange> protoMessages(const ByteRange& message, std::uint64_t field) {
     std::vector<ByteRange> found;
     for (ProtoReader reader(message); reader.next();) {

@@ -31,6 +31,9 @@ private:
     ByteRange m_bytes;
 };
 
+/// A small message in memory, so that its fields cost no read each. A large one stays in its file.
+ByteRange held(const ByteRange& message);
+
 /// Each value of a repeated message field.
 std::vector<ByteRange> protoMessages(const ByteRange& message, std::uint64_t field);
 

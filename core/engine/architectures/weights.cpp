@@ -61,8 +61,11 @@ at::Tensor Weights::take(const std::string& key) {
             fmt::format("{} is {} of shape {}", inQuotes(key), stored.typeName(), formatShape(stored.shape)));
     }
     skip(key);
-    m_parameters += contains(key, ".running_") ? 0 : count;
-    return readTensor(stored).to(m_device);
+    const bool isLearnt = !contains(key, ".running_");
+    m_parameters += isLearnt ? count : 0;
+    at::Tensor loaded = readTensor(stored).to(m_device);
+    m_origins->add(loaded, m_tensors.at(key), isLearnt);
+    return loaded;
 }
 
 void Weights::skip(const std::string& key) {

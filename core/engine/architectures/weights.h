@@ -4,6 +4,7 @@
 #include "core/base/progress.h"
 #include "core/engine/architectures/saved_modules.h"
 #include "core/engine/graph/device.h"
+#include "core/engine/graph/weight_origins.h"
 #include "core/tensor/walk.h"
 
 #include <ATen/core/Tensor.h>
@@ -58,6 +59,8 @@ public:
     std::vector<std::string> unused() const { return m_ledger.unused(); }
     std::int64_t parameterCount() const { return m_parameters; }
     at::Device device() const { return m_device; }
+    /// Of all that has been taken.
+    const std::shared_ptr<WeightOrigins>& origins() const { return m_origins; }
 
 private:
     /// Without the checkpoint's key, as in "backbone.".
@@ -72,6 +75,7 @@ private:
     Ledger m_ledger;
     std::size_t m_taken = 0;
     std::int64_t m_parameters = 0;
+    std::shared_ptr<WeightOrigins> m_origins = std::make_shared<WeightOrigins>();
 };
 
 /// The weights bear a known architecture's signature, but do not fit it.

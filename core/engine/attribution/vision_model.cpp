@@ -31,7 +31,7 @@ VisionModel loadVisionModel(const Path& path, const ModelOptions& options, const
         Classifier classifier = buildClassifier(checkpoint, config, options, assumptions, progress);
         classifier.hasBatchNorms = hasBatchNorms(*classifier.graph);
         ModelFacts facts{.classifier = classifier,
-                         .outline = outlineOf(*classifier.graph),
+                         .layers = classifier.graph->layers,
                          .recipe = recipeOrAdvice(classifier, config, checkpoint.path, assumptions),
                          .labels = chooseLabels(classifier, config, assumptions),
                          .warnings = checkpoint.warnings,

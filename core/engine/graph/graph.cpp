@@ -70,15 +70,4 @@ bool readsAny(const Node& node, const std::set<Slot>& slots) {
     return reads;
 }
 
-Outline outlineOf(const Graph& graph) {
-    Outline outline{
-        .inputs = graph.inputs, .outputs = graph.outputs, .layers = graph.layers, .shapes = graph.shapes};
-    for (const Node& node : graph.nodes) {
-        Outline::Node& plain = outline.nodes.emplace_back(
-            Outline::Node{node.op.operator_name().name, node.layer, {}, node.results});
-        forEachInput(node, [&](Slot slot) { plain.inputs.push_back(slot); });
-    }
-    return outline;
-}
-
 } // namespace loupe

@@ -16,6 +16,8 @@
 
 namespace loupe {
 
+class WeightOrigins;
+
 /// A list of tensors, some of which earlier nodes give.
 struct SlotList {
     c10::IValue constants;
@@ -31,6 +33,7 @@ struct Node {
     std::vector<Argument> arguments;
     std::vector<Slot> results; ///< a list of tensors has one for each
     std::string layer;
+    std::int64_t foldedMacs = 0; ///< of products of constants, which were computed while it was traced
 
     bool calls(std::string_view name) const { return op.operator_name().name == name; }
 };
@@ -71,6 +74,11 @@ struct Graph {
     /// An imported graph may have a batch size of 1 written into it, so batches must be checked against
     /// single runs.
     bool isImported = false;
+    std::shared_ptr<const WeightOrigins> origins;
+    /// Made-up inputs, of a model that takes no picture.
+    std::map<Slot, at::Tensor> examples;
+    /// By their names in an ONNX file.
+    std::map<std::string, Slot> namedValues;
 
     Slot newSlot() { return Slot{slotCount++}; }
     Slot addInput(std::string name) {
@@ -94,7 +102,5 @@ Node makeNode(Graph& graph, const std::string& op, std::vector<Argument> argumen
 /// Puts a call of `op`, which keeps the shape, between a value and everything that uses it. Returns the
 /// call's result.
 Slot insertAfter(Graph& graph, Slot value, const std::string& op);
-
-Outline outlineOf(const Graph& graph);
 
 } // namespace loupe

@@ -23,4 +23,9 @@ private:
     Graph m_graph;
 };
 
+/// The name of the module that holds this one.
+inline std::string moduleAround(const std::string& name) {
+    return name.substr(0, name.rfind('.'));
+}
+
 } // namespace loupe

@@ -18,7 +18,7 @@ constexpr auto kSquashings =
 
 Slot appendCall(Graph& graph, const std::string& op, std::vector<Argument> arguments, Shape shape) {
     const Slot result =
-        graph.nodes.emplace_back(makeNode(graph, op, std::move(arguments), "(top level)")).results.front();
+        graph.nodes.emplace_back(makeNode(graph, op, std::move(arguments), kTopLevel)).results.front();
     graph.shapes[result] = std::move(shape);
     return result;
 }

@@ -29,6 +29,15 @@ std::int64_t memoryAllowedFor(const Checkpoint& checkpoint) {
     return bytes;
 }
 
+/// LibTorch reads a script for itself, and does not verify it.
+void verifyMembers(const Checkpoint& checkpoint, const Progress& progress) {
+    for (const auto& member : checkpoint.checksums) {
+        if (const std::string fault = member->verify(progress); !fault.empty()) {
+            throw Error(fault, "Download or copy it again.");
+        }
+    }
+}
+
 Program readProgram(const Checkpoint& checkpoint, const ModelOptions& options, at::Device device,
                     const Progress& progress) {
     const bool isScript = checkpoint.format == "torchscript";
@@ -37,12 +46,7 @@ Program readProgram(const Checkpoint& checkpoint, const ModelOptions& options, a
                     "Run it only if you trust where it came from.")
             .ofKind(Error::Kind::NeedsTrust);
     }
-    for (const auto& member :
-         checkpoint.checksums) { // LibTorch reads a script for itself, and does not verify it
-        if (const std::string fault = member->verify(progress); !fault.empty()) {
-            throw Error(fault, "Download or copy it again.");
-        }
-    }
+    verifyMembers(checkpoint, progress);
     if (isScript) {
         return readScriptProgram(checkpoint, device, progress);
     }
@@ -167,7 +171,34 @@ std::shared_ptr<const SizedGraphs> graphsOfOtherSizes(Program program, const Cla
         });
 }
 
+std::shared_ptr<const SizedGraphs> wholeGraphsOf(SizedGraphs::Make record, std::int64_t allowedBytes) {
+    return std::make_shared<SizedGraphs>(
+        [=, record = std::move(record)](const Shape& input, const Progress& progress) {
+            progress.report("Tracing the model");
+            const MemoryLimit limit(allowedBytes);
+            const at::NoGradGuard noGradients;
+            Graph graph = withoutDeadNodes(record(input, progress));
+            if (graph.outputs.empty()) {
+                throw Error("the model's output does not depend on its input", "Export it again.");
+            }
+            refuseLargeResults(graph);
+            if (graph.layers.empty()) {
+                nameNodesIfUnnamed(graph);
+            }
+            return graph;
+        });
+}
+
 } // namespace
+
+WholeGraphs importWhole(const Checkpoint& checkpoint, at::Device device, const Progress& progress) {
+    const MemoryLimit limit(memoryAllowedFor(checkpoint));
+    verifyMembers(checkpoint, progress);
+    const AnyInputProgram program = checkpoint.format == "onnx"
+                                        ? readAnyOnnxProgram(checkpoint, device, progress)
+                                        : readAnyExportedProgram(checkpoint, device, progress);
+    return {program.title, program.usualInput, wholeGraphsOf(program.record, memoryAllowedFor(checkpoint))};
+}
 
 Classifier importClassifier(const Checkpoint& checkpoint, const ModelConfig& config,
                             const ModelOptions& options, Device device, Assumptions& assumptions,
@@ -220,6 +251,12 @@ Classifier importClassifier(const Checkpoint& checkpoint, const ModelConfig& con
         classifier.warnings.emplace_back(
             "The model has dropout or a batch norm in training mode. It runs in eval mode here.");
     }
+    classifier.whole = wholeGraphsOf(
+        [program, where](const Shape& input, const Progress& recording) {
+            Recorder recorder(input, where, recording);
+            return recorder.finish(program.run(recorder, recorder.input()));
+        },
+        memoryAllowedFor(checkpoint));
     classifier.sized =
         graphsOfOtherSizes(std::move(program), classifier, choice, config, memoryAllowedFor(checkpoint));
     return classifier;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/engine/architectures/vision/classifier.h"
+#include "core/engine/graph/whole_graphs.h"
 
 namespace loupe {
 
@@ -8,5 +9,8 @@ namespace loupe {
 Classifier importClassifier(const Checkpoint& checkpoint, const ModelConfig& config,
                             const ModelOptions& options, Device device, Assumptions& assumptions,
                             const Progress& progress);
+
+/// For a .pt2 or ONNX file, whatever its inputs and outputs.
+WholeGraphs importWhole(const Checkpoint& checkpoint, at::Device device, const Progress& progress);
 
 } // namespace loupe

@@ -31,18 +31,6 @@ void refuseLargePicture(const Shape& picture) {
     }
 }
 
-void refuseLargeResults(const Graph& graph) {
-    double bytes = 0;
-    for (const auto& [slot, shape] : graph.shapes) {
-        bytes += 4 * static_cast<double>(elementCount(shape));
-    }
-    if (bytes > kMostBytesOfResults) {
-        throw Error("its layers' outputs for one picture are past the limit of " +
-                        formatBytes(kMostBytesOfResults),
-                    "Use a smaller input.");
-    }
-}
-
 at::Tensor inOwnLayout(Recorder& recorder, const ProgramInput& input) {
     at::Tensor own = recorder.input();
     if (input.layout.isBgr) {
@@ -59,9 +47,7 @@ Recording recordWith(Recorder& recorder, const Program& program, const ProgramIn
     recorder.progress().report("Tracing the model");
     const at::NoGradGuard noGradients;
     std::vector<ProgramOutput> outputs = program.run(recorder, inOwnLayout(recorder, input));
-    std::erase_if(outputs, [&](const ProgramOutput& output) {
-        return !output.value.isTensor() || !recorder.dependsOnInput(output.value);
-    });
+    std::erase_if(outputs, [&](const ProgramOutput& output) { return !recorder.isComputed(output); });
     Recording recording{input, recorder.finish(outputs), {}, recorder.wasTraining()};
     refuseLargeResults(recording.graph);
     for (const ProgramOutput& output : outputs) {
@@ -195,6 +181,18 @@ private:
 };
 
 } // namespace
+
+void refuseLargeResults(const Graph& graph) {
+    double bytes = 0;
+    for (const auto& [slot, shape] : graph.shapes) {
+        bytes += 4 * static_cast<double>(elementCount(shape));
+    }
+    if (bytes > kMostBytesOfResults) {
+        throw Error("its layers' outputs for one picture are past the limit of " +
+                        formatBytes(kMostBytesOfResults),
+                    "Use a smaller input.");
+    }
+}
 
 Recording recordProgram(const Program& program, const ProgramInput& input, at::Device device,
                         const Progress& progress) {

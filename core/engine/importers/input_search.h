@@ -19,6 +19,9 @@ struct Recording {
     bool wasTraining = false;
 };
 
+/// Throws if a backward pass could not keep them all.
+void refuseLargeResults(const Graph& graph);
+
 Recording recordProgram(const Program& program, const ProgramInput& input, at::Device device,
                         const Progress& progress);
 

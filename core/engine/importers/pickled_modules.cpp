@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/checkpoint/roles.h"
 #include "core/engine/architectures/module_calls.h"
 #include "core/engine/graph/tensors.h"
 #include "core/engine/importers/local_response.h"
@@ -314,14 +315,18 @@ private:
 Program readPickledProgram(const Checkpoint& checkpoint, at::Device device, const Progress& progress) {
     const SavedModule root{"", findStandardModule(checkpoint)};
     TensorsByPlace weights;
+    WeightOrigins origins;
     const std::vector<NamedTensor> tensors = listTensors(*root.value);
     for (const NamedTensor& named : tensors) {
         progress.report("Loading the weights", weights.size(), tensors.size());
         weights[named.tensor.get()] =
             inTensor(named.name, [&] { return readForComputing(*named.tensor).to(device); });
+        origins.add(weights[named.tensor.get()], named, roleOf(named) == TensorRole::Weight);
     }
     return {.title = root.className(),
-            .run = [root, weights, arena = checkpoint.arena](Recorder& recorder, const at::Tensor& input) {
+            .run = [root, weights, origins, arena = checkpoint.arena](Recorder& recorder,
+                                                                      const at::Tensor& input) {
+                recorder.nameWeights(origins);
                 return std::vector<ProgramOutput>{{"", PickledRun(weights, recorder).run(root, input)}};
             }};
 }

@@ -25,4 +25,15 @@ Program readOnnxProgram(const Checkpoint& checkpoint, at::Device device, const P
 /// Of a module that findStandardModule() finds. No code of the file runs: its classes are known by name.
 Program readPickledProgram(const Checkpoint& checkpoint, at::Device device, const Progress& progress);
 
+/// Records a model on made-up inputs, whatever they are, of which the first has the given shape.
+struct AnyInputProgram {
+    std::string title;
+    Shape usualInput;
+    std::function<Graph(const Shape& first, const Progress&)> record;
+};
+
+AnyInputProgram readAnyExportedProgram(const Checkpoint& checkpoint, at::Device device,
+                                       const Progress& progress);
+AnyInputProgram readAnyOnnxProgram(const Checkpoint& checkpoint, at::Device device, const Progress& progress);
+
 } // namespace loupe

@@ -1,8 +1,10 @@
 #include "core/base/zip_archive.h"
 #include "core/engine/graph/tensors.h"
+#include "core/engine/graph/whole_graphs.h"
 #include "core/engine/importers/module_trail.h"
 #include "core/engine/importers/program.h"
 #include "core/engine/importers/pt2_arguments.h"
+#include "core/saliency/setup/model_config.h"
 
 #include <cmath>
 
@@ -21,6 +23,7 @@ public:
     std::vector<c10::IValue> runGraph(const Json& graph, ExportedValues values) {
         for (const Json& node : graph.at("nodes")) {
             followModules(member(member(node, "metadata"), "nn_module_stack"));
+            refuseUnknownInputs(node, values);
             const std::vector<c10::IValue> results = runNode(node, values);
             for (std::size_t index = 0; index < std::min(results.size(), node.at("outputs").size());
                  ++index) {
@@ -49,6 +52,22 @@ public:
     }
 
 private:
+    /// The nodes are in running order, so a cycle shows as such an input too.
+    static void refuseUnknownInputs(const Json& node, const ExportedValues& values) {
+        const auto nameOf = [](const Json& argument) {
+            return plainText(member(member(argument, "as_tensor"), "name"));
+        };
+        for (const Json& input : node.at("inputs")) {
+            if (input.at("arg").contains("as_tensor") && !values.contains(nameOf(input["arg"]))) {
+                const Json& outputs = node.at("outputs");
+                throw damagedFile(fmt::format(
+                    "the node {} reads {} before it has a value",
+                    inQuotes(outputs.empty() ? plainText(node.at("target")) : nameOf(outputs.front())),
+                    inQuotes(nameOf(input["arg"]))));
+            }
+        }
+    }
+
     std::vector<c10::IValue> runNode(const Json& node, const ExportedValues& values) {
         const std::string target = node.at("target");
         const Json& inputs = node.at("inputs");
@@ -134,13 +153,22 @@ Json readExportedModule(const Path& path, const Progress& progress) {
     throw damagedFile("it has no graph");
 }
 
+/// A symbolic size is that of the example.
+Shape exampleShapeOf(const Json& meta) {
+    Shape shape;
+    for (const Json& size : meta.at("sizes")) {
+        shape.push_back((size.contains("as_int") ? size : size.at("as_expr").at("hint")).at("as_int"));
+    }
+    return shape;
+}
+
 /// Returns the batch size that is baked in.
 std::int64_t describeExportedInput(const Json& meta, Program& program) {
     std::vector<bool> isSymbolic;
     for (const Json& size : meta.at("sizes")) {
         isSymbolic.push_back(!size.contains("as_int"));
-        program.example.push_back((isSymbolic.back() ? size.at("as_expr").at("hint") : size).at("as_int"));
     }
+    program.example = exampleShapeOf(meta);
     program.takesOtherSizes =
         isSymbolic.size() > 1 && std::count(isSymbolic.begin() + 1, isSymbolic.end(), true) > 0;
     if (program.example.size() != 2 &&
@@ -175,48 +203,94 @@ std::vector<ProgramOutput> userOutputs(const Json& module, std::vector<c10::IVal
     return outputs;
 }
 
-} // namespace
-
-Program readExportedProgram(const Checkpoint& checkpoint, at::Device device, const Progress& progress) {
-    const auto module = std::make_shared<const Json>(readExportedModule(checkpoint.path, progress));
-    std::unordered_map<std::string, const StoredTensor*> stored;
-    for (const NamedTensor& named : checkpoint.tensors) {
-        stored[named.name] = named.tensor.get();
-    }
+/// An exported graph with its weights in memory.
+struct LoadedExport {
+    Json module;
     ExportedValues weights;
+    WeightOrigins origins;
     std::vector<std::string> inputs;
-    for (const Json& specification : module->at("signature").at("input_specs")) {
-        progress.report("Loading the weights", weights.size(), stored.size());
+
+    const Json& metaOf(const std::string& input) const {
+        return module.at("graph").at("tensor_values").at(input);
+    }
+
+    std::vector<ProgramOutput> run(Recorder& recorder, ExportedValues values, std::int64_t batch) const {
+        values.insert(weights.begin(), weights.end());
+        recorder.nameWeights(origins);
+        ExportedRun exported(recorder, batch);
+        std::vector<c10::IValue> outputs = exported.runGraph(module.at("graph"), std::move(values));
+        exported.followModules("");
+        return userOutputs(module, std::move(outputs));
+    }
+};
+
+std::shared_ptr<const LoadedExport> loadExport(const Checkpoint& checkpoint, at::Device device,
+                                               const Progress& progress) {
+    const auto loaded =
+        std::make_shared<LoadedExport>(LoadedExport{readExportedModule(checkpoint.path, progress)});
+    std::unordered_map<std::string, const NamedTensor*> stored;
+    for (const NamedTensor& named : checkpoint.tensors) {
+        stored[named.name] = &named;
+    }
+    for (const Json& specification : loaded->module.at("signature").at("input_specs")) {
+        progress.report("Loading the weights", loaded->weights.size(), stored.size());
         const std::string kind = specification.begin().key();
         const Json& argument = member(specification.front(), "arg");
         if (kind == "user_input" && argument.contains("as_tensor")) {
-            inputs.push_back(argument["as_tensor"].at("name"));
+            loaded->inputs.push_back(argument["as_tensor"].at("name"));
         } else if (kind == "parameter" || kind == "buffer" || kind == "tensor_constant") {
             const std::string name = specification.front().at(kind + "_name");
-            weights[argument.at("name")] =
-                stored[name] != nullptr
-                    ? readForComputing(*stored[name]).to(device)
-                    : throw damagedFile(fmt::format("it lacks the tensor {}", inQuotes(name)));
+            if (stored[name] == nullptr) {
+                throw damagedFile(fmt::format("it lacks the tensor {}", inQuotes(name)));
+            }
+            const at::Tensor weight = readForComputing(*stored[name]->tensor).to(device);
+            loaded->weights[argument.at("name")] = weight;
+            loaded->origins.add(weight, *stored[name], kind == "parameter");
         }
     }
-    if (inputs.size() != 1) {
-        throw Error(
-            fmt::format("the model takes {}, not one picture", formatCount(std::ssize(inputs), "tensor")),
-            "Wrap it in a module whose forward takes the picture alone, and export that.");
+    return loaded;
+}
+
+} // namespace
+
+Program readExportedProgram(const Checkpoint& checkpoint, at::Device device, const Progress& progress) {
+    const std::shared_ptr<const LoadedExport> loaded = loadExport(checkpoint, device, progress);
+    if (loaded->inputs.size() != 1) {
+        throw Error(fmt::format("the model takes {}, not one picture",
+                                formatCount(std::ssize(loaded->inputs), "tensor")),
+                    "Wrap it in a module whose forward takes the picture alone, and export that.");
+    }
+    const Json& meta = loaded->metaOf(loaded->inputs.front());
+    if (const at::ScalarType type = exportedScalarType(meta.at("dtype"));
+        type == at::kLong || type == at::kInt) {
+        throw Error("the model takes whole numbers, such as token ids, and not a picture",
+                    "Saliency explains models of pictures.");
     }
     Program program{"Exported model"};
-    const std::int64_t batch =
-        describeExportedInput(module->at("graph").at("tensor_values").at(inputs.front()), program);
-    program.run = [module, weights, name = inputs.front(), batch](Recorder& recorder,
-                                                                  const at::Tensor& input) {
-        ExportedValues values = weights;
-        values[name] = input;
-        ExportedRun run(recorder, batch);
-        std::vector<c10::IValue> outputs = run.runGraph(module->at("graph"), std::move(values));
-        run.followModules("");
-        return userOutputs(*module, std::move(outputs));
+    const std::int64_t batch = describeExportedInput(meta, program);
+    program.run = [loaded, batch](Recorder& recorder, const at::Tensor& input) {
+        return loaded->run(recorder, {{loaded->inputs.front(), input}}, batch);
     };
     return program;
+}
+
+AnyInputProgram readAnyExportedProgram(const Checkpoint& checkpoint, at::Device device,
+                                       const Progress& progress) {
+    const std::shared_ptr<const LoadedExport> loaded = loadExport(checkpoint, device, progress);
+    const Shape usual =
+        loaded->inputs.empty() ? Shape() : exampleShapeOf(loaded->metaOf(loaded->inputs.front()));
+    const auto record = [=](const Shape& first, const Progress& recording) {
+        std::vector<std::pair<std::string, at::Tensor>> examples;
+        for (const std::string& name : loaded->inputs) {
+            const Json& meta = loaded->metaOf(name);
+            const Shape shape = exampleShapeOf(meta);
+            examples.emplace_back(name, exampleTensor(name, shape == usual ? first : shape,
+                                                      exportedScalarType(meta.at("dtype")), device));
+        }
+        Recorder recorder(examples, recording);
+        return recorder.finish(loaded->run(recorder, {examples.begin(), examples.end()}, 1));
+    };
+    return {"Exported model", usual, record};
 }
 
 } // namespace loupe

@@ -16,18 +16,6 @@
 namespace loupe {
 namespace {
 
-/// The export schema numbers its types in its own way. Every float becomes float32 anyway.
-at::ScalarType exportedScalarType(std::int64_t code) {
-    constexpr std::array kIntegers{at::kByte, at::kChar, at::kShort, at::kInt, at::kLong};
-    if (code >= 1 && code <= std::ssize(kIntegers)) {
-        return kIntegers.at(code - 1);
-    }
-    if (code >= 9 && code <= 11) {
-        return at::kComplexFloat;
-    }
-    return code == 12 ? at::kBool : at::kFloat;
-}
-
 double exportedFloat(const Json& number) {
     return number.is_string() ? parseReal(number.get<std::string>()).value() : number.get<double>();
 }
@@ -94,6 +82,17 @@ c10::IValue fittedTo(const c10::Argument& parameter, c10::IValue value) {
 }
 
 } // namespace
+
+at::ScalarType exportedScalarType(std::int64_t code) {
+    constexpr std::array kIntegers{at::kByte, at::kChar, at::kShort, at::kInt, at::kLong};
+    if (code >= 1 && code <= std::ssize(kIntegers)) {
+        return kIntegers.at(code - 1);
+    }
+    if (code >= 9 && code <= 11) {
+        return at::kComplexFloat;
+    }
+    return code == 12 ? at::kBool : at::kFloat;
+}
 
 c10::IValue exportedArgument(const Json& argument, const ExportedValues& values) {
     if (!argument.is_object() || argument.size() != 1) {

@@ -14,6 +14,9 @@ namespace loupe {
 /// The values of an exported graph, by name.
 using ExportedValues = std::unordered_map<std::string, c10::IValue>;
 
+/// The export schema numbers its types in its own way. Every float becomes float32 anyway.
+at::ScalarType exportedScalarType(std::int64_t code);
+
 /// An argument of the export schema, which is an object with one key such as "as_ints".
 c10::IValue exportedArgument(const Json& argument, const ExportedValues& values);
 

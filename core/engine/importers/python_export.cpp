@@ -11,8 +11,6 @@
 namespace loupe {
 namespace {
 
-constexpr const char* kTopLevel = "(top level)";
-
 /// Each export has a copy of the weights, so only the last is kept.
 class ExportsBySize {
 public:

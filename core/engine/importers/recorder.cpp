@@ -1,6 +1,8 @@
 #include "core/engine/importers/recorder.h"
 
+#include "core/base/lists.h"
 #include "core/base/text.h"
+#include "core/engine/graph/multiply_adds.h"
 #include "core/engine/graph/passes/passes.h"
 #include "core/engine/importers/operator_rules.h"
 
@@ -13,27 +15,29 @@
 #include <span>
 
 namespace loupe {
-namespace {
-
-/// A module that is called again keeps its name for the last call, as in Captum. The others are numbered.
-void numberRepeatedCalls(std::vector<Layer>& layers) {
-    std::map<std::string, int> calls;
-    for (const Layer& layer : layers) {
-        ++calls[layer.name];
-    }
-    std::map<std::string, int> seen;
-    for (Layer& layer : layers) {
-        const int number = ++seen[layer.name];
-        layer.name += number < calls[layer.name] ? fmt::format("@{}", number) : "";
-    }
-}
-
-} // namespace
 
 Recorder::Recorder(const Shape& input, at::Device device, const Progress& progress)
     : m_progress(progress), m_input(at::zeros(input, at::TensorOptions(device))) {
     m_graph.isImported = true;
     m_graph.inputs = {{kPixels, track(m_input)}};
+}
+
+Recorder::Recorder(const std::vector<std::pair<std::string, at::Tensor>>& examples, const Progress& progress)
+    : m_progress(progress) {
+    m_graph.isImported = true;
+    if (examples.empty()) {
+        throw Error("the model takes no input", "Export it with an example input.");
+    }
+    for (const auto& [name, example] : examples) {
+        m_graph.examples[m_graph.inputs.emplace_back(NamedSlot{name, track(example)}).slot] = example.clone();
+    }
+    m_input = examples.front().second;
+}
+
+void Recorder::nameValue(const std::string& name, const at::Tensor& value) {
+    if (dependsOnInput(value)) {
+        m_graph.namedValues[name] = m_tracked.at(value.unsafeGetTensorImpl()).slot;
+    }
 }
 
 bool Recorder::dependsOnInput(const c10::IValue& value) const {
@@ -168,7 +172,36 @@ void Recorder::record(const c10::OperatorHandle& op, torch::jit::Stack& stack) {
     }
     if (!node.results.empty() && m_graph.shapes.contains(node.results.front())) {
         m_writingNode = writes ? m_graph.nodes.size() : m_writingNode;
+        node.foldedMacs = std::exchange(m_foldedMacs, 0);
         m_graph.nodes.push_back(std::move(node));
+    }
+}
+
+std::vector<int> Recorder::weightsIn(c10::ArrayRef<c10::IValue> values) const {
+    std::vector<int> weights;
+    for (const c10::IValue& value : values) {
+        if (value.isTensor()) {
+            append(weights, m_origins.of(value.toTensor()));
+        } else if (value.isList()) {
+            append(weights, weightsIn(value.toListRef()));
+        }
+    }
+    return weights;
+}
+
+void Recorder::fold(const c10::OperatorHandle& op, torch::jit::Stack& stack) {
+    const std::vector<int> weights = weightsIn(stack);
+    const std::vector<Argument> arguments(stack.begin(), stack.end());
+    run(op, stack);
+    for (const c10::IValue& result : stack) {
+        for (const c10::IValue& item : result.isTensorList() ? result.toListRef() : c10::ArrayRef(result)) {
+            m_origins.derive(item.isTensor() ? item.toTensor() : at::Tensor(), weights);
+        }
+    }
+    if (!stack.empty() && isDefinedTensor(stack.front())) {
+        m_foldedMacs += std::max<std::int64_t>(
+            multiplyAddsOf(op.operator_name().name, arguments, stack.front().toTensor().sizes().vec(), {}),
+            0);
     }
 }
 
@@ -181,14 +214,22 @@ void Recorder::call(const c10::OperatorHandle& op, torch::jit::Stack& stack) {
     if (switchToEvalMode(op.schema(), stack)) {
         noteTraining();
     }
+    const torch::jit::Stack stored = stack;
     moveToFloat32On(m_input.device(), op.schema(), stack,
                     [this](const c10::IValue& value) { return dependsOnInput(value); });
+    for (std::size_t place = 0; place < stack.size(); ++place) {
+        if (stack[place].isTensor() && !stack[place].isSameIdentity(stored[place])) {
+            m_origins.derive(stack[place].toTensor(), weightsIn(stored[place]));
+        }
+    }
     const bool readsShapeOnly = name.starts_with("aten::new_") || name.ends_with("_like");
-    if (readsInput && !readsShapeOnly) {
+    if (readsShapeOnly) {
+        run(op, stack);
+    } else if (readsInput) {
         noteMismatch(name, stack);
         record(op, stack);
     } else {
-        run(op, stack);
+        fold(op, stack);
     }
 }
 
@@ -210,7 +251,8 @@ void Recorder::leave(const c10::IValue& output) {
     m_modules.pop_back();
 }
 
-Graph Recorder::finish(const std::vector<ProgramOutput>& outputs) {
+Graph Recorder::finish(std::vector<ProgramOutput> outputs) {
+    std::erase_if(outputs, [this](const ProgramOutput& output) { return !isComputed(output); });
     for (const auto& [name, value] : outputs) {
         m_graph.outputs.push_back(
             {name.empty() ? std::to_string(m_graph.outputs.size()) : name, slotOf(value.toTensor())});
@@ -220,6 +262,7 @@ Graph Recorder::finish(const std::vector<ProgramOutput>& outputs) {
         throw Error("the model changes a weight or buffer in place after using it", kExportInEval);
     }
     numberRepeatedCalls(m_graph.layers);
+    m_graph.origins = std::make_shared<WeightOrigins>(std::move(m_origins));
     return std::move(m_graph);
 }
 

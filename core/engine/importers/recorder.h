@@ -2,6 +2,7 @@
 
 #include "core/base/progress.h"
 #include "core/engine/graph/graph.h"
+#include "core/engine/graph/weight_origins.h"
 
 #include <map>
 
@@ -25,6 +26,12 @@ struct FeatureMismatch {
 class Recorder {
 public:
     Recorder(const Shape& input, at::Device device, const Progress& progress);
+    /// For a model that takes no picture. input() is the first.
+    Recorder(const std::vector<std::pair<std::string, at::Tensor>>& examples, const Progress& progress);
+
+    /// Before the run: what the program's weights are called.
+    void nameWeights(const WeightOrigins& origins) { m_origins = origins; }
+    void nameValue(const std::string& name, const at::Tensor& value);
 
     const at::Tensor& input() const { return m_input; }
     const Progress& progress() const { return m_progress; }
@@ -50,8 +57,12 @@ public:
     /// The first, which tells what size of input the program needs.
     const std::optional<FeatureMismatch>& mismatch() const { return m_mismatch; }
 
-    /// The outputs must depend on the input. One without a name is named by its place.
-    Graph finish(const std::vector<ProgramOutput>& outputs);
+    /// Whether it is a tensor that depends on the input.
+    bool isComputed(const ProgramOutput& output) const {
+        return output.value.isTensor() && dependsOnInput(output.value);
+    }
+    /// With the outputs that are computed. One without a name is named by its place among them.
+    Graph finish(std::vector<ProgramOutput> outputs);
 
 private:
     /// Weak, so that memory is freed as the run goes on, but no address comes up twice.
@@ -61,7 +72,7 @@ private:
         std::int64_t version; ///< shared with its views, and raised by a write to any of them
     };
 
-    std::string layer() const { return m_modules.empty() ? "(top level)" : m_modules.back(); }
+    std::string layer() const { return m_modules.empty() ? kTopLevel : m_modules.back(); }
     Slot track(const at::Tensor& tensor);
     Slot slotOf(const at::Tensor& tensor) const;
     c10::IValue captureConstant(const c10::IValue& value);
@@ -69,10 +80,15 @@ private:
     void run(const c10::OperatorHandle& op, torch::jit::Stack& stack) const;
     void noteMismatch(const std::string& op, const torch::jit::Stack& stack);
     void record(const c10::OperatorHandle& op, torch::jit::Stack& stack);
+    /// Computes a call on constants, whose result is then made of their weights.
+    void fold(const c10::OperatorHandle& op, torch::jit::Stack& stack);
+    std::vector<int> weightsIn(c10::ArrayRef<c10::IValue> values) const;
 
     const Progress& m_progress;
     at::Tensor m_input;
     Graph m_graph;
+    WeightOrigins m_origins;
+    std::int64_t m_foldedMacs = 0; ///< since the last node
     std::map<const c10::TensorImpl*, Tracked> m_tracked;
     std::vector<std::pair<at::Tensor, std::int64_t>> m_constants; ///< with their versions
     std::vector<std::string> m_modules;

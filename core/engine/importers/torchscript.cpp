@@ -260,6 +260,21 @@ std::vector<ProgramOutput> flattenedOutputs(const c10::IValue& output) {
     return parts;
 }
 
+WeightOrigins originsOfScript(const jit::Module& module) {
+    WeightOrigins origins;
+    std::set<const void*> seen; // tied weights
+    const auto add = [&](const auto& tensors, bool isLearnt) {
+        for (const auto& [name, tensor] : tensors) {
+            if (tensor.defined() && tensor.has_storage() && seen.insert(tensor.const_data_ptr()).second) {
+                origins.add(tensor, name, isLearnt);
+            }
+        }
+    };
+    add(module.named_parameters(), true);
+    add(module.named_buffers(), false);
+    return origins;
+}
+
 jit::Module loadSafely(const Path& path, at::Device device, const Progress& progress) {
     Recorder recorder({1}, device, progress);
     recorder.enter("__setstate__");
@@ -292,7 +307,9 @@ Program readScriptProgram(const Checkpoint& checkpoint, at::Device device, const
     Program program{module.type()->name().value_or("TorchScript").name()};
     program.example = tracedInputOf(checkpoint.path, progress);
     program.takesOtherSizes = program.example.size() != 2;
-    program.run = [module, arguments, wasTraining](Recorder& recorder, const at::Tensor& input) {
+    program.run = [module, arguments, wasTraining,
+                   origins = originsOfScript(module)](Recorder& recorder, const at::Tensor& input) {
+        recorder.nameWeights(origins);
         jit::Stack withInput = arguments;
         withInput[1] = input;
         if (wasTraining) {

@@ -5,6 +5,8 @@
 #include "core/engine/attribution/faithfulness.h"
 #include "core/engine/attribution/misfit.h"
 #include "core/engine/decoding/language_model.h"
+#include "core/engine/probing/graph_outline.h"
+#include "core/engine/probing/probes.h"
 #include "core/generation/generator_calls.h"
 #include "core/saliency/saliency_calls.h"
 #include "core/tagging/tagger_calls.h"
@@ -72,6 +74,40 @@ void addSaliencyCalls(HandlerTable& table) {
     });
 }
 
+WholeNetwork wholeNetworkOf(const std::any& model) {
+    if (const auto* vision = std::any_cast<std::shared_ptr<const VisionModel>>(&model)) {
+        return {(*vision)->classifier.whole, (*vision)->classifier.device};
+    }
+    if (!model.has_value()) {
+        throw Error("the engine was started again between the two models", "Try again.")
+            .ofKind(Error::Kind::EngineStopped);
+    }
+    return *std::any_cast<const std::shared_ptr<const WholeNetwork>&>(model);
+}
+
+void addNetworkCalls(HandlerTable& table) {
+    table.add(kLoadNetwork, [](const Served& served, const Path& path, Device device) {
+        return keep(served, loadWholeNetwork(path, device, served.progress)).facts;
+    });
+    table.add(kOutlineNetwork, [](const Served& served, const Shape& input) {
+        return outlineOf(*wholeNetworkOf(served.model).graphs->at(input, served.progress));
+    });
+    table.add(kSurveyValues, [](const Served& served, const Outline& outline, const NetworkInput& input) {
+        return surveyValues(wholeNetworkOf(served.model), outline, input, served.progress);
+    });
+    table.add(kValueAt, [](const Served& served, const NetworkInput& input, Slot slot,
+                           const std::string& name, bool wantsGradient) {
+        return valueAt(wholeNetworkOf(served.model), input, slot, name, wantsGradient, served.progress);
+    });
+    table.add(kPairValues,
+              [](const Served& served, const Outline& outline, const NetworkInput& input, std::uint64_t other,
+                 const Outline& otherOutline, const NetworkInput& otherInput) {
+                  return compareNetworks({wholeNetworkOf(served.model), outline, input},
+                                         {wholeNetworkOf(served.otherModel(other)), otherOutline, otherInput},
+                                         served.progress);
+              });
+}
+
 void addGeneratorCalls(HandlerTable& table) {
     table.add(kLoadGenerator, [](const Served& served, const Path& path, Device device) {
         const LanguageModel& model = keep(served, LanguageModel(path, device, served.progress));
@@ -123,6 +159,7 @@ const Handler& handlerOf(const std::string& name) {
     static const HandlerTable kTable = [] {
         HandlerTable table;
         addSaliencyCalls(table);
+        addNetworkCalls(table);
         addGeneratorCalls(table);
         addTaggerCalls(table);
         return table;

@@ -12,6 +12,8 @@ struct Served {
     std::any& model; ///< empty for a call that loads one, which leaves it here
     const Progress& progress;
     std::function<void(Packed)> sendPart;
+    /// Empty if there is none of that number.
+    std::function<std::any(std::uint64_t)> otherModel;
 };
 
 using Handler = std::function<Packed(const Served&)>;

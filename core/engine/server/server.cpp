@@ -84,9 +84,13 @@ private:
         const auto sendPart = [&](Packed part) {
             send({.kind = Message::Kind::Part, .call = request.call, .body = std::move(part)});
         };
+        const auto otherModel = [this](std::uint64_t number) {
+            const std::scoped_lock lock(m_mutex);
+            return m_models.contains(number) ? m_models.at(number) : std::any();
+        };
         Message reply{Message::Kind::Reply, request.call};
         try {
-            reply.body = handlerOf(request.name)({request.body, model, progress, sendPart});
+            reply.body = handlerOf(request.name)({request.body, model, progress, sendPart, otherModel});
         } catch (const Cancelled&) {
             reply.kind = Message::Kind::Cancelled;
         } catch (...) {

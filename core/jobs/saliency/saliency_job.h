@@ -29,6 +29,9 @@ struct SaliencyRequest {
 
 extern const Subcommand<SaliencyRequest> kSaliency;
 
+/// How a model is built from its weights and shown a picture. With `explains`, also how its outputs are read.
+void bindBuildingOptions(ModelOptions& options, bool explains, OptionTable& table);
+
 /// The picture that an embedding is compared with.
 struct LikedPicture {
     Picture seen;

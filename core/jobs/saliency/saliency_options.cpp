@@ -53,6 +53,7 @@ struct Shorthand {
     const char* name;
     const char* type;
     const char* help;
+    bool isAboutOutputs = false;
 };
 
 constexpr auto kShorthands = std::to_array<Shorthand>({
@@ -60,21 +61,26 @@ constexpr auto kShorthands = std::to_array<Shorthand>({
     {"crop", "N|HxW|none", "The centre crop"},
     {"mean", "R,G,B", "Subtracted from samples that run from 0 to 1"},
     {"std", "R,G,B", "What they are then divided by"},
-    {"task", "TASK", "classes, multi-label, regression, embedding, segmentation or detection"},
-    {"labels", "FILE", "Class names: one to a line, or JSON"},
+    {"task", "TASK", "classes, multi-label, regression, embedding, segmentation or detection", true},
+    {"labels", "FILE", "Class names: one to a line, or JSON", true},
 });
 
-void bindModelAssumptions(Overrides& overrides, OptionTable& table) {
+void bindModelAssumptions(Overrides& overrides, bool explains, OptionTable& table) {
     table.beginGroup("What the weights do not tell");
-    for (const auto& [name, type, help] : kShorthands) {
-        table.assumption(name, overrides, type, help);
+    for (const auto& [name, type, help, isAboutOutputs] : kShorthands) {
+        if (explains || !isAboutOutputs) {
+            table.assumption(name, overrides, type, help);
+        }
     }
-    table.add({"--model-output", Option::Count::One, "NAME|INDEX", "Which output, where there are several",
-               [&overrides] {
-                   return overrides.contains("output") ? std::vector{overrides.at("output")}
-                                                       : std::vector<std::string>();
-               },
-               [&overrides](const std::string& chosen) { overrides["output"] = chosen; }});
+    if (explains) {
+        table.add({"--model-output", Option::Count::One, "NAME|INDEX",
+                   "Which output, where there are several",
+                   [&overrides] {
+                       return overrides.contains("output") ? std::vector{overrides.at("output")}
+                                                           : std::vector<std::string>();
+                   },
+                   [&overrides](const std::string& chosen) { overrides["output"] = chosen; }});
+    }
     const auto values = [&overrides] {
         std::vector<std::string> settings;
         for (const auto& [name, value] : overrides) {
@@ -115,16 +121,19 @@ void bindSaliencyOptions(SaliencyRequest& request, OptionTable& table) {
     table.texts("IMAGE", request.images, "", "Pictures, folders of them, or preprocessed inputs as .npy")
         .required();
     bindMethodOptions(request, table);
-    bindModelAssumptions(request.modelOptions.overrides, table);
-    table.beginGroup("A model that your Python builds");
-    table.text("--module", request.modelOptions.module, "FILE.py:EXPRESSION",
-               "Builds the model for these weights, as in 'model.py:Net(10)'; or PACKAGE:EXPRESSION");
-    table.text("--python", request.modelOptions.python, "PATH",
-               "By default the first that is found with torch");
+    bindBuildingOptions(request.modelOptions, /*explains=*/true, table);
     bindMapOutputs(request, table);
 }
 
 } // namespace
+
+void bindBuildingOptions(ModelOptions& options, bool explains, OptionTable& table) {
+    bindModelAssumptions(options.overrides, explains, table);
+    table.beginGroup("A model that your Python builds");
+    table.text("--module", options.module, "FILE.py:EXPRESSION",
+               "Builds the model for these weights, as in 'model.py:Net(10)'; or PACKAGE:EXPRESSION");
+    table.text("--python", options.python, "PATH", "By default the first that is found with torch");
+}
 
 const Subcommand<SaliencyRequest> kSaliency{"saliency", "Show what a model looks at in a picture",
                                             bindSaliencyOptions};

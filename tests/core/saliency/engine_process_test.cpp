@@ -116,18 +116,6 @@ private slots:
             QCOMPARE(calls[call].get().target.label, model.labels[call % model.labels.size()]);
         }
     }
-
-    void theOutlineJoinsEachNodeToEarlierValues() {
-        const Outline outline = loadSaliencyModel(fixture("exported/net.pt2"), {Device::Cpu}).outline;
-        std::set<Slot> written{outline.inputs.at(0).slot};
-        for (const Outline::Node& node : outline.nodes) {
-            QVERIFY(std::ranges::all_of(node.inputs, [&](Slot slot) { return written.contains(slot); }));
-            written.insert(node.outputs.begin(), node.outputs.end());
-        }
-        QCOMPARE(outline.outputs.at(0).name, "logits");
-        QVERIFY(written.contains(outline.outputs.at(0).slot));
-        QCOMPARE(outline.shapes.at(findLayer(outline.layers, "stem").output).at(1), 8);
-    }
 };
 
 LOUPE_TEST(EngineProcessTest);

@@ -17,7 +17,7 @@ SaliencyModel onnxModel(const Path& name, const Overrides& overrides = {}) {
 
 QString namesOfLayers(const SaliencyModel& model) {
     QStringList names;
-    for (const Layer& layer : model.outline.layers) {
+    for (const Layer& layer : model.layers) {
         names << qt(layer.name);
     }
     return names.join(' ');

@@ -41,9 +41,10 @@ std::string supportedType(const Json& config, std::initializer_list<std::string_
 } // namespace
 
 ModelFolder::ModelFolder(const Path& path, std::initializer_list<std::string_view> supported,
-                         std::string_view job, Device device, const Progress& progress)
+                         std::string_view job, Device device, const Progress& progress, Parts parts)
     : m_folder(folderOfModel(path)), m_config(configIn(path)),
-      m_type(supportedType(m_config, supported, job)), m_tokenizer(openTokenizer(m_folder)),
+      m_type(supportedType(m_config, supported, job)),
+      m_tokenizer(parts == WithTokenizer ? openTokenizer(m_folder) : nullptr),
       m_checkpoint(openCheckpoint(path, progress)),
       m_weights(m_checkpoint.tensors, "", resolveDevice(device), progress) {
     refuseOtherWeights(m_checkpoint);
@@ -106,7 +107,7 @@ at::Tensor ModelFolder::take(const std::string& key, const Shape& expected) {
 
 at::Tensor ModelFolder::takeEmbedding(const std::string& key, std::int64_t width) {
     at::Tensor embedding = take(key, {size("vocab_size"), width});
-    if (m_tokenizer->vocabulary.size() > embedding.size(0)) {
+    if (m_tokenizer && m_tokenizer->vocabulary.size() > embedding.size(0)) {
         throw Error(fmt::format("the tokenizer has {}, and the model only {}",
                                 formatCount(m_tokenizer->vocabulary.size(), "token"),
                                 formatCount(embedding.size(0))),

@@ -10,10 +10,12 @@ namespace loupe {
 /// A transformers model's config, tokenizer and weights, with checks that name what does not fit.
 class ModelFolder {
 public:
+    enum Parts { WithTokenizer, WithoutTokenizer };
+
     /// Throws, listing `supported`, unless the config's model_type is one of them. `job` is as in "generate
     /// text".
     ModelFolder(const Path& path, std::initializer_list<std::string_view> supported, std::string_view job,
-                Device device, const Progress& progress);
+                Device device, const Progress& progress, Parts parts = WithTokenizer);
 
     const Json& config() const { return m_config; }
     const std::string& type() const { return m_type; }
@@ -22,6 +24,7 @@ public:
     const std::shared_ptr<const SubwordTokenizer>& tokenizer() const { return m_tokenizer; }
     std::vector<Path> files() const;
     at::Device device() const { return m_weights.device(); }
+    std::shared_ptr<const WeightOrigins> origins() const { return m_weights.origins(); }
 
     /// A positive whole number from the config. Without `usual` it must be there.
     std::int64_t size(const char* key, std::int64_t usual = 0) const;

@@ -43,20 +43,16 @@ public:
     explicit T5Builder(ModelFolder& model)
         : m_model(model), m_feed(model.text("feed_forward_proj", "relu")),
           m_words(model.takeEmbedding("shared.weight", model.size("d_model"))),
-          m_decoderBlocks(model.size("num_decoder_layers", model.size("num_layers"))) {}
+          m_decoderBlocks(model.size("num_decoder_layers", model.size("num_layers"))) {
+        // Old files have it, unused.
+        model.skip("decoder.block.0.layer.1.EncDecAttention.relative_attention_bias.weight");
+    }
 
     Graph encoder() {
         TransformerWriter writer(m_model, settings());
         const Slot ids = writer.input("ids");
         const Slot mask = writer.input("ids_mask");
-        const BlockContext context{writer.sum("encoder", distanceBias(writer, "encoder", mask, ids),
-                                              writer.call("encoder", "loupe::padding_bias", {mask}))};
-        Slot hidden = embed(writer, "encoder", ids);
-        for (std::int64_t block = 0; block < m_model.size("num_layers"); ++block) {
-            hidden = writer.block(fmt::format("encoder.block.{}", block),
-                                  isGated() ? kGatedT5Encoder : kT5Encoder, hidden, context);
-        }
-        hidden = writer.norm("encoder.final_layer_norm", hidden);
+        const Slot hidden = encode(writer, ids, mask);
         writer.output("source_mask", mask);
         for (std::int64_t block = 0; block < m_decoderBlocks; ++block) {
             writer.outputForCrossAttention(fmt::format("decoder.block.{}", block), kT5Cross, hidden, block);
@@ -68,22 +64,18 @@ public:
         TransformerWriter writer(m_model, settings());
         const Slot ids = writer.input("ids");
         const Slot mask = writer.growingMask(writer.input("ids_mask"));
-        BlockContext context{
-            .bias = writer.sum("decoder", distanceBias(writer, "decoder", mask, ids),
-                               writer.call("decoder", "loupe::causal_bias", {mask, ids})),
-            .sourceBias = writer.call("decoder", "loupe::padding_bias", {writer.input("source_mask")})};
-        Slot hidden = embed(writer, "decoder", ids);
-        for (std::int64_t block = 0; block < m_decoderBlocks; ++block) {
-            context.cachedAs = block;
-            hidden = writer.block(fmt::format("decoder.block.{}", block),
-                                  isGated() ? kGatedT5Decoder : kT5Decoder, hidden, context);
-        }
-        hidden = writer.norm("decoder.final_layer_norm", writer.lastStep(hidden));
-        const bool isTied = m_model.number("tie_word_embeddings", 1) != 0;
-        if (m_model.number("scale_decoder_outputs", isTied ? 1 : 0) != 0) {
-            hidden = writer.call("lm_head", "aten::mul.Scalar", {hidden, 1 / std::sqrt(m_words.size(1))});
-        }
-        writer.outputNextToken(hidden, m_words, isTied);
+        outputLogits(writer,
+                     writer.lastStep(decode(writer, ids, mask, writer.input("source_mask"), std::nullopt)));
+        return writer.finish();
+    }
+
+    Graph whole() {
+        TransformerWriter writer(m_model, settings());
+        const Slot ids = writer.input("ids");
+        const Slot mask = writer.input("ids_mask");
+        const Slot decoderIds = writer.input("decoder_ids");
+        const Slot decoderMask = writer.input("decoder_mask");
+        outputLogits(writer, decode(writer, decoderIds, decoderMask, mask, encode(writer, ids, mask)));
         return writer.finish();
     }
 
@@ -109,14 +101,52 @@ private:
                                 m_model.takeTied(side + ".embed_tokens.weight", m_words), ids);
     }
 
-    Slot distanceBias(TransformerWriter& writer, const std::string& side, Slot mask, Slot ids) {
+    /// The first block computes it for them all.
+    Slot withDistanceBias(TransformerWriter& writer, const std::string& side, Slot bias, Slot mask,
+                          Slot ids) {
         const std::string name = side + ".block.0.layer.0.SelfAttention.relative_attention_bias";
         const at::Tensor table =
             m_model.take(name + ".weight",
                          {m_model.size("relative_attention_num_buckets", 32), m_model.size("num_heads")});
-        return writer.call(
+        const Slot byDistance = writer.call(
             name, "loupe::distance_bias",
             {mask, ids, table, m_model.size("relative_attention_max_distance", 128), side == "encoder"});
+        return writer.sum(moduleAround(name), byDistance, bias);
+    }
+
+    Slot encode(TransformerWriter& writer, Slot ids, Slot mask) {
+        Slot hidden = embed(writer, "encoder", ids);
+        const BlockContext context{withDistanceBias(
+            writer, "encoder", writer.call("encoder", "loupe::padding_bias", {mask}), mask, ids)};
+        for (std::int64_t block = 0; block < m_model.size("num_layers"); ++block) {
+            hidden = writer.block(fmt::format("encoder.block.{}", block),
+                                  isGated() ? kGatedT5Encoder : kT5Encoder, hidden, context);
+        }
+        return writer.norm("encoder.final_layer_norm", hidden);
+    }
+
+    /// Without the encoder's output as `source`, keys and values come from the cache.
+    Slot decode(TransformerWriter& writer, Slot ids, Slot mask, Slot sourceMask, std::optional<Slot> source) {
+        Slot hidden = embed(writer, "decoder", ids);
+        BlockContext context{.sourceBias = writer.call("decoder", "loupe::padding_bias", {sourceMask}),
+                             .source = source.value_or(Slot())};
+        context.bias = withDistanceBias(writer, "decoder",
+                                        writer.call("decoder", "loupe::causal_bias", {mask, ids}), mask, ids);
+        for (std::int64_t block = 0; block < m_decoderBlocks; ++block) {
+            context.cachedAs = source ? std::nullopt : std::optional(block);
+            hidden = writer.block(fmt::format("decoder.block.{}", block),
+                                  isGated() ? kGatedT5Decoder : kT5Decoder, hidden, context);
+        }
+        return hidden;
+    }
+
+    void outputLogits(TransformerWriter& writer, Slot hidden) {
+        hidden = writer.norm("decoder.final_layer_norm", hidden);
+        const bool isTied = m_model.number("tie_word_embeddings", 1) != 0;
+        if (m_model.number("scale_decoder_outputs", isTied ? 1 : 0) != 0) {
+            hidden = writer.call(kTopLevel, "aten::mul.Scalar", {hidden, 1 / std::sqrt(m_words.size(1))});
+        }
+        writer.outputNextToken(hidden, m_words, isTied);
     }
 
     ModelFolder& m_model;
@@ -128,11 +158,13 @@ private:
 } // namespace
 
 Decoder buildT5(ModelFolder& model, TokenId start) {
-    // Old files have it, unused.
-    model.skip("decoder.block.0.layer.1.EncDecAttention.relative_attention_bias.weight");
     T5Builder builder(model);
     return {builder.encoder(), builder.step(), model.device(), kLongestT5Input,
             start != kNoToken ? start : static_cast<TokenId>(model.number("decoder_start_token_id", 0))};
+}
+
+Graph buildWholeT5(ModelFolder& model) {
+    return T5Builder(model).whole();
 }
 
 } // namespace loupe

@@ -54,7 +54,8 @@ Slot TransformerWriter::splitHeads(const std::string& layer, Slot value) {
 }
 
 Slot TransformerWriter::projectToHeads(const std::string& name, Slot value) {
-    return splitHeads(name, linear(name, value, m_settings.width, m_settings.heads * m_settings.headWidth));
+    return splitHeads(moduleAround(name),
+                      linear(name, value, m_settings.width, m_settings.heads * m_settings.headWidth));
 }
 
 TransformerWriter::Heads TransformerWriter::projectSelf(const std::string& prefix,
@@ -67,7 +68,8 @@ TransformerWriter::Heads TransformerWriter::projectSelf(const std::string& prefi
     const std::int64_t size = m_settings.heads * m_settings.headWidth;
     const Slot all = linear(name, value, m_settings.width, 3 * size);
     const auto third = [&](std::int64_t place) {
-        return splitHeads(name, call(name, "aten::narrow", {all, 2, place * size, size}));
+        return splitHeads(moduleAround(name),
+                          call(moduleAround(name), "aten::narrow", {all, 2, place * size, size}));
     };
     return {third(0), third(1), third(2)};
 }
@@ -79,8 +81,8 @@ Slot TransformerWriter::appendToCache(const std::string& layer, const std::strin
     return all;
 }
 
-Slot TransformerWriter::attend(const std::string& outputName, Heads heads, Slot bias, double scale) {
-    const std::string layer = outputName.substr(0, outputName.rfind('.'));
+Slot TransformerWriter::attend(const std::string& layer, const std::string& outputName, Heads heads,
+                               Slot bias, double scale) {
     Slot value =
         call(layer, "aten::scaled_dot_product_attention",
              {heads.queries, heads.keys, heads.values, bias, /*dropout*/ 0.0, /*is causal*/ false, scale});
@@ -106,9 +108,9 @@ Slot TransformerWriter::block(const std::string& name, const BlockNames& names, 
     const std::string prefix = name + '.';
     const auto addBranch = [&](const char* normName, const std::function<Slot(Slot)>& branch) {
         if (m_settings.normsFirst) {
-            hidden = sum(name, branch(norm(prefix + normName, hidden)), hidden);
+            hidden = sum(moduleAround(prefix + normName), branch(norm(prefix + normName, hidden)), hidden);
         } else {
-            hidden = norm(prefix + normName, sum(name, branch(hidden), hidden));
+            hidden = norm(prefix + normName, sum(moduleAround(prefix + normName), branch(hidden), hidden));
         }
     };
     addBranch(names.self.norm, [&](Slot value) {
@@ -117,20 +119,27 @@ Slot TransformerWriter::block(const std::string& name, const BlockNames& names, 
             heads.keys = appendToCache(name, cacheName(*context.cachedAs, "self/keys"), heads.keys);
             heads.values = appendToCache(name, cacheName(*context.cachedAs, "self/values"), heads.values);
         }
-        return attend(prefix + names.self.output, heads, context.bias, context.scale);
+        return attend(moduleAround(prefix + names.self.query), prefix + names.self.output, heads,
+                      context.bias, context.scale);
     });
     if (names.cross.query != nullptr) {
         addBranch(names.cross.norm, [&](Slot value) {
+            const auto ofSource = [&](const char* projection, const char* part) {
+                return context.cachedAs ? input(cacheName(*context.cachedAs, part))
+                                        : projectToHeads(prefix + projection, context.source);
+            };
             const Heads heads{projectToHeads(prefix + names.cross.query, value),
-                              input(cacheName(context.cachedAs.value(), "cross/keys")),
-                              input(cacheName(context.cachedAs.value(), "cross/values"))};
-            return attend(prefix + names.cross.output, heads, context.sourceBias, context.scale);
+                              ofSource(names.cross.key, "cross/keys"),
+                              ofSource(names.cross.value, "cross/values")};
+            return attend(moduleAround(prefix + names.cross.query), prefix + names.cross.output, heads,
+                          context.sourceBias, context.scale);
         });
     }
     addBranch(names.feedNorm, [&](Slot value) {
-        Slot wide = activate(name, linear(prefix + names.widen, value, m_settings.width, m_settings.inner));
+        const std::string feed = moduleAround(prefix + names.widen);
+        Slot wide = activate(feed, linear(prefix + names.widen, value, m_settings.width, m_settings.inner));
         if (names.gate != nullptr) {
-            wide = call(name, "aten::mul.Tensor",
+            wide = call(feed, "aten::mul.Tensor",
                         {wide, linear(prefix + names.gate, value, m_settings.width, m_settings.inner)});
         }
         return linear(prefix + names.narrow, wide, m_settings.inner, m_settings.width);
@@ -155,9 +164,8 @@ Slot TransformerWriter::lastStep(Slot hidden) {
 }
 
 void TransformerWriter::outputNextToken(Slot normed, const at::Tensor& embedding, bool isTied) {
-    const at::Tensor weights = isTied && !m_model.has("lm_head.weight")
-                                   ? embedding
-                                   : m_model.take("lm_head.weight", embedding.sizes().vec());
+    const at::Tensor weights = isTied ? m_model.takeTied("lm_head.weight", embedding)
+                                      : m_model.take("lm_head.weight", embedding.sizes().vec());
     const c10::IValue bias =
         m_model.has("lm_head.bias") ? m_model.take("lm_head.bias", {embedding.size(0)}) : c10::IValue();
     output(kLogits, named("lm_head", call("lm_head", "aten::linear", {normed, weights, bias})));

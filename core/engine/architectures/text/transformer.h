@@ -45,6 +45,7 @@ struct BlockContext {
     /// outputs.
     std::optional<std::int64_t> cachedAs;
     Slot sourceBias{};
+    Slot source{}; ///< the encoder's output, in a decoder without a cache
 };
 
 /// Writes a transformer's layers, and takes their weights by name. Values are [batch, steps, width].
@@ -63,7 +64,8 @@ public:
     /// For an encoder: outputs the keys and values that the decoder's block of this number attends to.
     void outputForCrossAttention(const std::string& name, const AttentionNames& names, Slot hidden,
                                  std::int64_t number);
-    /// Outputs the next token's logits. Without a weight of its own, a tied head is the embedding.
+    /// Outputs the logits of the token after each step. Without a weight of its own, a tied head is the
+    /// embedding.
     void outputNextToken(Slot normed, const at::Tensor& embedding, bool isTied);
     Slot lastStep(Slot hidden);
 
@@ -78,7 +80,8 @@ private:
     Slot projectToHeads(const std::string& name, Slot value);
     Heads projectSelf(const std::string& prefix, const AttentionNames& names, Slot value);
     Slot appendToCache(const std::string& layer, const std::string& name, Slot fresh);
-    Slot attend(const std::string& outputName, Heads heads, Slot bias, double scale);
+    Slot attend(const std::string& layer, const std::string& outputName, Heads heads, Slot bias,
+                double scale);
     Slot activate(const std::string& layer, Slot value);
 
     ModelFolder& m_model;

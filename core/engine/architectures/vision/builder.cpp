@@ -173,16 +173,19 @@ Features GraphBuilder::input(const std::string& firstConvolution) {
     if (!statistics) {
         return pixels;
     }
-    return apply("(top level)", "aten::div.Tensor",
-                 apply("(top level)", "aten::sub.Tensor", pixels, {statistics->first}), {statistics->second});
+    return apply(kTopLevel, "aten::div.Tensor",
+                 apply(kTopLevel, "aten::sub.Tensor", pixels, {statistics->first}), {statistics->second});
 }
 
 Classifier GraphBuilder::finish(std::string architecture, Features input, Features scores) {
     m_writer.output(kLogits, scores.slot);
-    const Graph graph = m_writer.finish();
+    Graph graph = m_writer.finish();
+    graph.origins = m_weights.origins();
+    const auto sized = std::make_shared<SizedGraphs>(graph, m_weights.device());
     return {{.architecture = std::move(architecture), .channels = input.channels, .outputs = scores.channels},
             std::make_shared<const Graph>(graph),
-            std::make_shared<SizedGraphs>(graph, m_weights.device())};
+            sized,
+            sized};
 }
 
 std::vector<std::string> activationNames() {

@@ -19,6 +19,8 @@ struct Classifier : ClassifierFacts {
     /// For its layers' names. To run, take graphFor() the input.
     std::shared_ptr<const Graph> graph;
     std::shared_ptr<const SizedGraphs> sized;
+    /// With the model's own layout of its input, and every output.
+    std::shared_ptr<const SizedGraphs> whole;
 
     /// Throws, naming both, if the model does not take this size.
     std::shared_ptr<const Graph> graphFor(const Shape& input, const Progress& progress = {}) const;

@@ -100,7 +100,7 @@ private:
             return m_weights.take(key);
         };
         at::Tensor added = sequence(m_names.positions);
-        std::vector<at::Tensor> prefix{added.narrow(1, 0, 0)};
+        std::vector<at::Tensor> prefix{added.narrow(1, 0, 0)}; // a view, which stands for the positions below
         for (const std::string& key : m_names.prefixTokens) {
             if (m_weights.has(key)) {
                 m_prefix += prefix.emplace_back(sequence(key)).size(1);
@@ -122,6 +122,9 @@ private:
         added = at::constant_pad_nd(added, {0, 0, placesPrefix ? 0 : m_prefix, 0});
         chooseGrid(added.size(1) - m_prefix, stated);
         added.narrow(1, 0, m_prefix).add_(at::cat(prefix, 1));
+        for (const at::Tensor& source : prefix) {
+            m_weights.origins()->derive(added, m_weights.origins()->of(source));
+        }
         const Features padded =
             m_builder.apply(m_names.positions, "aten::constant_pad_nd", patches, {Shape{0, 0, m_prefix, 0}});
         return m_builder.apply(m_names.positions, "aten::add.Tensor", padded, {added});
@@ -162,8 +165,8 @@ private:
         tokens = m_builder.sum(name, m_builder.scaled(owner + "ls1.gamma", attended), tokens);
         Features hidden =
             m_builder.linear(owner + m_names.expansion, m_builder.layerNorm(owner + m_names.mlpNorm, tokens));
-        hidden =
-            m_builder.linear(owner + m_names.contraction, m_builder.activation(name, hidden, m_activation));
+        hidden = m_builder.activation(moduleAround(owner + m_names.expansion), hidden, m_activation);
+        hidden = m_builder.linear(owner + m_names.contraction, hidden);
         return m_builder.named(name,
                                m_builder.sum(name, m_builder.scaled(owner + "ls2.gamma", hidden), tokens));
     }

@@ -1,7 +1,10 @@
 #include "core/base/ledger.h"
 #include "core/base/text.h"
+#include "core/engine/graph/whole_graphs.h"
 #include "core/engine/importers/onnx/onnx_run.h"
 #include "core/engine/importers/program.h"
+#include "core/network/onnx/onnx_order.h"
+#include "core/network/onnx/shape_inference.h"
 
 #include <ATen/CPUGeneratorImpl.h>
 #include <ATen/ops/ones.h>
@@ -43,6 +46,14 @@ const OnnxInput& pictureInputOf(const OnnxGraph& graph) {
     return input;
 }
 
+std::vector<ProgramOutput> namedOutputs(const OnnxModel& model, const std::vector<at::Tensor>& values) {
+    std::vector<ProgramOutput> outputs;
+    for (std::size_t place = 0; place < values.size(); ++place) {
+        outputs.push_back({model.graph.outputs[place], values[place]});
+    }
+    return outputs;
+}
+
 class LoadedOnnx {
 public:
     LoadedOnnx(OnnxModel model, at::Device device, const Progress& progress)
@@ -55,12 +66,7 @@ public:
         if (bakedBatch() > 1) {
             checkSingleRun(recorder, input);
         }
-        const std::vector<at::Tensor> values = valuesFor(recorder, input);
-        std::vector<ProgramOutput> outputs;
-        for (std::size_t place = 0; place < values.size(); ++place) {
-            outputs.push_back({m_model.graph.outputs[place], values[place]});
-        }
-        return outputs;
+        return namedOutputs(m_model, valuesFor(recorder, input));
     }
 
 private:
@@ -116,16 +122,48 @@ private:
     OnnxValues m_weights;
 };
 
-} // namespace
-
-Program readOnnxProgram(const Checkpoint& checkpoint, at::Device device, const Progress& progress) {
-    OnnxModel model = readOnnxModel(checkpoint.path, progress);
+OnnxModel readRunnableOnnx(const Path& path, const Progress& progress) {
+    OnnxModel model = readOnnxModel(path, progress);
     if (model.opset < kOldestOpset || model.opset > kNewestOpset) {
         throw Error(fmt::format("it is of opset {}, and those from {} to {} can be run", model.opset,
                                 kOldestOpset, kNewestOpset),
                     "Convert it with onnx.version_converter, or export it again.")
             .ofKind(Error::Kind::Unsupported);
     }
+    sortOnnxNodes(model.graph);
+    return model;
+}
+
+at::ScalarType computingTypeOf(const OnnxInput& input) {
+    const DTypeKind kind = traits(input.dtype.value_or(DType::Float32)).kind;
+    return kind == DTypeKind::Bool ? at::kBool : kind == DTypeKind::Integer ? at::kLong : at::kFloat;
+}
+
+} // namespace
+
+AnyInputProgram readAnyOnnxProgram(const Checkpoint& checkpoint, at::Device device,
+                                   const Progress& progress) {
+    const auto model = std::make_shared<const OnnxModel>(readRunnableOnnx(checkpoint.path, progress));
+    refuseUnknownOperators(neededNodes(model->graph), model->opset);
+    const auto record = [model, device, weights = readInitializers(model->graph, device, progress)](
+                            const Shape& first, const Progress& recording) {
+        const std::vector<std::optional<Shape>> shapes = onnxInputShapes(model->graph, first);
+        std::vector<std::pair<std::string, at::Tensor>> examples;
+        for (const OnnxInput& input : model->graph.inputs) {
+            examples.emplace_back(input.name,
+                                  exampleTensor(input.name, shapes[examples.size()].value_or(Shape()),
+                                                computingTypeOf(input), device));
+        }
+        Recorder recorder(examples, recording);
+        OnnxValues values = weights;
+        values.insert(examples.begin(), examples.end());
+        return recorder.finish(namedOutputs(*model, runOnnxModel(*model, std::move(values), 1, recorder)));
+    };
+    return {"ONNX model", {}, record};
+}
+
+Program readOnnxProgram(const Checkpoint& checkpoint, at::Device device, const Progress& progress) {
+    OnnxModel model = readRunnableOnnx(checkpoint.path, progress);
     pictureInputOf(model.graph); // a text model is told so, and not of its first odd operator
     refuseUnknownOperators(neededNodes(model.graph), model.opset);
     const bool isFromKeras = contains(model.producer, "tf2onnx") || contains(model.producer, "keras");

@@ -5,7 +5,8 @@
 #include "core/engine/graph/tensors.h"
 #include "core/engine/importers/module_trail.h"
 #include "core/engine/importers/onnx/onnx_operators.h"
-#include "core/engine/importers/onnx/onnx_scopes.h"
+#include "core/network/onnx/onnx_order.h"
+#include "core/network/onnx/onnx_scopes.h"
 
 #include <fmt/format.h>
 
@@ -25,21 +26,6 @@ const OnnxOperators& onnxOperators() {
         return operators;
     }();
     return kOperators;
-}
-
-/// A branch may read the values of the graph around it.
-std::vector<std::string> namesReadBy(const OnnxNode& node) {
-    std::vector<std::string> names = node.inputs;
-    for (const auto& [name, attribute] : node.attributes) {
-        if (attribute.graph) {
-            append(names, attribute.graph->outputs);
-            for (const OnnxNode& inner : attribute.graph->nodes) {
-                append(names, namesReadBy(inner));
-            }
-        }
-    }
-    std::erase(names, "");
-    return names;
 }
 
 std::map<std::string, int> countReads(const OnnxGraph& graph, const std::vector<const OnnxNode*>& nodes) {
@@ -79,6 +65,9 @@ public:
         const std::vector<const OnnxNode*> nodes = neededNodes(graph);
         const std::vector<OnnxScopes> scopes = scopesOfNodes(nodes);
         std::map<std::string, int> readsLeft = countReads(graph, nodes);
+        for (const OnnxInput& input : graph.inputs) {
+            m_recorder.nameValue(input.name, valueNamed(input.name));
+        }
         ModuleTrail trail(m_recorder);
         for (std::size_t place = 0; place < nodes.size(); ++place) {
             const OnnxNode& node = *nodes[place];
@@ -141,6 +130,7 @@ private:
         for (std::size_t place = 0; place < node.outputs.size(); ++place) {
             if (place < results.size()) {
                 m_values[node.outputs[place]] = results[place];
+                m_recorder.nameValue(node.outputs[place], results[place]);
             }
         }
         return results;

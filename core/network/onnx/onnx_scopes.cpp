@@ -1,4 +1,4 @@
-#include "core/engine/importers/onnx/onnx_scopes.h"
+#include "core/network/onnx/onnx_scopes.h"
 
 #include "core/base/text.h"
 

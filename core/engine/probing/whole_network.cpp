@@ -1,0 +1,79 @@
+#include "core/engine/probing/whole_network.h"
+
+#include "core/engine/architectures/text/whole_text_model.h"
+#include "core/engine/graph/device.h"
+#include "core/engine/graph/tensors.h"
+#include "core/engine/importers/graph_ends.h"
+#include "core/engine/importers/importers.h"
+#include "core/saliency/families.h"
+
+#include <ATen/core/grad_mode.h>
+
+namespace loupe {
+
+WholeNetwork loadWholeNetwork(const Path& path, Device device, const Progress& progress) {
+    return blaming(path, [&] {
+        const Device chosen = resolveDevice(device);
+        const Checkpoint checkpoint = openCheckpoint(path, progress);
+        const WholeGraphs whole =
+            describesItsLayers(checkpoint)
+                ? importWhole(checkpoint, chosen == Device::Cuda ? at::kCUDA : at::kCPU, progress)
+                : buildWholeTextModel(path, chosen, progress);
+        return WholeNetwork{whole.graphs, chosen, {whole.title, whole.usualInput, checkpoint.files}};
+    });
+}
+
+WatchedRun::WatchedRun(const WholeNetwork& network, const NetworkInput& input, const Progress& progress)
+    : m_graph(network.graphs->at(input.shape, progress)), m_inputs(m_graph->examples), m_progress(progress) {
+    if (!input.values.empty()) {
+        at::Tensor& first = m_inputs[m_graph->input()];
+        first = toTensor(input).to(network.device == Device::Cuda ? at::kCUDA : at::kCPU,
+                                   first.defined() ? first.scalar_type() : at::kFloat);
+    }
+}
+
+void WatchedRun::run(const std::map<Slot, std::string>& valueNames, bool keepsGradients,
+                     const Watcher& watch) {
+    std::multimap<Slot, Slot> inOutline;
+    for (const auto& [slot, name] : valueNames) {
+        if (m_graph->namedValues.contains(name)) {
+            inOutline.emplace(m_graph->namedValues.at(name), slot);
+        }
+    }
+    const auto named = std::ranges::find(m_graph->outputs, kLogits, &NamedSlot::name);
+    const Slot scores =
+        beforeSquashing(*m_graph, (named == m_graph->outputs.end() ? m_graph->outputs.front() : *named).slot)
+            .logits;
+    const auto see = [&](Slot slot, const at::Tensor& value) {
+        if (!value.defined() || value.is_complex()) {
+            return;
+        }
+        if (keepsGradients && value.is_floating_point() && !value.requires_grad()) {
+            value.requires_grad_(); // it was made from token ids, or detached
+        }
+        m_scores = slot == scores ? value : m_scores;
+        if (valueNames.empty()) {
+            return watch(slot, value);
+        }
+        for (auto [each, end] = inOutline.equal_range(slot); each != end; ++each) {
+            watch(each->second, value);
+        }
+    };
+    const at::AutoGradMode mode(keepsGradients);
+    std::map<Slot, at::Tensor> given;
+    for (const auto& [slot, value] : m_inputs) {
+        see(slot, given[slot] = value.clone());
+    }
+    interpretFrom(*m_graph, std::move(given), m_progress,
+                  [&](const Node&, Slot slot, const at::Tensor& value) { see(slot, value); });
+}
+
+std::string WatchedRun::goBackward() const {
+    TORCH_CHECK(m_scores.defined() && m_scores.requires_grad(), "its output is not made of floats");
+    const bool isOneRow =
+        m_scores.dim() == 0 || m_scores.numel() == m_scores.size(-1) || m_scores.numel() == m_scores.size(1);
+    (isOneRow ? m_scores.max() : m_scores.norm()).backward();
+    return isOneRow ? "the top score" : "the output's norm";
+}
+
+} // namespace loupe

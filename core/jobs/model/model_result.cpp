@@ -1,0 +1,145 @@
+#include "core/base/lists.h"
+#include "core/jobs/model/model_job.h"
+#include "core/network/captions.h"
+
+#include <fmt/ranges.h>
+
+namespace loupe {
+namespace {
+
+/// Those of a classifier that play no part in its structure or its values.
+bool isAboutAnswers(const Assumption& assumption) {
+    return std::ranges::count(split("task labels output detector pixel-classes", " "), assumption.name) > 0;
+}
+
+std::optional<Assumption> assumedInputShape(const ModelResult& result) {
+    const Outline& outline = result.network->outline;
+    const Shape* shape = outline.inputs.empty() ? nullptr : outline.shapeOf(outline.inputs.front().slot);
+    const OpenedModel& model = *result.model;
+    if (shape == nullptr || !result.request.input.empty()) {
+        return std::nullopt;
+    }
+    const std::string value = fmt::format("{}", fmt::join(*shape, "x"));
+    if (!result.request.inputShape.empty()) {
+        return Assumption{"input-shape", value, Source::User, "as you set it"};
+    }
+    bool isOpen = model.isText() || (model.vision && model.vision->classifier.fixedSize.empty());
+    if (model.onnx) {
+        const Shape& stated = model.onnx->graph.inputs.front().shape;
+        isOpen = !stated.empty() && std::count(stated.begin() + 1, stated.end(), 0) > 0;
+    }
+    return isOpen ? std::optional(
+                        Assumption{"input-shape", value, Source::Guess, "the model takes other sizes too"})
+                  : std::nullopt;
+}
+
+std::string howFarApart(const ModelResult& result, const ValuePair& pair) {
+    const Shape* a = result.network->outline.shapeOf(pair.a);
+    const Shape* b = result.otherNetwork->outline.shapeOf(pair.b);
+    if (std::isfinite(pair.difference)) {
+        return fmt::format("by {} of its norm", formatFigure(Tint::Difference, pair.difference));
+    }
+    if (a != nullptr && b != nullptr && *a != *b) {
+        return fmt::format("in shape: {} against {}", shapeLabel(a), shapeLabel(b));
+    }
+    return "where one of them is zero, NaN or infinite";
+}
+
+} // namespace
+
+std::vector<std::string> ModelResult::warnings() const {
+    std::vector<std::string> all;
+    for (const auto& opened : {model, other}) {
+        if (opened) {
+            append(all, opened->warnings);
+        }
+        if (opened && opened->vision && opened->vision->fit &&
+            opened->vision->fit->verdict == Fit::Verdict::Bad) {
+            all.push_back(opened->vision->fit->describe());
+        }
+    }
+    if (feed) {
+        append(all, feed->warnings);
+    }
+    if (evidence.values) {
+        append(all, evidence.values->warnings);
+    }
+    return all;
+}
+
+std::vector<Assumption> ModelResult::assumptions() const {
+    std::vector<Assumption> all;
+    if (const std::optional<Assumption> shape = assumedInputShape(*this)) {
+        all.push_back(*shape);
+    }
+    const bool showsPicture = feed && feed->seen;
+    // An export's guesses are all about pictures, and those of weights beside it are the ones in force.
+    const bool isOtherBuilt = other && other->vision && model->onnx;
+    for (const auto& opened : {isOtherBuilt ? other : model, isOtherBuilt ? model : other}) {
+        for (const Assumption& each :
+             opened && opened->vision ? opened->vision->assumptions : std::vector<Assumption>()) {
+            const bool matters = each.source == Source::User ||
+                                 (!isAboutAnswers(each) && (showsPicture || !isAboutPictures(each)));
+            if (matters && std::ranges::count(all, each.name, &Assumption::name) == 0) {
+                all.push_back(each);
+            }
+        }
+    }
+    return all;
+}
+
+std::vector<Mark> ModelResult::marks() const {
+    return marksOf(*network, evidence, otherNetwork ? &otherNetwork->outline : nullptr);
+}
+
+std::vector<Path> ModelResult::files() const {
+    std::vector<Path> all = model ? model->files : std::vector<Path>();
+    if (other) {
+        append(all, other->files);
+    }
+    if (!request.input.empty()) {
+        all.emplace_back(request.input);
+    }
+    return all;
+}
+
+bool ModelResult::agrees() const {
+    const Pairing& pairing = *evidence.pairing;
+    return pairing.firstDifference() == nullptr && !pairing.outputs.empty() &&
+           std::ranges::none_of(pairing.outputs,
+                                [](const NamedPair& pair) { return isDifferent(pair.values.difference); });
+}
+
+std::string verdictOn(const ModelResult& result) {
+    const Pairing& pairing = *result.evidence.pairing;
+    const auto differs = [](const NamedPair& pair) { return isDifferent(pair.values.difference); };
+    const auto output = std::ranges::find_if(pairing.outputs, differs);
+    std::string verdict;
+    if (const NamedPair* first = pairing.firstDifference()) {
+        verdict = fmt::format("The first layer that differs is {}, {}.", inQuotes(first->name),
+                              howFarApart(result, first->values));
+        verdict += output == pairing.outputs.end() ? " The outputs agree all the same." : "";
+    } else if (output != pairing.outputs.end()) {
+        verdict = fmt::format("Every paired layer agrees, but the output {} differs {}.",
+                              inQuotes(output->name), howFarApart(result, output->values));
+    } else {
+        double largest = 0;
+        for (const std::vector<NamedPair>* pairs : {&pairing.layers, &pairing.outputs}) {
+            std::ranges::for_each(
+                *pairs, [&](const NamedPair& pair) { largest = std::max(largest, pair.values.difference); });
+        }
+        verdict = fmt::format("The models agree: {} and {} are within {} of their norms.",
+                              formatCount(std::ssize(pairing.layers), "paired layer"),
+                              formatCount(std::ssize(pairing.outputs), "output"),
+                              formatFigure(Tint::Difference, largest));
+    }
+    const std::size_t outputsOfA = result.network->outline.outputs.size();
+    const std::size_t outputsOfB = result.otherNetwork->outline.outputs.size();
+    if (outputsOfA != outputsOfB) {
+        verdict += fmt::format(" A has {}, and B has {}.",
+                               formatCount(static_cast<std::int64_t>(outputsOfA), "output"), outputsOfB);
+    }
+    return verdict;
+}
+
+} // namespace loupe

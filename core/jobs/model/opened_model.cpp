@@ -1,0 +1,177 @@
+#include "core/jobs/model/opened_model.h"
+
+#include "core/base/lists.h"
+#include "core/checkpoint/model_type.h"
+#include "core/hub/hub.h"
+#include "core/network/network_calls.h"
+#include "core/network/onnx/onnx_order.h"
+#include "core/network/onnx/onnx_outline.h"
+#include "core/network/weights_outline.h"
+#include "core/protocol/engine_model.h"
+#include "core/saliency/families.h"
+#include "core/saliency/preprocess.h"
+
+namespace loupe {
+namespace {
+
+/// Whether the model is at fault, and not the engine or what the user has yet to agree to.
+bool isAboutModel(const Error& error) {
+    using enum Error::Kind;
+    return error.kind() == Other || error.kind() == Unsupported || error.kind() == NeedsOption;
+}
+
+void loadAsWhole(OpenedModel& model, const Progress& progress) {
+    if (!model.options.overrides.empty()) {
+        throw model.whyNoPictures.value_or(
+            Error("nothing is assumed about this model, so " +
+                      inQuotes(model.options.overrides.begin()->first) + " has no use",
+                  "Leave it out. --input-shape sets the size of its input.", model.path));
+    }
+    const auto engine = std::make_shared<EngineModel>();
+    const NetworkFacts facts = engine->load(kLoadNetwork, progress, model.path, model.options.device);
+    model.engine = engine;
+    model.title = facts.title;
+    model.statedInput = facts.input;
+}
+
+void loadInEngine(OpenedModel& model, const Shape& likelyInput, const Progress& progress) {
+    progress.report("Loading the model");
+    if (model.isText()) {
+        return loadAsWhole(model, progress);
+    }
+    try {
+        ModelOptions options = model.options;
+        options.likelyInput = likelyInput;
+        model.vision =
+            std::make_shared<const SaliencyModel>(loadSaliencyModel(model.path, options, progress));
+    } catch (const Error& error) {
+        const std::string& format = model.checkpoint->format;
+        if (!isAboutModel(error) || !model.options.module.empty() || (format != "onnx" && format != "pt2")) {
+            throw;
+        }
+        model.whyNoPictures = error;
+        return loadAsWhole(model, progress);
+    }
+    model.engine = model.vision->loaded;
+    model.title = model.vision->classifier.architecture;
+    append(model.files, model.vision->files);
+}
+
+bool mayHaveGraph(const OpenedModel& model) {
+    return !model.options.module.empty() || model.isText() || mayBeClassifier(*model.checkpoint);
+}
+
+/// An export for a fixed batch does the work of several inputs.
+void countForOneInput(Outline& outline) {
+    const Shape* first = outline.inputs.empty() ? nullptr : outline.shapeOf(outline.inputs.front().slot);
+    if (first == nullptr || first->size() < 2 || first->front() < 2) {
+        return;
+    }
+    const std::int64_t batch = first->front();
+    const auto leadsWithBatch = [&](const NamedSlot& output) {
+        const Shape* shape = outline.shapeOf(output.slot);
+        return shape != nullptr && shape->size() > 1 && shape->front() == batch;
+    };
+    const bool mayBeChannels = first->size() == 3 && batch == 3;
+    if (!mayBeChannels && std::ranges::any_of(outline.outputs, leadsWithBatch)) {
+        for (Outline::Node& node : outline.nodes) {
+            node.macs /= node.macs > 0 && node.macs % batch == 0 ? batch : 1;
+        }
+    }
+}
+
+Outline outlineAt(const OpenedModel& model, Shape input, const Progress& progress) {
+    if (model.onnx) {
+        const std::vector<OnnxInput>& inputs = model.onnx->graph.inputs;
+        // The engine runs a fixed batch of pictures one at a time.
+        if (model.vision && input.size() % 2 == 0 && !input.empty() &&
+            inputs.front().shape.size() == input.size()) {
+            input.front() = std::max<std::int64_t>(inputs.front().shape.front(), 1);
+        }
+        return outlineOfOnnx(model.onnx->graph, input, progress);
+    }
+    if (!model.engine) {
+        return outlineOfWeights(*model.checkpoint);
+    }
+    return model.engine->call(kOutlineNetwork, progress, input.empty() ? model.usualInput() : input);
+}
+
+} // namespace
+
+bool OpenedModel::isText() const {
+    const std::string type =
+        options.module.empty() && !describesItsLayers(*checkpoint) ? transformersTypeOf(path) : "";
+    return type == "gpt2" || type == "t5" || type == "bert";
+}
+
+Shape OpenedModel::usualInput() const {
+    constexpr PixelSize kUsualPicture{224, 224};
+    if (!vision) {
+        return statedInput;
+    }
+    const ClassifierFacts& facts = vision->classifier;
+    return facts.layout.shapeOf(facts.fixedSize.empty()
+                                    ? preprocess(Picture(kUsualPicture), vision->recipe).values.shape
+                                    : Shape{1, facts.channels, facts.fixedSize[0], facts.fixedSize[1]});
+}
+
+OpenedModel listModel(const std::string& source, const Progress& progress) {
+    OpenedModel model{.source = source, .title = "Weights"};
+    model.path = locateModel(source, progress, model.warnings);
+    model.checkpoint = std::make_shared<const Checkpoint>(openCheckpoint(model.path, progress));
+    refuseOtherWeights(*model.checkpoint);
+    append(model.warnings, model.checkpoint->warnings);
+    model.files = model.checkpoint->files;
+    return model;
+}
+
+OpenedModel withGraph(OpenedModel listed, const ModelOptions& options, const Shape& likelyInput,
+                      const Progress& progress) {
+    OpenedModel model = std::move(listed);
+    model.options = options;
+    if (model.checkpoint->format == "onnx" && options.module.empty()) {
+        model.title = "ONNX model";
+        model.onnx = blaming(model.checkpoint->path, [&] {
+            OnnxModel read = readOnnxModel(model.checkpoint->path, progress);
+            sortOnnxNodes(read.graph);
+            return std::make_shared<const OnnxModel>(std::move(read));
+        });
+    } else if (!mayHaveGraph(model)) {
+        model.whyNoGraph = Error("these weights do not tell how their layers are joined",
+                                 "Export the model as ONNX or .pt2, and open that.", model.checkpoint->path)
+                               .ofKind(Error::Kind::UnknownArchitecture);
+    } else {
+        try {
+            loadInEngine(model, likelyInput, progress);
+        } catch (const Error& error) {
+            model.whyNoGraph = error.about(model.checkpoint->path);
+        }
+    }
+    if (model.whyNoGraph && model.checkpoint->tensors.empty()) {
+        throw mayHaveGraph(model) ? *model.whyNoGraph
+                                  : Error("it holds neither a graph nor weights",
+                                          "Check that it is the right file.", model.checkpoint->path);
+    }
+    return model;
+}
+
+OpenedModel madeRunnable(OpenedModel model, const Progress& progress) {
+    if (model.whyNoGraph) {
+        throw Error(*model.whyNoGraph);
+    }
+    if (!model.engine) {
+        loadInEngine(model, {}, progress);
+    }
+    return model;
+}
+
+Network networkOf(const OpenedModel& model, const Shape& input, const Progress& progress) {
+    return blaming(model.checkpoint->path, [&] {
+        Outline outline = outlineAt(model, input, progress);
+        addUnusedWeights(outline);
+        countForOneInput(outline);
+        return networkOf(std::move(outline));
+    });
+}
+
+} // namespace loupe

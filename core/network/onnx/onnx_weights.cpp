@@ -1,0 +1,161 @@
+#include "core/network/onnx/onnx_weights.h"
+
+#include "core/base/lists.h"
+#include "core/base/name_filter.h"
+#include "core/base/text.h"
+#include "core/tensor/in_memory.h"
+
+#include <algorithm>
+
+namespace loupe {
+namespace {
+
+/// A value that is made of more is a table that some script has built.
+constexpr std::size_t kMostOrigins = 64;
+
+bool isOneOf(std::string_view type, std::string_view types) {
+    return std::ranges::count(split(types, " "), type.substr(type.rfind('.') + 1)) > 0;
+}
+
+/// Exporters number what they have computed or folded, and keep the names of parameters.
+bool isNamedAsConstant(const std::string& name) {
+    static const NameFilter kConstant(
+        R"((?i)^(val|const|scalar_tensor|_?tensor_constant|lifted_tensor|_to_copy|unsqueeze|view|expand|full|arange|add|mul|div|cat|stack|where|masked_fill|sigmoid)(_|\d|$))"
+        R"(|constant|(^|[._/])(mean|std|var|variance|anchors?|anchor_grid|grid|strides?|mask|inv_freq|cos|sin|pe|filt|coords_table|running_\w+)(_cached)?(_\d+|:0)?$)"
+        R"(|/(sub/y|truediv|Sqrt|mul/[xy]|add/y))");
+    return kConstant.matches(name);
+}
+
+} // namespace
+
+OnnxWeights::OnnxWeights(const OnnxGraph& graph) {
+    for (const auto& [name, tensor] : graph.initializers) {
+        addConstant(name, tensor, true);
+    }
+}
+
+void OnnxWeights::addConstant(const std::string& name, const SharedTensor& tensor, bool isInitializer) {
+    m_origins[name] = {static_cast<int>(m_constants.size())};
+    m_constants.push_back({name, tensor, isInitializer});
+}
+
+OnnxWeights::Use OnnxWeights::useOf(const OnnxNode& node, std::size_t input) {
+    const std::string& type = node.type;
+    if (type == "BatchNormalization" && input > 2) {
+        return Use::Statistic;
+    }
+    if (isOneOf(type, "QLinearConv QLinearMatMul QGemm")) { // the others are scales and zero points
+        return input == 3 || input == (type.ends_with("QGemm") ? 6 : 8) ? Use::Weight : Use::Setting;
+    }
+    if (isOneOf(type, "ConvInteger MatMulInteger MatMulNBits DynamicQuantizeMatMul MatMulIntegerToFloat")) {
+        return input < 2 ? Use::Weight : Use::Setting;
+    }
+    if (contains(type, "Norm") ||
+        isOneOf(type, "Conv ConvTranspose FusedConv Gemm FusedGemm MatMul FusedMatMul Einsum PRelu") ||
+        (isOneOf(type, "LSTM GRU RNN") && input < 4) || (type == "Gather" && input == 0)) {
+        return Use::Weight;
+    }
+    const bool takesSettings =
+        isOneOf(type, "Reshape Expand Resize Upsample Slice Pad Clip Tile Split Squeeze Unsqueeze "
+                      "Gather TopK Dropout QuantizeLinear DequantizeLinear CastLike Pow LSTM GRU RNN") ||
+        type.starts_with("Reduce");
+    return (takesSettings && input > 0) || isOneOf(type, "Shape Size ConstantOfShape Range NonMaxSuppression")
+               ? Use::Setting
+               : Use::Operand;
+}
+
+bool OnnxWeights::isListed(const Constant& constant, Use use) {
+    const StoredTensor& tensor = *constant.tensor;
+    if (use == Use::Setting || tensor.elementCount() == 0) {
+        return false;
+    }
+    const bool isNamed =
+        constant.isInitializer && !isNamedAsConstant(constant.name) && !contains(constant.name, "::");
+    if (tensor.elementCount() == 1 && use == Use::Operand) {
+        return isFloating(tensor) && isNamed && (contains(constant.name, ".") || !tensor.shape.empty());
+    }
+    const bool holdsCodes = tensor.dtype != DType::Int64 && tensor.dtype != DType::Bool && use == Use::Weight;
+    return isFloating(tensor) || holdsCodes || tensor.elementCount() > std::int64_t{kMaxRank};
+}
+
+void OnnxWeights::passOn(const OnnxNode& node, const std::vector<std::string>& reads) {
+    if (node.type == "Constant") {
+        if (!node.attributes.empty() && node.attributes.begin()->second.tensor && !node.outputs.empty()) {
+            addConstant(node.outputs.front(), node.attributes.begin()->second.tensor, false);
+        }
+        return;
+    }
+    std::vector<int> origins;
+    for (const std::string& name : reads) {
+        const std::size_t input = std::ranges::find(node.inputs, name) - node.inputs.begin();
+        if (m_origins.contains(name) && useOf(node, input) != Use::Setting && origins.size() < kMostOrigins) {
+            // A number that scales a weight on its way is no weight.
+            std::ranges::copy_if(m_origins.at(name), std::back_inserter(origins), [&](int constant) {
+                return reads.size() == 1 || input == 0 || m_constants[constant].tensor->elementCount() > 1;
+            });
+        }
+    }
+    for (const std::string& name : node.outputs) {
+        m_origins[name] = origins;
+    }
+}
+
+bool OnnxWeights::isWeight(const OnnxNode& node, std::size_t input) const {
+    const auto origins = m_origins.find(node.inputs[input]);
+    return origins != m_origins.end() && std::ranges::any_of(origins->second, [&](int constant) {
+               return isListed(m_constants[constant], useOf(node, input));
+           });
+}
+
+void OnnxWeights::take(const std::string& value, Use use, std::vector<int>& weights) {
+    const auto origins = m_origins.find(value);
+    if (origins == m_origins.end()) {
+        return;
+    }
+    for (const int place : origins->second) {
+        Constant& constant = m_constants[place];
+        if (!isListed(constant, use)) {
+            continue;
+        }
+        if (constant.weight < 0) {
+            constant.weight = static_cast<int>(m_weights.size());
+            m_weights.push_back({constant.name, constant.tensor->shape, false});
+        }
+        const DType type = constant.tensor->dtype;
+        const bool isLearnt = use == Use::Weight
+                                  ? type != DType::Int64 && type != DType::Bool
+                                  : use == Use::Operand && isFloating(*constant.tensor) &&
+                                        constant.isInitializer && !isNamedAsConstant(constant.name);
+        m_weights[constant.weight].isLearnt |= isLearnt;
+        if (std::ranges::count(weights, constant.weight) == 0) {
+            weights.push_back(constant.weight);
+        }
+    }
+}
+
+void OnnxWeights::takeInner(const OnnxGraph& graph, std::vector<int>& weights) {
+    for (const auto& [name, tensor] : graph.initializers) {
+        addConstant(name, tensor, true);
+    }
+    for (const OnnxNode& node : graph.nodes) {
+        if (node.type == "Constant") {
+            passOn(node, {});
+        }
+        append(weights, readBy(node));
+    }
+}
+
+std::vector<int> OnnxWeights::readBy(const OnnxNode& node) {
+    std::vector<int> weights;
+    for (std::size_t input = 0; input < node.inputs.size(); ++input) {
+        take(node.inputs[input], useOf(node, input), weights);
+    }
+    for (const auto& [name, attribute] : node.attributes) {
+        if (attribute.graph) {
+            takeInner(*attribute.graph, weights);
+        }
+    }
+    return weights;
+}
+
+} // namespace loupe
