@@ -34,8 +34,7 @@ std::vector<Tint> tintsToList(const ModelResult& result) {
     if (result.evidence.pairing) {
         tints.push_back(Tint::Difference);
     }
-    if (const Tint tint = result.request.tintInForce();
-        tint >= Tint::WeightScale && tint <= Tint::WeightChange) {
+    if (const Tint tint = result.tint(); tint >= Tint::WeightScale && tint <= Tint::WeightChange) {
         tints.push_back(tint);
     }
     return tints;
@@ -54,7 +53,7 @@ void printLayerTable(const ModelResult& result) {
     std::vector<std::size_t> depths(network.parts.size());
     for (int place = 1; place < std::ssize(network.parts);) {
         const Part& part = network.parts[place];
-        const Outline::Node* node = network.nodeOf(place);
+        const Outline::Node* node = network.nodeOf(part.main >= 0 ? part.main : place);
         depths[place] = depths[part.parent] + 1;
         std::string kind = node != nullptr && !node->op.empty() ? titleOf(network.outline, *node) : "";
         if (part.kind != Part::Kind::Operation && part.kind != Part::Kind::Module) {
@@ -111,8 +110,7 @@ void printNetwork(const ModelResult& result) {
         printAssumptions(assumptions, "  ");
     }
     if (const auto& values = result.evidence.values; values && values->firstNonFinite) {
-        printLine(fmt::format("\nNaN or infinity begins in {}.",
-                              inQuotes(network.layerOf(network.producers.at(*values->firstNonFinite)))));
+        printLine('\n' + nonFiniteFindingOf(result));
     }
     if (const auto& pairing = result.evidence.pairing) {
         printLine();

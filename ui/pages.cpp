@@ -2,6 +2,7 @@
 
 #include "ui/batch/batch_page.h"
 #include "ui/checkpoint/checkpoint_page.h"
+#include "ui/model/model_page.h"
 #include "ui/saliency/saliency_page.h"
 #include "ui/shell/welcome_page.h"
 #include "ui/tagging/tagging_page.h"
@@ -23,6 +24,7 @@ std::span<const PageKind> pageTable() {
     static constexpr auto kPages = std::to_array<PageKind>({
         kindOf<WelcomePage>("home", "Home"),
         kindOf<CheckpointPage>("checkpoint", "Checkpoint"),
+        kindOf<ModelPage>("model", "Model"),
         kindOf<SaliencyPage>("saliency", "Saliency"),
         kindOf<BatchPage>("batch", "Batch"),
         kindOf<TaggingPage>("tagging", "Tagging"),

@@ -58,6 +58,7 @@ FileFacts factsOf(const std::string& source, bool opensCheckpoint) {
                     .isText = looksLikeText(path),
                     .isArray = looksLikeArray(path),
                     .isCheckpoint = looksLikeCheckpoint(path),
+                    .isGraph = hasExtension(path, {".onnx", ".pt2"}),
                     .isSound = isNamedLikeSound(path)};
     if (!facts.isCheckpoint && !(facts.isText && isNamedLikeText(path))) {
         facts.isPicture = isNamedLikePicture(path) || looksLikePicture(path);

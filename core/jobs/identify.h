@@ -16,6 +16,7 @@ struct FileFacts {
     bool isPicture = false;
     bool isArray = false;
     bool isCheckpoint = false;
+    bool isGraph = false; ///< ONNX or .pt2
     bool isSound = false;
     bool isBatch = false;
     bool isTokenizer = false;

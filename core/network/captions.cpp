@@ -26,7 +26,7 @@ std::string countsLine(const Network& network, const Part& part) {
 
 Caption captionOf(const Network& network, int place) {
     const Part& part = network.parts[place];
-    const Outline::Node* node = network.nodeOf(place);
+    const Outline::Node* node = network.nodeOf(part.main >= 0 ? part.main : place);
     if (node == nullptr || node->op.empty()) {
         const bool isBare = part.isGroup() && part.counts == Counts();
         return {printable(part.label),
@@ -35,7 +35,8 @@ Caption captionOf(const Network& network, int place) {
     Caption caption{printable(titleOf(network.outline, *node)), printable(part.label)};
     if (isWeighted(part.opKind) && part.counts.parameters > 0) {
         caption.detail += (caption.detail.empty() ? "" : " · ") + shortCount(part.counts.parameters);
-    } else if (node->layer != node->module || lowerCase(caption.detail) == lowerCase(caption.title)) {
+    } else if (!part.isGroup() &&
+               (node->layer != node->module || lowerCase(caption.detail) == lowerCase(caption.title))) {
         caption.detail.clear(); // an exporter's name for the node repeats its operator
     }
     return caption;

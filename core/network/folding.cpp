@@ -23,7 +23,7 @@ Folding Folding::usual(const Network& network) {
         Folding allOpened = folding;
         Folding mainOpened = folding;
         for (const int part : boxes) {
-            allOpened.setOpen(network, part, true);
+            allOpened.setOpen(network, part, network.parts[part].main < 0);
             // A wrapper around nearly everything tells nothing while it is closed.
             const bool isWrapper = network.parts[part].kind == Part::Kind::Module &&
                                    boxes.size() < kUsualBoxes &&

@@ -40,7 +40,6 @@ private:
         int turn = 0; ///< orders siblings
         int latestTurnInside = 0;
         int depth = 0;
-        bool hasReturned = false;
         bool isReadOutside = false;
     };
 
@@ -81,7 +80,7 @@ private:
 
     bool canJoin(const Outline::Node& node, int module) {
         const LayerTree::Entry& entry = m_tree.entries[module];
-        if (m_states[module].hasReturned) { // a builder may add a reshape to a layer that it has named
+        if (m_tree.entries[module].hasReturned) { // a builder may add a reshape to a layer that it has named
             return m_callsLeft[entry.path].empty() &&
                    m_states[module].turn == m_states[entry.parent].latestTurnInside;
         }
@@ -117,7 +116,7 @@ private:
     }
 
     void noteResults(const Outline::Node& node, int module) {
-        if (m_states[module].hasReturned || node.outputs.empty()) {
+        if (m_tree.entries[module].hasReturned || node.outputs.empty()) {
             return;
         }
         LayerTree::Entry& entry = m_tree.entries[module];
@@ -127,7 +126,7 @@ private:
             if (const auto call = calls.find(output); call != calls.end()) {
                 entry.output = output;
                 entry.name = call->second;
-                m_states[module].hasReturned = true;
+                m_tree.entries[module].hasReturned = true;
                 calls.erase(call);
                 return;
             }

@@ -26,7 +26,8 @@ struct LayerTree {
         int node = -1;             ///< -1 for a module
         std::vector<int> children; ///< in an order in which they can run
         std::optional<Slot> output;
-        Counts total; ///< a weight counts where it is first used
+        bool hasReturned = false; ///< it is a layer, and not just a list of them
+        Counts total;             ///< a weight counts where it is first used
     };
 
     static constexpr int kRoot = 0;

@@ -1,5 +1,7 @@
 #include "core/network/network.h"
 
+#include "core/base/text.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -74,7 +76,7 @@ public:
             m_network.producers[slot] = begin({Part::Kind::Input, name, name, Network::kRoot});
             m_network.parts.back().output = slot;
         }
-        addChildren(LayerTree::kRoot, Network::kRoot);
+        addChildren(LayerTree::kRoot, Network::kRoot, "");
         for (const auto& [name, slot] : outline.outputs) {
             begin({Part::Kind::Output, name, name, Network::kRoot});
             m_network.parts.back().output = slot;
@@ -103,19 +105,36 @@ private:
         return entry;
     }
 
+    /// A bare number says too little, so it keeps its list's name.
     static std::string labelWithin(const std::string& name, const std::string& outer) {
-        return !outer.empty() && name.starts_with(outer + '.') ? name.substr(outer.size() + 1) : name;
+        if (outer.empty() || !name.starts_with(outer + '.')) {
+            return name;
+        }
+        const std::string own = name.substr(outer.size() + 1);
+        return parseInteger(own) ? name.substr(outer.rfind('.') + 1) : own;
     }
 
-    void addEntry(int outermost, int parent) {
-        const LayerTree::Entry& outer = m_tree.entries[outermost];
+    /// Of modules that each hold only the next: the outermost that is called, or around one node the
+    /// innermost.
+    int namingEntry(int outermost) const {
+        const int inner = innermost(outermost);
+        if (m_tree.entries[inner].node >= 0) {
+            return m_tree.entries[inner].name.empty() && inner != outermost ? m_tree.entries[inner].parent
+                                                                            : inner;
+        }
+        while (outermost != inner && !m_tree.entries[outermost].hasReturned) {
+            outermost = m_tree.entries[outermost].children.front();
+        }
+        return outermost;
+    }
+
+    void addEntry(int outermost, int parent, const std::string& outerPath) {
         const int place = innermost(outermost);
         const LayerTree::Entry& entry = m_tree.entries[place];
-        const std::string& name =
-            entry.name.empty() && place != outermost ? m_tree.entries[entry.parent].name : entry.name;
+        const LayerTree::Entry& named = m_tree.entries[namingEntry(outermost)];
         Part part{.kind = entry.node < 0 ? Part::Kind::Module : Part::Kind::Operation,
-                  .name = name,
-                  .label = labelWithin(name, m_tree.entries[outer.parent].path),
+                  .name = named.name,
+                  .label = labelWithin(named.name, outerPath),
                   .parent = parent,
                   .node = entry.node,
                   .output = entry.output,
@@ -128,14 +147,32 @@ private:
             }
         }
         const int added = begin(std::move(part));
-        addChildren(place, added);
+        addChildren(place, added, named.path);
         finish(added);
+        findMain(added);
     }
 
-    void addRepeat(std::span<const int> members, int parent) {
+    void findMain(int module) {
+        std::vector<Part>& parts = m_network.parts;
+        std::vector<int> telling;
+        for (const int child : parts[module].children) {
+            const Outline::Node* node = m_network.nodeOf(child);
+            const bool isBias = node != nullptr && node->op == "Add" && node->inputs.size() == 1 &&
+                                telling.size() == 1 && parts[telling.front()].opKind <= OpKind::Linear;
+            if (node == nullptr || (parts[child].opKind != OpKind::Rearrangement && !isBias)) {
+                telling.push_back(child);
+            }
+        }
+        if (telling.size() == 1 && parts[telling.front()].node >= 0 && m_network.hasGraph()) {
+            parts[module].main = telling.front();
+            parts[module].opKind = parts[telling.front()].opKind;
+        }
+    }
+
+    void addRepeat(std::span<const int> members, int parent, const std::string& outerPath) {
         const int repeat = begin({.kind = Part::Kind::Repeat, .parent = parent});
         for (const int member : members) {
-            addEntry(member, repeat);
+            addEntry(member, repeat, outerPath);
             m_network.parts[repeat].counts += m_tree.entries[member].total;
         }
         finish(repeat);
@@ -143,11 +180,16 @@ private:
         const Part& first = m_network.parts[part.children.front()];
         const Part& last = m_network.parts[part.children.back()];
         part.output = last.output;
-        part.name = fmt::format("{}–{}", first.name, last.label);
-        part.label = fmt::format("{}–{}", first.label, last.label);
+        // "layer1.1" to "layer1.2" is "layer1.1–2".
+        const std::size_t shared = std::ranges::mismatch(first.label, last.label).in2 - last.label.begin();
+        const std::string ending =
+            last.label.substr(last.label.substr(0, shared).find_last_not_of("0123456789") + 1);
+        const bool isNumbered = !ending.empty() && ending.front() >= '0' && ending.front() <= '9';
+        part.name = fmt::format("{}–{}", first.name, isNumbered ? ending : last.label);
+        part.label = fmt::format("{}–{}", first.label, isNumbered ? ending : last.label);
     }
 
-    void addChildren(int entry, int parent) {
+    void addChildren(int entry, int parent, const std::string& outerPath) {
         const std::vector<int>& children = m_tree.entries[entry].children;
         for (std::size_t first = 0, end = 1; first < children.size(); first = end++) {
             const bool isGroup = m_tree.entries[innermost(children[first])].node < 0;
@@ -156,12 +198,12 @@ private:
                 ++end;
             }
             if (end - first == 1) {
-                addEntry(children[first], parent);
+                addEntry(children[first], parent, outerPath);
             } else if (end - first < children.size() || entry == LayerTree::kRoot) {
-                addRepeat(std::span(children).subspan(first, end - first), parent);
+                addRepeat(std::span(children).subspan(first, end - first), parent, outerPath);
             } else { // a list of blocks is itself the repeat
                 m_network.parts[parent].kind = Part::Kind::Repeat;
-                std::ranges::for_each(children, [&](int member) { addEntry(member, parent); });
+                std::ranges::for_each(children, [&](int member) { addEntry(member, parent, outerPath); });
             }
         }
     }

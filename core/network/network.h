@@ -24,6 +24,8 @@ struct Part {
     int end = 0; ///< the parts inside it follow it, up to here
     std::vector<int> children;
     int node = -1;
+    /// Of a module that is one operation with reshapes or a bias around it: that operation's part.
+    int main = -1;
     OpKind opKind = OpKind::Other;
     std::optional<Slot> output;
     Counts counts;

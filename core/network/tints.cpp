@@ -138,6 +138,13 @@ std::string_view titleOf(Tint tint) {
     return kTitles.at(static_cast<std::size_t>(tint));
 }
 
+bool Evidence::serves(Tint tint) const {
+    if (tint >= Tint::Activations) {
+        return tint == Tint::Difference ? pairing != nullptr : values != nullptr;
+    }
+    return tint <= Tint::Macs || (tint == Tint::WeightChange ? changes != nullptr : weights != nullptr);
+}
+
 std::vector<double> figuresOf(Tint tint, const Network& network, const Evidence& evidence) {
     if (tint == Tint::WeightScale && evidence.weights) {
         return rootOfPooledWeights(network, [&](int weight) {

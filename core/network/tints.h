@@ -43,6 +43,10 @@ struct Evidence {
         changes; ///< of the weights, in a second model
     std::shared_ptr<const ValueSurvey> values;
     std::shared_ptr<const Pairing> pairing;
+
+    /// Whether it has what this colouring needs.
+    bool serves(Tint tint) const;
+    bool operator==(const Evidence&) const = default;
 };
 
 /// A figure for each part, and NaN where there is none. A module has that of its output, or of all its

@@ -7,7 +7,6 @@
 #include "ui/widgets/parts.h"
 
 #include <QFileInfo>
-#include <QRegularExpression>
 
 namespace loupe {
 
@@ -45,22 +44,6 @@ Export averageExport(const std::shared_ptr<const OpenedCheckpoints>& opened) {
                     };
                 }
             }};
-}
-
-std::vector<Export> tensorExports(const TensorPane& pane) {
-    if (!pane.tensor()) {
-        return {};
-    }
-    static const QRegularExpression kUnsafe("[^\\w.-]");
-    const QString stem = pane.name().empty() ? "tensor" : shown(pane.name()).right(100).replace(kUnsafe, "_");
-    const auto write = [tensor = pane.tensor(),
-                        options = pane.views().pictureOptions()](const Exporting& to) {
-        to.warnings = extractTensor(tensor, to.path, options, to.progress);
-    };
-    return {{QObject::tr("This tensor (NumPy)"), stem + ".npy", write},
-            {QObject::tr("This tensor (CSV)"), stem + ".csv", write},
-            {QObject::tr("Its heat map (PNG)"), stem + ".png", write},
-            chartExport(QObject::tr("Its histogram"), stem + "-histogram", pane.views().histogram())};
 }
 
 } // namespace loupe

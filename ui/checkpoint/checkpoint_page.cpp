@@ -7,6 +7,7 @@
 #include "ui/checkpoint/layer_chart.h"
 #include "ui/checkpoint/summary_bar.h"
 #include "ui/shell/samples.h"
+#include "ui/tensor/tensor_exports.h"
 #include "ui/widgets/banner.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
@@ -42,6 +43,8 @@ int firstTensorToShow(const OpenedCheckpoints& opened) {
 CheckpointPage::CheckpointPage(JobRunner& runner)
     : m_session(runner), m_summary(new SummaryBar), m_lists(new CheckpointLists(m_session)),
       m_chart(new LayerChart), m_pane(new TensorPane(runner)), m_states(new QStackedWidget),
+      m_graph(makeCommand("model", tr("Graph"),
+                          [this] { emit openRequested(m_session.current()->sources.mid(0, 2), "model"); })),
       m_explain(
           makeCommand("saliency", tr("Explain"),
                       [this] { emit openRequested(m_session.current()->sources.mid(0, 1), "saliency"); })),
@@ -50,6 +53,7 @@ CheckpointPage::CheckpointPage(JobRunner& runner)
                             [this] { emit exportRequested(convertExport(m_session.current())); })),
       m_average(makeCommand("average", tr("Average…"),
                             [this] { emit exportRequested(averageExport(m_session.current())); })) {
+    m_graph->setToolTip(tr("See the network. Two are run side by side"));
     m_explain->setToolTip(tr("See what this model looks at in a picture"));
     m_states->addWidget(makeEmptyState());
     m_states->addWidget(makeContent());
@@ -120,12 +124,16 @@ void CheckpointPage::connectParts() {
 }
 
 bool CheckpointPage::accepts(const FileSet& files) const {
-    return !files.checkpoints.isEmpty() && files.pictures.isEmpty();
+    // An ONNX or .pt2 file is for the Model page, unless it is dropped here.
+    const bool isForModel =
+        files.checkpoints.size() <= 2 && files.countOf(files.checkpoints, &FileFacts::isGraph) > 0;
+    return !files.checkpoints.isEmpty() && files.pictures.isEmpty() && (!isForModel || isVisible());
 }
 
 void CheckpointPage::open(const FileSet& files) {
     errors().hide();
-    m_session.open(files.all());
+    m_session.open(files.all(),
+                   files.all().value(0) == m_pendingFocus.model ? m_pendingFocus.tensorOrder : nullptr);
 }
 
 void CheckpointPage::reload() {
@@ -166,6 +174,7 @@ void CheckpointPage::showOpened(bool again) {
     const int kept = again ? placeOf(read.a().tensors, m_tensorName) : -1;
     m_userHasChosen = m_userHasChosen && kept >= 0;
     showTensor(kept >= 0 ? kept : firstTensorToShow(read));
+    followPendingFocus();
     emit opened(read.sources);
 }
 
@@ -236,6 +245,30 @@ void CheckpointPage::showTensor(int tensor, std::optional<TensorPane::Side> side
     }
     m_pane->showSubject(subject, side, index, zoom);
     m_pane->showFindings(m_session.surveys()[tensor].findings);
+    if (m_userHasChosen && isVisible()) {
+        emit focused({.model = m_session.current()->sources.front(), .tensor = m_tensorName});
+    }
+}
+
+void CheckpointPage::follow(const Focus& focus) {
+    m_pendingFocus = focus;
+    const QStringList& sources = m_session.request().sources;
+    if (focus.tensorOrder && sources.value(0) == focus.model && !m_session.hasOrder(*focus.tensorOrder)) {
+        m_session.open(QStringList(sources), focus.tensorOrder);
+    } else {
+        followPendingFocus();
+    }
+}
+
+void CheckpointPage::followPendingFocus() {
+    if (m_session.current() && m_session.current()->sources.front() == m_pendingFocus.model) {
+        const std::string name = std::exchange(m_pendingFocus.tensor, {});
+        if (const int tensor = name.empty() ? -1 : placeOf(m_session.current()->a().tensors, name);
+            tensor >= 0) {
+            showTensor(tensor);
+            m_userHasChosen = true;
+        }
+    }
 }
 
 void CheckpointPage::showFinding(std::size_t finding, bool zoom) {

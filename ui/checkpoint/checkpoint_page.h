@@ -24,7 +24,10 @@ public:
     void reload() override;
     void retry() override;
     void focusSearch() override;
-    QList<QAction*> commands() const override { return {m_explain, m_compare, m_convert, m_average}; }
+    void follow(const Focus& focus) override;
+    QList<QAction*> commands() const override {
+        return {m_graph, m_explain, m_compare, m_convert, m_average};
+    }
     std::vector<Export> exports() const override;
     std::vector<Path> inputs() const override { return m_session.files(); }
     CommandLine commandLine() const override;
@@ -43,6 +46,7 @@ private:
     void refreshWarnings();
 
     void toggleComparison();
+    void followPendingFocus();
 
     /// A tensor is its place in A's list.
     void showTensor(int tensor, std::optional<TensorPane::Side> side = {},
@@ -56,10 +60,12 @@ private:
     LayerChart* m_chart;
     TensorPane* m_pane;
     QStackedWidget* m_states;
+    QAction* m_graph;
     QAction* m_explain;
     QAction* m_compare;
     QAction* m_convert;
     QAction* m_average;
+    Focus m_pendingFocus;
     int m_tensor = -1;
     std::string m_tensorName;
     bool m_userHasChosen = false; ///< until then, the page leads to what it finds

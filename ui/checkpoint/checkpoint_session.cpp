@@ -11,7 +11,8 @@ namespace {
 
 constexpr int kSurveyBatchMs = 150;
 
-std::shared_ptr<const OpenedCheckpoints> openSources(const QStringList& sources, const Progress& progress) {
+std::shared_ptr<const OpenedCheckpoints> openSources(const QStringList& sources, const TensorOrder& order,
+                                                     const Progress& progress) {
     auto read = std::make_shared<OpenedCheckpoints>(
         OpenedCheckpoints{sources, run(InspectRequest{sources.front().toStdString()}, {}, progress).listing});
     read->warnings = read->a().warnings;
@@ -26,7 +27,7 @@ std::shared_ptr<const OpenedCheckpoints> openSources(const QStringList& sources,
         read->warnings.push_back(fmt::format(
             "The first two of {} checkpoints are compared. Average takes them all.", sources.size()));
     }
-    read->tree = groupTensors(read->a().tensors);
+    read->tree = groupTensors(read->a().tensors, order ? *order : std::vector<std::string>());
     for (const TensorTree::Node& node : read->tree.nodes) {
         const NamedTensor* named = node.tensor < 0 ? nullptr : &read->a().tensors[node.tensor];
         if (named != nullptr && traits(named->tensor->dtype).kind == DTypeKind::Float &&
@@ -82,7 +83,7 @@ CheckpointResult checkpointsFor(const CheckpointRequest& request, const Checkpoi
                   .isSurveyed = earlier.isSurveyed,
                   .findings = earlier.findings};
     } else {
-        result.opened = openSources(request.sources, progress);
+        result.opened = openSources(request.sources, request.order, progress);
         result.surveys = std::make_shared<std::vector<TensorSurvey>>(result.opened->a().tensors.size());
         result.isSurveyed.resize(result.surveys->size());
     }
@@ -105,9 +106,12 @@ CheckpointSession::CheckpointSession(JobRunner& runner) : Session(runner, checkp
     connect(&m_watcher, &FileWatcher::rewritten, this, &CheckpointSession::rewritten);
 }
 
-void CheckpointSession::open(const QStringList& sources) {
+void CheckpointSession::open(const QStringList& sources, const TensorOrder& order) {
     forgetFiles();
-    change([&](CheckpointRequest& wanted) { wanted.sources = sources; });
+    change([&](CheckpointRequest& wanted) {
+        wanted.sources = sources;
+        wanted.order = order;
+    });
 }
 
 void CheckpointSession::setDiffOptions(const DiffOptions& options) {

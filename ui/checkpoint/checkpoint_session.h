@@ -8,9 +8,13 @@
 
 namespace loupe {
 
+/// Names, as the network uses them. Null for the file's order.
+using TensorOrder = std::shared_ptr<const std::vector<std::string>>;
+
 struct CheckpointRequest {
     QStringList sources; ///< the first is shown, and compared with the second; all can be averaged
     DiffOptions diffOptions;
+    TensorOrder order;
 };
 
 /// What is known before any values are read.
@@ -46,7 +50,10 @@ public:
     explicit CheckpointSession(JobRunner& runner);
 
     /// If it fails, what was open stays.
-    void open(const QStringList& sources);
+    void open(const QStringList& sources, const TensorOrder& order);
+    bool hasOrder(const std::vector<std::string>& order) const {
+        return request().order && *request().order == order;
+    }
     void setDiffOptions(const DiffOptions& options);
 
     /// Null until something has opened.

@@ -17,9 +17,17 @@ class Grouper {
 public:
     explicit Grouper(const std::vector<NamedTensor>& tensors) : m_tensors(tensors) {}
 
-    TensorTree group() {
+    TensorTree group(const std::vector<std::string>& first) {
         std::vector<int> all(m_tensors.size());
         std::iota(all.begin(), all.end(), 0);
+        std::unordered_map<std::string_view, std::size_t> places;
+        for (const std::string& name : first) {
+            places.emplace(name, places.size());
+        }
+        std::ranges::stable_sort(all, {}, [&](int tensor) {
+            const auto found = places.find(m_tensors[tensor].name);
+            return found == places.end() ? places.size() : found->second;
+        });
         m_tree.nodes.emplace_back();
         addChildren(TensorTree::kRoot, all, 0, 0);
         return std::move(m_tree);
@@ -102,8 +110,8 @@ private:
 
 } // namespace
 
-TensorTree groupTensors(const std::vector<NamedTensor>& tensors) {
-    return Grouper(tensors).group();
+TensorTree groupTensors(const std::vector<NamedTensor>& tensors, const std::vector<std::string>& first) {
+    return Grouper(tensors).group(first);
 }
 
 } // namespace loupe

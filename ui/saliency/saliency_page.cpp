@@ -6,7 +6,6 @@
 #include "ui/saliency/model_panel.h"
 #include "ui/saliency/overlay_controls.h"
 #include "ui/saliency/predictions_panel.h"
-#include "ui/saliency/python_dialog.h"
 #include "ui/saliency/saliency_outputs.h"
 #include "ui/saliency/saliency_tabs.h"
 #include "ui/shell/samples.h"
@@ -14,6 +13,7 @@
 #include "ui/widgets/empty_state.h"
 #include "ui/widgets/filter_box.h"
 #include "ui/widgets/parts.h"
+#include "ui/widgets/python_dialog.h"
 
 #include <QAction>
 #include <QInputDialog>
@@ -31,6 +31,13 @@ namespace {
 bool asksForPython(const Error& error) {
     return error.kind() == Error::Kind::NeedsPython ||
            (error.kind() == Error::Kind::UnknownArchitecture && error.option() == "--module");
+}
+
+/// The tensor's name may have a checkpoint's prefix before the layer's.
+bool hasWeight(const std::string& layer, const std::string& tensor) {
+    const std::string module = tensor.substr(0, tensor.rfind('.'));
+    return module == layer || module.ends_with('/' + layer) || module.ends_with("model." + layer) ||
+           module.ends_with("module." + layer);
 }
 
 } // namespace
@@ -134,7 +141,13 @@ void SaliencyPage::chooseOptions(const SaliencyOptions& options) {
     try {
         checkOptions(*m_session.model(), options); // a mistyped class leaves the map as it is
         errors().hide();
+        const bool isOtherLayer = options.layer != m_maps.current().options.layer;
         m_maps.setOptions(options);
+        if (isOtherLayer) {
+            emit focused({.model = m_session.chosenModel().source,
+                          .layer = options.layer,
+                          .options = m_session.chosenModel().options});
+        }
     } catch (const Error& error) {
         errors().showError(error);
     }
@@ -157,10 +170,46 @@ void SaliencyPage::open(const FileSet& files) {
 }
 
 void SaliencyPage::openModel(const QString& source) {
-    const ModelOptions options{m_session.chosenModel().options.device, m_recipes.recall(source).overrides};
+    ModelOptions options{m_session.chosenModel().options.device, m_recipes.recall(source).overrides};
     m_asksForTrust = false;
+    if (m_pendingFocus && m_pendingFocus->model == source &&
+        m_pendingFocus->options.value_or(ModelOptions()) != ModelOptions()) {
+        options = *m_pendingFocus->options;
+    }
     m_triesRemembered = !options.overrides.empty();
     m_session.loadModel({source, options});
+}
+
+void SaliencyPage::follow(const Focus& focus) {
+    m_pendingFocus = focus;
+    if (!focus.asksForCam) { // that comes with the model and the picture, which are opened next
+        followPendingFocus();
+    }
+}
+
+/// Once there is a map, which tells the layers that a CAM can use.
+void SaliencyPage::followPendingFocus() {
+    const SaliencyMaps::Map& map = m_maps.current();
+    if (!m_pendingFocus || m_session.isRunning() || !map.isComplete() ||
+        map.result->subject->modelSource() != m_pendingFocus->model) {
+        return;
+    }
+    const Focus wanted = *std::exchange(m_pendingFocus, std::nullopt);
+    const Explanation& explanation = map.result->explanation;
+    SaliencyOptions options = map.options;
+    options.layer = wanted.layer;
+    if (wanted.asksForCam) {
+        options.method = "grad-cam";
+        m_tabs->setCurrent(SaliencyTabs::Maps);
+        return chooseOptions(options);
+    }
+    const auto spatial = std::ranges::find_if(explanation.spatialLayers, [&](const LayerOutput& layer) {
+        return wanted.layer.empty() ? hasWeight(layer.name, wanted.tensor) : layer.name == wanted.layer;
+    });
+    if (explanation.method().usesLayer && spatial != explanation.spatialLayers.end()) {
+        options.layer = spatial->name;
+        m_maps.setOptions(options);
+    }
 }
 
 void SaliencyPage::rememberRecipe() {
@@ -191,6 +240,7 @@ void SaliencyPage::refresh() {
     refreshPlaceholder();
     refreshWarnings();
     emit changed();
+    followPendingFocus();
 }
 
 void SaliencyPage::refreshPredictions() {

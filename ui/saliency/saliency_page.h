@@ -33,6 +33,7 @@ public:
     void retry() override;
     void showFailure(const Error& error) override;
     void focusSearch() override;
+    void follow(const Focus& focus) override;
     std::vector<Export> exports() const override;
     std::vector<Path> inputs() const override;
     CommandLine commandLine() const override;
@@ -45,6 +46,7 @@ private:
     void loadAgain(ChosenModel model);
     void openModel(const QString& source);
     void offerWaysToLoad(const Error& error);
+    void followPendingFocus();
     void rememberRecipe();
     void layOut();
     void connectControls();
@@ -63,6 +65,7 @@ private:
     /// While a model loads with the recipe of its run, which may not suit it.
     bool m_triesRemembered = false;
     bool m_asksForTrust = false;
+    std::optional<Focus> m_pendingFocus;
     QStringList m_listed;
 
     QListWidget* m_pictures;

@@ -113,6 +113,7 @@ Page& MainWindow::page(int index) {
 
     connect(added, &Page::changed, this, &MainWindow::refreshHeader);
     connect(added, &Page::pointedAt, m_status, &StatusBar::showReadout);
+    connect(added, &Page::focused, this, [this, added](const Focus& focus) { shareFocus(*added, focus); });
     connect(added, &Page::openRequested, this, &MainWindow::open);
     connect(added, &Page::libTorchRequested, this, [this, added] { fetchLibTorchFor(*added); });
     connect(added, &Page::browseRequested, m_header, &HeaderBar::browse);
@@ -160,10 +161,16 @@ QString MainWindow::currentPageId() const {
 }
 
 int MainWindow::pageFor(const FileSet& files, const QString& pageId) {
+    if (!pageId.isEmpty()) {
+        const auto named =
+            std::ranges::find(m_kinds, pageId, [](const PageKind& kind) { return QString(kind.id); });
+        return named == m_kinds.end() ? m_current : static_cast<int>(named - m_kinds.begin());
+    }
+    if (files.all().isEmpty() || currentPage().accepts(files)) {
+        return m_current;
+    }
     for (int index = 0; index < std::ssize(m_kinds); ++index) {
-        if (pageId.isEmpty()
-                ? !files.all().isEmpty() && !currentPage().accepts(files) && page(index).accepts(files)
-                : pageId == m_kinds[index].id) {
+        if (page(index).accepts(files)) {
             return index;
         }
     }
@@ -248,11 +255,24 @@ void MainWindow::choosePage(int index) {
     }
 }
 
+void MainWindow::shareFocus(const Page& origin, Focus focus) {
+    if (focus.model == m_focus.model) {
+        focus.options = focus.options ? focus.options : m_focus.options;
+        focus.tensorOrder = focus.tensorOrder ? focus.tensorOrder : m_focus.tensorOrder;
+    }
+    m_focus = std::move(focus);
+    m_knowFocus = {&origin};
+}
+
 void MainWindow::showPage(int index) {
     if (index != m_current && m_pages->isAncestorOf(focusWidget())) {
         setFocus(); // or the focus would pass to the rail's first button
     }
     m_pages->setCurrentWidget(&page(m_current = index));
+    if (!m_focus.model.isEmpty() && m_knowFocus.insert(&page(index)).second) {
+        page(index).follow(m_focus);
+        m_focus.asksForCam = false;
+    }
     m_rail->setCurrent(index);
     m_status->showReadout({});
     refreshHeader();

@@ -58,6 +58,7 @@ private:
     Page& page(int index);
     int pageFor(const FileSet& files, const QString& pageId);
     void showPage(int index);
+    void shareFocus(const Page& origin, Focus focus);
     void choosePage(int index);
     void refreshHeader();
 
@@ -72,6 +73,8 @@ private:
     StatusBar* m_status;
     QWidget* m_dropVeil;
     QString m_latestCheckpoint;
+    Focus m_focus;
+    std::set<const Page*> m_knowFocus;
     std::deque<Opening> m_openings; ///< the first is being identified
     Job m_identifying;
     std::set<Page*> m_awaitingLibTorch;

@@ -4,6 +4,7 @@
 #include "core/jobs/options.h"
 #include "ui/shell/export.h"
 #include "ui/shell/file_set.h"
+#include "ui/shell/focus.h"
 #include "ui/shell/job_runner.h"
 
 #include <QAction>
@@ -36,6 +37,8 @@ public:
     /// Tries again what last failed.
     virtual void retry() { reload(); }
     virtual void focusSearch() {}
+    /// As it is shown, with what was chosen on another page. It may be about a model that it is yet to open.
+    virtual void follow(const Focus& /*focus*/) {}
 
     /// Its own commands, which the header shows while they are visible.
     virtual QList<QAction*> commands() const { return {}; }
@@ -63,6 +66,7 @@ signals:
     void opened(const QStringList& sources);
     /// What is under the pointer; empty when nothing is.
     void pointedAt(const QString& readout);
+    void focused(const loupe::Focus& focus);
 
     void openRequested(const QStringList& sources, const QString& pageId = {});
     void browseRequested();

@@ -29,6 +29,8 @@ public:
     void showSubject(const Subject& subject, std::optional<Side> side = {},
                      const std::optional<Shape>& index = {}, bool zoom = false);
     void showFindings(const std::vector<Finding>& findings);
+    /// Where something above it names the tensor.
+    void hideTitle() { m_title->hide(); }
     void showMessage(const QString& title, const QString& hint);
 
     /// Null while no tensor is on show.

@@ -102,12 +102,17 @@ Folding foldingFor(const ModelResult& result) {
         }
         folding.reveal(network, part);
         folding.setOpen(network, part, true);
+        if (network.parts[part].kind == Part::Kind::Repeat) {
+            folding.setShowsAll(network, part, true);
+        }
     }
     return folding;
 }
 
 Scene sceneOf(const ModelResult& result, const Folding& folding) {
-    Scene scene{.network = result.network, .tint = result.request.tintInForce(), .marks = result.marks()};
+    Scene scene{.network = result.network,
+                .tint = result.evidence.serves(result.tint()) ? result.tint() : Tint::Kind,
+                .marks = result.marks()};
     scene.figures = figuresOf(scene.tint, *result.network, result.evidence);
     scene.draw(folding);
     return scene;

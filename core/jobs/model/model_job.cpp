@@ -61,9 +61,9 @@ void refuseOtherThanOnePicture(const ModelResult& result) {
     }
 }
 
-bool needsValues(const ModelRequest& request) {
-    const Tint tint = request.tintInForce();
-    return !request.input.empty() || (tint >= Tint::Activations && tint <= Tint::DeadUnits);
+bool needsValues(const ModelResult& result) {
+    const Tint tint = result.tint();
+    return !result.request.input.empty() || (tint >= Tint::Activations && tint <= Tint::DeadUnits);
 }
 
 void prepareToRun(ModelResult& result, const Progress& progress) {
@@ -94,7 +94,7 @@ void runModels(ModelResult& result, const Progress& progress) {
     }
     const EngineModel& engine = *result.model->engine;
     const Outline& outline = result.network->outline;
-    if (needsValues(result.request) && !result.evidence.values) {
+    if (needsValues(result) && !result.evidence.values) {
         result.evidence.values = std::make_shared<const ValueSurvey>(blaming(result.model->path, [&] {
             return engine.call(kSurveyValues, progress, outline, result.feed->forModel);
         }));
@@ -149,7 +149,7 @@ std::vector<std::optional<Distance>> changesOfWeights(const ModelResult& result,
 }
 
 void readWeights(ModelResult& result, const Progress& progress) {
-    const Tint tint = result.request.tintInForce();
+    const Tint tint = result.tint();
     if ((tint == Tint::WeightScale || tint == Tint::Findings) && !result.evidence.weights) {
         result.evidence.weights =
             std::make_shared<const std::vector<WeightSurvey>>(surveyWeights(result, progress));
@@ -206,12 +206,6 @@ void refuseMissingGraph(const ModelResult& result) {
 
 } // namespace
 
-Tint ModelRequest::tintInForce() const {
-    return tint.value_or(!against.empty() ? Tint::Difference
-                         : input.empty()  ? Tint::Kind
-                                          : Tint::Activations);
-}
-
 ModelResult run(const ModelRequest& request, const ModelResult& earlier, const Progress& progress,
                 const std::function<void(ModelResult)>& showPartial) {
     ModelResult result = structureFor(request, earlier, progress);
@@ -225,7 +219,7 @@ ModelResult run(const ModelRequest& request, const ModelResult& earlier, const P
             result.failure = result.failure.value_or(error);
         }
     };
-    if (needsValues(request) || result.other) {
+    if (needsValues(result) || result.other) {
         attempt(runModels);
     }
     attempt(readWeights);

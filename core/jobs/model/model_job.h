@@ -18,14 +18,11 @@ struct ModelRequest {
     /// Of two models, they are for those that are weights alone.
     ModelOptions modelOptions;
     Shape inputShape;
-    /// Without one: the difference from a second model, the activations on an input, or the kind of layer.
     std::optional<Tint> tint;
     int depth = kUsualDepth;
     std::vector<std::string> opened; ///< modules to open besides
     bool check = false;
     std::string output;
-
-    Tint tintInForce() const;
 };
 
 extern const Subcommand<ModelRequest> kModel;
@@ -52,6 +49,8 @@ struct ModelResult {
     /// Why there is less than was asked for. The structure is there all the same.
     std::optional<Error> failure;
 
+    /// The request's, or the one that suits what was given.
+    Tint tint() const;
     std::vector<std::string> warnings() const;
     /// What was taken for granted and changes this result.
     std::vector<Assumption> assumptions() const;
@@ -70,6 +69,9 @@ FloatArray valueIn(const ModelResult& result, Slot slot, bool wantsGradient, con
 
 /// What the comparison has found, in a sentence or two.
 std::string verdictOn(const ModelResult& result);
+
+/// Where NaN or infinity begins, in a sentence. There must be such a place.
+std::string nonFiniteFindingOf(const ModelResult& result);
 
 JsonLine jsonOf(const ModelResult& result);
 

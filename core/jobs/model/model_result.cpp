@@ -47,6 +47,13 @@ std::string howFarApart(const ModelResult& result, const ValuePair& pair) {
 
 } // namespace
 
+Tint ModelResult::tint() const {
+    if (request.tint || !other) {
+        return request.tint.value_or(request.input.empty() ? Tint::Kind : Tint::Activations);
+    }
+    return model->whyNoGraph || other->whyNoGraph ? Tint::WeightChange : Tint::Difference;
+}
+
 std::vector<std::string> ModelResult::warnings() const {
     std::vector<std::string> all;
     for (const auto& opened : {model, other}) {
@@ -108,6 +115,18 @@ bool ModelResult::agrees() const {
     return pairing.firstDifference() == nullptr && !pairing.outputs.empty() &&
            std::ranges::none_of(pairing.outputs,
                                 [](const NamedPair& pair) { return isDifferent(pair.values.difference); });
+}
+
+std::string nonFiniteFindingOf(const ModelResult& result) {
+    const Network& network = *result.network;
+    const Slot first = result.evidence.values->firstNonFinite.value();
+    const int part = network.producers.at(first);
+    const Outline::Node* node = network.nodeOf(part);
+    const std::string layer = network.layerOf(part);
+    return fmt::format("{} begins in {}{}.",
+                       result.evidence.values->find(first)->nans > 0 ? "NaN" : "Infinity",
+                       layer.empty() ? "the top level" : inQuotes(layer),
+                       node == nullptr ? "" : ", at " + printable(titleOf(network.outline, *node)));
 }
 
 std::string verdictOn(const ModelResult& result) {

@@ -179,8 +179,7 @@ private:
             const QColor fill = mixedColour(m_colours.text, m_colours.background, 0.18F);
             return {fill, fill, m_colours.background, m_colours.background};
         }
-        const bool isPlain =
-            m_scene.network->hasGraph() && (part.isGroup() || part.opKind >= OpKind::Arithmetic);
+        const bool isPlain = m_scene.network->hasGraph() && part.opKind >= OpKind::Arithmetic;
         if (isPlain || m_scene.tint != Tint::Kind) {
             const bool isQuiet = !part.isGroup() && part.opKind == OpKind::Rearrangement;
             return {m_isRough ? mixedColour(m_colours.panel, m_colours.muted, 0.4F) : m_colours.panel,
@@ -248,7 +247,9 @@ private:
         write(box.caption.title, m_titleFont, look.title, first);
         const QRectF second(line.left(), 22, line.width(), 15);
         const double used = write(shownFigure, m_badgeFont, look.title, second, Qt::AlignRight);
-        write(used > 0 && (part.isGroup() || !m_scene.network->hasGraph()) ? "" : box.caption.detail,
+        write(used > 0 && ((part.isGroup() && part.main < 0) || !m_scene.network->hasGraph())
+                  ? ""
+                  : box.caption.detail,
               m_detailFont, look.detail, second.adjusted(0, 0, -used - (used > 0 ? 6 : 0), 0));
     }
 
@@ -300,7 +301,7 @@ private:
         }
     }
 
-    /// A wide bend runs level between two round corners.
+    /// A wide bend runs across between two round corners. It slants a little, so that two do not merge.
     void paintBend(const QPointF& from, const QPointF& to) {
         const double middle = (from.y() + to.y()) / 2;
         const double reach = std::copysign(
@@ -310,9 +311,10 @@ private:
             path.cubicTo({from.x(), middle}, {to.x(), middle}, to);
         } else {
             const double slant = (to.y() - from.y()) / 10;
-            path.quadTo({from.x(), middle - slant}, {from.x() + reach, middle - slant});
-            path.lineTo(to.x() - reach, middle + slant);
-            path.quadTo({to.x(), middle + slant}, to);
+            const QLineF across(from.x(), middle - slant, to.x(), middle + slant);
+            path.quadTo(across.p1(), across.pointAt(reach / across.dx()));
+            path.lineTo(across.pointAt(1 - reach / across.dx()));
+            path.quadTo(across.p2(), to);
         }
         m_painter.drawPath(path);
     }

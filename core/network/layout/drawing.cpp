@@ -20,12 +20,14 @@ Drawing drawNetwork(const Network& network, const Folding& folding) {
 
 Drawing::Box boxFor(const Network& network, const Folding& folding, int part) {
     Drawing::Box box{.part = part, .isOpen = folding.isOpen(part), .caption = captionOf(network, part)};
+    if (box.isOpen) {
+        box.caption = {printable(network.parts[part].label)};
+    }
     if (const Part& repeat = network.parts[part]; repeat.kind == Part::Kind::Repeat) {
         box.badge = fmt::format("× {}", repeat.children.size());
         if (box.isOpen && !folding.showsAll(part)) {
             const Part& member = network.parts[repeat.children[folding.memberOf(part)]];
-            box.caption.title =
-                printable(contains(repeat.label, "–") ? member.label : repeat.label + '.' + member.label);
+            box.caption.title = printable(member.label);
         }
     }
     return box;

@@ -13,10 +13,10 @@ namespace {
 // there, which the layout around it then aims at.
 
 constexpr double kPadding = 12;
-constexpr double kUsualWidth = 172;
+constexpr double kUsualWidth = 180;
 constexpr double kWidest = 300;
-constexpr double kTitleLetter = 7.4;
-constexpr double kDetailLetter = 6.1;
+constexpr double kTitleLetter = 7.1;
+constexpr double kDetailLetter = 5.9;
 
 double widthOfText(const std::string& text, double letter) {
     return static_cast<double>(displayWidth(text)) * letter;
@@ -261,8 +261,8 @@ private:
     void joinLegs(int place) {
         Drawing::Wire& wire = m_drawing.wires[place];
         const Part& target = m_network.parts[m_drawing.boxes[wire.to].part];
-        const bool merges =
-            target.isGroup() || target.opKind == OpKind::Arithmetic || target.opKind == OpKind::Join;
+        const bool merges = (target.isGroup() && target.main < 0) || target.opKind == OpKind::Arithmetic ||
+                            target.opKind == OpKind::Join;
         for (const auto& [box, leg] : legsOf(wire)) {
             const Group& group = m_groups.at(box);
             const int edge = group.legs.at(leg);

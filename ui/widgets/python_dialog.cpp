@@ -1,4 +1,4 @@
-#include "ui/saliency/python_dialog.h"
+#include "ui/widgets/python_dialog.h"
 
 #include "core/base/error.h"
 #include "core/saliency/python/python_search.h"
