@@ -186,13 +186,13 @@ private:
         }
     }
 
-    /// The first, unless another is clearly nearer.
+    /// The first, unless another is near, and clearly nearer.
     const WeightedUnit* nearestOf(const WeightedUnit& unit,
                                   const std::vector<const WeightedUnit*>& candidates) {
         const WeightedUnit* nearest = candidates.front();
         for (const WeightedUnit* candidate : candidates) {
             if (measured(unit.end, candidate->end).difference <
-                measured(unit.end, nearest->end).difference / 2) {
+                std::min(measured(unit.end, nearest->end).difference, 1.0) / 2) {
                 nearest = candidate;
             }
         }
@@ -270,6 +270,11 @@ private:
         if (first == nullptr || second == nullptr || !m_a.values.contains(a) || !m_b.values.contains(b)) {
             return false;
         }
+        // Of a module's several calls, PyTorch's exporter gives the plain name to the first, and we to the
+        // last.
+        if (m_a.layers.contains(name + "@1") != m_b.layers.contains(name + "@1")) {
+            return false;
+        }
         const bool isNumbered = first->layer == name && first->module != name;
         return !isNumbered || (first->op == second->op && readsPartners(*first, *second));
     }
@@ -280,6 +285,18 @@ private:
             if (other != m_b.layers.end() && !m_a.inUnits.contains(slot) &&
                 !m_b.inUnits.contains(other->second) && meansTheSame(name, slot, other->second)) {
                 join(slot, other->second);
+            }
+        }
+        // Masks and position biases read no float, and are not layers.
+        std::map<std::pair<std::string, std::string>, Slot> others;
+        for (const Outline::Node& node : m_b.wiring.outline().nodes) {
+            if (node.op.starts_with("loupe::")) {
+                others.emplace(std::pair(node.op, node.layer), node.outputs.front());
+            }
+        }
+        for (const Outline::Node& node : m_a.wiring.outline().nodes) {
+            if (const auto other = others.find({node.op, node.layer}); other != others.end()) {
+                join(node.outputs.front(), other->second);
             }
         }
     }
@@ -312,7 +329,7 @@ private:
             const auto partner = m_a.partners.find(slot);
             // The other's module of this name goes on after it has computed the same.
             const bool goesOn = named != m_b.layers.end() && m_a.equalled.contains(slot) &&
-                                !m_b.equalled.contains(named->second) &&
+                                named->second > partner->second && m_b.isFree(named->second) &&
                                 meansTheSame(name, slot, named->second);
             if (goesOn || (named != m_b.layers.end() && partner != m_a.partners.end() &&
                            partner->second == named->second)) {
@@ -343,10 +360,12 @@ private:
             }
             const auto goesOnSpelling = [&](int user) {
                 const Outline::Node& next = side.node(user);
-                const bool isEqualled = !next.outputs.empty() && side.equalled.contains(next.outputs.front());
-                return isEqualled || side.wiring.kindOf(user) == OpKind::Attention ||
-                       (!isWeighted(kind) && side.wiring.kindOf(user) == OpKind::Arithmetic &&
-                        !contains(lowerCase(next.op), "add"));
+                const OpKind nextKind = side.wiring.kindOf(user);
+                const bool isFoldedIn = kind != OpKind::Activation && !next.outputs.empty() &&
+                                        side.equalled.contains(next.outputs.front());
+                const bool addsShortcut = next.inputs.size() > 1 && lowerCase(next.op).ends_with("add");
+                return isFoldedIn || nextKind == OpKind::Attention ||
+                       (!isWeighted(kind) && nextKind == OpKind::Arithmetic && !addsShortcut);
             };
             if (std::ranges::none_of(side.wiring.usersOf(node.outputs.front()), goesOnSpelling)) {
                 unpaired.push_back(place);

@@ -7,4 +7,5 @@ function(loupe_fuzzer name library)
 endfunction()
 
 loupe_fuzzer(readers loupe_checkpoint)
+loupe_fuzzer(graphs loupe_network)
 loupe_fuzzer(onnx loupe_engine)

@@ -65,6 +65,19 @@ private slots:
         VERIFY_CONTAINS(app.visibleText(), fmt::format("1 changed, {} equal", diff["same_count"].get<int>()));
     }
 
+    void model() {
+        const Scratch scratch;
+        WindowDriver app;
+        app.drop({fixture("networks/residual.pt2")});
+        app.choose("Colour", "Multiply-adds");
+        app.type("Find a layer, operator or shape", "layer1.2.bn1");
+        app.click("Open one more level");
+        app.exportAs("Drawing", scratch / "page.png");
+        runCopied(app, "-o command.png", scratch / "");
+        const QImage exported(qt(scratch / "page.png"));
+        QVERIFY(!exported.isNull() && exported.size() == QImage(qt(scratch / "command.png")).size());
+    }
+
     void saliency() {
         const Scratch scratch;
         WindowDriver app;

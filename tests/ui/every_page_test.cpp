@@ -71,7 +71,7 @@ private slots:
         QTest::keySequence(&map, QKeySequence::Copy);
         QCOMPARE(QApplication::clipboard()->image().size(), map.size());
 
-        app.press(QKeySequence("Ctrl+3"));
+        app.press(QKeySequence("Ctrl+4"));
         const Scratch scratch;
         app.drop({scratch.write("lines.txt", "a cat sat\nthe cat\n")});
         auto& grid = app.find<CellGrid>("Tokens");
@@ -87,7 +87,7 @@ private slots:
 
     void theWindowAndItsPanesKeepTheirSizes() {
         const auto outerSplitter = [](WindowDriver& app) {
-            app.press(QKeySequence("Ctrl+3"));
+            app.press(QKeySequence("Ctrl+4"));
             return app.window().currentPage().findChild<QSplitter*>();
         };
         int dragged = 0;

@@ -1,6 +1,7 @@
 #include "tests/support/checkpoints/made_checkpoints.h"
 #include "tests/support/testing.h"
 #include "tests/ui/window_driver.h"
+#include "ui/model/graph_view.h"
 
 #include <QtWidgets>
 
@@ -37,6 +38,10 @@ std::vector<Scene> scenesIn(const Scratch& scratch) {
              {qt(writeArrays(scratch, "a.safetensors", {{"large", noise({900, 900})}}))},
              "[900, 900]"},
             {"checkpoint", {qt(writeArrays(scratch, "b.safetensors", {{"small", noise({7, 9})}}))}, "[7, 9]"},
+            {"model",
+             {qt(fixture("networks/residual.pth")), qt(fixture("networks/scaled.onnx"))},
+             "first layer that differs"},
+            {"model", {qt(fixture("language/t5"))}, "T5: "},
             {"saliency", {qt(sample("shapes")), qt(sample("cat.png"))}, "ResNet"},
             {"saliency", {qt(fixture("families/densenet")), qt(sample("shapes.png"))}, "DenseNet"},
             {"batch", {ids("tall.safetensors", 400)}, "400 × 50"},
@@ -85,9 +90,10 @@ void actAtRandom(WindowDriver& app, const std::vector<Scene>& scenes, std::mt199
         [&] { window.open({qt(sample(random() % 2 == 0 ? "names.pt" : "missing.pt"))}); },
         [&] { QTest::keyClick(&window, Qt::Key_Escape); },
         [&] { QTest::keyClick(&window, Qt::Key_F5); },
-        [&] { QTest::keyClick(&window, static_cast<char>('0' + (random() % 6)), Qt::ControlModifier); },
+        [&] { QTest::keyClick(&window, static_cast<char>('0' + (random() % 7)), Qt::ControlModifier); },
         [&] { pressIn(anyVisible<QTabBar>(window.currentPage(), random)); },
         [&] { pressIn(anyVisible<QComboBox>(window.currentPage(), random)); },
+        [&] { pressIn(anyVisible<GraphView>(window.currentPage(), random)); },
         [&] { pressIn(anyVisible<QAbstractScrollArea>(window.currentPage(), random)); },
         [&] {
             window.resize(1000 + static_cast<int>(random() % 400), 600 + static_cast<int>(random() % 200));
@@ -104,7 +110,7 @@ class StressTest : public QObject {
 private slots:
     void hurriedUseLeavesNoStaleResult_data() {
         QTest::addColumn<unsigned>("seed");
-        for (int seed = 0; seed < std::max(5, qEnvironmentVariableIntValue("TENSORLOUPE_STRESS_SEEDS"));
+        for (int seed = 0; seed < std::max(6, qEnvironmentVariableIntValue("TENSORLOUPE_STRESS_SEEDS"));
              ++seed) {
             QTest::addRow("%d", seed) << static_cast<unsigned>(seed);
         }
@@ -122,9 +128,9 @@ private slots:
             actAtRandom(app, scenes, random);
         }
         QCOMPARE(strays.shown.join(' '), "");
-        const std::size_t last = ((seed % 5) * 2UL) + (random() % 2);
+        const std::size_t last = ((seed % 6) * 2UL) + (random() % 2);
         const Scene& overtaken = scenes[last ^ 1U];
-        QTest::keyClick(&app.window(), '5', Qt::ControlModifier);
+        QTest::keyClick(&app.window(), '6', Qt::ControlModifier);
         app.find<QTabBar>("Source of the texts")
             .setCurrentIndex(1); // Generate would take the files as its inputs
         app.window().open(overtaken.files, overtaken.page);

@@ -30,7 +30,7 @@ SceneColours coloursOfTheme() {
             now.error};
 }
 
-QString readoutOf(const Scene& scene, int part) {
+QString readoutOf(const GraphScene& scene, int part) {
     const Network& network = *scene.network;
     QStringList words{shown(network.parts[part].name), shown(shapeLabel(network.outputShapeOf(part)))};
     if (const Outline::Node* node = network.nodeOf(part); node != nullptr && !node->op.empty()) {
@@ -63,7 +63,7 @@ GraphView::GraphView() : m_minimap(new Minimap(this)) {
     });
 }
 
-void GraphView::showScene(Scene scene, Folding folding, bool keepsPlace) {
+void GraphView::showScene(GraphScene scene, Folding folding, bool keepsPlace) {
     m_scene = std::move(scene);
     m_folding = std::move(folding);
     m_camera.setScene(m_scene.bounds());

@@ -16,8 +16,8 @@ public:
     GraphView();
 
     /// With `keepsPlace`, the parts are those of the scene before.
-    void showScene(Scene scene, Folding folding, bool keepsPlace);
-    const Scene& scene() const { return m_scene; }
+    void showScene(GraphScene scene, Folding folding, bool keepsPlace);
+    const GraphScene& scene() const { return m_scene; }
     const Folding& folding() const { return m_folding; }
 
     /// Opens what lies around it, and brings it into view. It emits nothing but refolded().
@@ -70,7 +70,7 @@ private:
     void followCamera();
     void goToStart();
 
-    Scene m_scene;
+    GraphScene m_scene;
     Folding m_folding;
     GraphCamera m_camera;
     Minimap* m_minimap;

@@ -15,7 +15,7 @@ public:
 
     using QAbstractItemModel::QAbstractItemModel;
 
-    void setScene(const Scene& scene, bool hasSameParts) {
+    void setScene(const GraphScene& scene, bool hasSameParts) {
         if (hasSameParts) {
             m_scene = scene;
             emit headerDataChanged(Qt::Horizontal, Figure, Figure);
@@ -121,7 +121,7 @@ private:
         }
     }
 
-    Scene m_scene;
+    GraphScene m_scene;
 };
 
 LayerTable::LayerTable() : m_model(new LayerTableModel(this)) {
@@ -150,7 +150,7 @@ LayerTable::LayerTable() : m_model(new LayerTableModel(this)) {
     });
 }
 
-void LayerTable::showScene(const Scene& scene, const Folding& folding, bool keepsPlace) {
+void LayerTable::showScene(const GraphScene& scene, const Folding& folding, bool keepsPlace) {
     m_model->setScene(scene, keepsPlace);
     setColumnHidden(LayerTableModel::Output, !scene.network->hasGraph());
     setColumnHidden(LayerTableModel::Macs, !scene.network->hasGraph());

@@ -14,7 +14,7 @@ class LayerTable final : public QTreeView {
 public:
     LayerTable();
 
-    void showScene(const Scene& scene, const Folding& folding, bool keepsPlace);
+    void showScene(const GraphScene& scene, const Folding& folding, bool keepsPlace);
     /// It emits nothing.
     void select(int part);
 

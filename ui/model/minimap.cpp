@@ -13,7 +13,7 @@ Minimap::Minimap(QWidget* parent) : QWidget(parent) {
     setAttribute(Qt::WA_NoMousePropagation);
 }
 
-void Minimap::showScene(const Scene& scene, const SceneColours& colours, const Emphasis& emphasis,
+void Minimap::showScene(const GraphScene& scene, const SceneColours& colours, const Emphasis& emphasis,
                         const QSize& room) {
     constexpr int kPadding = 6;
     constexpr double kLeastSide = 36;

@@ -14,7 +14,7 @@ public:
     explicit Minimap(QWidget* parent);
 
     /// It takes no more than `room`.
-    void showScene(const Scene& scene, const SceneColours& colours, const Emphasis& emphasis,
+    void showScene(const GraphScene& scene, const SceneColours& colours, const Emphasis& emphasis,
                    const QSize& room);
     void frame(const QRectF& visible);
 

@@ -82,7 +82,8 @@ QWidget* ModelPage::makeContent() {
     m_verdict->setTextInteractionFlags(Qt::TextSelectableByMouse);
     m_verdictBar = framed(row({Grow{m_verdict}, m_showMark}, 8, {14, 6, 8, 6}), "top");
     auto* panels = new QStackedWidget;
-    panels->addWidget(framed(column({row({m_summary}, 0, {14, 10, 12, 4}), Grow{m_table}}, 0)));
+    panels->addWidget(framed(
+        column({row({m_summary}, 0, {14, 10, 12, 4}), Grow{framed(column({m_table}, 0, {8, 0, 8, 0}))}}, 0)));
     panels->addWidget(m_details);
     panels->addWidget(m_differences);
     panels->addWidget(m_input);

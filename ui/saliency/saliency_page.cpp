@@ -141,13 +141,7 @@ void SaliencyPage::chooseOptions(const SaliencyOptions& options) {
     try {
         checkOptions(*m_session.model(), options); // a mistyped class leaves the map as it is
         errors().hide();
-        const bool isOtherLayer = options.layer != m_maps.current().options.layer;
         m_maps.setOptions(options);
-        if (isOtherLayer) {
-            emit focused({.model = m_session.chosenModel().source,
-                          .layer = options.layer,
-                          .options = m_session.chosenModel().options});
-        }
     } catch (const Error& error) {
         errors().showError(error);
     }
@@ -190,11 +184,14 @@ void SaliencyPage::follow(const Focus& focus) {
 /// Once there is a map, which tells the layers that a CAM can use.
 void SaliencyPage::followPendingFocus() {
     const SaliencyMaps::Map& map = m_maps.current();
-    if (!m_pendingFocus || m_session.isRunning() || !map.isComplete() ||
-        map.result->subject->modelSource() != m_pendingFocus->model) {
+    if (!m_pendingFocus || m_session.isRunning() || !map.isComplete()) {
         return;
     }
     const Focus wanted = *std::exchange(m_pendingFocus, std::nullopt);
+    if (map.result->subject->modelSource() != wanted.model) {
+        return;
+    }
+    m_shared = {wanted.model, map.options.layer, {}, m_session.chosenModel().options};
     const Explanation& explanation = map.result->explanation;
     SaliencyOptions options = map.options;
     options.layer = wanted.layer;
@@ -207,7 +204,7 @@ void SaliencyPage::followPendingFocus() {
         return wanted.layer.empty() ? hasWeight(layer.name, wanted.tensor) : layer.name == wanted.layer;
     });
     if (explanation.method().usesLayer && spatial != explanation.spatialLayers.end()) {
-        options.layer = spatial->name;
+        m_shared.layer = options.layer = spatial->name;
         m_maps.setOptions(options);
     }
 }
@@ -241,6 +238,18 @@ void SaliencyPage::refresh() {
     refreshWarnings();
     emit changed();
     followPendingFocus();
+    shareFocus();
+}
+
+void SaliencyPage::shareFocus() {
+    const ChosenModel& model = m_session.chosenModel();
+    const std::string& layer = m_maps.current().options.layer;
+    const bool isNews =
+        m_shared.model != model.source || m_shared.options != model.options || m_shared.layer != layer;
+    if (isNews && m_session.model() && isVisible() && !m_pendingFocus) {
+        m_shared = {.model = model.source, .layer = layer, .options = model.options};
+        emit focused(m_shared);
+    }
 }
 
 void SaliencyPage::refreshPredictions() {

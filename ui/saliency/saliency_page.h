@@ -47,6 +47,7 @@ private:
     void openModel(const QString& source);
     void offerWaysToLoad(const Error& error);
     void followPendingFocus();
+    void shareFocus();
     void rememberRecipe();
     void layOut();
     void connectControls();
@@ -66,6 +67,7 @@ private:
     bool m_triesRemembered = false;
     bool m_asksForTrust = false;
     std::optional<Focus> m_pendingFocus;
+    Focus m_shared; ///< what the other pages know already
     QStringList m_listed;
 
     QListWidget* m_pictures;

@@ -39,6 +39,19 @@ PageRail::PageRail(std::span<const PageKind> pages)
     m_theme->setToolTip(tr("Switch between light and dark"));
     connect(m_theme, &QAction::triggered, this, &PageRail::themeToggled);
     addButton(m_theme);
+    layout()->setSizeConstraint(QLayout::SetNoConstraint);
+}
+
+QSize PageRail::minimumSizeHint() const {
+    return {QFrame::minimumSizeHint().width(), 0};
+}
+
+void PageRail::resizeEvent(QResizeEvent* /*event*/) {
+    m_heightWithNames = std::max(m_heightWithNames, layout()->minimumSize().height());
+    for (QToolButton* button : findChildren<QToolButton*>()) {
+        button->setToolButtonStyle(height() < m_heightWithNames ? Qt::ToolButtonIconOnly
+                                                                : Qt::ToolButtonTextUnderIcon);
+    }
 }
 
 void PageRail::addCommandsTo(std::vector<PaletteCommand>& commands) const {

@@ -18,15 +18,21 @@ public:
 
     void setCurrent(int index);
     void addCommandsTo(std::vector<PaletteCommand>& commands) const;
+    QSize minimumSizeHint() const override;
 
 signals:
     void pageChosen(int index);
     void themeToggled();
     void commandsRequested();
 
+protected:
+    /// In a low window the buttons go without their names.
+    void resizeEvent(QResizeEvent* event) override;
+
 private:
     QList<QAction*> m_pages;
     QAction* m_theme;
+    int m_heightWithNames = 0;
 };
 
 } // namespace loupe

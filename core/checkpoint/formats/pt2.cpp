@@ -33,20 +33,19 @@ Shape pt2Integers(const Json& list) {
     return numbers;
 }
 
-StoredTensor pt2Tensor(const Json& meta, const Storage& storage) {
+StoredTensor pt2Tensor(const Json& meta, const std::shared_ptr<const Storage>& storage) {
     StoredTensor tensor{.shape = pt2Integers(member(meta, "sizes"))};
     const std::int64_t code = pt2Integer(member(meta, "dtype"));
     const auto dtype = findDType(kPt2Types, code);
     if (!dtype) {
-        return StoredTensor::ofUnknownType(fmt::format("type {}", code), tensor.shape, storage.bytes);
+        return StoredTensor::ofUnknownType(fmt::format("type {}", code), tensor.shape, storage->bytes);
     }
     tensor.dtype = *dtype;
-    if (storage.bytes.size() == 0 && tensor.elementCount() > 0) {
+    if (storage->bytes.size() == 0 && tensor.elementCount() > 0) {
         tensor.encoding = NoValues{"it was exported without its values"};
     } else {
-        tensor.encoding =
-            Strided{std::make_shared<Storage>(storage), pt2Integer(member(meta, "storage_offset")),
-                    pt2Integers(member(meta, "strides"))};
+        tensor.encoding = Strided{storage, pt2Integer(member(meta, "storage_offset")),
+                                  pt2Integers(member(meta, "strides"))};
     }
     return tensor;
 }
@@ -64,13 +63,16 @@ void addPt2Payloads(const Reading& reading, const ZipArchive& archive, const std
     }
     std::ranges::stable_sort(members, isNaturallyBefore,
                              [](const auto& each) -> const std::string& { return each.first; });
+    std::map<std::string, std::shared_ptr<const Storage>> storages; // tied weights share one
     for (const auto& [path, name] : members) {
         const Json& entry = member(member(config, "config"), name.c_str());
         const ByteRange bytes = archive.at(folder + path);
         if (member(entry, "use_pickle") != true) {
-            reading.arena.insert(
-                model, name,
-                reading.arena.addTensor(pt2Tensor(member(entry, "tensor_meta"), {bytes, bigEndian})));
+            const auto& storage =
+                storages.try_emplace(path, std::make_shared<Storage>(Storage{bytes, bigEndian}))
+                    .first->second;
+            reading.arena.insert(model, name,
+                                 reading.arena.addTensor(pt2Tensor(member(entry, "tensor_meta"), storage)));
         } else {
             reading.arena.insert(model, name,
                                  looksLikeZip(bytes.head(4)) ? readNestedTorchSave(reading, bytes)

@@ -94,7 +94,9 @@ ModelFeed feedOfPicture(ModelResult& result, const Progress& progress) {
         input = preprocess(prepared.input->photo->picture, recipe);
     }
     ModelFeed feed = feedOfPixels(input.values, result);
-    feed.seen = input.seen;
+    if (prepared.input->photo) {
+        feed.seen = input.seen;
+    }
     feed.warnings = prepared.warnings();
     return feed;
 }

@@ -13,7 +13,7 @@ namespace {
 
 constexpr double kFigureMargin = 14;
 
-QRectF pageOf(const Scene& scene) {
+QRectF pageOf(const GraphScene& scene) {
     QRectF page = scene.bounds();
     if (scene.tint != Tint::Kind) {
         page |= QRectF(QPointF(0, page.bottom() + kFigureMargin), kLegendSize);
@@ -21,7 +21,7 @@ QRectF pageOf(const Scene& scene) {
     return page.adjusted(-kFigureMargin, -kFigureMargin, kFigureMargin, kFigureMargin);
 }
 
-void paintFigure(QPaintDevice& device, const Scene& scene, double scale) {
+void paintFigure(QPaintDevice& device, const GraphScene& scene, double scale) {
     const QRectF page = pageOf(scene);
     const SceneColours colours;
     QPainter painter(&device);
@@ -33,7 +33,7 @@ void paintFigure(QPaintDevice& device, const Scene& scene, double scale) {
     paintLegend(painter, scene, colours, {0, scene.bounds().bottom() + kFigureMargin});
 }
 
-std::string figureAsPng(const Scene& scene) {
+std::string figureAsPng(const GraphScene& scene) {
     constexpr double kPrintScale = 3;
     constexpr double kLongestSide = 32'000;
     constexpr double kMostPixels = 80e6;
@@ -51,7 +51,7 @@ std::string figureAsPng(const Scene& scene) {
     return encodePng(image);
 }
 
-std::string figureAsSvg(const Scene& scene) {
+std::string figureAsSvg(const GraphScene& scene) {
     QBuffer buffer;
     QSvgGenerator svg;
     svg.setOutputDevice(&buffer);
@@ -66,7 +66,7 @@ std::string figureAsSvg(const Scene& scene) {
         .toStdString();
 }
 
-std::string figureAsPdf(const Scene& scene) {
+std::string figureAsPdf(const GraphScene& scene) {
     constexpr double kLongestPage = 14'400; // in points, as readers allow
     constexpr double kPointsInPixel = 0.75;
     const QSizeF size = pageOf(scene).size();
@@ -109,10 +109,10 @@ Folding foldingFor(const ModelResult& result) {
     return folding;
 }
 
-Scene sceneOf(const ModelResult& result, const Folding& folding) {
-    Scene scene{.network = result.network,
-                .tint = result.evidence.serves(result.tint()) ? result.tint() : Tint::Kind,
-                .marks = result.marks()};
+GraphScene sceneOf(const ModelResult& result, const Folding& folding) {
+    GraphScene scene{.network = result.network,
+                     .tint = result.evidence.serves(result.tint()) ? result.tint() : Tint::Kind,
+                     .marks = result.marks()};
     scene.figures = figuresOf(scene.tint, *result.network, result.evidence);
     scene.draw(folding);
     return scene;
@@ -125,7 +125,7 @@ void refuseOtherFigure(const Path& output) {
     }
 }
 
-void writeFigure(const Scene& scene, const Path& output) {
+void writeFigure(const GraphScene& scene, const Path& output) {
     refuseOtherFigure(output);
     const std::string extension = lowerCase(output.extension().string());
     const auto encode = extension == ".svg" ? figureAsSvg : extension == ".pdf" ? figureAsPdf : figureAsPng;

@@ -8,12 +8,12 @@ namespace loupe {
 /// As the request asks, and open down to the first mark. Throws if it names no module.
 Folding foldingFor(const ModelResult& result);
 
-Scene sceneOf(const ModelResult& result, const Folding& folding);
+GraphScene sceneOf(const ModelResult& result, const Folding& folding);
 
 /// Throws unless it ends in .svg, .pdf or .png.
 void refuseOtherFigure(const Path& output);
 
 /// On white, for print. It needs a QGuiApplication, for its fonts.
-void writeFigure(const Scene& scene, const Path& output);
+void writeFigure(const GraphScene& scene, const Path& output);
 
 } // namespace loupe

@@ -45,6 +45,17 @@ std::string howFarApart(const ModelResult& result, const ValuePair& pair) {
     return "where one of them is zero, NaN or infinite";
 }
 
+/// The convolution before a batch norm, if the other model has no such norm.
+const Outline::Node* foldedInto(const ModelResult& result, const NamedPair& pair) {
+    const Network& network = *result.network;
+    const Outline::Node* norm = network.nodeOf(network.producers.at(pair.values.a));
+    const Outline::Node* partner =
+        result.otherNetwork->nodeOf(result.otherNetwork->producers.at(pair.values.b));
+    const bool isFolded = norm != nullptr && partner != nullptr && isBatchNorm(*norm) &&
+                          !isBatchNorm(*partner) && !norm->inputs.empty();
+    return isFolded ? network.nodeOf(network.producers.at(norm->inputs.front())) : nullptr;
+}
+
 } // namespace
 
 Tint ModelResult::tint() const {
@@ -137,6 +148,10 @@ std::string verdictOn(const ModelResult& result) {
     if (const NamedPair* first = pairing.firstDifference()) {
         verdict = fmt::format("The first layer that differs is {}, {}.", inQuotes(first->name),
                               howFarApart(result, first->values));
+        if (const Outline::Node* unit = foldedInto(result, *first)) {
+            verdict +=
+                fmt::format(" It may begin in {}, as B has folded the two into one.", inQuotes(unit->layer));
+        }
         verdict += output == pairing.outputs.end() ? " The outputs agree all the same." : "";
     } else if (output != pairing.outputs.end()) {
         verdict = fmt::format("Every paired layer agrees, but the output {} differs {}.",

@@ -5,12 +5,12 @@
 
 namespace loupe {
 
-void Scene::draw(const Folding& folding) {
+void GraphScene::draw(const Folding& folding) {
     drawing = std::make_shared<const Drawing>(drawNetwork(*network, folding));
     fitScale();
 }
 
-void Scene::fitScale() {
+void GraphScene::fitScale() {
     std::vector<double> shown;
     for (const Drawing::Box& box : drawing->boxes) {
         if (!box.isOpen) {
@@ -20,7 +20,7 @@ void Scene::fitScale() {
     scale = TintScale(tint, shown);
 }
 
-QRectF Scene::bounds() const {
+QRectF GraphScene::bounds() const {
     constexpr double kRoomForMark = 150;
     QRectF all(0, 0, drawing->width, drawing->height);
     for (const Mark& mark : marks) {

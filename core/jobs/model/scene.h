@@ -11,7 +11,7 @@ class QPainter;
 namespace loupe {
 
 /// A drawing with its colours and marks.
-struct Scene {
+struct GraphScene {
     std::shared_ptr<const Network> network;
     std::shared_ptr<const Drawing> drawing;
     Tint tint = Tint::Kind;
@@ -50,8 +50,8 @@ struct Emphasis {
 };
 
 /// Of what lies in `visible`, and with no more detail than shows at this zoom.
-void paintScene(QPainter& painter, const Scene& scene, const SceneColours& colours, const QRectF& visible,
-                double zoom, const Emphasis& emphasis = {});
+void paintScene(QPainter& painter, const GraphScene& scene, const SceneColours& colours,
+                const QRectF& visible, double zoom, const Emphasis& emphasis = {});
 
 QRectF rectOf(const Area& area);
 /// Where a repeat's "× 12" is.
@@ -59,6 +59,7 @@ QRectF badgeRectOf(const Drawing::Box& box);
 
 inline constexpr QSizeF kLegendSize(220, 46);
 /// Nothing where the boxes are coloured by kind.
-void paintLegend(QPainter& painter, const Scene& scene, const SceneColours& colours, const QPointF& corner);
+void paintLegend(QPainter& painter, const GraphScene& scene, const SceneColours& colours,
+                 const QPointF& corner);
 
 } // namespace loupe

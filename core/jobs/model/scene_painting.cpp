@@ -33,8 +33,8 @@ QPointF pointOf(const Spot& spot) {
 
 class ScenePainter {
 public:
-    ScenePainter(QPainter& painter, const Scene& scene, const SceneColours& colours, const QRectF& visible,
-                 double zoom, const Emphasis& emphasis)
+    ScenePainter(QPainter& painter, const GraphScene& scene, const SceneColours& colours,
+                 const QRectF& visible, double zoom, const Emphasis& emphasis)
         : m_painter(painter), m_scene(scene), m_drawing(*scene.drawing), m_colours(colours),
           m_visible(visible.adjusted(-120, -24, 8, 8)), m_zoom(zoom), m_emphasis(emphasis),
           m_isRough(zoom < kLeastZoomForCurves) {}
@@ -387,7 +387,7 @@ private:
     static constexpr double kArrowLength = 5.5;
 
     QPainter& m_painter;
-    const Scene& m_scene;
+    const GraphScene& m_scene;
     const Drawing& m_drawing;
     const SceneColours& m_colours;
     QRectF m_visible; ///< with room for the labels that reach into view
@@ -405,14 +405,15 @@ private:
 
 } // namespace
 
-void paintScene(QPainter& painter, const Scene& scene, const SceneColours& colours, const QRectF& visible,
-                double zoom, const Emphasis& emphasis) {
+void paintScene(QPainter& painter, const GraphScene& scene, const SceneColours& colours,
+                const QRectF& visible, double zoom, const Emphasis& emphasis) {
     painter.save();
     ScenePainter(painter, scene, colours, visible, zoom, emphasis).paint();
     painter.restore();
 }
 
-void paintLegend(QPainter& painter, const Scene& scene, const SceneColours& colours, const QPointF& corner) {
+void paintLegend(QPainter& painter, const GraphScene& scene, const SceneColours& colours,
+                 const QPointF& corner) {
     if (scene.tint == Tint::Kind) {
         return;
     }

@@ -39,7 +39,7 @@ private Q_SLOTS:
         const Graph packed = withPackedLinears(graph, {});
         QVERIFY(
             std::ranges::none_of(packed.nodes, [](const Node& node) { return node.calls("aten::linear"); }));
-        QCOMPARE(findLayer(outlineOf(packed).layers, "layer.0.attention.self.query").name,
+        QCOMPARE(findLayer(packed.layers, "layer.0.attention.self.query").name,
                  "bert.encoder.layer.0.attention.self.query");
         QVERIFY(interpretNamed(packed, bertInputs())
                     .at(kLogits)

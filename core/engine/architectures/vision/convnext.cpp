@@ -124,9 +124,10 @@ private:
 
     Features block(const std::string& name, Features input) {
         const auto part = [&](std::size_t index) { return name + '.' + m_names.parts.at(index); };
-        Features features =
-            m_builder.layerNorm(part(1), permuted(name, m_builder.convolution(part(0), input), {0, 2, 3, 1}));
-        features = m_builder.activation(name, m_builder.linear(part(2), features), m_activation);
+        Features features = m_builder.layerNorm(
+            part(1), permuted(moduleAround(part(1)), m_builder.convolution(part(0), input), {0, 2, 3, 1}));
+        features =
+            m_builder.activation(moduleAround(part(2)), m_builder.linear(part(2), features), m_activation);
         features = m_builder.linear(part(4), m_weights.hasModule(part(3)) ? responseNorm(part(3), features)
                                                                           : features);
         return m_builder.named(

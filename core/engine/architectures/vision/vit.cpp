@@ -165,7 +165,8 @@ private:
         tokens = m_builder.sum(name, m_builder.scaled(owner + "ls1.gamma", attended), tokens);
         Features hidden =
             m_builder.linear(owner + m_names.expansion, m_builder.layerNorm(owner + m_names.mlpNorm, tokens));
-        hidden = m_builder.activation(moduleAround(owner + m_names.expansion), hidden, m_activation);
+        hidden = m_builder.named(owner + m_names.activation,
+                                 m_builder.activation(owner + m_names.activation, hidden, m_activation));
         hidden = m_builder.linear(owner + m_names.contraction, hidden);
         return m_builder.named(name,
                                m_builder.sum(name, m_builder.scaled(owner + "ls2.gamma", hidden), tokens));

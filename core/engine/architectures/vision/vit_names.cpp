@@ -14,6 +14,7 @@ VitNames vitNamesOf(const Weights& weights) {
                 "attn.proj",
                 "norm2",
                 "mlp.fc1",
+                "mlp.act",
                 "mlp.fc2",
                 "norm",
                 {"head", "head_dist"}};
@@ -31,6 +32,7 @@ VitNames vitNamesOf(const Weights& weights) {
                 "self_attention.out_proj",
                 "ln_2",
                 isEarly ? "mlp.linear_1" : "mlp.0",
+                "mlp.1",
                 isEarly ? "mlp.linear_2" : "mlp.3",
                 "encoder.ln"};
     }
@@ -45,6 +47,7 @@ VitNames vitNamesOf(const Weights& weights) {
                    "attention.output.dense",
                    "layernorm_after",
                    "intermediate.dense",
+                   "intermediate.intermediate_act_fn",
                    "output.dense",
                    root + "layernorm",
                    {"cls_classifier", "distillation_classifier"},
@@ -54,6 +57,7 @@ VitNames vitNamesOf(const Weights& weights) {
         names.projections = {"attention.q_proj", "attention.k_proj", "attention.v_proj"};
         names.attentionOutput = "attention.o_proj";
         names.expansion = "mlp.fc1";
+        names.activation = "mlp.activation_fn";
         names.contraction = "mlp.fc2";
     }
     return names;

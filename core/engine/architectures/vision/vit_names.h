@@ -19,6 +19,7 @@ struct VitNames {
     std::string attentionOutput;
     std::string mlpNorm;
     std::string expansion;
+    std::string activation;
     std::string contraction;
     std::string lastNorm;
     /// Of a distilled DeiT: for the class token and the distillation token.
