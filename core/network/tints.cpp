@@ -111,12 +111,18 @@ int partBefore(const Network& network, const Outline& other, int node,
 void addMarksOfPairing(const Network& network, const Pairing& pairing, const Outline& other,
                        std::vector<Mark>& marks) {
     if (const NamedPair* first = pairing.firstDifference()) {
-        marks.push_back(
-            {Mark::Kind::FirstDifference, network.producers.at(first->values.a), "First difference"});
+        // A module that goes on in B differs as a whole, though its last node does not.
+        const ValuePair* own = pairing.find(first->values.a);
+        const int module =
+            own != nullptr && own->b != first->values.b ? network.partOfLayer(first->name) : -1;
+        marks.push_back({Mark::Kind::FirstDifference,
+                         module >= 0 ? module : network.producers.at(first->values.a), "First difference",
+                         "First differs inside"});
     }
     for (const int node : pairing.onlyInA) {
         marks.push_back({Mark::Kind::Removed,
-                         network.producers.at(network.outline.nodes[node].outputs.front()), "Not in B"});
+                         network.producers.at(network.outline.nodes[node].outputs.front()), "Not in B",
+                         "B lacks layers"});
     }
     std::map<Slot, Slot> partnersInA;
     for (const ValuePair& pair : pairing.values) {
@@ -124,7 +130,7 @@ void addMarksOfPairing(const Network& network, const Pairing& pairing, const Out
     }
     for (const int node : pairing.onlyInB) {
         marks.push_back({Mark::Kind::Added, partBefore(network, other, node, partnersInA),
-                         "B adds " + printable(titleOf(other, other.nodes[node])), node});
+                         "B adds " + printable(titleOf(other, other.nodes[node])), "B adds layers", node});
     }
 }
 
@@ -224,9 +230,9 @@ std::vector<Mark> marksOf(const Network& network, const Evidence& evidence, cons
     std::vector<Mark> marks;
     if (evidence.values && evidence.values->firstNonFinite) {
         const Slot first = *evidence.values->firstNonFinite;
-        marks.push_back(
-            {Mark::Kind::NonFinite, network.producers.at(first),
-             evidence.values->find(first)->nans > 0 ? "NaN begins here" : "Infinity begins here"});
+        const std::string what = evidence.values->find(first)->nans > 0 ? "NaN" : "Infinity";
+        marks.push_back({Mark::Kind::NonFinite, network.producers.at(first), what + " begins here",
+                         what + " begins inside"});
     }
     if (evidence.pairing && other != nullptr) {
         addMarksOfPairing(network, *evidence.pairing, *other, marks);

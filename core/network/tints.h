@@ -83,7 +83,8 @@ struct Mark {
     Kind kind = Kind::NonFinite;
     int part = 0;
     std::string text;
-    int otherNode = -1; ///< the one that was added after the part
+    std::string textAround; ///< on a box that stands for the part
+    int otherNode = -1;     ///< the one that was added after the part
 };
 
 /// `other` is the outline that the pairing is with.

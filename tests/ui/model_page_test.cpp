@@ -185,9 +185,9 @@ private slots:
         app.click("Grad-CAM here");
         QCOMPARE(app.window().currentPageId(), "saliency");
         VERIFY_CONTAINS(app.copiedCommand(), "--layer bn1");
-        auto& layers = app.find<QComboBox>("Layer");
-        app.choose("Layer", layers.itemText(layers.findText("layer2.0.conv1", Qt::MatchStartsWith)));
-        app.press(QKeySequence("Ctrl+2"));
+        app.choose("Layer", "layer2.0.conv1");
+        VERIFY_CONTAINS(app.copiedCommand(), "--layer layer2.0.conv1");
+        app.click("Model");
         QCOMPARE(selectedName(view), "layer2.0.conv1");
     }
 

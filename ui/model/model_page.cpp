@@ -84,7 +84,11 @@ QWidget* ModelPage::makeContent() {
     auto* panels = new QStackedWidget;
     panels->addWidget(framed(
         column({row({m_summary}, 0, {14, 10, 12, 4}), Grow{framed(column({m_table}, 0, {8, 0, 8, 0}))}}, 0)));
-    panels->addWidget(m_details);
+    auto* details = new QScrollArea; // for a low window
+    details->setWidgetResizable(true);
+    details->setFocusPolicy(Qt::NoFocus);
+    details->setWidget(m_details);
+    panels->addWidget(details);
     panels->addWidget(m_differences);
     panels->addWidget(m_input);
     connect(m_tabs, &QTabBar::currentChanged, panels, &QStackedWidget::setCurrentIndex);

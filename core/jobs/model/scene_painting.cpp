@@ -209,12 +209,33 @@ private:
         const double radius = isPill ? box.area.height / 2 : kCornerRadius * box.scale;
         if (!box.badge.empty() && m_scene.network->hasGraph() && !m_isRough) { // a stack of cards
             for (const double shift : {6, 3}) {
-                paintCard(rectOf(box.area).translated(shift, -shift * 0.8), look.fill, look.edge, radius);
+                paintCard(rectOf(box.area).translated(shift, -shift * 0.8),
+                          mixedColour(look.fill, m_colours.background, 0.3F), look.edge, radius);
             }
         }
         paintCard(rectOf(box.area), look.fill, look.edge, radius);
+        if (part.isGroup() && part.main < 0 && m_scene.tint == Tint::Kind && m_scene.network->hasGraph() &&
+            !m_isRough) {
+            paintContents(box);
+        }
         if (showsText(box)) {
             inBox(box, [&](const QRectF& rect) { paintCaption(box, rect, look); });
+        }
+    }
+
+    /// A strip along a closed module's foot, in the colours of its first layers.
+    void paintContents(const Drawing::Box& box) {
+        constexpr int kMostLookedAt = 400;
+        constexpr double kPitch = 9;
+        const std::vector<Part>& parts = m_scene.network->parts;
+        const int end = std::min(parts[box.part].end, box.part + kMostLookedAt);
+        QRectF dash(box.area.left + 11, box.area.bottom() - 7, kPitch - 2, 2.5);
+        for (int part = box.part; part < end && dash.right() < box.area.right() - 10; ++part) {
+            if (parts[part].node >= 0 && parts[part].opKind < OpKind::Arithmetic) {
+                m_painter.fillRect(dash,
+                                   mixedColour(m_colours.panel, m_colours.ofKind(parts[part].opKind), 0.8F));
+                dash.translate(kPitch, 0);
+            }
         }
     }
 
@@ -339,33 +360,43 @@ private:
     }
 
     void paintMarks() {
+        constexpr std::size_t kMostTags = 2;
         std::map<int, std::vector<const Mark*>> byBox;
         for (const Mark& mark : m_scene.marks) {
-            byBox[m_drawing.boxOfPart[mark.part]].push_back(&mark);
+            std::vector<const Mark*>& marks = byBox[m_drawing.boxOfPart[mark.part]];
+            if (marks.size() < kMostTags && (marks.empty() || marks.back()->kind != mark.kind)) {
+                marks.push_back(&mark);
+            }
         }
-        for (const auto& [box, marks] : byBox) {
-            const QRectF rect = rectOf(m_drawing.boxes[box].area);
-            if (!rect.intersects(m_visible.adjusted(-80, 0, 0, 0))) {
+        for (const auto& [place, marks] : byBox) {
+            const Drawing::Box& box = m_drawing.boxes[place];
+            if (!rectOf(box.area).intersects(m_visible.adjusted(-80, 0, 0, 0))) {
                 continue;
             }
-            const Mark& mark = *marks.front();
-            const QColor colour =
-                mark.kind <= Mark::Kind::FirstDifference ? m_colours.error : m_colours.warning;
-            const bool isInside = m_drawing.boxes[box].part != mark.part;
-            std::string text = isInside && mark.text.ends_with("here")
-                                   ? mark.text.substr(0, mark.text.rfind(' ')) + " inside"
-                                   : mark.text;
-            text += marks.size() > 1 ? " +" + std::to_string(marks.size() - 1) : "";
-            if (mark.kind != Mark::Kind::Added) {
-                paintRing(box, colour, 2, mark.kind == Mark::Kind::Removed ? Qt::DashLine : Qt::SolidLine);
+            const Mark::Kind first = marks.front()->kind;
+            if (first != Mark::Kind::Added) {
+                paintRing(place, colourOf(first), 2,
+                          first == Mark::Kind::Removed ? Qt::DashLine : Qt::SolidLine);
             }
-            const double width = std::min(
-                QFontMetricsF(m_badgeFont).horizontalAdvance(QString::fromStdString(text)) + 16, 140.0);
-            const QRectF tag(rect.right() + 9, rect.center().y() - 9, width, 18);
-            paintCard(tag, colour, colour, 9);
-            if (m_zoom >= kLeastZoomForText) {
-                write(text, m_badgeFont, m_colours.panel, tag.adjusted(4, 0, -4, 0), Qt::AlignHCenter);
+            const double middle = box.isOpen ? box.area.bottom() - 24 : box.area.top + box.area.height / 2;
+            for (double top = middle - 10 * static_cast<double>(marks.size()) + 1; const Mark* mark : marks) {
+                paintTag(box.part == mark->part ? mark->text : mark->textAround, colourOf(mark->kind),
+                         {box.area.right() + 9, top});
+                top += 20;
             }
+        }
+    }
+
+    QColor colourOf(Mark::Kind kind) const {
+        return kind <= Mark::Kind::FirstDifference ? m_colours.error : m_colours.warning;
+    }
+
+    void paintTag(const std::string& text, const QColor& colour, const QPointF& corner) {
+        const double width = QFontMetricsF(m_badgeFont).horizontalAdvance(QString::fromStdString(text)) + 16;
+        const QRectF tag(corner, QSizeF(std::min(width, 140.0), 18));
+        paintCard(tag, colour, colour, 9);
+        if (m_zoom >= kLeastZoomForText) {
+            write(text, m_badgeFont, m_colours.panel, tag.adjusted(4, 0, -4, 0), Qt::AlignHCenter);
         }
     }
 

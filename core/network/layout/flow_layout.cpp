@@ -234,18 +234,21 @@ private:
         }
     }
 
-    /// An upright edge keeps the middle, and the others enter beside it in the order that they come.
+    /// The edge that comes from nearest the middle runs straight in, and the others enter beside it in the
+    /// order that they come.
     void spreadEntries(const Area& item, std::vector<int>& edges) {
         const auto comesFrom = [&](int edge) { return m_layout.routes[edge].end()[-2].x; };
         std::ranges::stable_sort(edges, {}, comesFrom);
-        const auto upright = std::ranges::find_if(
-            edges, [&](int edge) { return std::abs(comesFrom(edge) - item.middle()) < 0.5; });
+        const auto nearest = std::ranges::min_element(
+            edges, {}, [&](int edge) { return std::abs(comesFrom(edge) - item.middle()); });
+        const bool isUpright = std::abs(comesFrom(*nearest) - item.middle()) < item.width / 10;
+        const double centre = isUpright ? comesFrom(*nearest) : item.middle();
         const auto last = static_cast<double>(edges.size() - 1);
-        const double middle =
-            upright == edges.end() ? last / 2 : static_cast<double>(upright - edges.begin());
-        const double step = std::min(kEntryStep, item.width * 0.4 / std::max({middle, last - middle, 1.0}));
+        const double middle = isUpright ? static_cast<double>(nearest - edges.begin()) : last / 2;
+        const double step = std::min(kEntryStep, item.width * 0.35 / std::max({middle, last - middle, 1.0}));
         for (double place = 0; const int edge : edges) {
-            m_layout.routes[edge].back().x = item.middle() + (place++ - middle) * step;
+            const double x = centre + (place++ - middle) * step;
+            m_layout.routes[edge].back().x = std::abs(x - comesFrom(edge)) < step / 2 ? comesFrom(edge) : x;
         }
     }
 

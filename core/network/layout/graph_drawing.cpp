@@ -37,7 +37,7 @@ void sizeClosedBox(const Part& part, Drawing::Box& box) {
                                     : title + (detail > 0 ? detail + 10 : 0);
     const bool isWide = hasTwoLines || (isOperation && (part.opKind <= OpKind::Norm));
     box.area.width = 2 * std::ceil(std::clamp(text + 26, isWide ? kUsualWidth : 64, kWidest) / 2);
-    box.area.height = hasTwoLines ? 42 : 24;
+    box.area.height = !hasTwoLines ? 24 : part.isGroup() && part.main < 0 ? 48 : 42;
 }
 
 class GraphDrawer {

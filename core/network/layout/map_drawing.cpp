@@ -57,12 +57,13 @@ public:
     MapDrawer(const Network& network, const Folding& folding) : m_network(network), m_folding(folding) {}
 
     Drawing draw() {
-        fill(Network::kRoot, {0, 0, kMapWidth, kMapHeight}, 0);
+        fill(Network::kRoot, {0, 0, kMapWidth, kMapHeight}, 0, 1);
         return std::move(m_drawing);
     }
 
 private:
-    void fill(int group, const Area& room, int depth) {
+    /// `copies` is how many blocks the group stands for.
+    void fill(int group, const Area& room, int depth, std::int64_t copies) {
         std::vector<int> parts = m_folding.shownIn(m_network, group);
         const auto sizeOf = [&](int part) {
             return static_cast<double>(m_network.parts[part].counts.parameters);
@@ -79,22 +80,28 @@ private:
         std::ranges::for_each(areas, [&](double& area) { area *= room.width * room.height / total; });
         const std::vector<Area> tiles = squarify(areas, room);
         for (std::size_t place = 0; place < parts.size(); ++place) {
-            addTile(parts[place], inset(tiles[place], kTileGap / 2), depth);
+            addTile(parts[place], inset(tiles[place], kTileGap / 2), depth, copies);
         }
     }
 
-    void addTile(int part, const Area& area, int depth) {
+    void addTile(int part, const Area& area, int depth, std::int64_t copies) {
         Drawing::Box& box = m_drawing.boxes.emplace_back(boxFor(m_network, m_folding, part));
         box.area = area;
         box.depth = depth;
         box.titleRoom = area.width;
         box.scale = std::min({1.0, area.width / 90, area.height / (box.isOpen ? 80 : 42)});
+        if (!box.isOpen && copies > 1 && !box.caption.detail.empty()) {
+            box.caption.detail += " × " + std::to_string(copies);
+        }
         if (box.isOpen) {
+            copies *= box.badge.empty() || m_folding.showsAll(part)
+                          ? 1
+                          : std::ssize(m_network.parts[part].children);
             const double header = Drawing::kHeaderHeight * box.scale;
             fill(
                 part,
                 inset({area.left, area.top + header, area.width, area.height - header}, kTileGap * box.scale),
-                depth + 1);
+                depth + 1, copies);
         }
     }
 
