@@ -102,9 +102,11 @@ void printNetwork(const ModelResult& result) {
     const Counts& counts = network.counts();
     printLine(fmt::format(
         "\n{}: {}{}.", printable(result.model->title), formatCount(counts.parameters, "parameter"),
-        network.hasGraph() ? fmt::format(", {} multiply-adds for one input",
-                                         counts.hasAllMacs ? formatCount(counts.macs) : macsCell(counts))
-                           : ""));
+        network.hasGraph()
+            ? fmt::format(", {} multiply-adds for one input{}",
+                          counts.hasAllMacs ? formatCount(counts.macs) : macsCell(counts),
+                          network.batch > 1 ? fmt::format(" of the batch of {}", network.batch) : "")
+            : ""));
     if (const std::vector<Assumption> assumptions = result.assumptions(); !assumptions.empty()) {
         printLine("Change any of these with --assume NAME=VALUE:");
         printAssumptions(assumptions, "  ");

@@ -48,7 +48,7 @@ std::string shapeLabel(const Shape* shape) {
     }
     std::string label;
     for (const std::int64_t size : *shape) {
-        label += (label.empty() ? "" : "×") + (size == kUnknownSize ? "?" : std::to_string(size));
+        label.append(label.empty() ? "" : "×").append(size == kUnknownSize ? "?" : std::to_string(size));
     }
     return label;
 }

@@ -222,6 +222,33 @@ bool endsAlike(std::string_view first, std::string_view second) {
             first[first.size() - second.size() - 1] == '/');
 }
 
+/// The first input's first size, if the products keep that axis apart. A sequence's steps or a graph's nodes
+/// may come first too, but attention, recurrence and an adjacency matrix mix those.
+std::int64_t batchOf(const Outline& outline) {
+    const Shape* input = outline.inputs.empty() ? nullptr : outline.shapeOf(outline.inputs.front().slot);
+    if (input == nullptr || input->size() < 2 || input->front() < 2) {
+        return 1;
+    }
+    const std::int64_t batch = input->front();
+    bool isFirst = true;
+    for (const Outline::Node& node : outline.nodes) {
+        const Shape* output = node.macs > 0 && !node.inputs.empty() && !node.outputs.empty()
+                                  ? outline.shapeOf(node.outputs.front())
+                                  : nullptr;
+        if (output == nullptr || output->empty()) {
+            continue;
+        }
+        const bool mixes =
+            kindOf(outline, node) == OpKind::Attention && (output->size() == 2 || !node.weights.empty());
+        const bool leads = std::exchange(isFirst, false) && output->size() > 2 ? output->front() == batch
+                                                                               : output->front() % batch == 0;
+        if (input->size() < 4 && (mixes || !leads)) {
+            return 1;
+        }
+    }
+    return batch;
+}
+
 } // namespace
 
 const Outline::Node* Network::nodeOf(int part) const {
@@ -286,6 +313,10 @@ std::string Network::layerOf(int part) const {
 
 Network networkOf(Outline outline) {
     Network network{std::move(outline)};
+    network.batch = batchOf(network.outline);
+    for (Outline::Node& node : network.outline.nodes) {
+        node.macs /= node.macs > 0 ? network.batch : 1;
+    }
     PartMaker(network).make();
     return network;
 }

@@ -40,6 +40,8 @@ struct Network {
     Outline outline;
     std::vector<LayerRow> layers;
     std::vector<Part> parts;
+    /// The model was exported for so many inputs at once. Its multiply-adds are counted for one.
+    std::int64_t batch = 1;
     std::unordered_map<Slot, int> producers; ///< the part that writes each slot
 
     /// False for weights alone, which are drawn as a map.

@@ -2,7 +2,6 @@
 
 #include "core/network/pairing.h"
 #include "core/network/values.h"
-#include "core/protocol/device.h"
 #include "core/protocol/message.h"
 #include "core/protocol/packed_outline.h"
 
@@ -20,8 +19,9 @@ struct NetworkFacts {
 /// A model's first input, in its own layout. Without values, they are made up. The other inputs always are.
 using NetworkInput = FloatArray;
 
-/// For a text model, or a graph whose input is no picture.
-inline constexpr EngineCall<NetworkFacts, Path, Device> kLoadNetwork{"load-network"};
+/// For a text model, or a graph whose input is no picture. It is built as a classifier is, by ModelOptions.
+template <class Options>
+inline constexpr EngineCall<NetworkFacts, Path, Options> kLoadNetwork{"load-network"};
 inline constexpr EngineCall<Outline, Shape> kOutlineNetwork{"outline-network"};
 
 // The slots of these are those of the outline that is passed.

@@ -41,7 +41,7 @@ const std::unordered_map<std::string_view, OpKind>& kindsByName() {
         add(Linear, "linear gemm addmm matmul mm bmm baddbmm einsum bilinear matmulinteger qlinearmatmul "
                     "fusedmatmul fusedgemm matmulnbits qgemm dynamicquantizematmul matmulintegertofloat");
         add(Embedding, "embedding distancebias embedlayernormalization");
-        add(Attention, "lstm gru rnn");
+        add(Attention, "lstm gru rnn rnntanh rnnrelu lstmcell grucell rnntanhcell rnnrelucell");
         add(Norm, "lrn localresponse lpnormalization");
         add(Activation,
             "relu relu6 leakyrelu prelu elu selu celu gelu quickgelu fastgelu biasgelu silu swish "

@@ -1,79 +1,15 @@
 #include "core/network/pairing.h"
 
 #include "core/base/text.h"
-#include "core/network/wiring.h"
+#include "core/network/paired_side.h"
 
 #include <algorithm>
-#include <cmath>
-#include <set>
 
 namespace loupe {
 namespace {
 
-/// Of the values whose norms are nearest, or of the next units of one size.
-constexpr std::size_t kCandidatesTried = 6;
-
-/// One model's side of a pairing.
-struct PairedSide {
-    PairedSide(const Outline& outline, const std::map<Slot, TwoRuns::Value>& measured)
-        : wiring(outline), values(measured), units(wiring.units()), isNodePaired(outline.nodes.size()) {
-        for (const WeightedUnit& unit : units) {
-            for (const int node : unit.nodes) {
-                inUnits.insert(outline.nodes[node].outputs.front());
-            }
-        }
-        for (const auto& [slot, value] : values) {
-            if (std::isfinite(value.norm)) {
-                byNorm.emplace(std::pair(value.size, value.norm), slot);
-            }
-        }
-        for (const Layer& layer : outline.layers) {
-            layers.emplace(layer.name, layer.output);
-            namesOfValues.emplace(layer.output, layer.name);
-        }
-    }
-
-    bool isFree(Slot slot) const { return values.contains(slot) && !partners.contains(slot); }
-    const Outline::Node& node(int place) const { return wiring.outline().nodes[place]; }
-
-    /// Those that might equal a value, the likeliest first.
-    std::vector<Slot> valuesNear(const TwoRuns::Value& wanted) const {
-        std::vector<std::pair<double, Slot>> near;
-        const auto middle = byNorm.lower_bound({wanted.size, wanted.norm});
-        auto first = middle;
-        for (std::size_t step = 0; step < kCandidatesTried && first != byNorm.begin(); ++step) {
-            --first;
-        }
-        for (std::size_t step = 0; step < 2 * kCandidatesTried && first != byNorm.end(); ++step, ++first) {
-            const double gap = std::abs(first->first.second - wanted.norm);
-            if (first->first.first == wanted.size && gap <= kDifferenceThatCounts * wanted.norm) {
-                near.emplace_back(gap, first->second);
-            }
-        }
-        std::ranges::sort(near);
-        std::vector<Slot> slots;
-        std::ranges::transform(near, std::back_inserter(slots), &std::pair<double, Slot>::second);
-        return slots;
-    }
-
-    std::string nameOf(Slot slot) const {
-        const Outline::Node* producer = wiring.producerOf(slot);
-        return namesOfValues.contains(slot) ? namesOfValues.at(slot)
-               : producer != nullptr        ? producer->layer
-                                            : "";
-    }
-
-    Wiring wiring;
-    const std::map<Slot, TwoRuns::Value>& values;
-    std::vector<WeightedUnit> units;
-    std::set<Slot> inUnits;
-    std::multimap<std::pair<std::int64_t, double>, Slot> byNorm;
-    std::map<std::string, Slot> layers;
-    std::map<Slot, std::string> namesOfValues; ///< the innermost layer that returns each
-    std::map<Slot, Slot> partners;
-    std::set<Slot> equalled;
-    std::vector<bool> isNodePaired;
-};
+/// Of the next units with one key.
+constexpr std::size_t kUnitsTried = 6;
 
 class Pairer {
 public:
@@ -82,12 +18,14 @@ public:
 
     Pairing pair() {
         pairEqualValues();
+        undoExchanges();
         pairUnits();
         followPairs();
         pairByName();
         followPairs();
-        Pairing pairing{.outputs = pairOutputs(), .onlyInA = unpairedIn(m_a), .onlyInB = unpairedIn(m_b)};
-        pairing.layers = pairedLayers();
+        Pairing pairing{
+            .outputs = pairOutputs(), .onlyInA = m_a.unpairedNodes(), .onlyInB = m_b.unpairedNodes()};
+        pairLayers(pairing);
         for (const auto& [a, b] : m_a.partners) {
             pairing.values.push_back(measured(a, b));
         }
@@ -144,7 +82,37 @@ private:
         }
     }
 
-    void joinUnits(const WeightedUnit& a, const WeightedUnit& b) {
+    /// Two layers that each give what the other's namesake gives have had their weights exchanged.
+    void undoExchanges() {
+        std::map<Slot, Slot> namesakes;
+        for (const auto& [slot, name] : m_a.namesOfValues) {
+            if (m_a.partners.contains(slot) && m_b.layers.contains(name) &&
+                m_b.partners.contains(m_b.layers.at(name))) {
+                namesakes[slot] = m_b.layers.at(name);
+            }
+        }
+        std::vector<std::pair<Slot, Slot>> exchanged;
+        for (const auto& [slot, namesake] : namesakes) {
+            const auto second = namesakes.find(m_b.partners.at(namesake));
+            if (second != namesakes.end() && second->second == m_a.partners.at(slot) &&
+                isDifferent(measured(slot, namesake).difference)) {
+                exchanged.emplace_back(slot, namesake);
+            }
+        }
+        for (const auto& [slot, namesake] : exchanged) {
+            m_a.partners[slot] = namesake;
+            m_b.partners[namesake] = slot;
+        }
+    }
+
+    void joinUnits(WeightedUnit a, WeightedUnit b) {
+        // Where the convolutions agree as they are, a norm that only one has was not folded into the other.
+        const auto partner = m_a.partners.find(a.beforeNorm);
+        if (a.hasNorm() != b.hasNorm() && partner != m_a.partners.end() && partner->second == b.beforeNorm) {
+            WeightedUnit& longer = a.hasNorm() ? a : b;
+            longer.nodes.pop_back();
+            longer.end = longer.beforeNorm;
+        }
         join(a.end, b.end);
         if (a.hasNorm() == b.hasNorm()) {
             join(a.beforeNorm, b.beforeNorm);
@@ -172,7 +140,7 @@ private:
             std::vector<const WeightedUnit*> candidates;
             for (const Key& key : isOpen(m_a, unit) ? keysOf(m_a, unit) : std::vector<Key>()) {
                 auto [next, end] = waiting.equal_range(key);
-                while (next != end && candidates.size() < kCandidatesTried) {
+                while (next != end && candidates.size() < kUnitsTried) {
                     if (isOpen(m_b, *next->second)) {
                         candidates.push_back((next++)->second);
                     } else {
@@ -301,77 +269,66 @@ private:
         }
     }
 
+    /// By name; else by place; and where one has fewer, by value.
     std::vector<NamedPair> pairOutputs() {
         const std::vector<NamedSlot>& ofA = m_a.wiring.outline().outputs;
         const std::vector<NamedSlot>& ofB = m_b.wiring.outline().outputs;
         std::vector<NamedPair> pairs;
         for (std::size_t place = 0; place < ofA.size(); ++place) {
-            const Slot slot = ofA[place].slot;
-            auto other = std::ranges::find_if(ofB, [&](const NamedSlot& each) {
-                return m_a.partners.contains(slot) && m_a.partners.at(slot) == each.slot;
-            });
-            other = other == ofB.end() ? std::ranges::find(ofB, ofA[place].name, &NamedSlot::name) : other;
-            other = other == ofB.end() && place < ofB.size()
-                        ? ofB.begin() + static_cast<std::ptrdiff_t>(place)
-                        : other;
-            if (other != ofB.end()) {
+            const auto& [name, slot] = ofA[place];
+            auto other = parseInteger(name) ? ofB.end() : std::ranges::find(ofB, name, &NamedSlot::name);
+            if (other == ofB.end() && ofA.size() != ofB.size() && m_a.partners.contains(slot)) {
+                other = std::ranges::find(ofB, m_a.partners.at(slot), &NamedSlot::slot);
+            }
+            if (other == ofB.end() && place < ofB.size() &&
+                (ofA.size() == ofB.size() || m_b.isFree(ofB[place].slot))) {
+                other = ofB.begin() + static_cast<std::ptrdiff_t>(place);
+            }
+            if (other != ofB.end() && m_a.values.contains(slot) && m_b.values.contains(other->slot)) {
                 join(slot, other->slot);
-                pairs.push_back({ofA[place].name, other->name, measured(slot, other->slot)});
+                pairs.push_back({name, other->name, measured(slot, other->slot)});
             }
         }
         return pairs;
     }
 
-    std::vector<NamedPair> pairedLayers() {
-        std::vector<NamedPair> pairs;
+    /// Whether one side's module goes on from a value that is the end of the other's, as by a shortcut.
+    static bool goesOn(const PairedSide& longer, Slot end, const PairedSide& shorter, Slot earlierEnd) {
+        return longer.isFree(end) && shorter.equalled.contains(earlierEnd) &&
+               shorter.partners.at(earlierEnd) < end;
+    }
+
+    void pairLayers(Pairing& pairing) {
         for (const auto& [name, slot, alias] : m_a.wiring.outline().layers) {
-            const auto named = m_b.layers.find(name);
             const auto partner = m_a.partners.find(slot);
-            // The other's module of this name goes on after it has computed the same.
-            const bool goesOn = named != m_b.layers.end() && m_a.equalled.contains(slot) &&
-                                named->second > partner->second && m_b.isFree(named->second) &&
-                                meansTheSame(name, slot, named->second);
-            if (goesOn || (named != m_b.layers.end() && partner != m_a.partners.end() &&
-                           partner->second == named->second)) {
-                pairs.push_back({name, name, measured(slot, named->second)});
+            const auto named = m_b.layers.find(name);
+            const bool isNamesake = named != m_b.layers.end() && meansTheSame(name, slot, named->second);
+            if (isNamesake &&
+                (goesOn(m_a, slot, m_b, named->second) || goesOn(m_b, named->second, m_a, slot))) {
+                pairing.layers.push_back({name, name, measured(slot, named->second)});
+                const bool isOfA = m_a.isFree(slot);
+                addLastStep(isOfA ? m_a : m_b, isOfA ? slot : named->second,
+                            isOfA ? pairing.onlyInA : pairing.onlyInB);
             } else if (partner != m_a.partners.end()) {
-                pairs.push_back({name, m_b.nameOf(partner->second), measured(slot, partner->second)});
+                const bool hasName = named != m_b.layers.end() && named->second == partner->second;
+                pairing.layers.push_back(
+                    {name, hasName ? name : m_b.nameOf(partner->second), measured(slot, partner->second)});
             }
         }
         for (const NamedSlot& output : m_a.wiring.outline().outputs) {
             if (!m_a.namesOfValues.contains(output.slot) && m_a.partners.contains(output.slot)) {
                 const Slot other = m_a.partners.at(output.slot);
-                pairs.push_back({m_a.nameOf(output.slot), m_b.nameOf(other), measured(output.slot, other)});
+                pairing.layers.push_back(
+                    {m_a.nameOf(output.slot), m_b.nameOf(other), measured(output.slot, other)});
             }
         }
-        return pairs;
     }
 
-    /// An operator that one file has whole and the other spells out leaves unpaired steps, which lead on to a
-    /// paired result by arithmetic or attention. They are no added layers.
-    static std::vector<int> unpairedIn(const PairedSide& side) {
-        std::vector<int> unpaired;
-        for (int place = 0; place < std::ssize(side.isNodePaired); ++place) {
-            const Outline::Node& node = side.node(place);
-            const OpKind kind = side.wiring.kindOf(place);
-            if (side.isNodePaired[place] || node.outputs.empty() || !side.isFree(node.outputs.front()) ||
-                kind == OpKind::Attention || (kind >= OpKind::Arithmetic && kind != OpKind::Other)) {
-                continue;
-            }
-            const auto goesOnSpelling = [&](int user) {
-                const Outline::Node& next = side.node(user);
-                const OpKind nextKind = side.wiring.kindOf(user);
-                const bool isFoldedIn = kind != OpKind::Activation && !next.outputs.empty() &&
-                                        side.equalled.contains(next.outputs.front());
-                const bool addsShortcut = next.inputs.size() > 1 && lowerCase(next.op).ends_with("add");
-                return isFoldedIn || nextKind == OpKind::Attention ||
-                       (!isWeighted(kind) && nextKind == OpKind::Arithmetic && !addsShortcut);
-            };
-            if (std::ranges::none_of(side.wiring.usersOf(node.outputs.front()), goesOnSpelling)) {
-                unpaired.push_back(place);
-            }
+    static void addLastStep(const PairedSide& side, Slot end, std::vector<int>& unpaired) {
+        const auto node = static_cast<int>(side.wiring.producerOf(end) - side.wiring.outline().nodes.data());
+        if (std::ranges::count(unpaired, node) == 0) {
+            unpaired.push_back(node);
         }
-        return unpaired;
     }
 
     PairedSide m_a;

@@ -114,7 +114,7 @@ void addMarksOfPairing(const Network& network, const Pairing& pairing, const Out
         // A module that goes on in B differs as a whole, though its last node does not.
         const ValuePair* own = pairing.find(first->values.a);
         const int module =
-            own != nullptr && own->b != first->values.b ? network.partOfLayer(first->name) : -1;
+            own == nullptr || own->b != first->values.b ? network.partOfLayer(first->name) : -1;
         marks.push_back({Mark::Kind::FirstDifference,
                          module >= 0 ? module : network.producers.at(first->values.a), "First difference",
                          "First differs inside"});

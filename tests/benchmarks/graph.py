@@ -8,6 +8,7 @@ from pathlib import Path
 import netron
 import numpy as np
 import onnx
+from huggingface_hub import snapshot_download
 from measure import PROGRAM
 from onnx import TensorProto, helper, numpy_helper
 
@@ -81,7 +82,8 @@ def time_netron(model: str | Path, folder: Path) -> str:
 def main() -> None:
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        models: dict[str, str | Path] = {"ResNet-50's weights": "hf:timm/resnet50.a1_in1k"}
+        resnet = snapshot_download("timm/resnet50.a1_in1k", allow_patterns=["*.safetensors", "config.json"])
+        models: dict[str, str | Path] = {"ResNet-50's weights": resnet}
         for title, has_modules in (("ONNX with modules", True), ("ONNX without", False)):
             models[title] = path = folder / f"{len(models)}.onnx"
             write_transformer(path, NODES, has_modules)

@@ -28,12 +28,20 @@ void Minimap::showScene(const GraphScene& scene, const SceneColours& colours, co
     m_picture.setDevicePixelRatio(devicePixelRatio());
     m_picture.fill(Qt::transparent);
     QPainter painter(&m_picture);
+    QRect before;
+    const auto isNewSpot = [&](int box) { // in a long network, many boxes share a pixel
+        const QRect spot = m_toMap.mapRect(rectOf(scene.drawing->boxes[box].area)).toAlignedRect();
+        return std::exchange(before, spot).top() != spot.top() || spot.height() > 1;
+    };
     const auto fill = [&](int box, const QColor& colour, double leastSide) {
         const QRectF rect = m_toMap.mapRect(rectOf(scene.drawing->boxes[box].area));
         painter.fillRect(QRectF(rect.topLeft(), rect.size().expandedTo({leastSide, leastSide})), colour);
     };
     const int count = static_cast<int>(scene.drawing->boxes.size());
     for (int box = 0; box < count; ++box) {
+        if (!isNewSpot(box)) {
+            continue;
+        }
         const int part = scene.drawing->boxes[box].part;
         const OpKind kind = scene.tint == Tint::Kind ? scene.network->parts[part].opKind : OpKind::Other;
         const double figure = scene.figures[part];

@@ -43,8 +43,10 @@ std::vector<std::string> tensorOrderOf(const ModelResult& result) {
 
 QString summaryOf(const ModelResult& result) {
     const Counts& counts = result.network->counts();
-    const std::string macs =
-        result.network->hasGraph() ? fmt::format(", {} multiply-adds", shortMacs(counts)) : "";
+    const std::string macs = result.network->hasGraph()
+                                 ? fmt::format(", {} multiply-adds{}", shortMacs(counts),
+                                               result.network->batch > 1 ? " for each input" : "")
+                                 : "";
     return shown(
         fmt::format("{}: {}{}", result.model->title, formatCount(counts.parameters, "parameter"), macs));
 }

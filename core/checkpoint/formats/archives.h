@@ -2,6 +2,7 @@
 
 #include "core/base/zip_archive.h"
 #include "core/checkpoint/formats/formats.h"
+#include "core/tensor/walk.h"
 
 namespace loupe {
 
@@ -14,8 +15,8 @@ Contents readPt2(const Reading& reading, const ZipArchive& archive, const std::s
 Contents readEarlyPt2(const Reading& reading, const ZipArchive& archive, const std::string& top);
 Contents readNpz(const Reading& reading, const ZipArchive& archive);
 
-/// The shape of the first input that a TorchScript file was traced with. Empty if the file does not say.
-Shape tracedInputOf(const Path& script, const Progress& progress);
+/// The inputs that a TorchScript file was traced with, without their values. None if the file does not say.
+std::vector<NamedTensor> tracedInputsOf(const Path& script, const Progress& progress);
 
 bool isBigEndian(const ZipArchive& archive, const std::string& top);
 

@@ -26,7 +26,7 @@ Contents readTorchZip(const Reading& reading, const ZipArchive& archive, const s
     return {"torch-zip", &root, mayHaveMetadata ? root.dictState->find(kMetadataKey) : nullptr};
 }
 
-Shape tracedInputOf(const Path& script, const Progress& progress) {
+std::vector<NamedTensor> tracedInputsOf(const Path& script, const Progress& progress) {
     const ZipArchive archive(openFile(script), progress);
     const std::string name =
         archive.names().front().substr(0, archive.names().front().find('/') + 1) + "traced_inputs.pkl";
@@ -38,9 +38,7 @@ Shape tracedInputOf(const Path& script, const Progress& progress) {
     ByteReader pickle(archive.description(name));
     const Value* inputs =
         unpickle(pickle, arena, progress, {.loadPersistent = std::ref(storages)}).find("forward");
-    const std::vector<NamedTensor> tensors =
-        inputs != nullptr ? listTensors(*inputs) : std::vector<NamedTensor>();
-    return tensors.empty() ? Shape() : tensors.front().tensor->shape;
+    return inputs != nullptr ? listTensors(*inputs) : std::vector<NamedTensor>();
 }
 
 // The archive's code is never looked at.

@@ -75,8 +75,8 @@ struct Graph {
     /// single runs.
     bool isImported = false;
     std::shared_ptr<const WeightOrigins> origins;
-    /// Made-up inputs, of a model that takes no picture.
-    std::map<Slot, at::Tensor> examples;
+    /// Of a whole model's inputs, where they are not floats.
+    std::map<Slot, at::ScalarType> inputTypes;
     /// By their names in an ONNX file.
     std::map<std::string, Slot> namedValues;
 

@@ -88,8 +88,11 @@ std::int64_t multiplyAddsOf(const std::string& op, const std::vector<Argument>& 
     if (isAnyOf(op, "lstm gru rnn_tanh rnn_relu")) {
         return macsOfRecurrence(given);
     }
-    return isAnyOf(op, "bilinear tensordot inner addbmm linalg_multi_dot lstm_cell gru_cell") ? kUnknownSize
-                                                                                              : 0;
+    if (isAnyOf(op, "lstm_cell gru_cell rnn_tanh_cell rnn_relu_cell")) {
+        return checkedProduct(elementCount(given.at(0)) / given.at(0).back(),
+                              elementCount(given.at(2)) + elementCount(given.at(3)));
+    }
+    return isAnyOf(op, "bilinear tensordot inner addbmm linalg_multi_dot") ? kUnknownSize : 0;
 }
 
 } // namespace loupe

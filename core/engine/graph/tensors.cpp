@@ -39,6 +39,11 @@ at::Tensor readForComputing(const StoredTensor& stored) {
     return tensor;
 }
 
+at::ScalarType computingTypeOf(DType dtype) {
+    const DTypeKind kind = traits(dtype).kind;
+    return kind == DTypeKind::Bool ? at::kBool : kind == DTypeKind::Integer ? at::kLong : at::kFloat;
+}
+
 FloatArray toFloatArray(const at::Tensor& tensor) {
     const at::Tensor floats = tensor.detach().to(at::kFloat).contiguous().cpu();
     const auto* first = floats.const_data_ptr<float>();

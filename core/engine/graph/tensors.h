@@ -2,6 +2,8 @@
 
 #include "core/tensor/stored_tensor.h"
 
+#include <c10/core/ScalarType.h>
+
 namespace at {
 class Tensor;
 }
@@ -13,6 +15,9 @@ at::Tensor readTensor(const StoredTensor& stored);
 
 /// Floats as float32, and indices and masks in their own type.
 at::Tensor readForComputing(const StoredTensor& stored);
+
+/// Float32, int64 or bool.
+at::ScalarType computingTypeOf(DType dtype);
 
 FloatArray toFloatArray(const at::Tensor& tensor);
 at::Tensor toTensor(const FloatArray& array);

@@ -11,7 +11,17 @@ struct WholeGraphs {
     std::shared_ptr<const SizedGraphs> graphs;
 };
 
-/// See exampleInput().
-at::Tensor exampleTensor(const std::string& name, const Shape& shape, at::ScalarType type, at::Device device);
+using ExampleTensors = std::vector<std::pair<std::string, at::Tensor>>;
+
+/// Adds one to trace a model on. Its ids are zeros, which any table has.
+void addExample(ExampleTensors& examples, const std::string& name, const Shape& shape, at::ScalarType type,
+                at::Device device);
+
+/// For each input, the rows of the smallest table that it leads to. 1 where there is none.
+std::vector<std::int64_t> idCountsOf(const Graph& graph);
+
+/// See madeUp().
+std::map<Slot, at::Tensor> madeUpInputs(const Graph& graph, const std::vector<std::int64_t>& idCounts,
+                                        at::Device device);
 
 } // namespace loupe

@@ -29,9 +29,15 @@ std::int64_t memoryAllowedFor(const Checkpoint& checkpoint) {
     return bytes;
 }
 
-/// LibTorch reads a script for itself, and does not verify it.
-void verifyMembers(const Checkpoint& checkpoint, const Progress& progress) {
-    for (const auto& member : checkpoint.checksums) {
+void refuseUntrustedOrDamaged(const Checkpoint& checkpoint, const ModelOptions& options,
+                              const Progress& progress) {
+    if (checkpoint.format == "torchscript" && !options.mayRunScript) {
+        throw Error("a TorchScript file is a program, and running it runs its author's code",
+                    "Run it only if you trust where it came from.")
+            .ofKind(Error::Kind::NeedsTrust);
+    }
+    for (const auto& member :
+         checkpoint.checksums) { // LibTorch reads a script for itself, and does not verify it
         if (const std::string fault = member->verify(progress); !fault.empty()) {
             throw Error(fault, "Download or copy it again.");
         }
@@ -40,14 +46,8 @@ void verifyMembers(const Checkpoint& checkpoint, const Progress& progress) {
 
 Program readProgram(const Checkpoint& checkpoint, const ModelOptions& options, at::Device device,
                     const Progress& progress) {
-    const bool isScript = checkpoint.format == "torchscript";
-    if (isScript && !options.mayRunScript) {
-        throw Error("a TorchScript file is a program, and running it runs its author's code",
-                    "Run it only if you trust where it came from.")
-            .ofKind(Error::Kind::NeedsTrust);
-    }
-    verifyMembers(checkpoint, progress);
-    if (isScript) {
+    refuseUntrustedOrDamaged(checkpoint, options, progress);
+    if (checkpoint.format == "torchscript") {
         return readScriptProgram(checkpoint, device, progress);
     }
     if (checkpoint.format == "onnx") {
@@ -189,14 +189,43 @@ std::shared_ptr<const SizedGraphs> wholeGraphsOf(SizedGraphs::Make record, std::
         });
 }
 
+AnyInputProgram withOneInput(const Program& program, at::Device device) {
+    return {program.title, program.example, [program, device](const Shape& input, const Progress& progress) {
+                ExampleTensors examples;
+                addExample(examples, "input", input, at::kFloat, device);
+                Recorder recorder(examples, progress);
+                return recorder.finish(program.run(recorder, recorder.input()));
+            }};
+}
+
+AnyInputProgram readAnyProgram(const Checkpoint& checkpoint, const ModelOptions& options, at::Device device,
+                               const Progress& progress) {
+    if (!options.module.empty()) {
+        Assumptions assumptions(options.overrides);
+        const Program exported =
+            exportWithPython(checkpoint, readModelConfig(checkpoint, assumptions), options,
+                             inputHintsOf(checkpoint, options, {}), assumptions, device, progress);
+        assumptions.refuseUnusedOverrides();
+        return withOneInput(exported, device);
+    }
+    refuseUntrustedOrDamaged(checkpoint, options, progress);
+    if (checkpoint.format == "onnx") {
+        return readAnyOnnxProgram(checkpoint, device, progress);
+    }
+    if (checkpoint.format == "torchscript") {
+        return readAnyScriptProgram(checkpoint, device, progress);
+    }
+    return checkpoint.format == "pt2"
+               ? readAnyExportedProgram(checkpoint, device, progress)
+               : withOneInput(readPickledProgram(checkpoint, device, progress), device);
+}
+
 } // namespace
 
-WholeGraphs importWhole(const Checkpoint& checkpoint, at::Device device, const Progress& progress) {
+WholeGraphs importWhole(const Checkpoint& checkpoint, const ModelOptions& options, at::Device device,
+                        const Progress& progress) {
     const MemoryLimit limit(memoryAllowedFor(checkpoint));
-    verifyMembers(checkpoint, progress);
-    const AnyInputProgram program = checkpoint.format == "onnx"
-                                        ? readAnyOnnxProgram(checkpoint, device, progress)
-                                        : readAnyExportedProgram(checkpoint, device, progress);
+    const AnyInputProgram program = readAnyProgram(checkpoint, options, device, progress);
     return {program.title, program.usualInput, wholeGraphsOf(program.record, memoryAllowedFor(checkpoint))};
 }
 
@@ -251,12 +280,7 @@ Classifier importClassifier(const Checkpoint& checkpoint, const ModelConfig& con
         classifier.warnings.emplace_back(
             "The model has dropout or a batch norm in training mode. It runs in eval mode here.");
     }
-    classifier.whole = wholeGraphsOf(
-        [program, where](const Shape& input, const Progress& recording) {
-            Recorder recorder(input, where, recording);
-            return recorder.finish(program.run(recorder, recorder.input()));
-        },
-        memoryAllowedFor(checkpoint));
+    classifier.whole = wholeGraphsOf(withOneInput(program, where).record, memoryAllowedFor(checkpoint));
     classifier.sized =
         graphsOfOtherSizes(std::move(program), classifier, choice, config, memoryAllowedFor(checkpoint));
     return classifier;

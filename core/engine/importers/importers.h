@@ -10,7 +10,8 @@ Classifier importClassifier(const Checkpoint& checkpoint, const ModelConfig& con
                             const ModelOptions& options, Device device, Assumptions& assumptions,
                             const Progress& progress);
 
-/// For a .pt2 or ONNX file, whatever its inputs and outputs.
-WholeGraphs importWhole(const Checkpoint& checkpoint, at::Device device, const Progress& progress);
+/// The same, whatever its inputs and outputs are.
+WholeGraphs importWhole(const Checkpoint& checkpoint, const ModelOptions& options, at::Device device,
+                        const Progress& progress);
 
 } // namespace loupe

@@ -34,6 +34,8 @@ struct AnyInputProgram {
 
 AnyInputProgram readAnyExportedProgram(const Checkpoint& checkpoint, at::Device device,
                                        const Progress& progress);
+AnyInputProgram readAnyScriptProgram(const Checkpoint& checkpoint, at::Device device,
+                                     const Progress& progress);
 AnyInputProgram readAnyOnnxProgram(const Checkpoint& checkpoint, at::Device device, const Progress& progress);
 
 } // namespace loupe

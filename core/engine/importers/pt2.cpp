@@ -280,12 +280,12 @@ AnyInputProgram readAnyExportedProgram(const Checkpoint& checkpoint, at::Device 
     const Shape usual =
         loaded->inputs.empty() ? Shape() : exampleShapeOf(loaded->metaOf(loaded->inputs.front()));
     const auto record = [=](const Shape& first, const Progress& recording) {
-        std::vector<std::pair<std::string, at::Tensor>> examples;
+        ExampleTensors examples;
         for (const std::string& name : loaded->inputs) {
             const Json& meta = loaded->metaOf(name);
             const Shape shape = exampleShapeOf(meta);
-            examples.emplace_back(name, exampleTensor(name, shape == usual ? first : shape,
-                                                      exportedScalarType(meta.at("dtype")), device));
+            addExample(examples, name, shape == usual ? first : shape, exportedScalarType(meta.at("dtype")),
+                       device);
         }
         Recorder recorder(examples, recording);
         return recorder.finish(loaded->run(recorder, {examples.begin(), examples.end()}, 1));

@@ -22,14 +22,17 @@ Recorder::Recorder(const Shape& input, at::Device device, const Progress& progre
     m_graph.inputs = {{kPixels, track(m_input)}};
 }
 
-Recorder::Recorder(const std::vector<std::pair<std::string, at::Tensor>>& examples, const Progress& progress)
-    : m_progress(progress) {
+Recorder::Recorder(const ExampleTensors& examples, const Progress& progress)
+    : m_progress(progress), m_silencesNoise(true) {
     m_graph.isImported = true;
     if (examples.empty()) {
         throw Error("the model takes no input", "Export it with an example input.");
     }
     for (const auto& [name, example] : examples) {
-        m_graph.examples[m_graph.inputs.emplace_back(NamedSlot{name, track(example)}).slot] = example.clone();
+        const Slot slot = m_graph.inputs.emplace_back(NamedSlot{name, track(example)}).slot;
+        if (!example.is_floating_point()) {
+            m_graph.inputTypes[slot] = example.scalar_type();
+        }
     }
     m_input = examples.front().second;
 }
@@ -210,7 +213,10 @@ void Recorder::call(const c10::OperatorHandle& op, torch::jit::Stack& stack) {
     const bool readsInput =
         std::ranges::any_of(stack, [this](const c10::IValue& value) { return dependsOnInput(value); });
     refuseUnsafe(name, readsInput);
-    refuseRandomOperator(layer(), op);
+    const bool isSilenced = m_silencesNoise && (name == "aten::randn_like" || name == "aten::randn");
+    if (!isSilenced) {
+        refuseRandomOperator(layer(), op);
+    }
     if (switchToEvalMode(op.schema(), stack)) {
         noteTraining();
     }
@@ -223,7 +229,10 @@ void Recorder::call(const c10::OperatorHandle& op, torch::jit::Stack& stack) {
         }
     }
     const bool readsShapeOnly = name.starts_with("aten::new_") || name.ends_with("_like");
-    if (readsShapeOnly) {
+    if (isSilenced) {
+        run(op, stack);
+        stack.front().toTensor().zero_();
+    } else if (readsShapeOnly) {
         run(op, stack);
     } else if (readsInput) {
         noteMismatch(name, stack);

@@ -3,6 +3,7 @@
 #include "core/base/progress.h"
 #include "core/engine/graph/graph.h"
 #include "core/engine/graph/weight_origins.h"
+#include "core/engine/graph/whole_graphs.h"
 
 #include <map>
 
@@ -26,8 +27,8 @@ struct FeatureMismatch {
 class Recorder {
 public:
     Recorder(const Shape& input, at::Device device, const Progress& progress);
-    /// For a model that takes no picture. input() is the first.
-    Recorder(const std::vector<std::pair<std::string, at::Tensor>>& examples, const Progress& progress);
+    /// For a whole model, whose input() is the first. The noise that it adds, as a VAE does, is zero here.
+    Recorder(const ExampleTensors& examples, const Progress& progress);
 
     /// Before the run: what the program's weights are called.
     void nameWeights(const WeightOrigins& origins) { m_origins = origins; }
@@ -93,6 +94,7 @@ private:
     std::vector<std::pair<at::Tensor, std::int64_t>> m_constants; ///< with their versions
     std::vector<std::string> m_modules;
     std::size_t m_writingNode = 0;
+    bool m_silencesNoise = false;
     bool m_wasTraining = false;
     std::optional<FeatureMismatch> m_mismatch;
 };

@@ -1,4 +1,6 @@
+#include "core/base/lists.h"
 #include "core/checkpoint/formats/archives.h"
+#include "core/engine/graph/tensors.h"
 #include "core/engine/importers/fused_attention.h"
 #include "core/engine/importers/program.h"
 #include "core/engine/importers/script_loading.h"
@@ -9,6 +11,7 @@
 #include <torch/csrc/jit/serialization/import.h>
 
 #include <array>
+#include <span>
 #include <unordered_map>
 
 namespace loupe {
@@ -283,42 +286,98 @@ jit::Module loadSafely(const Path& path, at::Device device, const Progress& prog
     });
 }
 
+class LoadedScript {
+public:
+    LoadedScript(const Path& path, at::Device device, const Progress& progress)
+        : m_module(loadSafely(path, device, progress)), m_origins(originsOfScript(m_module)),
+          m_wasTraining(m_module.hasattr("training") && m_module.attr("training").toBool() &&
+                        m_module.get_method("forward").graph()->toString().find("training") !=
+                            std::string::npos) {
+        for (jit::Module part : m_module.modules()) {
+            if (part.hasattr("training")) {
+                part.setattr("training", false);
+            }
+        }
+    }
+
+    std::string title() const { return m_module.type()->name().value_or("TorchScript").name(); }
+
+    /// Of forward(): the first, and those after it that have no default.
+    std::vector<std::string> inputNames() const {
+        std::vector<std::string> names;
+        for (const c10::Argument& parameter : parameters()) {
+            if (names.empty() || !parameter.default_value()) {
+                names.push_back(parameter.name());
+            }
+        }
+        return names;
+    }
+
+    std::vector<ProgramOutput> run(Recorder& recorder, const jit::Stack& inputs) const {
+        recorder.nameWeights(m_origins);
+        if (m_wasTraining) {
+            recorder.noteTraining();
+        }
+        jit::Stack arguments{m_module._ivalue()};
+        append(arguments, inputs);
+        for (std::size_t place = inputs.size(); place < parameters().size(); ++place) {
+            arguments.push_back(parameters()[place].default_value().value());
+        }
+        return flattenedOutputs(
+            ScriptRun(m_module, recorder).callFunction(m_module.get_method("forward").function(), arguments));
+    }
+
+private:
+    std::span<const c10::Argument> parameters() const {
+        return std::span(m_module.get_method("forward").function().getSchema().arguments()).subspan(1);
+    }
+
+    jit::Module m_module;
+    WeightOrigins m_origins;
+    bool m_wasTraining;
+};
+
 } // namespace
 
 Program readScriptProgram(const Checkpoint& checkpoint, at::Device device, const Progress& progress) {
-    jit::Module module = loadSafely(checkpoint.path, device, progress);
-    const bool wasTraining =
-        module.hasattr("training") && module.attr("training").toBool() &&
-        module.get_method("forward").graph()->toString().find("training") != std::string::npos;
-    for (jit::Module part : module.modules()) {
-        if (part.hasattr("training")) {
-            part.setattr("training", false);
-        }
+    const auto script = std::make_shared<const LoadedScript>(checkpoint.path, device, progress);
+    if (script->inputNames().size() != 1) {
+        throw Error(fmt::format("the model takes {} inputs, not one picture", script->inputNames().size()),
+                    "Wrap it in a module whose forward takes the picture alone, and save that.");
     }
-    const auto& parameters = module.get_method("forward").function().getSchema().arguments();
-    jit::Stack arguments{module._ivalue(), {}};
-    for (std::size_t index = arguments.size(); index < parameters.size(); ++index) {
-        if (!parameters[index].default_value()) {
-            throw Error(fmt::format("the model takes {} inputs, not one picture", parameters.size() - 1),
-                        "Wrap it in a module whose forward takes the picture alone, and save that.");
-        }
-        arguments.push_back(parameters[index].default_value().value());
+    const std::vector<NamedTensor> traced = tracedInputsOf(checkpoint.path, progress);
+    const Shape example = traced.empty() ? Shape() : traced.front().tensor->shape;
+    return {.title = script->title(),
+            .run = [script](Recorder& recorder,
+                            const at::Tensor& input) { return script->run(recorder, {input}); },
+            .example = example,
+            .takesOtherSizes = example.size() != 2};
+}
+
+AnyInputProgram readAnyScriptProgram(const Checkpoint& checkpoint, at::Device device,
+                                     const Progress& progress) {
+    const auto script = std::make_shared<const LoadedScript>(checkpoint.path, device, progress);
+    const std::vector<NamedTensor> traced = tracedInputsOf(checkpoint.path, progress);
+    const std::vector<std::string> names = script->inputNames();
+    if (names.size() != std::max<std::size_t>(traced.size(), 1)) {
+        throw Error(
+            fmt::format("the file does not say what its {} are", formatCount(std::ssize(names), "input")),
+            "Save it with torch.jit.trace or torch.export, which keep their shapes.");
     }
-    Program program{module.type()->name().value_or("TorchScript").name()};
-    program.example = tracedInputOf(checkpoint.path, progress);
-    program.takesOtherSizes = program.example.size() != 2;
-    program.run = [module, arguments, wasTraining,
-                   origins = originsOfScript(module)](Recorder& recorder, const at::Tensor& input) {
-        recorder.nameWeights(origins);
-        jit::Stack withInput = arguments;
-        withInput[1] = input;
-        if (wasTraining) {
-            recorder.noteTraining();
+    const Shape usual = traced.empty() ? Shape() : traced.front().tensor->shape;
+    const auto record = [=](const Shape& first, const Progress& recording) {
+        ExampleTensors examples;
+        jit::Stack inputs;
+        for (const std::string& name : names) {
+            const StoredTensor stated = traced.empty() ? StoredTensor() : *traced[inputs.size()].tensor;
+            addExample(examples, name, stated.shape == usual ? first : stated.shape,
+                       computingTypeOf(stated.dtype), device);
+            inputs.emplace_back(examples.back().second);
         }
-        return flattenedOutputs(
-            ScriptRun(module, recorder).callFunction(module.get_method("forward").function(), withInput));
+        Recorder recorder(examples, recording);
+        return recorder.finish(script->run(recorder, inputs));
     };
-    return program;
+    return {script->title(), usual, record};
 }
 
 } // namespace loupe

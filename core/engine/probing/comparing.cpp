@@ -9,17 +9,14 @@ namespace {
 
 using KeptValues = std::map<Slot, at::Tensor>;
 
-KeptValues keepEveryValue(const ComparedNetwork& compared, std::map<Slot, TwoRuns::Value>& measured,
-                          const Progress& progress) {
+KeptValues keepEveryValue(WatchedRun& run, const Outline& outline, std::map<Slot, TwoRuns::Value>& measured) {
     KeptValues kept;
-    WatchedRun(compared.network, compared.input, progress)
-        .run(compared.outline.valueNames, /*keepsGradients=*/false, [&](Slot slot, const at::Tensor& value) {
-            const bool isOutput = std::ranges::count(compared.outline.outputs, slot, &NamedSlot::slot) > 0;
-            if (value.is_floating_point() || isOutput) {
-                const at::Tensor floats = kept[slot] = value.to(at::kFloat);
-                measured[slot] = {floats.numel(), floats.to(at::kDouble).norm().item<double>()};
-            }
-        });
+    run.run(outline.valueNames, /*keepsGradients=*/false, [&](Slot slot, const at::Tensor& value) {
+        if (value.is_floating_point() || std::ranges::count(outline.outputs, slot, &NamedSlot::slot) > 0) {
+            const at::Tensor floats = kept[slot] = value.to(at::kFloat);
+            measured[slot] = {floats.numel(), floats.to(at::kDouble).norm().item<double>()};
+        }
+    });
     return kept;
 }
 
@@ -62,14 +59,24 @@ double differenceOfValues(const at::Tensor& a, const at::Tensor& b) {
 Pairing compareNetworks(const ComparedNetwork& a, const ComparedNetwork& b, const Progress& progress) {
     progress.report("Running both models");
     TwoRuns runs;
-    const KeptValues ofA = keepEveryValue(a, runs.a, progress);
-    const KeptValues ofB = keepEveryValue(b, runs.b, progress);
+    WatchedRun runOfA(a.network, a.input, progress);
+    WatchedRun runOfB(b.network, b.input, progress);
+    runOfA.shareIdsWith(runOfB);
+    const KeptValues ofA = keepEveryValue(runOfA, a.outline, runs.a);
+    const KeptValues ofB = keepEveryValue(runOfB, b.outline, runs.b);
     runs.difference = [&](Slot inA, Slot inB) {
         progress.report("Pairing the layers");
-        const bool areKnown = ofA.contains(inA) && ofB.contains(inB);
-        return areKnown ? differenceOfValues(ofA.at(inA), ofB.at(inB)) : std::nan("");
+        return differenceOfValues(ofA.at(inA), ofB.at(inB));
     };
-    return pairValues(a.outline, b.outline, runs);
+    Pairing pairing = pairValues(a.outline, b.outline, runs);
+    const auto isNan = [&](const NamedPair& output) {
+        return !isDifferent(output.values.difference) && std::isnan(runs.a.at(output.values.a).norm);
+    };
+    if (pairing.firstDifference() == nullptr && std::ranges::any_of(pairing.outputs, isNan)) {
+        throw Error("both models give NaN on this input, which would hide any difference",
+                    "Give an input that they can take, as a picture or a .npy file.");
+    }
+    return pairing;
 }
 
 } // namespace loupe

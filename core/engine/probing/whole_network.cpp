@@ -11,24 +11,26 @@
 
 namespace loupe {
 
-WholeNetwork loadWholeNetwork(const Path& path, Device device, const Progress& progress) {
+WholeNetwork loadWholeNetwork(const Path& path, const ModelOptions& options, const Progress& progress) {
     return blaming(path, [&] {
-        const Device chosen = resolveDevice(device);
+        const Device device = resolveDevice(options.device);
         const Checkpoint checkpoint = openCheckpoint(path, progress);
         const WholeGraphs whole =
-            describesItsLayers(checkpoint)
-                ? importWhole(checkpoint, chosen == Device::Cuda ? at::kCUDA : at::kCPU, progress)
-                : buildWholeTextModel(path, chosen, progress);
-        return WholeNetwork{whole.graphs, chosen, {whole.title, whole.usualInput, checkpoint.files}};
+            describesItsLayers(checkpoint) || !options.module.empty()
+                ? importWhole(checkpoint, options, device == Device::Cuda ? at::kCUDA : at::kCPU, progress)
+                : buildWholeTextModel(path, device, progress);
+        return WholeNetwork{whole.graphs, device, {whole.title, whole.usualInput, checkpoint.files}};
     });
 }
 
 WatchedRun::WatchedRun(const WholeNetwork& network, const NetworkInput& input, const Progress& progress)
-    : m_graph(network.graphs->at(input.shape, progress)), m_inputs(m_graph->examples), m_progress(progress) {
-    if (!input.values.empty()) {
-        at::Tensor& first = m_inputs[m_graph->input()];
-        first = toTensor(input).to(network.device == Device::Cuda ? at::kCUDA : at::kCPU,
-                                   first.defined() ? first.scalar_type() : at::kFloat);
+    : m_graph(network.graphs->at(input.shape, progress)), m_input(input),
+      m_device(network.device == Device::Cuda ? at::kCUDA : at::kCPU), m_idCounts(idCountsOf(*m_graph)),
+      m_progress(progress) {}
+
+void WatchedRun::shareIdsWith(WatchedRun& other) {
+    for (std::size_t place = 0; place < std::min(m_idCounts.size(), other.m_idCounts.size()); ++place) {
+        m_idCounts[place] = other.m_idCounts[place] = std::min(m_idCounts[place], other.m_idCounts[place]);
     }
 }
 
@@ -60,9 +62,12 @@ void WatchedRun::run(const std::map<Slot, std::string>& valueNames, bool keepsGr
         }
     };
     const at::AutoGradMode mode(keepsGradients);
-    std::map<Slot, at::Tensor> given;
-    for (const auto& [slot, value] : m_inputs) {
-        see(slot, given[slot] = value.clone());
+    std::map<Slot, at::Tensor> given = madeUpInputs(*m_graph, m_idCounts, m_device);
+    if (at::Tensor& first = given.at(m_graph->input()); !m_input.values.empty()) {
+        first = toTensor(m_input).to(first.options());
+    }
+    for (const auto& [slot, value] : given) {
+        see(slot, value);
     }
     interpretFrom(*m_graph, std::move(given), m_progress,
                   [&](const Node&, Slot slot, const at::Tensor& value) { see(slot, value); });

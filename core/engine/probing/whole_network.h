@@ -3,6 +3,7 @@
 #include "core/engine/graph/interpreter.h"
 #include "core/engine/graph/sized_graphs.h"
 #include "core/network/network_calls.h"
+#include "core/saliency/classifier_facts.h"
 
 namespace loupe {
 
@@ -13,7 +14,7 @@ struct WholeNetwork {
     NetworkFacts facts;
 };
 
-WholeNetwork loadWholeNetwork(const Path& path, Device device, const Progress& progress);
+WholeNetwork loadWholeNetwork(const Path& path, const ModelOptions& options, const Progress& progress);
 
 /// Sees a value under its slot in an outline.
 using Watcher = std::function<void(Slot slot, const at::Tensor& value)>;
@@ -23,7 +24,8 @@ class WatchedRun {
 public:
     WatchedRun(const WholeNetwork& network, const NetworkInput& input, const Progress& progress);
 
-    const Graph& graph() const { return *m_graph; }
+    /// Made-up ids are then the same for both, and within the tables of both.
+    void shareIdsWith(WatchedRun& other);
     /// `valueNames` are the outline's. The inputs are seen too. With `keepsGradients`, every float that
     /// follows from them takes part in a backward pass.
     void run(const std::map<Slot, std::string>& valueNames, bool keepsGradients, const Watcher& watch);
@@ -32,7 +34,9 @@ public:
 
 private:
     std::shared_ptr<const Graph> m_graph;
-    std::map<Slot, at::Tensor> m_inputs;
+    const NetworkInput& m_input;
+    at::Device m_device;
+    std::vector<std::int64_t> m_idCounts;
     const Progress& m_progress;
     at::Tensor m_scores;
 };

@@ -86,9 +86,10 @@ WholeNetwork wholeNetworkOf(const std::any& model) {
 }
 
 void addNetworkCalls(HandlerTable& table) {
-    table.add(kLoadNetwork, [](const Served& served, const Path& path, Device device) {
-        return keep(served, loadWholeNetwork(path, device, served.progress)).facts;
-    });
+    table.add(kLoadNetwork<ModelOptions>,
+              [](const Served& served, const Path& path, const ModelOptions& options) {
+                  return keep(served, loadWholeNetwork(path, options, served.progress)).facts;
+              });
     table.add(kOutlineNetwork, [](const Served& served, const Shape& input) {
         return outlineOf(*wholeNetworkOf(served.model).graphs->at(input, served.progress));
     });

@@ -138,12 +138,16 @@ FloatArray arrayFor(const OpenedModel& model, const Network& network, const Path
                 "Save its first input as .npy, in the shape " + formatShape(inputShapeOf(network)) + '.');
 }
 
-ModelFeed madeUpFeed(ModelResult& result) {
+ModelFeed madeUpFeed(ModelResult& result, const Progress& progress) {
     const Shape own =
         result.request.inputShape.empty() ? inputShapeOf(*result.network) : result.request.inputShape;
     const SharedModel& lead = leadOf(result);
-    if (!lead->vision) {
+    if (!result.model->vision) {
         return {{own}, {own}};
+    }
+    if (result.other && !result.other->vision) { // it may have a batch of its own
+        const Shape stated = inputShapeOf(networkOf(*result.other, result.request.inputShape, progress));
+        return {{stated}, {stated}};
     }
     const std::int64_t channels = lead->vision->classifier.channels;
     Shape single = own;
@@ -156,7 +160,7 @@ ModelFeed madeUpFeed(ModelResult& result) {
         picture = size.empty() ? lead->layout().pictureOf(lead->usualInput(), channels)
                                : Shape{1, channels, size[0], size[1]};
     }
-    return feedOfPixels(exampleInput("pixels", picture, false), result);
+    return feedOfPixels(madeUp({"pixels", picture}), result);
 }
 
 } // namespace
@@ -164,7 +168,7 @@ ModelFeed madeUpFeed(ModelResult& result) {
 ModelFeed feedFor(ModelResult& result, const Progress& progress) {
     const ModelRequest& request = result.request;
     if (request.input.empty()) {
-        return madeUpFeed(result);
+        return madeUpFeed(result, progress);
     }
     ModelFeed feed = blaming(request.input, [&] {
         if (leadOf(result)->vision) {

@@ -6,7 +6,7 @@
 #include "core/checkpoint/survey.h"
 #include "core/jobs/model/model_feed.h"
 #include "core/jobs/model/model_figure.h"
-#include "core/jobs/saliency/saliency_loading.h"
+#include "core/jobs/saliency/saliency_input.h"
 #include "core/network/weights_outline.h"
 #include "core/protocol/engine_model.h"
 #include "core/saliency/families.h"
@@ -15,7 +15,8 @@ namespace loupe {
 namespace {
 
 bool opensTheSame(const ModelRequest& a, const ModelRequest& b) {
-    return a.model == b.model && a.against == b.against && a.modelOptions == b.modelOptions;
+    return a.model == b.model && a.against == b.against && a.modelOptions == b.modelOptions &&
+           a.inputShape == b.inputShape;
 }
 
 /// An export needs neither the user's module nor the assumptions that build the weights beside it.
@@ -29,18 +30,28 @@ ModelOptions optionsFor(const OpenedModel& model, const OpenedModel* second, boo
     return options;
 }
 
+InputGiven inputGivenBy(const ModelRequest& request) {
+    if (request.input.empty() || !looksLikeArray(request.input)) {
+        return {request.inputShape, !request.input.empty()};
+    }
+    Shape shape =
+        blaming(request.input, [&] { return openCheckpoint(request.input).tensors.at(0).tensor->shape; });
+    const bool isPicture =
+        shape.size() == 3 && std::min(shape.front(), shape.back()) <= 4; // without the batch's axis
+    return {isPicture ? Shape() : shape};
+}
+
 void openModels(ModelResult& result, const Progress& progress) {
     const ModelRequest& request = result.request;
-    const Shape likelyInput = request.input.empty() ? request.inputShape : shapeIfArray(request.input);
+    const InputGiven given = inputGivenBy(request);
     const OpenedModel first = listModel(request.model, progress);
     const std::optional<OpenedModel> second =
         request.against.empty() ? std::nullopt : std::optional(listModel(request.against, progress));
-    result.model = std::make_shared<const OpenedModel>(
-        withGraph(first, optionsFor(first, second ? &*second : nullptr, true, request.modelOptions),
-                  likelyInput, progress));
+    result.model = std::make_shared<const OpenedModel>(withGraph(
+        first, optionsFor(first, second ? &*second : nullptr, true, request.modelOptions), given, progress));
     if (second) {
-        result.other = std::make_shared<const OpenedModel>(withGraph(
-            *second, optionsFor(*second, &first, false, request.modelOptions), likelyInput, progress));
+        result.other = std::make_shared<const OpenedModel>(
+            withGraph(*second, optionsFor(*second, &first, false, request.modelOptions), given, progress));
     }
 }
 
@@ -67,16 +78,22 @@ bool needsValues(const ModelResult& result) {
 }
 
 void prepareToRun(ModelResult& result, const Progress& progress) {
+    const InputGiven given = inputGivenBy(result.request);
+    const auto engine = result.model->engine;
+    if (result.network->hasGraph() && result.network->outline.inputs.empty()) {
+        throw Error("the model takes no input, so there is nothing to run it on", "Open it without one.",
+                    result.model->path);
+    }
     for (std::shared_ptr<const OpenedModel>* model : {&result.model, &result.other}) {
-        if (*model && !(*model)->engine) {
-            *model = std::make_shared<const OpenedModel>(madeRunnable(**model, progress));
+        if (*model && !(*model)->canRun(given)) {
+            *model = std::make_shared<const OpenedModel>(madeRunnable(**model, given, progress));
         }
     }
-    const auto engine = result.model->engine;
     const auto feed = std::make_shared<const ModelFeed>(feedFor(result, progress));
     const Outline& outline = result.network->outline;
     const Shape* drawnAt = outline.shapeOf(outline.inputs.front().slot);
-    if (engine != result.model->engine || drawnAt == nullptr || *drawnAt != feed->forModel.shape) {
+    if ((engine && engine != result.model->engine) || drawnAt == nullptr ||
+        *drawnAt != feed->forModel.shape) {
         result.network =
             std::make_shared<const Network>(networkOf(*result.model, feed->forModel.shape, progress));
         result.evidence = {};
@@ -160,11 +177,17 @@ void readWeights(ModelResult& result, const Progress& progress) {
     }
 }
 
+/// Empty for the model's usual one.
+Shape firstShapeFor(const ModelResult& result) {
+    const OpenedModel& model = *result.model;
+    const bool statesNone = model.engine && !model.onnx && model.usualInput().empty();
+    return statesNone ? inputGivenBy(result.request).shape : result.request.inputShape;
+}
+
 ModelResult structureFor(const ModelRequest& request, const ModelResult& earlier, const Progress& progress) {
     const bool isOpen = earlier.model && opensTheSame(request, earlier.request);
     ModelResult result{request};
-    if (isOpen && request.input == earlier.request.input &&
-        request.inputShape == earlier.request.inputShape) {
+    if (isOpen && request.input == earlier.request.input) {
         result = earlier;
         result.request = request;
         result.failure.reset();
@@ -177,12 +200,12 @@ ModelResult structureFor(const ModelRequest& request, const ModelResult& earlier
         openModels(result, progress);
     }
     refuseOtherThanOnePicture(result);
-    if (isOpen && !request.input.empty() && request.inputShape == earlier.request.inputShape) {
+    if (isOpen && !request.input.empty()) {
         result.network = earlier.network; // until the new input's shape is known
         result.evidence = {earlier.evidence.weights, earlier.evidence.changes};
     } else {
         result.network =
-            std::make_shared<const Network>(networkOf(*result.model, request.inputShape, progress));
+            std::make_shared<const Network>(networkOf(*result.model, firstShapeFor(result), progress));
     }
     return result;
 }

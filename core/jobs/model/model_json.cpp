@@ -100,6 +100,7 @@ JsonLine jsonOf(const ModelResult& result) {
                     {"architecture", result.model->title},
                     {"parameters", network.counts().parameters},
                     {"macs", macsJson(network, network.counts())},
+                    {"batch", network.batch},
                     {"inputs", endsJson(outline, outline.inputs)},
                     {"outputs", endsJson(outline, outline.outputs)},
                     {"nodes", nodesJson(outline)},

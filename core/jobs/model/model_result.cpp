@@ -16,6 +16,9 @@ std::optional<Assumption> assumedInputShape(const ModelResult& result) {
     const Outline& outline = result.network->outline;
     const Shape* shape = outline.inputs.empty() ? nullptr : outline.shapeOf(outline.inputs.front().slot);
     const OpenedModel& model = *result.model;
+    if (model.whyNoGraph && model.whyNoGraph->option() == "--input-shape") {
+        return Assumption{"input-shape", "", Source::Guess, "the file does not state it"};
+    }
     if (shape == nullptr || !result.request.input.empty()) {
         return std::nullopt;
     }
@@ -124,6 +127,7 @@ std::vector<Path> ModelResult::files() const {
 bool ModelResult::agrees() const {
     const Pairing& pairing = *evidence.pairing;
     return pairing.firstDifference() == nullptr && !pairing.outputs.empty() &&
+           network->outline.outputs.size() == otherNetwork->outline.outputs.size() &&
            std::ranges::none_of(pairing.outputs,
                                 [](const NamedPair& pair) { return isDifferent(pair.values.difference); });
 }
@@ -162,10 +166,10 @@ std::string verdictOn(const ModelResult& result) {
             std::ranges::for_each(
                 *pairs, [&](const NamedPair& pair) { largest = std::max(largest, pair.values.difference); });
         }
-        verdict = fmt::format("The models agree: {} and {} are within {} of their norms.",
-                              formatCount(std::ssize(pairing.layers), "paired layer"),
-                              formatCount(std::ssize(pairing.outputs), "output"),
-                              formatFigure(Tint::Difference, largest));
+        verdict = fmt::format(
+            "{}{} and {} are within {} of their norms.", result.agrees() ? "The models agree: " : "",
+            formatCount(std::ssize(pairing.layers), "paired layer"),
+            formatCount(std::ssize(pairing.outputs), "output"), formatFigure(Tint::Difference, largest));
     }
     const std::size_t outputsOfA = result.network->outline.outputs.size();
     const std::size_t outputsOfB = result.otherNetwork->outline.outputs.size();
@@ -173,7 +177,7 @@ std::string verdictOn(const ModelResult& result) {
         verdict += fmt::format(" A has {}, and B has {}.",
                                formatCount(static_cast<std::int64_t>(outputsOfA), "output"), outputsOfB);
     }
-    return verdict;
+    return verdict + (result.agrees() && result.request.input.empty() ? " That is on a made-up input." : "");
 }
 
 } // namespace loupe

@@ -10,6 +10,7 @@
 #include "core/protocol/engine_model.h"
 #include "core/saliency/families.h"
 #include "core/saliency/preprocess.h"
+#include "core/saliency/saliency_calls.h"
 
 namespace loupe {
 namespace {
@@ -20,64 +21,63 @@ bool isAboutModel(const Error& error) {
     return error.kind() == Other || error.kind() == Unsupported || error.kind() == NeedsOption;
 }
 
-void loadAsWhole(OpenedModel& model, const Progress& progress) {
-    if (!model.options.overrides.empty()) {
+void loadAsWhole(OpenedModel& model, const ModelOptions& options, const Progress& progress) {
+    if (!options.overrides.empty() && options.module.empty()) {
         throw model.whyNoPictures.value_or(
-            Error("nothing is assumed about this model, so " +
-                      inQuotes(model.options.overrides.begin()->first) + " has no use",
+            Error("nothing is assumed about this model, so " + inQuotes(options.overrides.begin()->first) +
+                      " has no use",
                   "Leave it out. --input-shape sets the size of its input.", model.path));
     }
     const auto engine = std::make_shared<EngineModel>();
-    const NetworkFacts facts = engine->load(kLoadNetwork, progress, model.path, model.options.device);
+    const NetworkFacts facts = engine->load(kLoadNetwork<ModelOptions>, progress, model.path, options);
+    if (facts.input.empty() && options.likelyInput.empty() && !model.vision && !model.onnx) {
+        throw Error("the file does not state the shape of its input, and no usual picture fits",
+                    "Give it with --input-shape, as in 1x3x224x224.")
+            .mendedBy("--input-shape");
+    }
+    model.statedInput = facts.input.empty() ? model.usualInput() : facts.input;
+    model.vision.reset();
     model.engine = engine;
     model.title = facts.title;
-    model.statedInput = facts.input;
 }
 
-void loadInEngine(OpenedModel& model, const Shape& likelyInput, const Progress& progress) {
-    progress.report("Loading the model");
-    if (model.isText()) {
-        return loadAsWhole(model, progress);
+/// Saliency reads any row or matrix as a picture. Here that needs a photo to be shown.
+bool takesPictures(const OpenedModel& model, const InputGiven& given) {
+    const ClassifierFacts& facts = model.vision->classifier;
+    if (given.isPhoto || facts.layout.axes != 4) {
+        return given.isPhoto;
     }
+    return given.shape.empty() || (given.shape.size() == 4 && given.shape.front() == 1);
+}
+
+void loadInEngine(OpenedModel& model, const InputGiven& given, const Progress& progress) {
+    progress.report("Loading the model");
+    ModelOptions options = model.options;
+    options.likelyInput = given.shape;
+    if (model.isText()) {
+        return loadAsWhole(model, options, progress);
+    }
+    const bool isTraced = describesItsLayers(*model.checkpoint) || !options.module.empty();
     try {
-        ModelOptions options = model.options;
-        options.likelyInput = likelyInput;
         model.vision =
             std::make_shared<const SaliencyModel>(loadSaliencyModel(model.path, options, progress));
     } catch (const Error& error) {
-        const std::string& format = model.checkpoint->format;
-        if (!isAboutModel(error) || !model.options.module.empty() || (format != "onnx" && format != "pt2")) {
+        if (!isAboutModel(error) || !isTraced) {
             throw;
         }
         model.whyNoPictures = error;
-        return loadAsWhole(model, progress);
+        return loadAsWhole(model, options, progress);
+    }
+    append(model.files, model.vision->files);
+    if (isTraced && options.overrides.empty() && !takesPictures(model, given)) {
+        return loadAsWhole(model, options, progress);
     }
     model.engine = model.vision->loaded;
     model.title = model.vision->classifier.architecture;
-    append(model.files, model.vision->files);
 }
 
 bool mayHaveGraph(const OpenedModel& model) {
     return !model.options.module.empty() || model.isText() || mayBeClassifier(*model.checkpoint);
-}
-
-/// An export for a fixed batch does the work of several inputs.
-void countForOneInput(Outline& outline) {
-    const Shape* first = outline.inputs.empty() ? nullptr : outline.shapeOf(outline.inputs.front().slot);
-    if (first == nullptr || first->size() < 2 || first->front() < 2) {
-        return;
-    }
-    const std::int64_t batch = first->front();
-    const auto leadsWithBatch = [&](const NamedSlot& output) {
-        const Shape* shape = outline.shapeOf(output.slot);
-        return shape != nullptr && shape->size() > 1 && shape->front() == batch;
-    };
-    const bool mayBeChannels = first->size() == 3 && batch == 3;
-    if (!mayBeChannels && std::ranges::any_of(outline.outputs, leadsWithBatch)) {
-        for (Outline::Node& node : outline.nodes) {
-            node.macs /= node.macs > 0 && node.macs % batch == 0 ? batch : 1;
-        }
-    }
 }
 
 Outline outlineAt(const OpenedModel& model, Shape input, const Progress& progress) {
@@ -104,6 +104,10 @@ bool OpenedModel::isText() const {
     return type == "gpt2" || type == "t5" || type == "bert";
 }
 
+bool OpenedModel::canRun(const InputGiven& given) const {
+    return engine && (!given.isPhoto || vision || whyNoPictures || isText());
+}
+
 Shape OpenedModel::usualInput() const {
     constexpr PixelSize kUsualPicture{224, 224};
     if (!vision) {
@@ -125,7 +129,7 @@ OpenedModel listModel(const std::string& source, const Progress& progress) {
     return model;
 }
 
-OpenedModel withGraph(OpenedModel listed, const ModelOptions& options, const Shape& likelyInput,
+OpenedModel withGraph(OpenedModel listed, const ModelOptions& options, const InputGiven& given,
                       const Progress& progress) {
     OpenedModel model = std::move(listed);
     model.options = options;
@@ -142,7 +146,7 @@ OpenedModel withGraph(OpenedModel listed, const ModelOptions& options, const Sha
                                .ofKind(Error::Kind::UnknownArchitecture);
     } else {
         try {
-            loadInEngine(model, likelyInput, progress);
+            loadInEngine(model, given, progress);
         } catch (const Error& error) {
             model.whyNoGraph = error.about(model.checkpoint->path);
         }
@@ -155,12 +159,12 @@ OpenedModel withGraph(OpenedModel listed, const ModelOptions& options, const Sha
     return model;
 }
 
-OpenedModel madeRunnable(OpenedModel model, const Progress& progress) {
+OpenedModel madeRunnable(OpenedModel model, const InputGiven& given, const Progress& progress) {
     if (model.whyNoGraph) {
         throw Error(*model.whyNoGraph);
     }
-    if (!model.engine) {
-        loadInEngine(model, {}, progress);
+    if (!model.canRun(given)) {
+        loadInEngine(model, given, progress);
     }
     return model;
 }
@@ -169,7 +173,6 @@ Network networkOf(const OpenedModel& model, const Shape& input, const Progress& 
     return blaming(model.checkpoint->path, [&] {
         Outline outline = outlineAt(model, input, progress);
         addUnusedWeights(outline);
-        countForOneInput(outline);
         return networkOf(std::move(outline));
     });
 }

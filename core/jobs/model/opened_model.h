@@ -7,6 +7,12 @@
 
 namespace loupe {
 
+/// What is known of the input while the model loads.
+struct InputGiven {
+    Shape shape; ///< of an array, or as the user has set it
+    bool isPhoto = false;
+};
+
 /// A model as far as it could be opened: with its graph, or as weights alone.
 struct OpenedModel {
     std::string source;
@@ -26,6 +32,8 @@ struct OpenedModel {
     std::vector<Path> files;
 
     bool isText() const;
+    /// Whether the engine holds it in the form that this input needs.
+    bool canRun(const InputGiven& given) const;
     /// In its own layout. Empty for an ONNX file, which has sizes of its own.
     Shape usualInput() const;
     InputLayout layout() const { return vision ? vision->classifier.layout : InputLayout(); }
@@ -34,12 +42,12 @@ struct OpenedModel {
 /// Reads its tensors' names, and nothing more.
 OpenedModel listModel(const std::string& source, const Progress& progress);
 
-/// Finds its graph, with the engine where the file does not spell it out. `likelyInput` is an array's shape.
-OpenedModel withGraph(OpenedModel listed, const ModelOptions& options, const Shape& likelyInput,
+/// Finds its graph, with the engine where the file does not spell it out.
+OpenedModel withGraph(OpenedModel listed, const ModelOptions& options, const InputGiven& given,
                       const Progress& progress);
 
 /// Loaded in the engine. Throws if it cannot be.
-OpenedModel madeRunnable(OpenedModel model, const Progress& progress);
+OpenedModel madeRunnable(OpenedModel model, const InputGiven& given, const Progress& progress);
 
 /// For a first input of this shape, or the usual one if it is empty.
 Network networkOf(const OpenedModel& model, const Shape& input, const Progress& progress);

@@ -9,6 +9,19 @@
 namespace loupe {
 namespace {
 
+/// Empty for anything but an array.
+Shape shapeIfArray(const Path& image) {
+    try {
+        Shape shape = looksLikeArray(image) ? openCheckpoint(image).tensors.at(0).tensor->shape : Shape();
+        if (shape.size() % 2 == 1) { // it lacks the batch's axis
+            shape.insert(shape.begin(), 1);
+        }
+        return shape;
+    } catch (const std::exception&) {
+        return {}; // it is reported when it is read
+    }
+}
+
 std::vector<std::pair<Path, std::int64_t>> labelledPictures(const SaliencyModel& model,
                                                             const SaliencyRequest& request) {
     std::vector<std::pair<Path, std::int64_t>> labelled;
@@ -24,18 +37,6 @@ std::vector<std::pair<Path, std::int64_t>> labelledPictures(const SaliencyModel&
 }
 
 } // namespace
-
-Shape shapeIfArray(const Path& image) {
-    try {
-        Shape shape = looksLikeArray(image) ? openCheckpoint(image).tensors.at(0).tensor->shape : Shape();
-        if (shape.size() % 2 == 1) { // it lacks the batch's axis
-            shape.insert(shape.begin(), 1);
-        }
-        return shape;
-    } catch (const std::exception&) {
-        return {}; // it is reported when it is read
-    }
-}
 
 std::shared_ptr<const SaliencyModel> loadRequested(const SaliencyRequest& request, const Progress& progress) {
     ModelOptions options = request.modelOptions;

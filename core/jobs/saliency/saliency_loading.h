@@ -4,9 +4,6 @@
 
 namespace loupe {
 
-/// With the batch's axis. Empty for anything but an array.
-Shape shapeIfArray(const Path& image);
-
 std::shared_ptr<const SaliencyModel> loadRequested(const SaliencyRequest& request, const Progress& progress);
 
 /// The model with its guesses measured on this picture, and on the request's other pictures where their

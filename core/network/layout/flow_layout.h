@@ -15,6 +15,8 @@ struct Flow {
         double height = 0;
         Pin pin = Pin::None;
         double labelEnd = 0; ///< from its left, to the end of what is written under it
+
+        auto operator<=>(const Item&) const = default;
     };
 
     /// Places on the items are from their left. Edges that leave one place share a trunk.
@@ -23,10 +25,14 @@ struct Flow {
         int to = 0;
         double exit = 0;
         std::optional<double> entry; ///< none where any place on its top will do
+
+        auto operator<=>(const Edge&) const = default;
     };
 
     std::vector<Item> items;
     std::vector<Edge> edges;
+
+    auto operator<=>(const Flow&) const = default;
 };
 
 struct FlowLayout {

@@ -43,17 +43,17 @@ void sizeClosedBox(const Part& part, Drawing::Box& box) {
 class GraphDrawer {
 public:
     GraphDrawer(const Network& network, const Folding& folding)
-        : m_network(network), m_boxOf(network.parts.size(), -1) {
+        : m_network(network), m_boxOf(network.parts.size(), -1), m_groupPlaces(network.parts.size()) {
         addBoxes(folding, Network::kRoot, kOutside);
         findWires(folding);
     }
 
     Drawing draw() {
-        for (int wire = 0; wire < std::ssize(m_drawing.wires); ++wire) {
+        for (const Drawing::Wire& wire : m_drawing.wires) {
             addLegs(wire);
         }
         for (int box = static_cast<int>(m_drawing.boxes.size()) - 1; box >= kOutside; --box) {
-            if (m_groups.contains(box)) {
+            if (box == kOutside || isOpen(box)) {
                 layOut(box);
             }
         }
@@ -61,7 +61,7 @@ public:
             m_drawing.boxes[box].area.left += cornerOf(m_parents[box]).x;
             m_drawing.boxes[box].area.top += cornerOf(m_parents[box]).y;
         }
-        for (int wire = 0; wire < std::ssize(m_drawing.wires); ++wire) {
+        for (Drawing::Wire& wire : m_drawing.wires) {
             joinLegs(wire);
         }
         return std::move(m_drawing);
@@ -82,20 +82,24 @@ private:
 
     struct Group {
         std::vector<int> boxes;
-        std::map<Leg, int> legs;       ///< with their places among the edges
+        std::vector<Leg> legs;         ///< once it is laid out, sorted and as its edges
         std::map<int, double> entries; ///< by source, from the group's left
         std::map<int, double> exits;
-        FlowLayout layout;
+        const FlowLayout* layout = nullptr;
         Spot origin; ///< of the layout, from the group's corner
     };
 
+    Group& groupOf(int box) { return m_groups[m_groupPlaces[box + 1]]; }
+
     void addBoxes(const Folding& folding, int group, int around) {
+        m_groupPlaces[around + 1] = m_groups.size();
+        m_groups.emplace_back();
         for (const int part : folding.shownIn(m_network, group)) {
             const int place = m_boxOf[part] = static_cast<int>(m_drawing.boxes.size());
             Drawing::Box& box = m_drawing.boxes.emplace_back(boxFor(m_network, folding, part));
             box.depth = around == kOutside ? 0 : m_drawing.boxes[around].depth + 1;
             m_parents.push_back(around);
-            m_groups[around].boxes.push_back(place);
+            groupOf(around).boxes.push_back(place);
             if (box.isOpen) {
                 addBoxes(folding, part, place);
             } else {
@@ -115,70 +119,78 @@ private:
 
     void findWires(const Folding& folding) {
         const std::vector<int> standIns = folding.standIns(m_network);
-        std::set<std::pair<int, int>> joined;
-        std::map<int, std::set<Slot>> leaving;
+        std::vector<std::tuple<int, int, Slot>> edges;
         for (int part = 0; part < std::ssize(m_network.parts); ++part) {
             for (const Slot slot : m_network.inputsOf(part)) {
                 const int producer = m_network.producers.at(slot);
-                const int from = m_boxOf[standIns[producer]];
-                const int to = m_boxOf[standIns[part]];
-                if (from == to || joinsMembers(folding, producer, part)) {
-                    continue;
-                }
-                leaving[from].insert(slot);
-                if (joined.emplace(from, to).second) {
-                    m_drawing.wires.push_back({from, to});
+                if (standIns[producer] != standIns[part] && !joinsMembers(folding, producer, part)) {
+                    edges.emplace_back(m_boxOf[standIns[producer]], m_boxOf[standIns[part]], slot);
                 }
             }
         }
-        for (const auto& [box, slots] : leaving) {
-            m_drawing.boxes[box].shape = labelOf(slots);
+        std::ranges::sort(edges);
+        std::vector<Slot> leaving;
+        for (std::size_t place = 0; place < edges.size(); ++place) {
+            const auto& [from, to, slot] = edges[place];
+            if (m_drawing.wires.empty() || m_drawing.wires.back().from != from ||
+                m_drawing.wires.back().to != to) {
+                m_drawing.wires.push_back({from, to});
+            }
+            leaving.push_back(slot);
+            if (place + 1 == edges.size() || std::get<0>(edges[place + 1]) != from) {
+                m_drawing.boxes[from].shape = labelOf(leaving);
+                leaving.clear();
+            }
         }
     }
 
-    std::string labelOf(const std::set<Slot>& slots) const {
-        std::set<std::string> labels;
-        for (const Slot slot : slots) {
-            labels.insert(shapeLabel(m_network.outline.shapeOf(slot)));
+    /// The shape of the last, and how many other shapes there are.
+    std::string labelOf(const std::vector<Slot>& values) const {
+        const Slot last = std::ranges::max(values);
+        const std::string label = shapeLabel(m_network.outline.shapeOf(last));
+        std::set<std::string> others;
+        for (const Slot slot : values) {
+            if (slot != last) {
+                others.insert(shapeLabel(m_network.outline.shapeOf(slot)));
+            }
         }
-        const std::string last = shapeLabel(m_network.outline.shapeOf(*slots.rbegin()));
-        return labels.size() == 1 || last.empty() ? last : last + " +" + std::to_string(labels.size() - 1);
+        others.erase(label);
+        return others.empty() || label.empty() ? label : label + " +" + std::to_string(others.size());
     }
 
-    /// From the source up to the group that holds both ends, and down again.
-    std::vector<std::pair<int, Leg>> legsOf(const Drawing::Wire& wire) const {
-        std::vector<std::pair<int, Leg>> rising;
-        std::vector<std::pair<int, Leg>> falling;
+    /// From the source up to the group that holds both ends, and down again. It lasts until the next call.
+    const std::vector<std::pair<int, Leg>>& legsOf(const Drawing::Wire& wire) {
+        m_legs.clear();
         int from = wire.from;
         int to = wire.to;
+        auto rising = m_legs.begin();
         while (m_parents[from] != m_parents[to]) {
             if (m_drawing.boxes[from].depth >= m_drawing.boxes[to].depth) {
-                rising.push_back({m_parents[from], {from, kOutside, wire.from}});
+                rising = std::next(m_legs.insert(rising, {m_parents[from], {from, kOutside, wire.from}}));
                 from = m_parents[from];
             } else {
-                falling.push_back({m_parents[to], {kOutside, to, wire.from}});
+                rising = m_legs.insert(rising, {m_parents[to], {kOutside, to, wire.from}});
                 to = m_parents[to];
             }
         }
-        rising.push_back({m_parents[from], {from, to, wire.from}});
-        rising.insert(rising.end(), falling.rbegin(), falling.rend());
-        return rising;
+        m_legs.insert(rising, {m_parents[from], {from, to, wire.from}});
+        return m_legs;
     }
 
-    void addLegs(int wire) {
-        for (const auto& [place, leg] : legsOf(m_drawing.wires[wire])) {
-            Group& group = m_groups.at(place);
-            group.legs.emplace(leg, 0);
+    void addLegs(const Drawing::Wire& wire) {
+        for (const auto& [place, leg] : legsOf(wire)) {
+            Group& group = groupOf(place);
+            group.legs.push_back(leg);
             if (leg.from == kOutside) {
-                group.entries.emplace(leg.source, 0);
+                group.entries.try_emplace(leg.source);
             } else if (leg.to == kOutside) {
-                group.exits.emplace(leg.source, 0);
+                group.exits.try_emplace(leg.source);
             }
         }
     }
 
     /// Its items are the entries, the boxes and the exits.
-    Flow flowOf(Group& group) const {
+    Flow flowOf(const Group& group) {
         Flow flow;
         std::map<int, int> entries;
         std::map<int, int> exits;
@@ -201,15 +213,14 @@ private:
             return static_cast<int>(std::ranges::lower_bound(group.boxes, box) - group.boxes.begin() +
                                     std::ssize(entries));
         };
-        for (auto& [leg, place] : group.legs) {
-            place = static_cast<int>(flow.edges.size());
+        for (const Leg& leg : group.legs) {
             Flow::Edge& edge = flow.edges.emplace_back();
             edge.from = leg.from == kOutside ? entries.at(leg.source) : itemOf(leg.from);
             edge.to = leg.to == kOutside ? exits.at(leg.source) : itemOf(leg.to);
-            edge.exit = isOpen(leg.from) ? m_groups.at(leg.from).exits.at(leg.source)
-                                         : flow.items[edge.from].width / 2;
+            edge.exit =
+                isOpen(leg.from) ? groupOf(leg.from).exits.at(leg.source) : flow.items[edge.from].width / 2;
             if (isOpen(leg.to)) {
-                edge.entry = m_groups.at(leg.to).entries.at(leg.source);
+                edge.entry = groupOf(leg.to).entries.at(leg.source);
             }
         }
         return flow;
@@ -218,12 +229,18 @@ private:
     bool isOpen(int box) const { return box != kOutside && m_drawing.boxes[box].isOpen; }
 
     void layOut(int place) {
-        Group& group = m_groups.at(place);
-        group.layout = layOutFlow(flowOf(group));
-        const std::vector<Area>& items = group.layout.items;
+        Group& group = groupOf(place);
+        std::ranges::sort(group.legs);
+        group.legs.erase(std::ranges::unique(group.legs).begin(), group.legs.end());
+        const auto [known, isNew] = m_layouts.try_emplace(flowOf(group));
+        if (isNew) {
+            known->second = layOutFlow(known->first);
+        }
+        group.layout = &known->second;
+        const std::vector<Area>& items = group.layout->items;
         if (place == kOutside) {
-            m_drawing.width = group.layout.width;
-            m_drawing.height = group.layout.height;
+            m_drawing.width = group.layout->width;
+            m_drawing.height = group.layout->height;
         } else {
             frame(m_drawing.boxes[place], group);
         }
@@ -244,13 +261,13 @@ private:
     /// The title stands to the left of the first edge that enters.
     static void frame(Drawing::Box& box, Group& group) {
         const double title = std::min(widthOfTitle(box) + 36, kWidest);
-        double firstEntry = group.entries.empty() ? kWidest : group.layout.width;
+        double firstEntry = group.entries.empty() ? kWidest : group.layout->width;
         for (std::size_t entry = 0; entry < group.entries.size(); ++entry) {
-            firstEntry = std::min(firstEntry, group.layout.items[entry].left);
+            firstEntry = std::min(firstEntry, group.layout->items[entry].left);
         }
         group.origin = {std::round(std::max(kPadding, title - firstEntry)), Drawing::kHeaderHeight};
-        box.area.width = std::max(group.origin.x + group.layout.width + kPadding, title);
-        box.area.height = group.origin.y + group.layout.height;
+        box.area.width = std::max(group.origin.x + group.layout->width + kPadding, title);
+        box.area.height = group.origin.y + group.layout->height;
         box.titleRoom = std::min(group.origin.x + firstEntry, box.area.width);
     }
 
@@ -258,16 +275,15 @@ private:
         return box == kOutside ? Spot() : Spot{m_drawing.boxes[box].area.left, m_drawing.boxes[box].area.top};
     }
 
-    void joinLegs(int place) {
-        Drawing::Wire& wire = m_drawing.wires[place];
+    void joinLegs(Drawing::Wire& wire) {
         const Part& target = m_network.parts[m_drawing.boxes[wire.to].part];
         const bool merges = (target.isGroup() && target.main < 0) || target.opKind == OpKind::Arithmetic ||
                             target.opKind == OpKind::Join;
         for (const auto& [box, leg] : legsOf(wire)) {
-            const Group& group = m_groups.at(box);
-            const int edge = group.legs.at(leg);
-            wire.isShortcut = wire.isShortcut || (merges && group.layout.skipsRanks[edge]);
-            for (const Spot& inGroup : group.layout.routes[edge]) {
+            const Group& group = groupOf(box);
+            const auto edge = std::ranges::lower_bound(group.legs, leg) - group.legs.begin();
+            wire.isShortcut = wire.isShortcut || (merges && group.layout->skipsRanks[edge]);
+            for (const Spot& inGroup : group.layout->routes[edge]) {
                 extend(wire.route, inGroup + group.origin + cornerOf(box));
             }
         }
@@ -289,7 +305,10 @@ private:
     Drawing m_drawing;
     std::vector<int> m_boxOf;
     std::vector<int> m_parents; ///< the box around each box
-    std::map<int, Group> m_groups;
+    std::vector<Group> m_groups;
+    std::vector<std::size_t> m_groupPlaces; ///< the root's, and then each open box's
+    std::map<Flow, FlowLayout> m_layouts;   ///< repeated blocks share one
+    std::vector<std::pair<int, Leg>> m_legs;
 };
 
 } // namespace

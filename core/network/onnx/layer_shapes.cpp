@@ -67,7 +67,8 @@ Shape slidShape(const ShapeCall& call, std::int64_t channels, const Shape& kerne
 KnownValue convolvedValue(const ShapeCall& call) {
     const Shape& weights = call.shape(secondOperandOf(call));
     const Shape kernel = spatialPart(weights);
-    expect(call.shape().size() == weights.size());
+    expect(call.shape().size() == weights.size() &&
+           call.shape()[1] == checkedProduct(weights[1], call.integer("group", 1)));
     return {slidShape(call, weights[0], kernel)};
 }
 
@@ -92,6 +93,8 @@ KnownValue multipliedValue(const ShapeCall& call) {
     Shape left = call.shape(0);
     Shape right = call.shape(secondOperandOf(call));
     expect(!left.empty() && !right.empty());
+    expect(left.end()[left.size() > 1 && call.integer("transA", 0) != 0 ? -2 : -1] ==
+           right.end()[right.size() > 1 && call.integer("transB", 0) == 0 ? -2 : -1]);
     Shape ends;
     if (left.size() > 1) {
         ends.push_back(left.end()[call.integer("transA", 0) != 0 ? -1 : -2]);
@@ -153,6 +156,7 @@ MacsRule macsRuleOf(std::string_view type) {
     };
     if (isAmong("Conv ConvInteger QLinearConv FusedConv DeformConv")) {
         return [](const ShapeCall& call, const Shape& output) {
+            expect(convolvedValue(call).shape == output);
             return checkedProduct(elementCount(output), afterFirstAxis(call.shape(secondOperandOf(call))));
         };
     }
@@ -164,6 +168,7 @@ MacsRule macsRuleOf(std::string_view type) {
     if (isAmong("Gemm FusedGemm QGemm MatMul FusedMatMul MatMulInteger QLinearMatMul MatMulNBits "
                 "DynamicQuantizeMatMul MatMulIntegerToFloat")) {
         return [](const ShapeCall& call, const Shape& output) {
+            expect(call.node().type.ends_with("NBits") || multipliedValue(call).shape == output);
             const Shape& left = call.shape();
             return checkedProduct(elementCount(output),
                                   left.at(left.size() - (call.integer("transA", 0) != 0 ? 2 : 1)));

@@ -4,6 +4,7 @@
 #include "core/base/name_filter.h"
 #include "core/base/text.h"
 #include "core/tensor/in_memory.h"
+#include "core/tensor/read_values.h"
 
 #include <algorithm>
 
@@ -20,7 +21,7 @@ bool isOneOf(std::string_view type, std::string_view types) {
 /// Exporters number what they have computed or folded, and keep the names of parameters.
 bool isNamedAsConstant(const std::string& name) {
     static const NameFilter kConstant(
-        R"((?i)^(val|const|scalar_tensor|_?tensor_constant|lifted_tensor|_to_copy|unsqueeze|view|expand|full|arange|add|mul|div|cat|stack|where|masked_fill|sigmoid)(_|\d|$))"
+        R"((?i)^(val|const|scalar_tensor|_?tensor_constant|lifted_tensor|_to_copy|unsqueeze|view|expand|full|arange|add|mul|div|cat|stack|where|masked_fill|sigmoid|zeros|ones|new_zeros|new_ones|repeat|tile)(_|\d|$))"
         R"(|constant|(^|[._/])(mean|std|var|variance|anchors?|anchor_grid|grid|strides?|mask|inv_freq|cos|sin|pe|filt|coords_table|running_\w+)(_cached)?(_\d+|:0)?$)"
         R"(|/(sub/y|truediv|Sqrt|mul/[xy]|add/y))");
     return kConstant.matches(name);
@@ -30,13 +31,20 @@ bool isNamedAsConstant(const std::string& name) {
 
 OnnxWeights::OnnxWeights(const OnnxGraph& graph) {
     for (const auto& [name, tensor] : graph.initializers) {
+        // ONNX Runtime's quantiser multiplies a layer's sums by these, in a node like any other.
+        constexpr std::string_view kScale = "_scale";
+        if (name.ends_with(kScale) &&
+            graph.initializers.contains(name.substr(0, name.size() - kScale.size()) + "_quantized")) {
+            continue;
+        }
         addConstant(name, tensor, true);
+        m_hasInitializers = m_hasInitializers || isFloating(*tensor);
     }
 }
 
 void OnnxWeights::addConstant(const std::string& name, const SharedTensor& tensor, bool isInitializer) {
     m_origins[name] = {static_cast<int>(m_constants.size())};
-    m_constants.push_back({name, tensor, isInitializer});
+    m_constants.push_back({name, tensor, isInitializer, isFloating(*tensor)});
 }
 
 OnnxWeights::Use OnnxWeights::useOf(const OnnxNode& node, std::size_t input) {
@@ -50,9 +58,15 @@ OnnxWeights::Use OnnxWeights::useOf(const OnnxNode& node, std::size_t input) {
     if (isOneOf(type, "ConvInteger MatMulInteger MatMulNBits DynamicQuantizeMatMul MatMulIntegerToFloat")) {
         return input < 2 ? Use::Weight : Use::Setting;
     }
+    if (type == "InstanceNormalization") { // a group norm is spelt as one, with ones and zeros
+        return Use::Operand;
+    }
+    if (type == "Gather" && input == 0) {
+        return Use::Table;
+    }
     if (contains(type, "Norm") ||
         isOneOf(type, "Conv ConvTranspose FusedConv Gemm FusedGemm MatMul FusedMatMul Einsum PRelu") ||
-        (isOneOf(type, "LSTM GRU RNN") && input < 4) || (type == "Gather" && input == 0)) {
+        (isOneOf(type, "LSTM GRU RNN") && input < 4)) {
         return Use::Weight;
     }
     const bool takesSettings =
@@ -74,8 +88,39 @@ bool OnnxWeights::isListed(const Constant& constant, Use use) {
     if (tensor.elementCount() == 1 && use == Use::Operand) {
         return isFloating(tensor) && isNamed && (contains(constant.name, ".") || !tensor.shape.empty());
     }
-    const bool holdsCodes = tensor.dtype != DType::Int64 && tensor.dtype != DType::Bool && use == Use::Weight;
-    return isFloating(tensor) || holdsCodes || tensor.elementCount() > std::int64_t{kMaxRank};
+    const bool holdsCodes = tensor.dtype != DType::Int64 && tensor.dtype != DType::Bool && use >= Use::Weight;
+    return constant.isReal || holdsCodes || tensor.elementCount() > std::int64_t{kMaxRank};
+}
+
+bool OnnxWeights::isLearnt(const Constant& constant, Use use) const {
+    const DType type = constant.tensor->dtype;
+    if (use >= Use::Weight) { // some converters write every weight as a node
+        return type != DType::Int64 && type != DType::Bool && (constant.isInitializer || !m_hasInitializers);
+    }
+    return use == Use::Operand && constant.isReal && constant.isInitializer &&
+           !isNamedAsConstant(constant.name);
+}
+
+int OnnxWeights::tableTiedTo(const StoredTensor& matrix) const {
+    constexpr std::size_t kMostTablesTried = 8;
+    const auto lineOf = [](const StoredTensor& tensor, const Box& box) {
+        NumberReader<double> reader;
+        const std::span<double> numbers = reader.readReal(tensor, box);
+        return std::vector(numbers.begin(), numbers.end());
+    };
+    for (const int place : std::span(m_tables).first(std::min(m_tables.size(), kMostTablesTried))) {
+        const StoredTensor& table = *m_constants[place].tensor;
+        if (table.shape.size() != 2 || matrix.shape != Shape{table.shape[1], table.shape[0]} ||
+            !whyUnreadable(table).empty() || !whyUnreadable(matrix).empty()) {
+            continue;
+        }
+        const std::int64_t row = table.shape[0] / 2;
+        const std::int64_t length = std::min<std::int64_t>(table.shape[1], 64);
+        if (lineOf(table, {{row, 0}, {1, length}}) == lineOf(matrix, {{0, row}, {length, 1}})) {
+            return m_constants[place].weight;
+        }
+    }
+    return -1;
 }
 
 void OnnxWeights::passOn(const OnnxNode& node, const std::vector<std::string>& reads) {
@@ -94,6 +139,9 @@ void OnnxWeights::passOn(const OnnxNode& node, const std::vector<std::string>& r
                 return reads.size() == 1 || input == 0 || m_constants[constant].tensor->elementCount() > 1;
             });
         }
+    }
+    if (node.type.ends_with("DequantizeLinear")) {
+        std::ranges::for_each(origins, [&](int constant) { m_constants[constant].isReal = true; });
     }
     for (const std::string& name : node.outputs) {
         m_origins[name] = origins;
@@ -118,15 +166,16 @@ void OnnxWeights::take(const std::string& value, Use use, std::vector<int>& weig
             continue;
         }
         if (constant.weight < 0) {
+            constant.weight = use == Use::Weight ? tableTiedTo(*constant.tensor) : -1;
+        }
+        if (constant.weight < 0) {
             constant.weight = static_cast<int>(m_weights.size());
             m_weights.push_back({constant.name, constant.tensor->shape, false});
+            if (use == Use::Table) {
+                m_tables.push_back(place);
+            }
         }
-        const DType type = constant.tensor->dtype;
-        const bool isLearnt = use == Use::Weight
-                                  ? type != DType::Int64 && type != DType::Bool
-                                  : use == Use::Operand && isFloating(*constant.tensor) &&
-                                        constant.isInitializer && !isNamedAsConstant(constant.name);
-        m_weights[constant.weight].isLearnt |= isLearnt;
+        m_weights[constant.weight].isLearnt |= isLearnt(constant, use);
         if (std::ranges::count(weights, constant.weight) == 0) {
             weights.push_back(constant.weight);
         }

@@ -27,20 +27,26 @@ private:
         std::string name;
         SharedTensor tensor;
         bool isInitializer = false;
-        int weight = -1; ///< its place, once a node has used it
+        bool isReal = false; ///< floats, or codes that are turned into floats
+        int weight = -1;     ///< its place, once a node has used it
     };
 
-    enum class Use { Setting, Statistic, Operand, Weight };
+    enum class Use { Setting, Statistic, Operand, Weight, Table };
 
     void addConstant(const std::string& name, const SharedTensor& tensor, bool isInitializer);
     static Use useOf(const OnnxNode& node, std::size_t input);
     static bool isListed(const Constant& constant, Use use);
+    bool isLearnt(const Constant& constant, Use use) const;
+    /// An exporter stores a head that is tied to an embedding again, transposed. -1 if it is no such copy.
+    int tableTiedTo(const StoredTensor& matrix) const;
     void take(const std::string& value, Use use, std::vector<int>& weights);
     void takeInner(const OnnxGraph& graph, std::vector<int>& weights);
 
     std::vector<Constant> m_constants;
     std::unordered_map<std::string, std::vector<int>> m_origins; ///< the constants that each value is made of
     std::vector<Outline::Weight> m_weights;
+    std::vector<int> m_tables; ///< constants
+    bool m_hasInitializers = false;
 };
 
 } // namespace loupe

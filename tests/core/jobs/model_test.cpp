@@ -165,7 +165,24 @@ private slots:
         }
     }
 
+    /// Each of these would pass unseen on a careless input, or where values pair by equality alone.
+    void aMadeUpInputHidesNoChange() {
+        const auto firstDifference = [](const char* model, const char* other) {
+            return qt(
+                describedModel({.model = inNetworks(model), .against = inNetworks(other)})["first_difference"]
+                    .get<std::string>());
+        };
+        QCOMPARE(firstDifference("pair.pt2", "pair-inputs.pt2"), "first");
+        QCOMPARE(firstDifference("pair-traced.pt", "pair-attention.pt2"), "attention");
+        QCOMPARE(firstDifference("pair.pt2", "pair-shortcut.pt2"), "block");
+        QCOMPARE(firstDifference("pair-shortcut.pt2", "pair.pt2"), "block");
+        QCOMPARE(firstDifference("pair.pt2", "pair-heads.pt2"), "left");
+        QCOMPARE(firstDifference("tokens.pt2", "tokens-rare.pt2"), "words");
+        VERIFY_FAILS(firstDifference("logarithm.pt2", "other-logarithm.pt2"), "both models give NaN");
+    }
+
     void addedAndRemovedLayersAreNamed() {
+        QCOMPARE(layersOf(compared("residual.pth", "no-norm.onnx")["removed"]), "bn1");
         QCOMPARE(layersOf(compared("residual.pth", "no-relu.onnx")["removed"]), "relu");
         QCOMPARE(layersOf(compared("no-relu.onnx", "residual.pth")["added"]), "relu");
         const Json longer = compared("residual.pth", "extra-layer.onnx");

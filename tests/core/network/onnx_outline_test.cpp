@@ -59,13 +59,15 @@ private slots:
         QCOMPARE(network.outline.nodes.at(0).op, "com.example.Widen");
         QCOMPARE(*network.outline.shapeOf(network.outline.nodes[0].outputs[0]), Shape({5, 6}));
         QCOMPARE(*network.outline.shapeOf(network.outline.outputs[0].slot), Shape({5, 2}));
-        QVERIFY(network.counts() == Counts({12, 5L * 6 * 2}));
+        QCOMPARE(network.batch, 5);
+        QVERIFY(network.counts() == Counts({12, 6L * 2}));
     }
 
     void withoutItNothingIsMadeUp() {
         const Network network = onnxNetwork("networks/own-operator-unstated.onnx");
         QVERIFY(network.outline.shapeOf(network.outline.outputs[0].slot) == nullptr);
         QVERIFY(!network.counts().hasAllMacs);
+        QVERIFY(!onnxNetwork("networks/misfit.onnx").counts().hasAllMacs);
     }
 
     void nodesMayComeInAnyOrder() {

@@ -32,13 +32,14 @@ Graph sizedForTokens(Graph graph, const Shape& shape, at::Device device, const P
     const MemoryLimit limit(kMostBytesWhileSizing);
     const at::NoGradGuard noGradients;
     for (const auto& [name, slot] : graph.inputs) {
-        graph.examples[slot] =
-            exampleTensor(name, shape, name.ends_with("mask") ? at::kFloat : at::kLong, device);
         graph.shapes[slot] = shape;
+        if (!name.ends_with("mask")) {
+            graph.inputTypes[slot] = at::kLong;
+        }
     }
-    interpretFrom(graph, graph.examples, progress, [&](const Node&, Slot slot, const at::Tensor& value) {
-        graph.shapes[slot] = value.sizes().vec();
-    });
+    interpretFrom(
+        graph, madeUpInputs(graph, {}, device), progress,
+        [&](const Node&, Slot slot, const at::Tensor& value) { graph.shapes[slot] = value.sizes().vec(); });
     return graph;
 }
 

@@ -1,6 +1,6 @@
 #include "core/base/ledger.h"
 #include "core/base/text.h"
-#include "core/engine/graph/whole_graphs.h"
+#include "core/engine/graph/tensors.h"
 #include "core/engine/importers/onnx/onnx_run.h"
 #include "core/engine/importers/program.h"
 #include "core/network/onnx/onnx_order.h"
@@ -134,11 +134,6 @@ OnnxModel readRunnableOnnx(const Path& path, const Progress& progress) {
     return model;
 }
 
-at::ScalarType computingTypeOf(const OnnxInput& input) {
-    const DTypeKind kind = traits(input.dtype.value_or(DType::Float32)).kind;
-    return kind == DTypeKind::Bool ? at::kBool : kind == DTypeKind::Integer ? at::kLong : at::kFloat;
-}
-
 } // namespace
 
 AnyInputProgram readAnyOnnxProgram(const Checkpoint& checkpoint, at::Device device,
@@ -148,11 +143,10 @@ AnyInputProgram readAnyOnnxProgram(const Checkpoint& checkpoint, at::Device devi
     const auto record = [model, device, weights = readInitializers(model->graph, device, progress)](
                             const Shape& first, const Progress& recording) {
         const std::vector<std::optional<Shape>> shapes = onnxInputShapes(model->graph, first);
-        std::vector<std::pair<std::string, at::Tensor>> examples;
+        ExampleTensors examples;
         for (const OnnxInput& input : model->graph.inputs) {
-            examples.emplace_back(input.name,
-                                  exampleTensor(input.name, shapes[examples.size()].value_or(Shape()),
-                                                computingTypeOf(input), device));
+            addExample(examples, input.name, shapes[examples.size()].value_or(Shape()),
+                       computingTypeOf(input.dtype.value_or(DType::Float32)), device);
         }
         Recorder recorder(examples, recording);
         OnnxValues values = weights;
