@@ -23,9 +23,11 @@ const { layout } = await import(process.argv[1]);
 const graph = JSON.parse(readFileSync(process.argv[2]));
 const nodes = graph.nodes.map((node, place) => ({ v: `${place}`, width: 120, height: 40, parent: null }));
 const edges = graph.nodes.flatMap((node, place) => [...new Set(node.inputs)].map((from) => (
-    { v: `${from}`, w: `${place}`, minlen: 1, weight: 1, width: 60, height: 12, labeloffset: 10, labelpos: 'r' })));
+    { v: `${from}`, w: `${place}`, minlen: 1, weight: 1,
+      width: 60, height: 12, labeloffset: 10, labelpos: 'r' })));
 const started = performance.now();
-layout(nodes, edges, { nodesep: 20, ranksep: 20, ranker: nodes.length > 3000 ? 'longest-path' : undefined }, {});
+const ranker = nodes.length > 3000 ? 'longest-path' : undefined;
+layout(nodes, edges, { nodesep: 20, ranksep: 20, ranker }, {});
 console.log(((performance.now() - started) / 1000).toFixed(2), 's');
 """
 

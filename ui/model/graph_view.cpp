@@ -186,7 +186,6 @@ void GraphView::refold(const Folding& folding, int anchor) {
     refreshEmphasis();
     refreshMinimap();
     followCamera();
-    emit refolded();
 }
 
 void GraphView::toggle(int part) {

@@ -20,7 +20,7 @@ public:
     const GraphScene& scene() const { return m_scene; }
     const Folding& folding() const { return m_folding; }
 
-    /// Opens what lies around it, and brings it into view. It emits nothing but refolded().
+    /// Opens what lies around it, and brings it into view. It emits nothing.
     void select(int part);
     int selected() const { return m_selected; }
     void markFound(const std::vector<int>& parts);
@@ -38,7 +38,6 @@ public:
 signals:
     /// By the mouse or the keys; -1 for none.
     void partChosen(int part, bool isClicked);
-    void refolded();
     void pointedAt(const QString& readout);
 
 protected:

@@ -10,6 +10,22 @@
 #include <QFileInfo>
 
 namespace loupe {
+namespace {
+
+/// The most levels in which every module is open.
+int levelsOpenIn(const Network& network, const std::vector<Drawing::Box>& boxes) {
+    const int deepest = std::ranges::max(boxes, {}, &Drawing::Box::depth).depth;
+    for (int depth = 0; depth < deepest; ++depth) {
+        const Folding deeper = Folding::toDepth(network, depth + 1);
+        if (std::ranges::any_of(
+                boxes, [&](const Drawing::Box& box) { return !box.isOpen && deeper.isOpen(box.part); })) {
+            return depth;
+        }
+    }
+    return deepest;
+}
+
+} // namespace
 
 std::vector<Export> modelExports(const ModelResult& result, const GraphView& view,
                                  const DifferenceList& differences, TensorPane& pane) {
@@ -37,13 +53,18 @@ ModelRequest requestOnShow(const ModelResult& result, const GraphView& view) {
     if (folding == foldingFor(result)) {
         return request;
     }
-    request.depth = 0;
-    for (const Drawing::Box& box : view.scene().drawing->boxes) {
-        const Part& part = result.network->parts[box.part];
+    const Network& network = *result.network;
+    const std::vector<Drawing::Box>& boxes = view.scene().drawing->boxes;
+    request.opened.clear();
+    request.depth = levelsOpenIn(network, boxes);
+    const Folding byDepth = Folding::toDepth(network, request.depth);
+    for (const Drawing::Box& box : boxes) {
+        const Part& part = network.parts[box.part];
         const bool showsOne = part.kind == Part::Kind::Repeat && !folding.showsAll(box.part);
-        if (box.isOpen) {
-            request.opened.push_back(
-                showsOne ? result.network->parts[part.children[folding.memberOf(box.part)]].name : part.name);
+        const bool isUsual = !folding.showsAll(box.part) && folding.memberOf(box.part) == 0;
+        if (box.isOpen && !(byDepth.isOpen(box.part) && isUsual)) {
+            request.opened.push_back(showsOne ? network.parts[part.children[folding.memberOf(box.part)]].name
+                                              : part.name);
         }
     }
     return request;

@@ -109,7 +109,6 @@ void ModelPage::connectParts() {
         }
     });
     connect(m_view, &GraphView::pointedAt, this, &Page::pointedAt);
-    connect(m_view, &GraphView::refolded, this, &Page::changed);
     connect(m_controls, &GraphControls::partFound, this, choose);
     connect(m_controls, &GraphControls::tintChosen, this,
             [this](Tint tint) { change([=](ModelRequest& request) { request.tint = tint; }); });

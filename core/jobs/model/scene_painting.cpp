@@ -277,7 +277,8 @@ private:
     /// Only the stretches in view, since a hub's wires may be very long.
     void paintWire(const Drawing::Wire& wire, const QColor& colour, double width) {
         const Route& route = wire.route;
-        if (route.back().y < m_visible.top() || route.front().y > m_visible.bottom()) {
+        const bool isSpeck = (pointOf(route.back()) - pointOf(route.front())).manhattanLength() * m_zoom < 1;
+        if (isSpeck || route.back().y < m_visible.top() || route.front().y > m_visible.bottom()) {
             return;
         }
         m_painter.setPen(QPen(colour, m_isRough ? 0 : width, Qt::SolidLine, Qt::FlatCap));

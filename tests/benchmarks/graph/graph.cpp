@@ -6,8 +6,6 @@
 #include "ui/shell/main_window.h"
 #include "ui/widgets/theme.h"
 
-#include <sys/resource.h>
-
 #include <QtWidgets>
 
 using namespace loupe;
@@ -22,10 +20,12 @@ double millisecondsOf(const std::function<void()>& act) {
     return static_cast<double>(clock.nsecsElapsed()) / 1e6;
 }
 
+/// Not by getrusage(), which counts the memory of the Python that started this.
 double peakMegabytes() {
-    rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
-    return static_cast<double>(usage.ru_maxrss) * 1024 / 1e6;
+    QFile status("/proc/self/status");
+    status.open(QIODevice::ReadOnly);
+    return QRegularExpression(R"(VmHWM:\s*(\d+))").match(status.readAll()).captured(1).toDouble() * 1024 /
+           1e6;
 }
 
 double timeOfEvent(GraphView& view, QEvent&& event) {
@@ -33,19 +33,20 @@ double timeOfEvent(GraphView& view, QEvent&& event) {
 }
 
 /// With every other one open, which is the most to lay out.
-double slowestOpening(GraphView& view) {
+std::vector<double> openingTimesOf(GraphView& view) {
     const std::vector<Part>& parts = view.scene().network->parts;
-    double slowest = 0;
-    for (int part = 1, count = 0; part < std::ssize(parts) && count < 20; ++part) {
+    std::vector<double> times;
+    for (int part = 1; part < std::ssize(parts) && times.size() < 20; ++part) {
         if (parts[part].isGroup()) {
             view.select(part);
-            for (int press = 0; press < 2; ++press, ++count) {
-                slowest = std::max(
-                    slowest, timeOfEvent(view, QKeyEvent(QEvent::KeyPress, Qt::Key_Return, Qt::NoModifier)));
+            for (int press = 0; press < 2; ++press) {
+                times.push_back(
+                    timeOfEvent(view, QKeyEvent(QEvent::KeyPress, Qt::Key_Return, Qt::NoModifier)));
             }
         }
     }
-    return slowest;
+    std::ranges::sort(times);
+    return times;
 }
 
 std::vector<double> frameTimesOf(GraphView& view) {
@@ -101,11 +102,14 @@ int main(int count, char** words) { // NOLINT(bugprone-exception-escape): a fail
     GraphView& view = *window.findChild<GraphView*>();
     const double opened = millisecondsOf([&] { openEverything(view); });
     const std::vector<double> frames = frameTimesOf(view);
-    const double opening = slowestOpening(view);
-    fmt::print("  {} nodes: drawn {:.0f} ms after the drop, all opened in {:.0f} ms, one group in {:.0f} ms "
-               "at most; "
+    const std::vector<double> openings = openingTimesOf(view);
+    fmt::print("  {} nodes: drawn {:.0f} ms after the drop, all opened in {:.0f} ms; "
                "95% of {} frames within {:.1f} ms; {:.0f} MB\n",
-               view.scene().network->outline.nodes.size(), drawn, opened, opening, frames.size(),
+               view.scene().network->outline.nodes.size(), drawn, opened, frames.size(),
                frames[frames.size() * 95 / 100], peakMegabytes());
+    if (!openings.empty()) {
+        fmt::print("    one group: {:.0f} ms in the median, {:.0f} ms at most\n",
+                   openings[openings.size() / 2], openings.back());
+    }
     stopEngine();
 }
