@@ -14,13 +14,21 @@ bool CellRect::contains(const CellRect& other) const {
            other.end().row <= end().row && other.end().column <= end().column;
 }
 
+bool isFeatureMaps(const Shape& shape) {
+    if (shape.size() != 4 || shape[0] != 1) {
+        return false;
+    }
+    const bool hasChannelsLast = shape[1] == shape[2] && shape[2] != shape[3];
+    return shape[1] > 4 && !hasChannelsLast && std::max(shape[2], shape[3]) > 1;
+}
+
 bool hasTiles(const Shape& shape) {
     constexpr std::int64_t kWidestKernel = 32;
     constexpr std::int64_t kWidestMap = 1024;
     if (shape.size() != 4) {
         return false;
     }
-    const bool isStackOfMaps = shape[0] > 1 && shape[1] == 1;
+    const bool isStackOfMaps = (shape[0] > 1 && shape[1] == 1) || isFeatureMaps(shape);
     const std::int64_t side = std::max(shape[2], shape[3]);
     return side > 1 && side <= (isStackOfMaps ? kWidestMap : kWidestKernel);
 }
@@ -47,10 +55,11 @@ Plane::Plane(SharedTensor tensor, Layout layout, bool compact)
     if (shape.size() == 4) {
         m_tile = {shape[2], shape[3]};
         m_tileCount = shape[0] * shape[1];
+        const std::int64_t together = isFeatureMaps(shape) ? 1 : shape[1]; // tiles that share a row
+        const std::int64_t groups = m_tileCount / together;
         const double square =
-            std::sqrt(static_cast<double>(shape[0] * shape[2]) / static_cast<double>(shape[1] * shape[3]));
-        m_tilesAcross =
-            shape[1] * (compact ? std::clamp<std::int64_t>(std::llround(square), 1, shape[0]) : 1);
+            std::sqrt(static_cast<double>(groups * shape[2]) / static_cast<double>(together * shape[3]));
+        m_tilesAcross = together * (compact ? std::clamp<std::int64_t>(std::llround(square), 1, groups) : 1);
     } else {
         const auto side = static_cast<std::uint64_t>(std::ceil(std::sqrt(m_tileCount)));
         m_tilesAcross = std::min<std::int64_t>(m_tileCount, std::max<std::uint64_t>(std::bit_ceil(side), 8));

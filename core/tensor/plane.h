@@ -33,8 +33,10 @@ struct Layout {
 
 /// Tiles for kernels, stacks of maps and vectors; otherwise the two longest axes.
 Layout usualLayout(const Shape& shape);
-/// Convolution kernels, or maps of one channel each.
+/// Convolution kernels, maps of one channel each, or one input's feature maps.
 bool hasTiles(const Shape& shape);
+/// One input's channels, which are more than a picture's and do not come last.
+bool isFeatureMaps(const Shape& shape);
 
 /// A tensor that is not empty, as a matrix.
 class Plane {

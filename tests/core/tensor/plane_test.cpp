@@ -14,6 +14,7 @@ class PlaneTest : public QObject {
 private slots:
     void everyCellHoldsTheElementThatItNames() {
         const std::vector<std::pair<Shape, Layout>> cases{{{7, 3, 2, 3}, usualLayout({7, 3, 2, 3})},
+                                                          {{1, 7, 2, 3}, usualLayout({1, 7, 2, 3})},
                                                           {{37}, usualLayout({37})},
                                                           {{}, usualLayout({})},
                                                           {{4, 5, 6}, {false, 2, 0, {0, 3, 0}}},
@@ -44,6 +45,13 @@ private slots:
     void aKernelIsOneTile() {
         const Plane plane(tensorOf(noise({4, 4, 3, 3})), usualLayout({4, 4, 3, 3}));
         QVERIFY((plane.cellOf({2, 1, 0, 2}) == Cell{6, 5}));
+    }
+
+    void featureMapsMakeASquare() {
+        const Plane plane(tensorOf(noise({1, 9, 40, 40})), usualLayout({1, 9, 40, 40}));
+        QVERIFY((plane.size() == Cell{120, 120}));
+        QVERIFY((plane.cellOf({0, 5, 1, 2}) == Cell{41, 82}));
+        QVERIFY(!hasTiles({1, 3, 40, 40}) && !hasTiles({1, 40, 40, 9}));
     }
 
     void oneOutlierSurvivesEveryLevelAndZoom() {
