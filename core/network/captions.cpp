@@ -91,7 +91,7 @@ std::vector<int> findParts(const Network& network, const std::string& pattern) {
         // All that lies in a module shares its name, and is not listed beside it.
         const bool isNamedSo =
             filter.matches(network.parts[part].name) &&
-            !(network.parts[part].kind == Part::Kind::Repeat && contains(network.parts[part].label, "–"));
+            (network.parts[part].kind != Part::Kind::Repeat || !contains(network.parts[part].label, "–"));
         if (isNamedSo || matchesNode(part)) {
             found.push_back(part);
         }

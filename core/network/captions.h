@@ -10,7 +10,7 @@ struct Caption {
     std::string detail;
 };
 
-Caption captionOf(const Network& network, int part);
+Caption captionOf(const Network& network, int place);
 
 /// "1×64×56×56", with "?" for a size that is not known. Empty without a shape.
 std::string shapeLabel(const Shape* shape);

@@ -185,7 +185,7 @@ std::vector<double> figuresOf(Tint tint, const Network& network, const Evidence&
 
 std::string formatFigure(Tint tint, double figure) {
     if (!std::isfinite(figure)) {
-        return std::isnan(figure) ? "" : tint == Tint::Difference ? "unlike" : "not finite";
+        return std::isnan(figure) ? "" : tint == Tint::Difference ? "unlike" : "NaN, ∞";
     }
     if (tint == Tint::Parameters || tint == Tint::Macs || tint == Tint::Findings) {
         return shortCount(std::llround(figure));
@@ -202,7 +202,7 @@ TintScale::TintScale(Tint tint, const std::vector<double>& shown) {
     double most = 0;
     for (const double figure : shown) {
         m_isEmpty = m_isEmpty && std::isnan(figure);
-        if (std::isfinite(figure) && figure > 0) {
+        if (figure > 0 && figure < kBeyondActivations) {
             least = std::min(least, figure);
             most = std::max(most, figure);
         }

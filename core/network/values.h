@@ -8,6 +8,9 @@
 
 namespace loupe {
 
+/// Only a mask, or a model that has blown up, has numbers of this size.
+inline constexpr double kBeyondActivations = 1e20;
+
 /// One value of a graph, on one input.
 struct ValueFigures {
     Slot slot{};

@@ -187,6 +187,8 @@ private slots:
         VERIFY_CONTAINS(app.copiedCommand(), "--layer bn1");
         app.choose("Layer", "layer2.0.conv1");
         VERIFY_CONTAINS(app.copiedCommand(), "--layer layer2.0.conv1");
+        app.click("Checkpoint");
+        VERIFY_CONTAINS(app.visibleText(), "layer2.0.conv1.weight");
         app.click("Model");
         QCOMPARE(selectedName(view), "layer2.0.conv1");
     }

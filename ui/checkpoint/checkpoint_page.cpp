@@ -25,6 +25,15 @@ int placeOf(const std::vector<NamedTensor>& tensors, const std::string& name) {
     return found == tensors.end() ? -1 : static_cast<int>(found - tensors.begin());
 }
 
+/// Of a module's first weight, or -1.
+int firstPlaceIn(const std::vector<NamedTensor>& tensors, const std::string& module) {
+    const auto found = std::ranges::find_if(tensors, [&](const NamedTensor& named) {
+        const std::string_view key = std::string_view(named.name).substr(containerOf(named.name).size());
+        return key.starts_with(module + '.') && key.ends_with("weight");
+    });
+    return found == tensors.end() ? -1 : static_cast<int>(found - tensors.begin());
+}
+
 /// The first layer that makes a picture and is quick to read.
 int firstTensorToShow(const OpenedCheckpoints& opened) {
     const auto found = std::ranges::find_if(opened.layers, [&](int layer) {
@@ -263,7 +272,9 @@ void CheckpointPage::follow(const Focus& focus) {
 void CheckpointPage::followPendingFocus() {
     if (m_session.current() && m_session.current()->sources.front() == m_pendingFocus.model) {
         const std::string name = std::exchange(m_pendingFocus.tensor, {});
-        if (const int tensor = name.empty() ? -1 : placeOf(m_session.current()->a().tensors, name);
+        const std::string layer = std::exchange(m_pendingFocus.layer, {});
+        const std::vector<NamedTensor>& tensors = m_session.current()->a().tensors;
+        if (const int tensor = name.empty() ? firstPlaceIn(tensors, layer) : placeOf(tensors, name);
             tensor >= 0) {
             showTensor(tensor);
             m_userHasChosen = true;

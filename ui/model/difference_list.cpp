@@ -1,5 +1,6 @@
 #include "ui/model/difference_list.h"
 
+#include "ui/shell/file_set.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/record_table.h"
 #include "ui/widgets/theme.h"
@@ -9,14 +10,18 @@ namespace loupe {
 DifferenceList::DifferenceList()
     : m_table(new RecordTable(tr("Differences"), {{tr("In A"), RecordColumn::Name},
                                                   {tr("In B"), RecordColumn::Name},
-                                                  {tr("Differs by"), RecordColumn::Bar, 110}})) {
-    setLayout(column({m_table}));
+                                                  {tr("Differs by"), RecordColumn::Bar, 110}})),
+      m_files(makeParagraph()) {
+    setLayout(column({row({m_files}, 0, {14, 8, 12, 0}), Grow{m_table}}, 4));
     connect(m_table, &RecordTable::recordChosen, this,
             [this](std::size_t row) { emit partChosen(m_rows[row].part); });
 }
 
 void DifferenceList::showPairing(const ModelResult& result) {
     m_rows.clear();
+    m_files->setText(tr("A is %1, and B is %2.")
+                         .arg(shortName(QString::fromStdString(result.request.model)),
+                              shortName(QString::fromStdString(result.request.against))));
     const auto differenceOf = [](const NamedPair& pair) {
         return std::isnan(pair.values.difference) ? INFINITY : pair.values.difference;
     };
@@ -58,6 +63,7 @@ void DifferenceList::showPairing(const ModelResult& result) {
         std::ranges::find_if(m_rows, [](const Row& pair) { return pair.difference > kDifferenceThatCounts; });
     if (first != m_rows.end()) {
         m_table->select(first - m_rows.begin());
+        m_table->scrollTo(m_table->currentIndex(), QAbstractItemView::PositionAtCenter);
     }
 }
 

@@ -4,6 +4,8 @@
 
 #include <QFrame>
 
+class QLabel;
+
 namespace loupe {
 
 class RecordTable;
@@ -30,6 +32,7 @@ private:
     };
 
     RecordTable* m_table;
+    QLabel* m_files;
     std::vector<Row> m_rows;
 };
 

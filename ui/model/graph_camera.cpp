@@ -37,9 +37,11 @@ void GraphCamera::start(double x) {
         m_zoom = std::min(fittingZoom(), 1.0);
         return centreOn(m_bounds.center());
     }
-    const double byWidth = (m_view.width() - 2 * kViewMargin) / m_bounds.width();
-    m_zoom = std::clamp(byWidth, kLeastReadableZoom, 1.0);
-    centreOn({byWidth >= kLeastReadableZoom ? m_bounds.center().x() : x,
+    constexpr double kRoomForMinimap = 120;
+    const double byWidth = (m_view.width() - 2 * kViewMargin - kRoomForMinimap) / m_bounds.width();
+    const bool fitsAcross = byWidth >= 0.85 * kLeastReadableZoom;
+    m_zoom = fitsAcross ? std::min(byWidth, 1.0) : kLeastReadableZoom;
+    centreOn({(fitsAcross ? m_bounds.center().x() : x) + kRoomForMinimap / 2 / m_zoom,
               m_bounds.top() + (m_view.height() / 2 - kViewMargin) / m_zoom});
 }
 

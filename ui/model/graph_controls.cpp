@@ -31,6 +31,9 @@ GraphControls::GraphControls(GraphView& view)
                    button("fold", tr("Close one level"), Qt::Key_C, &GraphView::closeInnermost),
                    button("fit", tr("Fit the graph"), Qt::Key_F, &GraphView::fit)},
                   4, {10, 4, 8, 4}));
+    QAction* leave =
+        m_search->addAction(tr("Go to the drawing"), Qt::Key_Down, &m_view, qOverload<>(&QWidget::setFocus));
+    leave->setShortcutContext(Qt::WidgetShortcut);
     connect(m_tint, &QComboBox::activated, this,
             [this] { emit tintChosen(static_cast<Tint>(m_tint->currentData().toInt())); });
     connect(m_search, &FilterBox::patternChanged, this, [this] { // Return sends it again

@@ -47,6 +47,8 @@ void Minimap::showScene(const GraphScene& scene, const SceneColours& colours, co
         const double figure = scene.figures[part];
         if (scene.drawing->boxes[box].isOpen) {
             fill(box, translucent(colours.muted, 0.1F), 0);
+        } else if (std::isinf(figure)) {
+            fill(box, translucent(colours.error, 0.5F), 1);
         } else {
             fill(box,
                  std::isnan(figure) ? blended(colours.panel, colours.ofKind(kind), 0.6F)

@@ -339,6 +339,9 @@ void ModelPage::showFailure(const Error& error) {
     }
     errors().showError(error);
     offerWaysToGraph(errors(), error);
+    if (m_shown.model && m_shown.model->whyNoGraph && m_shown.model->whyNoGraph->cause() == error.cause()) {
+        warnings().hide(); // it says the same
+    }
 }
 
 void ModelPage::offerWaysToGraph(Banner& banner, const Error& error) {

@@ -3,6 +3,7 @@
 #include "core/network/captions.h"
 #include "core/network/weights_outline.h"
 #include "core/tensor/in_memory.h"
+#include "core/tensor/plane.h"
 #include "ui/model/filter_tiles.h"
 #include "ui/tensor/tensor_pane.h"
 #include "ui/widgets/parts.h"
@@ -63,10 +64,11 @@ QString evidenceLine(const ModelResult& result, Slot slot) {
     return figures.join(' ');
 }
 
-SharedTensor withoutBatchAxis(const FloatArray& array) {
-    const bool hasBatch = array.shape.size() > 1 && array.shape.front() == 1;
-    return loupe::tensorOf(DType::Float32, {array.shape.begin() + (hasBatch ? 1 : 0), array.shape.end()},
-                           array.values);
+/// Without the batch's axis, unless that marks it as feature maps, which are drawn as tiles.
+SharedTensor tensorToShow(const FloatArray& array) {
+    const Shape& shape = array.shape;
+    const bool dropsBatch = shape.size() > 1 && shape.front() == 1 && !isFeatureMaps(shape);
+    return loupe::tensorOf(DType::Float32, {shape.begin() + (dropsBatch ? 1 : 0), shape.end()}, array.values);
 }
 
 } // namespace
@@ -164,6 +166,12 @@ void PartDetails::describe() {
     m_name->setText(isOperation ? shown(network.layerOf(m_part)) : kind);
     QStringList facts{shapesLine(network, m_part), countsLineOf(part.counts),
                       part.output ? evidenceLine(m_result, *part.output) : QString()};
+    for (const int weight :
+         node != nullptr && m_result.evidence.weights ? node->weights : std::vector<int>()) {
+        for (const Finding& finding : (*m_result.evidence.weights)[weight].findings) {
+            facts << shown(finding.tensor + ": " + finding.message);
+        }
+    }
     facts.removeAll(QString());
     m_facts->setText(facts.join('\n'));
     QStringList settings;
@@ -256,10 +264,8 @@ void PartDetails::load() {
     }
     const bool isGradient = choice.kind == Choice::Kind::Gradient;
     m_loading.start(
-        [result = m_result, slot = *m_result.network->parts[m_part].output,
-         isGradient](const Progress& progress) {
-            return withoutBatchAxis(valueIn(result, slot, isGradient, progress));
-        },
+        [result = m_result, slot = *m_result.network->parts[m_part].output, isGradient](
+            const Progress& progress) { return tensorToShow(valueIn(result, slot, isGradient, progress)); },
         [this, name = m_result.network->layerOf(m_part) + (isGradient ? ".gradient" : ".output")](
             const SharedTensor& values) { m_pane->showSubject({name, values}); });
 }

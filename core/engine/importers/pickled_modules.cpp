@@ -144,11 +144,13 @@ private:
         if (name == "PReLU") {
             return call("prelu", {input, tensor(module, "weight")});
         }
-        if (name == "ConvTranspose2d") {
-            return call("conv_transpose2d.input",
-                        {input, tensor(module, "weight"), tensor(module, "bias"), module.pair("stride"),
-                         module.pair("padding"), module.pair("output_padding"),
-                         module.value->at("groups").integer(), module.pair("dilation")});
+        if (isNamedAs(name, "ConvTranspose1d ConvTranspose2d ConvTranspose3d")) {
+            const std::size_t axes = axesOfClass(name);
+            return call(fmt::format("conv_transpose{}d{}", axes, axes == 1 ? "" : ".input"),
+                        {input, tensor(module, "weight"), tensor(module, "bias"),
+                         perAxis(module, "stride", axes), perAxis(module, "padding", axes),
+                         perAxis(module, "output_padding", axes), module.value->at("groups").integer(),
+                         perAxis(module, "dilation", axes)});
         }
         return isNamedAs(name, "Conv1d Conv2d Conv3d") ? convolved(module, input) : at::Tensor();
     }

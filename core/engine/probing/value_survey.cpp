@@ -46,7 +46,14 @@ ValueSurvey surveyValues(const WholeNetwork& network, const Outline& outline, co
         }
         const Statistics statistics = statisticsOfValue(value);
         ValueFigures& figures = bySlot[slot] = {slot, statistics.rootMeanSquare(), NAN, statistics.nanCount};
-        countDeadUnits(value, figures);
+        if (statistics.min < -kBeyondActivations) { // a mask's stand-in for minus infinity
+            const at::Tensor floats = value.detach().to(at::kFloat);
+            figures.rms =
+                statisticsOfValue(floats.masked_select(floats.gt(-kBeyondActivations))).rootMeanSquare();
+        }
+        if (statistics.nanCount == 0) {
+            countDeadUnits(value, figures);
+        }
         if (!survey.firstNonFinite && statistics.nonFiniteCount() > 0 &&
             (statistics.nanCount > 0 || ofWeights.contains(slot) || value.isposinf().any().item<bool>())) {
             survey.firstNonFinite = slot;
@@ -74,7 +81,8 @@ FloatArray valueAt(const WholeNetwork& network, const NetworkInput& input, Slot 
     WatchedRun run(network, input, progress);
     run.run(name.empty() ? std::map<Slot, std::string>() : std::map<Slot, std::string>{{slot, name}},
             wantsGradient, [&](Slot seen, const at::Tensor& value) {
-                if (seen == slot && (found = value).requires_grad()) {
+                found = seen == slot ? value : found;
+                if (seen == slot && value.requires_grad()) {
                     value.retain_grad();
                 }
             });

@@ -133,6 +133,11 @@ FloatArray arrayFor(const OpenedModel& model, const Network& network, const Path
     if (model.isText()) {
         throw Error("this is no text, and the model reads tokens", "Give a text file, or the ids as .npy.");
     }
+    if (looksLikeText(input)) {
+        throw Error("text is tokenised only for the weights of GPT-2, T5 or a BERT tagger",
+                    "Save the model's first input as .npy, in the shape " +
+                        formatShape(inputShapeOf(network)) + '.');
+    }
     const std::string why = model.whyNoPictures ? ": " + model.whyNoPictures->cause() : "";
     throw Error("the model cannot be given this file" + why,
                 "Save its first input as .npy, in the shape " + formatShape(inputShapeOf(network)) + '.');

@@ -89,6 +89,12 @@ void prepareToRun(ModelResult& result, const Progress& progress) {
             *model = std::make_shared<const OpenedModel>(madeRunnable(**model, given, progress));
         }
     }
+    if (result.other && ((result.model->vision && result.other->isText()) ||
+                         (result.model->isText() && result.other->vision))) {
+        throw Error("one of the models takes pictures and the other tokens, so no input suits both",
+                    "Compare a model with its own export, or with another of its checkpoints.",
+                    result.other->path);
+    }
     const auto feed = std::make_shared<const ModelFeed>(feedFor(result, progress));
     const Outline& outline = result.network->outline;
     const Shape* drawnAt = outline.shapeOf(outline.inputs.front().slot);
@@ -167,7 +173,8 @@ std::vector<std::optional<Distance>> changesOfWeights(const ModelResult& result,
 
 void readWeights(ModelResult& result, const Progress& progress) {
     const Tint tint = result.tint();
-    if ((tint == Tint::WeightScale || tint == Tint::Findings) && !result.evidence.weights) {
+    const bool mayExplainNan = result.evidence.values && result.evidence.values->firstNonFinite;
+    if ((tint == Tint::WeightScale || tint == Tint::Findings || mayExplainNan) && !result.evidence.weights) {
         result.evidence.weights =
             std::make_shared<const std::vector<WeightSurvey>>(surveyWeights(result, progress));
     }

@@ -45,7 +45,8 @@ std::string howFarApart(const ModelResult& result, const ValuePair& pair) {
     if (a != nullptr && b != nullptr && *a != *b) {
         return fmt::format("in shape: {} against {}", shapeLabel(a), shapeLabel(b));
     }
-    return "where one of them is zero, NaN or infinite";
+    return std::isnan(pair.difference) ? "where one of them is NaN or infinite"
+                                       : "where A's is zero or one is not finite";
 }
 
 /// The convolution before a batch norm, if the other model has no such norm.
@@ -59,6 +60,25 @@ const Outline::Node* foldedInto(const ModelResult& result, const NamedPair& pair
     return isFolded ? network.nodeOf(network.producers.at(norm->inputs.front())) : nullptr;
 }
 
+/// After a space. Empty if they have none, or have not been read.
+std::string faultInWeightsOf(const ModelResult& result, const Outline::Node& node) {
+    for (const int weight : result.evidence.weights ? node.weights : std::vector<int>()) {
+        for (const Finding& finding : (*result.evidence.weights)[weight].findings) {
+            if (finding.isError) {
+                return fmt::format(" In {}: {}", inQuotes(finding.tensor), printable(finding.message));
+            }
+        }
+    }
+    return {};
+}
+
+/// Too many of their layers have no partner for one to be a changed copy of the other.
+bool areUnrelated(const Pairing& pairing) {
+    constexpr std::size_t kFewLayers = 10;
+    const std::size_t alone = pairing.onlyInA.size() + pairing.onlyInB.size();
+    return pairing.firstDifference() != nullptr && alone > std::max(kFewLayers, pairing.layers.size());
+}
+
 } // namespace
 
 Tint ModelResult::tint() const {
@@ -70,17 +90,30 @@ Tint ModelResult::tint() const {
 
 std::vector<std::string> ModelResult::warnings() const {
     std::vector<std::string> all;
+    const bool isBroken = evidence.values && evidence.values->firstNonFinite; // so that nothing can fit
     for (const auto& opened : {model, other}) {
         if (opened) {
             append(all, opened->warnings);
         }
-        if (opened && opened->vision && opened->vision->fit &&
+        if (!isBroken && opened && opened->vision && opened->vision->fit &&
             opened->vision->fit->verdict == Fit::Verdict::Bad) {
             all.push_back(opened->vision->fit->describe());
         }
     }
-    if (feed) {
+    if (feed && !isBroken) {
         append(all, feed->warnings);
+    }
+    if (isBroken && tint() == Tint::Gradients) {
+        all.emplace_back("There are no gradients, as the forward pass is not finite.");
+    }
+    if (evidence.changes && tint() == Tint::WeightChange) {
+        if (const auto alone =
+                std::ranges::count_if(*evidence.changes, [](const auto& change) { return !change; });
+            alone > 0) {
+            all.push_back(fmt::format(
+                "B has no weight of the same name and shape for {} of A's {}, so those are not coloured.",
+                formatCount(alone), formatCount(std::ssize(*evidence.changes))));
+        }
     }
     if (evidence.values) {
         append(all, evidence.values->warnings);
@@ -138,10 +171,11 @@ std::string nonFiniteFindingOf(const ModelResult& result) {
     const int part = network.producers.at(first);
     const Outline::Node* node = network.nodeOf(part);
     const std::string layer = network.layerOf(part);
-    return fmt::format("{} begins in {}{}.",
+    return fmt::format("{} begins in {}{}.{}",
                        result.evidence.values->find(first)->nans > 0 ? "NaN" : "Infinity",
                        layer.empty() ? "the top level" : inQuotes(layer),
-                       node == nullptr ? "" : ", at " + printable(titleOf(network.outline, *node)));
+                       node == nullptr ? "" : ", at " + printable(titleOf(network.outline, *node)),
+                       node == nullptr ? "" : faultInWeightsOf(result, *node));
 }
 
 std::string verdictOn(const ModelResult& result) {
@@ -149,14 +183,20 @@ std::string verdictOn(const ModelResult& result) {
     const auto differs = [](const NamedPair& pair) { return isDifferent(pair.values.difference); };
     const auto output = std::ranges::find_if(pairing.outputs, differs);
     std::string verdict;
-    if (const NamedPair* first = pairing.firstDifference()) {
+    if (areUnrelated(pairing)) {
+        verdict = fmt::format("These are different networks: {} of A and {} of B have no partner.",
+                              formatCount(std::ssize(pairing.onlyInA), "layer"),
+                              formatCount(std::ssize(pairing.onlyInB)));
+    } else if (const NamedPair* first = pairing.firstDifference()) {
         verdict = fmt::format("The first layer that differs is {}, {}.", inQuotes(first->name),
                               howFarApart(result, first->values));
         if (const Outline::Node* unit = foldedInto(result, *first)) {
             verdict +=
                 fmt::format(" It may begin in {}, as B has folded the two into one.", inQuotes(unit->layer));
         }
-        verdict += output == pairing.outputs.end() ? " The outputs agree all the same." : "";
+        verdict += output == pairing.outputs.end()
+                       ? " The outputs agree all the same."
+                       : fmt::format(" The output differs {}.", howFarApart(result, output->values));
     } else if (output != pairing.outputs.end()) {
         verdict = fmt::format("Every paired layer agrees, but the output {} differs {}.",
                               inQuotes(output->name), howFarApart(result, output->values));

@@ -1,3 +1,4 @@
+#include "core/base/text.h"
 #include "core/jobs/model/scene.h"
 
 #include <QPainter>
@@ -169,6 +170,10 @@ private:
     Look lookOf(const Drawing::Box& box) const {
         const Part& part = m_scene.network->parts[box.part];
         const double figure = m_scene.figures[box.part];
+        if (std::isinf(figure)) {
+            return {mixedColour(m_colours.panel, m_colours.error, showsText(box) ? 0.16F : 0.7F),
+                    m_colours.error, m_colours.text, m_colours.error};
+        }
         if (!std::isnan(figure)) {
             const QColor fill = m_colours.ofShare(m_scene.scale.shareOf(figure));
             const QColor ink = qGray(fill.rgb()) > 135 ? QColor(0x1A1F27) : QColor(Qt::white);
@@ -182,13 +187,13 @@ private:
         const bool isPlain = m_scene.network->hasGraph() && part.opKind >= OpKind::Arithmetic;
         if (isPlain || m_scene.tint != Tint::Kind) {
             const bool isQuiet = !part.isGroup() && part.opKind == OpKind::Rearrangement;
-            return {m_isRough ? mixedColour(m_colours.panel, m_colours.muted, 0.4F) : m_colours.panel,
+            return {showsText(box) ? m_colours.panel : mixedColour(m_colours.panel, m_colours.muted, 0.4F),
                     mixedColour(m_colours.border, m_colours.muted, isQuiet ? 0 : 0.4F),
                     isQuiet ? m_colours.muted : m_colours.text, m_colours.muted};
         }
         const QColor hue = hueOf(box);
         return {mixedColour(m_colours.panel, hue,
-                            m_isRough          ? 0.7F
+                            !showsText(box)    ? 0.7F
                             : m_colours.isDark ? 0.18F
                                                : 0.12F),
                 mixedColour(m_colours.panel, hue, 0.6F), m_colours.text,
@@ -239,6 +244,13 @@ private:
         }
     }
 
+    /// A figure takes the place of a caption's counts. A module's title is its name already.
+    std::string labelBesideFigure(const Drawing::Box& box) const {
+        const Part& part = m_scene.network->parts[box.part];
+        const bool isModule = (part.isGroup() && part.main < 0) || !m_scene.network->hasGraph();
+        return isModule || box.caption.detail.empty() ? "" : printable(part.label);
+    }
+
     void paintCaption(const Drawing::Box& box, const QRectF& rect, const Look& look) {
         const Part& part = m_scene.network->parts[box.part];
         const double figure = m_scene.figures[box.part];
@@ -268,10 +280,8 @@ private:
         write(box.caption.title, m_titleFont, look.title, first);
         const QRectF second(line.left(), 22, line.width(), 15);
         const double used = write(shownFigure, m_badgeFont, look.title, second, Qt::AlignRight);
-        write(used > 0 && ((part.isGroup() && part.main < 0) || !m_scene.network->hasGraph())
-                  ? ""
-                  : box.caption.detail,
-              m_detailFont, look.detail, second.adjusted(0, 0, -used - (used > 0 ? 6 : 0), 0));
+        write(used > 0 ? labelBesideFigure(box) : box.caption.detail, m_detailFont, look.detail,
+              second.adjusted(0, 0, -used - (used > 0 ? 6 : 0), 0));
     }
 
     /// Only the stretches in view, since a hub's wires may be very long.

@@ -55,8 +55,8 @@ std::int64_t ShapeCall::integer(const std::string& name, std::int64_t usual) con
     return integers(name, {usual}).at(0);
 }
 
-Shape ShapeCall::integers(const std::string& name, Shape usual) const {
-    return attribute(name) == nullptr ? std::move(usual) : attribute(name)->integers;
+Shape ShapeCall::integers(const std::string& name, const Shape& usual) const {
+    return attribute(name) == nullptr ? usual : attribute(name)->integers;
 }
 
 std::string ShapeCall::text(const std::string& name) const {

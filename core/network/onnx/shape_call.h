@@ -40,7 +40,7 @@ public:
     /// Null if the node has none.
     const OnnxAttribute* attribute(const std::string& name) const;
     std::int64_t integer(const std::string& name, std::int64_t usual) const;
-    Shape integers(const std::string& name, Shape usual) const;
+    Shape integers(const std::string& name, const Shape& usual) const;
     std::string text(const std::string& name) const;
     /// A list that older opsets have as an attribute, and newer ones as an input.
     Shape listed(const std::string& name, std::size_t place, Shape usual = {}) const;

@@ -25,6 +25,28 @@ const ShapeRules& shapeRules() {
     return kRules;
 }
 
+/// The features or channels that a layer's weight asks of the input that it reads.
+std::optional<std::int64_t> sizeSetByWeight(const OnnxGraph& graph, const OnnxInput& input,
+                                            std::size_t axis) {
+    for (const OnnxNode& node : graph.nodes) {
+        if (node.inputs.size() < 2 || node.inputs[0] != input.name ||
+            !graph.initializers.contains(node.inputs[1])) {
+            continue;
+        }
+        const Shape& weight = graph.initializers.at(node.inputs[1])->shape;
+        const ShapeCall call(node, {});
+        const bool isProduct =
+            (node.type == "Gemm" || node.type == "MatMul") && call.integer("transA", 0) == 0;
+        if (isProduct && weight.size() == 2 && axis + 1 == input.shape.size()) {
+            return weight[call.integer("transB", 0) != 0 ? 1 : 0];
+        }
+        if (node.type == "Conv" && weight.size() > 2 && axis == 1) {
+            return checkedProduct(weight[1], call.integer("group", 1));
+        }
+    }
+    return std::nullopt;
+}
+
 std::int64_t usualSizeOf(const OnnxInput& input, std::size_t axis) {
     constexpr std::int64_t kUsualSide = 224;
     if (axis == 0) {
@@ -212,7 +234,8 @@ std::vector<std::optional<Shape>> onnxInputShapes(const OnnxGraph& graph, const 
                 const std::int64_t usual = isLikeFirst && axis < shapes.front()->size()
                                                ? (*shapes.front())[axis]
                                                : usualSizeOf(input, axis);
-                shape[axis] = named != sizes.end() ? named->second : usual;
+                shape[axis] = named != sizes.end() ? named->second
+                                                   : sizeSetByWeight(graph, input, axis).value_or(usual);
             }
         }
         elementCount(shape);

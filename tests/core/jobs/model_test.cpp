@@ -126,6 +126,13 @@ private slots:
         }
     }
 
+    void aPickleOfOneAxisIsDrawn() {
+        // ConvTranspose1d(2, 3, 4, stride=2, padding=1) spreads each of 2 × 8 values over 3 × 4.
+        const Json result = describedModel({.model = inNetworks("upsampler.pt"), .inputShape = {1, 2, 8}});
+        QVERIFY(result["macs"] == 2 * 8 * 3 * 4);
+        QVERIFY(entryNamed(result["layers"], "0")["output_shape"] == Json({1, 3, 16}));
+    }
+
     void aFaithfulExportAgrees() {
         for (const auto& [first, second] : std::initializer_list<std::pair<Path, Path>>{
                  {"networks/residual.pth", "networks/residual.onnx"},
@@ -193,10 +200,28 @@ private slots:
     }
 
     void nanIsTracedToWhereItBegins() {
+        const ModelResult broken = ranModel({inNetworks("nan.pth"), sample("cat.png")});
+        VERIFY_CONTAINS(nonFiniteFindingOf(broken), "layer2.0.bn1.running_var");
+        QVERIFY(broken.warnings().empty());
         QVERIFY(describedModel({inNetworks("nan.pth"), sample("cat.png")})["first_non_finite"] ==
                 "layer2.0.bn1");
         QVERIFY(
             describedModel({inNetworks("residual.pth"), sample("cat.png")})["first_non_finite"].is_null());
+    }
+
+    void aMaskIsNoLargeActivation() {
+        const ModelResult result = ranModel({.model = fixture("language/gpt2"), .tint = Tint::Activations});
+        for (const ValueFigures& value : result.evidence.values->values) {
+            QVERIFY(!(value.rms > 1e3));
+        }
+    }
+
+    void modelsOfDifferentKindsAreToldSo() {
+        VERIFY_FAILS(ranModel({.model = inNetworks("residual.pth"), .against = fixture("language/gpt2")}),
+                     "pictures and the other tokens");
+        VERIFY_CONTAINS(
+            verdictOn(ranModel({.model = inNetworks("residual.onnx"), .against = inNetworks("unet.onnx")})),
+            "different networks");
     }
 
     void aTextIsTokenised() {

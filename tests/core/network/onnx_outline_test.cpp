@@ -70,6 +70,13 @@ private slots:
         QVERIFY(!onnxNetwork("networks/misfit.onnx").counts().hasAllMacs);
     }
 
+    void aWeightSetsTheSizeThatAnInputLeavesOpen() {
+        OnnxGraph graph = sortedGraph("networks/misfit.onnx"); // whose weight is 6 × 2
+        graph.inputs.at(0).shape = {0, 0};
+        QVERIFY(onnxInputShapes(graph, {}).at(0) == Shape({1, 6}));
+        QCOMPARE(networkOf(outlineOfOnnx(graph, {})).counts().macs, 6 * 2);
+    }
+
     void nodesMayComeInAnyOrder() {
         const Outline outline = onnxNetwork("networks/unsorted.onnx").outline;
         QCOMPARE(outline.nodes.at(0).op, "Neg");

@@ -44,7 +44,8 @@ std::map<std::string, int> countReads(const OnnxGraph& graph, const std::vector<
 std::string adviceOnOperator(const std::string& type) {
     if (contains(type, "Quant") || contains(type, "QLinear") || contains(type, "Integer") ||
         contains(type, "NBits")) {
-        return "Rounding has no gradient. Open the model as it was before it was quantised.";
+        return "Quantised operators are not run, as rounding has no gradient. Open the model as it was "
+               "before it was quantised.";
     }
     if (contains(type, "NonMaxSuppression") || contains(type, "NMS")) {
         return "Export the model without its non-maximum suppression, which is done here.";
