@@ -8,6 +8,7 @@ namespace {
 constexpr double kViewMargin = 22;
 constexpr double kLeastReadableZoom = 0.72;
 constexpr double kClosestZoom = 24;
+constexpr double kRoomForMinimap = 120;
 
 } // namespace
 
@@ -37,7 +38,6 @@ void GraphCamera::start(double x) {
         m_zoom = std::min(fittingZoom(), 1.0);
         return centreOn(m_bounds.center());
     }
-    constexpr double kRoomForMinimap = 120;
     const double byWidth = (m_view.width() - 2 * kViewMargin - kRoomForMinimap) / m_bounds.width();
     const bool fitsAcross = byWidth >= 0.85 * kLeastReadableZoom;
     m_zoom = fitsAcross ? std::min(byWidth, 1.0) : kLeastReadableZoom;
@@ -67,7 +67,11 @@ void GraphCamera::centreOn(const QPointF& place) {
 void GraphCamera::bringIntoView(const QRectF& area) {
     if (m_zoom < kLeastReadableZoom / 2 || !visible().intersects(area.adjusted(-200, -120, 200, 120))) {
         m_zoom = m_zoom < kLeastReadableZoom / 2 ? 1 : m_zoom;
-        centreOn({area.center().x(), std::min(area.center().y(), area.top() + visible().height() / 3)});
+        const bool fitsAcross =
+            m_bounds.width() * m_zoom + 2 * kViewMargin + kRoomForMinimap <= m_view.width();
+        const double x =
+            fitsAcross ? m_bounds.center().x() + kRoomForMinimap / 2 / m_zoom : area.center().x();
+        centreOn({x, std::min(area.center().y(), area.top() + visible().height() / 3)});
     }
     const double margin = kViewMargin / m_zoom;
     const QRectF wanted = area.adjusted(-margin, -margin, margin, margin);
