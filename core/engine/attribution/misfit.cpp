@@ -20,6 +20,24 @@ bool isTrainedNorm(const Node& node) {
            constantNamed(node, "running_var")->toTensor().ne(1).any().item<bool>();
 }
 
+bool hasEnoughSamples(c10::IntArrayRef shape) {
+    return c10::multiply_integers(shape) >= kFewestSamples * shape[1];
+}
+
+double boundedMisfit(double misfit) {
+    return std::isfinite(misfit) ? std::min(misfit, kWorstMisfit) : kWorstMisfit;
+}
+
+/// The KL divergence between all the normalised values and the standard normal distribution.
+double pooledMisfitOfNorm(const Node& norm, const at::Tensor& value) {
+    const at::Tensor deviation = constantNamed(norm, "running_var")->toTensor().add(kTinyVariance).sqrt();
+    const at::Tensor normalised =
+        value[0].flatten(1).t().sub(constantNamed(norm, "running_mean")->toTensor()).div(deviation);
+    const auto meanSquare = normalised.square().mean().item<double>();
+    const double variance = meanSquare - std::pow(normalised.mean().item<double>(), 2) + kTinyVariance;
+    return boundedMisfit((meanSquare - std::log(variance) - 1) / 2);
+}
+
 /// The median over the channels of the KL divergence between the seen and the stored normal distribution.
 double misfitOfNorm(const Node& norm, const at::Tensor& value) {
     const at::Tensor byChannel = value[0].flatten(1);
@@ -28,8 +46,7 @@ double misfitOfNorm(const Node& norm, const at::Tensor& value) {
     const at::Tensor stored = constantNamed(norm, "running_var")->toTensor().add(kTinyVariance);
     const at::Tensor ratio = meanSquare.sub(mean.square()).clamp_min(0).add(kTinyVariance).div(stored);
     const at::Tensor shift = mean.sub(constantNamed(norm, "running_mean")->toTensor()).square().div(stored);
-    const auto median = shift.add(ratio).sub(ratio.log()).sub(1).div(2).median().item<double>();
-    return std::isfinite(median) ? std::min(median, kWorstMisfit) : kWorstMisfit;
+    return boundedMisfit(shift.add(ratio).sub(ratio.log()).sub(1).div(2).median().item<double>());
 }
 
 void replaceRelus(Graph& graph, const std::string& activation) {
@@ -60,7 +77,7 @@ std::optional<double> measureMisfit(const VisionModel& model, const FloatArray& 
         if (const Node& node = graph.nodes[place]; isTrainedNorm(node)) {
             const Slot given = std::get<Slot>(node.arguments.front());
             const Shape& shape = graph.shapes.at(given);
-            if (shape.size() > 2 && elementCount(shape) >= kFewestSamples * shape[1]) {
+            if (shape.size() > 2 && (trial.poolsSmallMaps || hasEnoughSamples(shape))) {
                 norms.emplace(given, node);
                 needed = place;
             }
@@ -73,7 +90,8 @@ std::optional<double> measureMisfit(const VisionModel& model, const FloatArray& 
     interpret(graph, toTensor(input).to(model.classifier.device == Device::Cuda ? at::kCUDA : at::kCPU),
               progress, [&](const Node&, Slot slot, const at::Tensor& value) {
                   if (norms.contains(slot)) {
-                      sum += misfitOfNorm(norms.at(slot), value);
+                      sum += hasEnoughSamples(value.sizes()) ? misfitOfNorm(norms.at(slot), value)
+                                                             : pooledMisfitOfNorm(norms.at(slot), value);
                       ++count;
                   }
               });

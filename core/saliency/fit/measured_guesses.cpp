@@ -203,19 +203,24 @@ private:
         if (ofGuess.ofScene <= kGoodMisfit) { // it is the picture that is odd
             return ofGuess.ofPicture;
         }
+        // A small picture leaves the last norms few values, and must not win by hiding a fault in them.
+        const MisfitTrial everyNorm{.poolsSmallMaps = true};
         std::optional<Candidate> best;
-        Misfits ofBest{kGoodMisfit};
+        Misfits ofBest{kBadMisfit};
         for (const Candidate& other : otherSizesAndActivations(m_model, m_current)) {
-            if (const double misfit = misfitOn(m_witnesses.picture, other); misfit < ofBest.ofPicture) {
+            const double misfit = misfitOn(m_witnesses.picture, other, everyNorm);
+            if (misfit < ofBest.ofPicture && misfitOn(m_witnesses.picture, other) < kGoodMisfit) {
                 best = other;
                 ofBest.ofPicture = misfit;
             }
         }
-        if (!best || !Misfits{ofBest.ofPicture, misfitOn(m_scene, *best)}.beats(ofGuess, kMarginToOverrule)) {
+        if (!best || !Misfits{ofBest.ofPicture, misfitOn(m_scene, *best, everyNorm)}.beats(
+                         ofGuess, kMarginToOverrule)) {
             return ofGuess.ofPicture;
         }
-        overruleWith(*best, fitsBetter(ofBest.ofPicture, ofGuess.ofPicture));
-        return ofBest.ofPicture;
+        const double misfit = misfitOn(m_witnesses.picture, *best);
+        overruleWith(*best, fitsBetter(misfit, ofGuess.ofPicture));
+        return misfit;
     }
 
     /// Whether each of a sample of the labelled pictures is classified rightly, under each candidate.

@@ -80,6 +80,16 @@ private slots:
         QVERIFY(model->warnings.empty());
     }
 
+    void aSmallSizeIsFoundButCannotHideAFault() {
+        const auto sideFor = [](const char* name) {
+            return measuredOn(catPhoto(), requestOfWeights(fixture("fitted") / name))
+                ->recipe.crop.value()
+                .width;
+        };
+        QCOMPARE(sideFor("small.safetensors"), 32);
+        QCOMPARE(sideFor("late-fault.safetensors"), 224);
+    }
+
     void aRightConventionSurvivesOddPictures() {
         verifyNeverOverruled(requestOfWeights(fixture("fitted/imagenet.safetensors")));
     }
