@@ -275,7 +275,8 @@ void GraphView::paintEvent(QPaintEvent* /*event*/) {
     paintScene(painter, m_scene, colours, m_camera.visible(), m_camera.zoom(), m_emphasis);
     painter.resetTransform();
     if (m_scene.tint != Tint::Kind) {
-        const QRectF legend(QPointF(2 * kInset, height() - kLegendSize.height() - 2 * kInset + 2),
+        const QRectF legend(QPointF(width() - kLegendSize.width() - 2 * kInset,
+                                    height() - kLegendSize.height() - 2 * kInset + 2),
                             kLegendSize);
         painter.setRenderHint(QPainter::Antialiasing);
         painter.setPen(theme().border);
