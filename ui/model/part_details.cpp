@@ -176,7 +176,7 @@ void PartDetails::describe() {
     m_facts->setText(facts.join('\n'));
     QStringList settings;
     for (const auto& [name, value] : isOperation ? node->settings : decltype(node->settings)()) {
-        settings << shown(name + '=' + value).replace(' ', QChar::Nbsp);
+        settings << shown(fmt::format("{}={}", name, value)).replace(' ', QChar::Nbsp);
     }
     m_settings->setText(settings.join("  "));
     m_settings->setToolTip(plainToolTip(settings.join('\n')));

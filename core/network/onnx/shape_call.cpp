@@ -63,8 +63,8 @@ std::string ShapeCall::text(const std::string& name) const {
     return attribute(name) == nullptr ? "" : attribute(name)->texts.at(0);
 }
 
-Shape ShapeCall::listed(const std::string& name, std::size_t place, Shape usual) const {
-    return has(place) ? integers(place) : integers(name, std::move(usual));
+Shape ShapeCall::listed(const std::string& name, std::size_t place, const Shape& usual) const {
+    return has(place) ? integers(place) : integers(name, usual);
 }
 
 void expect(bool condition) {

@@ -43,7 +43,7 @@ public:
     Shape integers(const std::string& name, const Shape& usual) const;
     std::string text(const std::string& name) const;
     /// A list that older opsets have as an attribute, and newer ones as an input.
-    Shape listed(const std::string& name, std::size_t place, Shape usual = {}) const;
+    Shape listed(const std::string& name, std::size_t place, const Shape& usual = {}) const;
 
 private:
     const OnnxNode& m_node;

@@ -63,7 +63,7 @@ private slots:
                     sum += layer[name].get<std::int64_t>();
                 });
                 QVERIFY2(result[key] == count && sum == count,
-                         (file + ": " + key + " " + result[key].dump()).c_str());
+                         fmt::format("{}: {} {}", file, key, result[key].dump()).c_str());
             }
         }
     }

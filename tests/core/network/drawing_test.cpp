@@ -11,6 +11,10 @@ using namespace loupe::test;
 
 namespace {
 
+bool hasArea(const Area& area) {
+    return area.width > 0 && area.height > 0;
+}
+
 constexpr double kSlack = 0.02;
 
 bool overlap(const Area& a, const Area& b) {
@@ -26,8 +30,7 @@ bool encloses(const Area& outer, const Area& inner) {
 std::string faultOfBoxes(const Network& network, const Drawing& drawing) {
     for (std::size_t later = 0; later < drawing.boxes.size(); ++later) {
         const Drawing::Box& box = drawing.boxes[later];
-        if (!encloses({0, 0, drawing.width, drawing.height}, box.area) ||
-            !(box.area.width > 0 && box.area.height > 0)) {
+        if (!encloses({0, 0, drawing.width, drawing.height}, box.area) || !hasArea(box.area)) {
             return fmt::format("box {} lies outside the drawing, or is empty", later);
         }
         for (std::size_t earlier = 0; earlier < later; ++earlier) {

@@ -35,7 +35,7 @@ private slots:
             OnnxShapes inferred = inferOnnxShapes(graph, onnxInputShapes(graph, {}), {});
             for (const auto& [name, shape] : shapes.items()) {
                 if (inferred.values[name].shape != shape.get<Shape>()) {
-                    faults << qt(file + ' ' + name);
+                    faults << qt(file) + ' ' + qt(name);
                 }
             }
         }
