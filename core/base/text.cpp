@@ -44,6 +44,10 @@ std::size_t editDistance(std::string_view a, std::string_view b) {
 
 } // namespace
 
+bool isOneOf(std::string_view word, std::string_view words) {
+    return std::ranges::count(split(words, " "), word) > 0;
+}
+
 bool contains(std::string_view text, std::string_view part) {
     return text.find(part) != std::string_view::npos;
 }

@@ -16,6 +16,8 @@ std::string_view trimmed(std::string_view text);
 std::string lowerCase(std::string_view text);
 /// Splits at any of the separators, and keeps empty parts.
 std::vector<std::string_view> split(std::string_view text, std::string_view separators);
+/// `words` are parted by spaces.
+bool isOneOf(std::string_view word, std::string_view words);
 
 /// The order in which layer2 comes before layer10.
 bool isNaturallyBefore(const std::string& a, const std::string& b);

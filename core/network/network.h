@@ -31,6 +31,8 @@ struct Part {
     Counts counts;
 
     bool isGroup() const { return !children.empty(); }
+    /// A group that no one operation stands for.
+    bool isCompound() const { return isGroup() && main < 0; }
 };
 
 /// An outline, arranged for people.

@@ -33,10 +33,6 @@ constexpr std::string_view kKeysBuiltIn =
     "never_split tokenize_chinese_chars strip_accents vocab_type "
     "src_lang tgt_lang language task predict_timestamps";
 
-bool isOneOf(const std::string& name, std::string_view names) {
-    return std::ranges::count(split(names, " "), name) > 0;
-}
-
 std::string classNameIn(const ConfigView& config, const Path& folder) {
     const Json model = readConfigView(folder / "config.json").json();
     const std::string stated = config.text("tokenizer_class", member(model, "tokenizer_class").is_string()

@@ -166,9 +166,8 @@ void PartDetails::describe() {
     m_name->setText(isOperation ? shown(network.layerOf(m_part)) : kind);
     QStringList facts{shapesLine(network, m_part), countsLineOf(part.counts),
                       part.output ? evidenceLine(m_result, *part.output) : QString()};
-    for (const int weight :
-         node != nullptr && m_result.evidence.weights ? node->weights : std::vector<int>()) {
-        for (const Finding& finding : (*m_result.evidence.weights)[weight].findings) {
+    if (node != nullptr) {
+        for (const Finding& finding : findingsOf(m_result, *node)) {
             facts << shown(finding.tensor + ": " + finding.message);
         }
     }

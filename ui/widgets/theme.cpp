@@ -160,10 +160,4 @@ QIcon findingIcon(bool isError) {
     return kIcons[isError ? 1 : 0];
 }
 
-QColor blended(const QColor& base, const QColor& tint, float share) {
-    return QColor::fromRgbF(std::lerp(base.redF(), tint.redF(), share),
-                            std::lerp(base.greenF(), tint.greenF(), share),
-                            std::lerp(base.blueF(), tint.blueF(), share));
-}
-
 } // namespace loupe

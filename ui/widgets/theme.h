@@ -1,5 +1,7 @@
 #pragma once
 
+#include "core/image/qt/blended.h"
+
 #include <QColor>
 #include <QFont>
 #include <QIcon>
@@ -23,8 +25,6 @@ struct Theme {
 const Theme& theme();
 void applyTheme(bool dark);
 
-/// `share` of the way from one colour to another.
-QColor blended(const QColor& base, const QColor& tint, float share);
 QColor translucent(QColor colour, float alpha);
 /// Tells systems, methods or types apart. The first is the accent.
 QColor seriesColour(std::size_t index);

@@ -41,7 +41,7 @@ private:
 };
 
 bool isAnyOf(std::string_view op, std::string_view names) {
-    return std::ranges::count(split(names, " "), op.substr(op.rfind(':') + 1)) > 0;
+    return isOneOf(op.substr(op.rfind(':') + 1), names);
 }
 
 std::int64_t afterFirstSize(const Shape& shape) {

@@ -16,10 +16,6 @@ namespace {
 constexpr int kDeepestModule = 100;
 constexpr int kMostModuleCalls = 100'000;
 
-bool isNamedAs(std::string_view name, std::string_view names) {
-    return std::ranges::count(split(names, " "), name) > 0;
-}
-
 /// An attribute that is one number for every axis, or one for each.
 Shape perAxis(const SavedModule& module, const char* key, std::size_t axes) {
     const Value& stated = module.value->at(key);
@@ -89,7 +85,7 @@ private:
 
     at::Tensor forward(const SavedModule& module, const at::Tensor& input, int depth) {
         const std::string name = module.className();
-        if (isSequential(*module.value) || isNamedAs(name, "DataParallel DistributedDataParallel")) {
+        if (isSequential(*module.value) || isOneOf(name, "DataParallel DistributedDataParallel")) {
             at::Tensor value = input;
             for (std::size_t place = 0; place < module.value->entries.size(); ++place) {
                 if (const Value& child = module.value->at(place); child.kind == Value::Kind::Module) {
@@ -98,7 +94,7 @@ private:
             }
             return value;
         }
-        if (isNamedAs(name, "BasicBlock Bottleneck")) {
+        if (isOneOf(name, "BasicBlock Bottleneck")) {
             return runResidualBlock(module, input, depth);
         }
         if (contains(name, "Dropout") || contains(name, "BatchNorm")) {
@@ -144,7 +140,7 @@ private:
         if (name == "PReLU") {
             return call("prelu", {input, tensor(module, "weight")});
         }
-        if (isNamedAs(name, "ConvTranspose1d ConvTranspose2d ConvTranspose3d")) {
+        if (isOneOf(name, "ConvTranspose1d ConvTranspose2d ConvTranspose3d")) {
             const std::size_t axes = axesOfClass(name);
             return call(fmt::format("conv_transpose{}d{}", axes, axes == 1 ? "" : ".input"),
                         {input, tensor(module, "weight"), tensor(module, "bias"),
@@ -152,7 +148,7 @@ private:
                          perAxis(module, "output_padding", axes), module.value->at("groups").integer(),
                          perAxis(module, "dilation", axes)});
         }
-        return isNamedAs(name, "Conv1d Conv2d Conv3d") ? convolved(module, input) : at::Tensor();
+        return isOneOf(name, "Conv1d Conv2d Conv3d") ? convolved(module, input) : at::Tensor();
     }
 
     at::Tensor convolved(const SavedModule& module, const at::Tensor& input) const {
@@ -179,8 +175,8 @@ private:
     at::Tensor normalised(const SavedModule& module, const at::Tensor& input) const {
         const std::string name = module.className();
         const bool isBatchNorm =
-            isNamedAs(name, "BatchNorm1d BatchNorm2d BatchNorm3d SyncBatchNorm FrozenBatchNorm2d");
-        if (isBatchNorm || isNamedAs(name, "InstanceNorm1d InstanceNorm2d")) {
+            isOneOf(name, "BatchNorm1d BatchNorm2d BatchNorm3d SyncBatchNorm FrozenBatchNorm2d");
+        if (isBatchNorm || isOneOf(name, "InstanceNorm1d InstanceNorm2d")) {
             const c10::IValue mean = tensor(module, "running_mean");
             return call(isBatchNorm ? "batch_norm" : "instance_norm",
                         {input, tensor(module, "weight"), tensor(module, "bias"), mean,
@@ -222,17 +218,17 @@ private:
                                        perAxis(module, "padding", 1), roundsUp,
                                        module.number("count_include_pad", 1) != 0});
         }
-        if (isNamedAs(name, "AdaptiveAvgPool1d AdaptiveMaxPool1d")) {
+        if (isOneOf(name, "AdaptiveAvgPool1d AdaptiveMaxPool1d")) {
             return call(contains(name, "Avg") ? "adaptive_avg_pool1d" : "adaptive_max_pool1d",
                         {input, perAxis(module, "output_size", 1)});
         }
-        return isNamedAs(name, "Upsample UpsamplingNearest2d UpsamplingBilinear2d") ? upsampled(module, input)
-                                                                                    : at::Tensor();
+        return isOneOf(name, "Upsample UpsamplingNearest2d UpsamplingBilinear2d") ? upsampled(module, input)
+                                                                                  : at::Tensor();
     }
 
     at::Tensor upsampled(const SavedModule& module, const at::Tensor& input) const {
         const std::string mode = module.value->at("mode").text();
-        if (!isNamedAs(mode, "nearest bilinear bicubic") || module.number("recompute_scale_factor", 0) != 0) {
+        if (!isOneOf(mode, "nearest bilinear bicubic") || module.number("recompute_scale_factor", 0) != 0) {
             throw notBuilt(module, " in the mode " + inQuotes(mode));
         }
         const Value& scale = module.value->at("scale_factor");
@@ -282,7 +278,7 @@ private:
 
     at::Tensor activated(const SavedModule& module, const at::Tensor& input) const {
         const std::string name = module.className();
-        if (isNamedAs(name, "Softmax LogSoftmax Softmax2d")) {
+        if (isOneOf(name, "Softmax LogSoftmax Softmax2d")) {
             const double usualAxis = input.dim() == 1 || input.dim() == 3 ? 0 : 1;
             return call(name == "LogSoftmax" ? "log_softmax.int" : "softmax.int",
                         {input, static_cast<std::int64_t>(module.number("dim", usualAxis))});

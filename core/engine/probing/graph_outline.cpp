@@ -14,10 +14,8 @@ namespace {
 
 /// None for what tells nothing of the model.
 std::optional<std::string> argumentText(const std::string& name, const c10::IValue& value) {
-    if (std::ranges::count(split("training train momentum cudnn_enabled cudnn_enable benchmark deterministic "
-                                 "allow_tf32 dropout_p memory_format layout non_blocking copy",
-                                 " "),
-                           name) > 0) {
+    if (isOneOf(name, "training train momentum cudnn_enabled cudnn_enable benchmark deterministic "
+                      "allow_tf32 dropout_p memory_format layout non_blocking copy")) {
         return std::nullopt;
     }
     if (value.isTensor()) {

@@ -81,8 +81,11 @@ FloatArray valueAt(const WholeNetwork& network, const NetworkInput& input, Slot 
     WatchedRun run(network, input, progress);
     run.run(name.empty() ? std::map<Slot, std::string>() : std::map<Slot, std::string>{{slot, name}},
             wantsGradient, [&](Slot seen, const at::Tensor& value) {
-                found = seen == slot ? value : found;
-                if (seen == slot && value.requires_grad()) {
+                if (seen != slot) {
+                    return;
+                }
+                found = value;
+                if (value.requires_grad()) {
                     value.retain_grad();
                 }
             });

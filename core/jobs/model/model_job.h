@@ -70,6 +70,9 @@ FloatArray valueIn(const ModelResult& result, Slot slot, bool wantsGradient, con
 /// What the comparison has found, in a sentence or two.
 std::string verdictOn(const ModelResult& result);
 
+/// In a node's weights. None if they have not been read.
+std::vector<Finding> findingsOf(const ModelResult& result, const Outline::Node& node);
+
 /// Where NaN or infinity begins, in a sentence. There must be such a place.
 std::string nonFiniteFindingOf(const ModelResult& result);
 

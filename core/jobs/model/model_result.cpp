@@ -9,7 +9,7 @@ namespace {
 
 /// Those of a classifier that play no part in its structure or its values.
 bool isAboutAnswers(const Assumption& assumption) {
-    return std::ranges::count(split("task labels output detector pixel-classes", " "), assumption.name) > 0;
+    return isOneOf(assumption.name, "task labels output detector pixel-classes");
 }
 
 std::optional<Assumption> assumedInputShape(const ModelResult& result) {
@@ -62,11 +62,9 @@ const Outline::Node* foldedInto(const ModelResult& result, const NamedPair& pair
 
 /// After a space. Empty if they have none, or have not been read.
 std::string faultInWeightsOf(const ModelResult& result, const Outline::Node& node) {
-    for (const int weight : result.evidence.weights ? node.weights : std::vector<int>()) {
-        for (const Finding& finding : (*result.evidence.weights)[weight].findings) {
-            if (finding.isError) {
-                return fmt::format(" In {}: {}", inQuotes(finding.tensor), printable(finding.message));
-            }
+    for (const Finding& finding : findingsOf(result, node)) {
+        if (finding.isError) {
+            return fmt::format(" In {}: {}", inQuotes(finding.tensor), printable(finding.message));
         }
     }
     return {};
@@ -163,6 +161,16 @@ bool ModelResult::agrees() const {
            network->outline.outputs.size() == otherNetwork->outline.outputs.size() &&
            std::ranges::none_of(pairing.outputs,
                                 [](const NamedPair& pair) { return isDifferent(pair.values.difference); });
+}
+
+std::vector<Finding> findingsOf(const ModelResult& result, const Outline::Node& node) {
+    std::vector<Finding> findings;
+    if (result.evidence.weights) {
+        for (const int weight : node.weights) {
+            append(findings, (*result.evidence.weights)[weight].findings);
+        }
+    }
+    return findings;
 }
 
 std::string nonFiniteFindingOf(const ModelResult& result) {

@@ -163,9 +163,7 @@ OpenedModel madeRunnable(OpenedModel model, const InputGiven& given, const Progr
     if (model.whyNoGraph) {
         throw Error(*model.whyNoGraph);
     }
-    if (!model.canRun(given)) {
-        loadInEngine(model, given, progress);
-    }
+    loadInEngine(model, given, progress);
     return model;
 }
 

@@ -46,7 +46,7 @@ OpenedModel listModel(const std::string& source, const Progress& progress);
 OpenedModel withGraph(OpenedModel listed, const ModelOptions& options, const InputGiven& given,
                       const Progress& progress);
 
-/// Loaded in the engine. Throws if it cannot be.
+/// Loads one that cannot yet run on this input into the engine. Throws if that fails.
 OpenedModel madeRunnable(OpenedModel model, const InputGiven& given, const Progress& progress);
 
 /// For a first input of this shape, or the usual one if it is empty.

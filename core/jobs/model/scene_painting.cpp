@@ -1,4 +1,5 @@
 #include "core/base/text.h"
+#include "core/image/qt/blended.h"
 #include "core/jobs/model/scene.h"
 
 #include <QPainter>
@@ -12,12 +13,6 @@ namespace {
 constexpr double kLeastZoomForText = 0.32;
 constexpr double kLeastZoomForCurves = 0.14;
 constexpr double kCornerRadius = 7;
-
-QColor mixedColour(const QColor& base, const QColor& tint, float share) {
-    return QColor::fromRgbF(std::lerp(base.redF(), tint.redF(), share),
-                            std::lerp(base.greenF(), tint.greenF(), share),
-                            std::lerp(base.blueF(), tint.blueF(), share));
-}
 
 QFont sceneFont(int pixels, QFont::Weight weight = QFont::Normal) {
     QFont font("Inter");
@@ -137,9 +132,9 @@ private:
     void paintFrame(int place) {
         const Drawing::Box& box = m_drawing.boxes[place];
         const QColor fill =
-            mixedColour(m_colours.background, m_colours.muted, box.depth % 2 == 0 ? 0.065F : 0.015F);
+            blended(m_colours.background, m_colours.muted, box.depth % 2 == 0 ? 0.065F : 0.015F);
         const QColor edge =
-            box.badge.empty() ? m_colours.border : mixedColour(m_colours.border, m_colours.accent, 0.45F);
+            box.badge.empty() ? m_colours.border : blended(m_colours.border, m_colours.accent, 0.45F);
         paintCard(rectOf(box.area), fill, isFound(place) ? m_colours.warning : edge,
                   (kCornerRadius + 3) * box.scale);
         if (!showsText(box) || box.area.top + Drawing::kHeaderHeight < m_visible.top()) {
@@ -171,33 +166,32 @@ private:
         const Part& part = m_scene.network->parts[box.part];
         const double figure = m_scene.figures[box.part];
         if (std::isinf(figure)) {
-            return {mixedColour(m_colours.panel, m_colours.error, showsText(box) ? 0.16F : 0.7F),
-                    m_colours.error, m_colours.text, m_colours.error};
+            return {blended(m_colours.panel, m_colours.error, showsText(box) ? 0.16F : 0.7F), m_colours.error,
+                    m_colours.text, m_colours.error};
         }
         if (!std::isnan(figure)) {
             const QColor fill = m_colours.ofShare(m_scene.scale.shareOf(figure));
             const QColor ink = qGray(fill.rgb()) > 135 ? QColor(0x1A1F27) : QColor(Qt::white);
-            return {fill, mixedColour(fill, m_colours.text, 0.25F), ink, mixedColour(fill, ink, 0.85F)};
+            return {fill, blended(fill, m_colours.text, 0.25F), ink, blended(fill, ink, 0.85F)};
         }
         const bool isEnd = part.kind == Part::Kind::Input || part.kind == Part::Kind::Output;
         if (isEnd && m_scene.tint == Tint::Kind) {
-            const QColor fill = mixedColour(m_colours.text, m_colours.background, 0.18F);
+            const QColor fill = blended(m_colours.text, m_colours.background, 0.18F);
             return {fill, fill, m_colours.background, m_colours.background};
         }
         const bool isPlain = m_scene.network->hasGraph() && part.opKind >= OpKind::Arithmetic;
         if (isPlain || m_scene.tint != Tint::Kind) {
             const bool isQuiet = !part.isGroup() && part.opKind == OpKind::Rearrangement;
-            return {showsText(box) ? m_colours.panel : mixedColour(m_colours.panel, m_colours.muted, 0.4F),
-                    mixedColour(m_colours.border, m_colours.muted, isQuiet ? 0 : 0.4F),
+            return {showsText(box) ? m_colours.panel : blended(m_colours.panel, m_colours.muted, 0.4F),
+                    blended(m_colours.border, m_colours.muted, isQuiet ? 0 : 0.4F),
                     isQuiet ? m_colours.muted : m_colours.text, m_colours.muted};
         }
         const QColor hue = hueOf(box);
-        return {mixedColour(m_colours.panel, hue,
-                            !showsText(box)    ? 0.7F
-                            : m_colours.isDark ? 0.18F
-                                               : 0.12F),
-                mixedColour(m_colours.panel, hue, 0.6F), m_colours.text,
-                mixedColour(m_colours.muted, hue, 0.25F)};
+        return {blended(m_colours.panel, hue,
+                        !showsText(box)    ? 0.7F
+                        : m_colours.isDark ? 0.18F
+                                           : 0.12F),
+                blended(m_colours.panel, hue, 0.6F), m_colours.text, blended(m_colours.muted, hue, 0.25F)};
     }
 
     void paintClosedBox(int place) {
@@ -215,12 +209,11 @@ private:
         if (!box.badge.empty() && m_scene.network->hasGraph() && !m_isRough) { // a stack of cards
             for (const double shift : {6, 3}) {
                 paintCard(rectOf(box.area).translated(shift, -shift * 0.8),
-                          mixedColour(look.fill, m_colours.background, 0.3F), look.edge, radius);
+                          blended(look.fill, m_colours.background, 0.3F), look.edge, radius);
             }
         }
         paintCard(rectOf(box.area), look.fill, look.edge, radius);
-        if (part.isGroup() && part.main < 0 && m_scene.tint == Tint::Kind && m_scene.network->hasGraph() &&
-            !m_isRough) {
+        if (part.isCompound() && m_scene.tint == Tint::Kind && m_scene.network->hasGraph() && !m_isRough) {
             paintContents(box);
         }
         if (showsText(box)) {
@@ -238,7 +231,7 @@ private:
         for (int part = box.part; part < end && dash.right() < box.area.right() - 10; ++part) {
             if (parts[part].node >= 0 && parts[part].opKind < OpKind::Arithmetic) {
                 m_painter.fillRect(dash,
-                                   mixedColour(m_colours.panel, m_colours.ofKind(parts[part].opKind), 0.8F));
+                                   blended(m_colours.panel, m_colours.ofKind(parts[part].opKind), 0.8F));
                 dash.translate(kPitch, 0);
             }
         }
@@ -247,7 +240,7 @@ private:
     /// A figure takes the place of a caption's counts. A module's title is its name already.
     std::string labelBesideFigure(const Drawing::Box& box) const {
         const Part& part = m_scene.network->parts[box.part];
-        const bool isModule = (part.isGroup() && part.main < 0) || !m_scene.network->hasGraph();
+        const bool isModule = part.isCompound() || !m_scene.network->hasGraph();
         return isModule || box.caption.detail.empty() ? "" : printable(part.label);
     }
 
@@ -352,8 +345,8 @@ private:
     }
 
     void paintWires() {
-        const QColor plain = mixedColour(m_colours.background, m_colours.muted, 0.7F);
-        const QColor shortcut = mixedColour(m_colours.background, m_colours.accent, 0.75F);
+        const QColor plain = blended(m_colours.background, m_colours.muted, 0.7F);
+        const QColor shortcut = blended(m_colours.background, m_colours.accent, 0.75F);
         for (const bool isShortcut : {true, false}) {
             m_uprights.clear();
             for (const Drawing::Wire& wire : m_drawing.wires) {

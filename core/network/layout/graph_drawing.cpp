@@ -37,7 +37,7 @@ void sizeClosedBox(const Part& part, Drawing::Box& box) {
                                     : title + (detail > 0 ? detail + 10 : 0);
     const bool isWide = hasTwoLines || (isOperation && (part.opKind <= OpKind::Norm));
     box.area.width = 2 * std::ceil(std::clamp(text + 26, isWide ? kUsualWidth : 64, kWidest) / 2);
-    box.area.height = !hasTwoLines ? 24 : part.isGroup() && part.main < 0 ? 48 : 42;
+    box.area.height = !hasTwoLines ? 24 : part.isCompound() ? 48 : 42;
 }
 
 class GraphDrawer {
@@ -277,8 +277,8 @@ private:
 
     void joinLegs(Drawing::Wire& wire) {
         const Part& target = m_network.parts[m_drawing.boxes[wire.to].part];
-        const bool merges = (target.isGroup() && target.main < 0) || target.opKind == OpKind::Arithmetic ||
-                            target.opKind == OpKind::Join;
+        const bool merges =
+            target.isCompound() || target.opKind == OpKind::Arithmetic || target.opKind == OpKind::Join;
         for (const auto& [box, leg] : legsOf(wire)) {
             const Group& group = groupOf(box);
             const auto edge = std::ranges::lower_bound(group.legs, leg) - group.legs.begin();

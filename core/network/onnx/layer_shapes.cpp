@@ -152,7 +152,7 @@ std::int64_t afterFirstAxis(const Shape& shape) {
 
 MacsRule macsRuleOf(std::string_view type) {
     const auto isAmong = [name = type.substr(type.rfind('.') + 1)](std::string_view names) {
-        return std::ranges::count(split(names, " "), name) > 0;
+        return isOneOf(name, names);
     };
     if (isAmong("Conv ConvInteger QLinearConv FusedConv DeformConv")) {
         return [](const ShapeCall& call, const Shape& output) {

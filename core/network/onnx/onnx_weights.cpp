@@ -14,8 +14,8 @@ namespace {
 /// A value that is made of more is a table that some script has built.
 constexpr std::size_t kMostOrigins = 64;
 
-bool isOneOf(std::string_view type, std::string_view types) {
-    return std::ranges::count(split(types, " "), type.substr(type.rfind('.') + 1)) > 0;
+bool hasTypeAmong(std::string_view type, std::string_view types) {
+    return isOneOf(type.substr(type.rfind('.') + 1), types);
 }
 
 /// Exporters number what they have computed or folded, and keep the names of parameters.
@@ -52,10 +52,11 @@ OnnxWeights::Use OnnxWeights::useOf(const OnnxNode& node, std::size_t input) {
     if (type == "BatchNormalization" && input > 2) {
         return Use::Statistic;
     }
-    if (isOneOf(type, "QLinearConv QLinearMatMul QGemm")) { // the others are scales and zero points
+    if (hasTypeAmong(type, "QLinearConv QLinearMatMul QGemm")) { // the others are scales and zero points
         return input == 3 || input == (type.ends_with("QGemm") ? 6 : 8) ? Use::Weight : Use::Setting;
     }
-    if (isOneOf(type, "ConvInteger MatMulInteger MatMulNBits DynamicQuantizeMatMul MatMulIntegerToFloat")) {
+    if (hasTypeAmong(type,
+                     "ConvInteger MatMulInteger MatMulNBits DynamicQuantizeMatMul MatMulIntegerToFloat")) {
         return input < 2 ? Use::Weight : Use::Setting;
     }
     if (type == "InstanceNormalization") { // a group norm is spelt as one, with ones and zeros
@@ -65,15 +66,16 @@ OnnxWeights::Use OnnxWeights::useOf(const OnnxNode& node, std::size_t input) {
         return Use::Table;
     }
     if (contains(type, "Norm") ||
-        isOneOf(type, "Conv ConvTranspose FusedConv Gemm FusedGemm MatMul FusedMatMul Einsum PRelu") ||
-        (isOneOf(type, "LSTM GRU RNN") && input < 4)) {
+        hasTypeAmong(type, "Conv ConvTranspose FusedConv Gemm FusedGemm MatMul FusedMatMul Einsum PRelu") ||
+        (hasTypeAmong(type, "LSTM GRU RNN") && input < 4)) {
         return Use::Weight;
     }
     const bool takesSettings =
-        isOneOf(type, "Reshape Expand Resize Upsample Slice Pad Clip Tile Split Squeeze Unsqueeze "
-                      "Gather TopK Dropout QuantizeLinear DequantizeLinear CastLike Pow LSTM GRU RNN") ||
+        hasTypeAmong(type, "Reshape Expand Resize Upsample Slice Pad Clip Tile Split Squeeze Unsqueeze "
+                           "Gather TopK Dropout QuantizeLinear DequantizeLinear CastLike Pow LSTM GRU RNN") ||
         type.starts_with("Reduce");
-    return (takesSettings && input > 0) || isOneOf(type, "Shape Size ConstantOfShape Range NonMaxSuppression")
+    return (takesSettings && input > 0) ||
+                   hasTypeAmong(type, "Shape Size ConstantOfShape Range NonMaxSuppression")
                ? Use::Setting
                : Use::Operand;
 }

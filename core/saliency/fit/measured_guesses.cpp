@@ -207,20 +207,25 @@ private:
         const MisfitTrial everyNorm{.poolsSmallMaps = true};
         std::optional<Candidate> best;
         Misfits ofBest{kBadMisfit};
+        double misfitOfBest = 0; // as it is reported, without the pooled norms
         for (const Candidate& other : otherSizesAndActivations(m_model, m_current)) {
-            const double misfit = misfitOn(m_witnesses.picture, other, everyNorm);
-            if (misfit < ofBest.ofPicture && misfitOn(m_witnesses.picture, other) < kGoodMisfit) {
+            const double misfit = misfitOn(m_witnesses.picture, other);
+            if (misfit >= kGoodMisfit) {
+                continue;
+            }
+            if (const double pooled = misfitOn(m_witnesses.picture, other, everyNorm);
+                pooled < ofBest.ofPicture) {
                 best = other;
-                ofBest.ofPicture = misfit;
+                ofBest.ofPicture = pooled;
+                misfitOfBest = misfit;
             }
         }
         if (!best || !Misfits{ofBest.ofPicture, misfitOn(m_scene, *best, everyNorm)}.beats(
                          ofGuess, kMarginToOverrule)) {
             return ofGuess.ofPicture;
         }
-        const double misfit = misfitOn(m_witnesses.picture, *best);
-        overruleWith(*best, fitsBetter(misfit, ofGuess.ofPicture));
-        return misfit;
+        overruleWith(*best, fitsBetter(misfitOfBest, ofGuess.ofPicture));
+        return misfitOfBest;
     }
 
     /// Whether each of a sample of the labelled pictures is classified rightly, under each candidate.

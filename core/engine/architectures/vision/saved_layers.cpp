@@ -39,7 +39,7 @@ Misfit notTheLayer(const SavedModule& module, const std::string& detail = {}) {
 }
 
 void requireClass(const SavedModule& module, std::string_view classes) {
-    if (std::ranges::count(split(classes, " "), module.className()) == 0) {
+    if (!isOneOf(module.className(), classes)) {
         throw notTheLayer(module);
     }
 }

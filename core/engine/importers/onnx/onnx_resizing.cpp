@@ -29,10 +29,6 @@ struct ResizeSettings {
     bool antialiases = false;
 };
 
-bool isOneOf(std::string_view word, std::string_view words) {
-    return std::ranges::count(split(words, " "), word) > 0;
-}
-
 /// Upsample, and Resize in opset 10, have only a mode.
 ResizeSettings resizeSettingsOf(OnnxCall& call) {
     call.ignore({"extrapolation_value"}); // of tf_crop_and_resize
