@@ -7,7 +7,19 @@
 namespace loupe {
 namespace {
 
-void printDiff(const Diff& diff) {
+void printTokenRows(const std::string& title, const std::vector<TokenRow>& rows) {
+    std::vector<std::string> tokens;
+    for (const TokenRow& row : rows) {
+        tokens.push_back(row.token.empty() ? fmt::format("row {}", row.row) : inQuotes(row.token));
+    }
+    if (!tokens.empty()) {
+        printLine(fmt::format("{}: {}", printable(title), fmt::join(tokens, " ")));
+        printLine();
+    }
+}
+
+void printDiff(const DiffResult& result) {
+    const Diff& diff = *result.diff;
     using Rows = std::vector<std::vector<std::string>>;
     Rows changed{{"changed", "relative L2", "max abs", "cosine"}};
     Rows others{{"not matched", ""}};
@@ -44,7 +56,14 @@ void printDiff(const Diff& diff) {
             printLine();
         }
     }
+    for (const auto& [name, changes] : result.tokenChanges) {
+        printTokenRows("Moved most in " + name, changes.movedMost);
+        printTokenRows("Only on one side of " + name, changes.unshared);
+    }
     printLine(printable(summaryOf(diff)));
+    if (result.verdict) {
+        printLine(printable(result.verdict->explanation));
+    }
 }
 
 } // namespace
@@ -55,7 +74,7 @@ ExitStatus diffInTerminal(const DiffRequest& request, bool asJson) {
     if (asJson) {
         printJson(jsonOf(result));
     } else {
-        printDiff(*result.diff);
+        printDiff(result);
     }
     return result.diff->isEqual() ? Done : CheckFoundSomething;
 }

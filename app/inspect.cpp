@@ -9,6 +9,14 @@
 namespace loupe {
 namespace {
 
+std::string titleOf(const std::string& name, const Listing& listing) {
+    const auto parameter = listing.parameters.find(name);
+    if (parameter != listing.parameters.end() && !contains(name, parameter->second)) {
+        return fmt::format("{} ({})", name, parameter->second);
+    }
+    return name.empty() ? "(unnamed)" : name;
+}
+
 constexpr std::size_t kSettingsInTable = 40;
 
 void printTensorTable(const Inspection& inspection, bool stats) {
@@ -18,7 +26,7 @@ void printTensorTable(const Inspection& inspection, bool stats) {
     }
     for (const auto& [name, tensor] : inspection.listing->checkpoint.tensors) {
         auto& cells = rows.emplace_back(
-            std::vector{name.empty() ? "(unnamed)" : name, describeType(*tensor), formatShape(tensor->shape),
+            std::vector{titleOf(name, *inspection.listing), describeType(*tensor), formatShape(tensor->shape),
                         formatCount(tensor->elementCount()), formatBytes(tensor->byteCount())});
         if (const auto found = stats ? inspection.surveys[rows.size() - 2].statistics : std::nullopt) {
             for (const double number : {found->min, found->max, found->mean(), found->deviation()}) {

@@ -4,6 +4,7 @@
 #include "core/jobs/checkpoint/diff.h"
 #include "core/jobs/checkpoint/inspect.h"
 #include "core/jobs/checkpoint/writing.h"
+#include "core/jobs/history/history_job.h"
 #include "core/jobs/model/model_job.h"
 #include "core/jobs/saliency/saliency_job.h"
 #include "core/jobs/tagging/tagging_job.h"
@@ -75,6 +76,7 @@ Actions addSubcommands(CLI::App& app) {
     actions.push_back(addJob(app, kExtract, extractInTerminal, "one JSON object"));
     actions.push_back(addJob(app, kConvert, convertInTerminal, "one JSON object"));
     actions.push_back(addJob(app, kAverage, averageInTerminal, "one JSON object"));
+    actions.push_back(addJob(app, kHistory, historyInTerminal, "one JSON object"));
     actions.push_back(addJob(app, kModel, modelInTerminal, "one JSON object"));
     actions.push_back(addJob(app, kSaliency, saliencyInTerminal, "one JSON object for each image"));
     app.add_subcommand("batch", "Check padded batches and their masks, or build them from text")

@@ -52,6 +52,17 @@ function(loupe_lint_twin target sources)
     "$<FILTER:$<TARGET_PROPERTY:${target},INCLUDE_DIRECTORIES>,EXCLUDE,^(/usr/include|${PROJECT_SOURCE_DIR})$>")
 endfunction()
 
+# loupe_embed_lines(<target> <file>)
+# Lets the target's sources #include "<file name>.inc", which holds a string literal and a comma for each line.
+function(loupe_embed_lines target file)
+  cmake_path(GET file FILENAME name)
+  file(READ "${file}" text)
+  string(REGEX REPLACE "([^\n]+)\n" "R\"text(\\1)text\",\n" text "${text}")
+  file(CONFIGURE OUTPUT "${PROJECT_BINARY_DIR}/embedded/${name}.inc" CONTENT "@text@" @ONLY)
+  set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${file}")
+  target_include_directories(${target} PRIVATE "${PROJECT_BINARY_DIR}/embedded")
+endfunction()
+
 # loupe_embed_text(<target> <file>)
 # Lets the target's sources #include "<file name>.inc", which holds the file as a string literal.
 function(loupe_embed_text target file)

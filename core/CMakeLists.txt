@@ -13,6 +13,12 @@ target_link_libraries(loupe_tensor PUBLIC loupe_base)
 
 loupe_core_library(checkpoint)
 target_link_libraries(loupe_checkpoint PUBLIC loupe_tensor PRIVATE PkgConfig::yaml minizip z)
+loupe_embed_lines(loupe_checkpoint "${PROJECT_SOURCE_DIR}/resources/parameter-orders.txt")
+loupe_embed_lines(loupe_checkpoint "${PROJECT_SOURCE_DIR}/resources/gguf-lattices.txt")
+
+loupe_core_library(history)
+target_link_libraries(loupe_history PUBLIC loupe_checkpoint)
+target_compile_definitions(loupe_history PRIVATE TENSORLOUPE_VERSION="${PROJECT_VERSION}")
 
 loupe_core_library(tokenizer)
 target_link_libraries(loupe_tokenizer PUBLIC loupe_checkpoint tsl::robin_map PRIVATE PkgConfig::oniguruma PkgConfig::pcre2 PkgConfig::utf8proc)
@@ -62,6 +68,6 @@ if(TENSORLOUPE_GUI)
   target_link_libraries(loupe_hub PUBLIC loupe_checkpoint Qt6::Core PRIVATE Qt6::Network)
 
   loupe_core_library(jobs)
-  target_link_libraries(loupe_jobs PUBLIC loupe_generation loupe_hub loupe_image_qt loupe_network loupe_saliency loupe_tagging
-    PRIVATE Qt6::Svg)
+  target_link_libraries(loupe_jobs PUBLIC loupe_generation loupe_history loupe_hub loupe_image_qt loupe_network loupe_saliency
+    loupe_tagging PRIVATE Qt6::Svg)
 endif()

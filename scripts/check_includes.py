@@ -11,13 +11,14 @@ INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 LIBTORCH = ("ATen/", "c10/", "torch/", "caffe2/")
 
 SUBJECTS = ["core/saliency", "core/network", "core/generation", "core/tagging"]
-PAGES = ["ui/checkpoint", "ui/model", "ui/saliency", "ui/batch", "ui/tagging", "ui/text"]
+PAGES = ["ui/checkpoint", "ui/model", "ui/history", "ui/saliency", "ui/batch", "ui/tagging", "ui/text"]
 
 # A part is a folder with those below it. It may include itself, the parts named here, and whatever those may.
 USES = {
     "core/base": [],
     "core/tensor": ["core/base"],
     "core/checkpoint": ["core/tensor"],
+    "core/history": ["core/checkpoint"],
     "core/protocol": ["core/tensor"],
     "core/tokenizer": ["core/checkpoint"],
     "core/image": ["core/tensor"],
@@ -29,7 +30,7 @@ USES = {
     "core/generation": ["core/tokenizer", "core/protocol"],
     "core/saliency": ["core/checkpoint", "core/image", "core/protocol"],
     "core/network": ["core/checkpoint", "core/protocol"],
-    "core/jobs": [*SUBJECTS, "core/hub", "core/image/qt"],
+    "core/jobs": [*SUBJECTS, "core/history", "core/hub", "core/image/qt"],
     "core/engine": SUBJECTS,
     "ui/widgets": ["core/jobs"],
     "ui/shell": ["ui/widgets"],

@@ -2,6 +2,7 @@
 
 #include "ui/batch/batch_page.h"
 #include "ui/checkpoint/checkpoint_page.h"
+#include "ui/history/history_page.h"
 #include "ui/model/model_page.h"
 #include "ui/saliency/saliency_page.h"
 #include "ui/shell/welcome_page.h"
@@ -29,6 +30,7 @@ std::span<const PageKind> pageTable() {
         kindOf<BatchPage>("batch", "Batch"),
         kindOf<TaggingPage>("tagging", "Tagging"),
         kindOf<TextPage>("text", "Text"),
+        kindOf<HistoryPage>("history", "History"),
     });
     return kPages;
 }

@@ -1,4 +1,6 @@
 #include "core/base/text.h"
+#include "core/checkpoint/adapters/adapter.h"
+#include "core/checkpoint/adapters/adapter_average.h"
 #include "core/checkpoint/name_matching.h"
 #include "core/checkpoint/saving.h"
 #include "core/checkpoint/settings.h"
@@ -74,7 +76,7 @@ SharedTensor meanOf(const std::string& name, const std::vector<SharedTensor>& te
             Error(fmt::format("{} is a factor of an adapter such as LoRA, and the product of mean factors is "
                               "not the mean update",
                               inQuotes(name)),
-                  "Merge each adapter into its base with PEFT's merge_and_unload, and average those."));
+                  "Save each adapter alone with save_pretrained, and average those."));
     }
     if (role == TensorRole::Table) {
         return commonValuesOf(
@@ -142,6 +144,12 @@ Written averageCheckpoints(const std::vector<Checkpoint>& checkpoints, std::vect
         weights.assign(checkpoints.size(), 1);
     }
     refuseBadWeights(weights, checkpoints.size());
+    if (std::ranges::all_of(checkpoints, isAdapter)) {
+        for (const Checkpoint& other : checkpoints) {
+            blaming(other.path, [&] { refuseOtherClasses(checkpoints.front(), other); });
+        }
+        return averageAdapters(checkpoints, weights, output, progress);
+    }
     Written written;
     const Checkpoint& first = checkpoints.front();
     const StateDict model = requireStateDict(first, first.tensors, written.warnings);

@@ -6,7 +6,7 @@
 #include "core/checkpoint/folder.h"
 #include "core/checkpoint/formats/formats.h"
 #include "core/checkpoint/formats/other_formats.h"
-#include "core/checkpoint/quantisation.h"
+#include "core/checkpoint/quantised/quantisation.h"
 #include "core/checkpoint/roles.h"
 
 #include <fmt/ranges.h>

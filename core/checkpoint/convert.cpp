@@ -2,7 +2,7 @@
 
 #include "core/base/name_filter.h"
 #include "core/base/text.h"
-#include "core/checkpoint/quantisation.h"
+#include "core/checkpoint/quantised/quantisation.h"
 #include "core/checkpoint/saving.h"
 #include "core/tensor/copy_tree.h"
 #include "core/tensor/derived.h"
@@ -64,8 +64,10 @@ public:
         if (!isSelected(m_filter, m_outerPrefix + name)) {
             return nullptr;
         }
-        m_dequantized +=
-            std::holds_alternative<Computed>(tensor->encoding) && !tensor->storedType.empty() ? 1 : 0;
+        m_dequantized += std::holds_alternative<Computed>(tensor->encoding) && !tensor->storedType.empty() &&
+                                 tensor->quantisation.empty()
+                             ? 1
+                             : 0;
         if (m_options.dtype && tensor->holdsCodes) {
             throw Error(
                 fmt::format("{} holds quantised codes ({}), which cannot be cast as if they were weights",
@@ -81,7 +83,7 @@ public:
                              (traits(*m_options.dtype).bytes < std::min(traits(tensor->dtype).bytes, 4) &&
                               isTrainingState(m_outerPrefix + name));
         SharedTensor cast = castTo(*m_options.dtype, tensor, m_overflows);
-        m_expanded += cast != tensor && !tensor->parts().empty() ? 1 : 0;
+        m_expanded += cast != tensor && (!tensor->parts().empty() || !tensor->quantisation.empty()) ? 1 : 0;
         return cast;
     }
 

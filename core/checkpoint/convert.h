@@ -24,7 +24,7 @@ Written convertCheckpoint(const Checkpoint& checkpoint, const Path& output, cons
                           const Progress& progress = {});
 
 /// The weighted mean of the models' state dicts, under the first one's keys and in its types.
-/// Without weights, all count alike.
+/// Without weights, all count alike. Adapters are averaged as the updates that they make.
 Written averageCheckpoints(const std::vector<Checkpoint>& checkpoints, std::vector<double> weights,
                            const Path& output, const Progress& progress = {});
 

@@ -1,9 +1,11 @@
 #include "core/checkpoint/diff.h"
 
+#include "core/base/name_filter.h"
 #include "core/base/text.h"
-#include "core/checkpoint/name_matching.h"
 #include "core/checkpoint/settings.h"
+#include "core/checkpoint/tensor_pairing.h"
 #include "core/tensor/read_values.h"
+#include "core/tensor/rows.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -62,6 +64,16 @@ auto rankOf(const Change& change) {
                       std::isnan(size) ? -HUGE_VAL : -size);
 }
 
+std::int64_t sharedRowsOf(const Change& change) {
+    const StoredTensor& a = *change.a.tensor;
+    const StoredTensor& b = *change.b.tensor;
+    const bool isResized = isOfTokens(change.a) && a.shape.size() == b.shape.size() &&
+                           std::equal(a.shape.begin() + 1, a.shape.end(), b.shape.begin() + 1);
+    const bool isReadable =
+        whyUnreadable(a).empty() && whyUnreadable(b).empty() && !a.holdsCodes && !b.holdsCodes;
+    return isResized && isReadable ? std::min(a.shape[0], b.shape[0]) : 0;
+}
+
 void addDiffWarnings(Diff& diff) {
     const auto retyped = std::ranges::count_if(diff.changes, [](const Change& change) {
         return change.a.tensor && change.b.tensor &&
@@ -82,7 +94,26 @@ void addDiffWarnings(Diff& diff) {
 
 } // namespace
 
+TensorPair Change::pair() const {
+    return sharedRows == 0
+               ? TensorPair{a.name, a.tensor, b.tensor}
+               : TensorPair{a.name, firstRows(a.tensor, sharedRows), firstRows(b.tensor, sharedRows)};
+}
+
+bool isOfTokens(const NamedTensor& named) {
+    static const NameFilter kName(
+        R"((^|[./])((embed_tokens|word_embeddings|wte|token_embd|tok_embeddings|token_embedding|embed_in|embed_out|shared|lm_head(\.decoder)?|predictions(\.decoder)?|vocab_projector)\.(weight|bias)|(?<!\.)output\.weight)$)");
+    return !named.tensor->shape.empty() && named.tensor->shape.size() <= 2 && kName.matches(named.name);
+}
+
 std::string remarkOn(const Change& change) {
+    if (change.sharedRows > 0) {
+        return fmt::format("{} rows became {}; the shared ones {}", formatCount(change.a.tensor->shape[0]),
+                           formatCount(change.b.tensor->shape[0]),
+                           change.distance.maxAbs() == 0
+                               ? "are equal"
+                               : "changed by " + formatNumber(change.distance.relativeL2()));
+    }
     if (change.kind == Change::Kind::Mismatched) {
         return fmt::format("{} became {}", formatShape(change.a.tensor->shape),
                            formatShape(change.b.tensor->shape));
@@ -129,8 +160,8 @@ Diff diffCheckpoints(const Checkpoint& a, const Checkpoint& b, const DiffOptions
         refuseOtherWeights(*checkpoint);
         refuseEndlessReading(*checkpoint);
     }
-    const NameMatching matching = matchNames(a.tensors, b.tensors);
-    Diff diff{.prefixes = matching.prefixes};
+    const auto [inFirst, inSecond, matching, places, warnings] = pairTensors(a, b);
+    Diff diff{.prefixes = matching.prefixes, .warnings = warnings};
     diff.settings = changedSettings(a, b, diff.warnings);
     if (matching.isAmbiguous && matching.prefixes) {
         diff.warnings.push_back(
@@ -141,10 +172,16 @@ Diff diffCheckpoints(const Checkpoint& a, const Checkpoint& b, const DiffOptions
     std::vector<TensorPair> compared;
     for (const auto& [inA, inB] : matching.pairs) {
         Change& change = diff.changes.emplace_back(
-            Change{Changed, a.tensors[inA], b.tensors[inB], {}, inA, roleOf(a.tensors[inA])});
-        const TensorPair pair{change.a.name, change.a.tensor, change.b.tensor};
+            Change{Changed, inFirst[inA], inSecond[inB], {}, places[inA], roleOf(inFirst[inA])});
+        const TensorPair pair = change.pair();
         if (pair.a->shape != pair.b->shape) {
             change.kind = Mismatched;
+            change.sharedRows = sharedRowsOf(change);
+            if (change.sharedRows > 0) {
+                compared.push_back(change.pair());
+            }
+        } else if (pair.a == pair.b) { // as where an adapter leaves its base alone
+            change.kind = Same;
         } else if (!whyUnreadable(*pair.a).empty() || !whyUnreadable(*pair.b).empty()) {
             change.kind = areStoredAlike(*pair.a, *pair.b, progress) ? Same : NotCompared;
         } else {
@@ -155,18 +192,20 @@ Diff diffCheckpoints(const Checkpoint& a, const Checkpoint& b, const DiffOptions
                                                     [&] { return distancesOf(compared, progress); });
     auto distance = distances.begin();
     for (Change& change : diff.changes) {
-        if (change.kind == Changed) {
+        if (change.sharedRows > 0) {
+            change.distance = *distance++;
+        } else if (change.kind == Changed) {
             change.distance = *distance++;
             change.kind = kindOfMeasured(change, options.tolerance);
             change.distance = change.kind == NotCompared ? Distance() : change.distance;
         }
     }
     for (const std::size_t inA : matching.onlyInA) {
-        diff.changes.push_back({.kind = OnlyInA, .a = a.tensors[inA], .place = inA});
+        diff.changes.push_back({.kind = OnlyInA, .a = inFirst[inA], .place = places[inA]});
     }
     std::size_t place = a.tensors.size();
     for (const std::size_t inB : matching.onlyInB) {
-        diff.changes.push_back({.kind = OnlyInB, .b = b.tensors[inB], .place = place++});
+        diff.changes.push_back({.kind = OnlyInB, .b = inSecond[inB], .place = place++});
     }
     std::ranges::stable_sort(diff.changes, {}, rankOf);
     addDiffWarnings(diff);

@@ -24,7 +24,12 @@ struct Change {
     Distance distance;
     std::size_t place = 0; ///< in A's list; those that only B has follow
     TensorRole role = TensorRole::Weight;
+    /// Of an embedding or head with more or fewer tokens, which is Mismatched: the rows that `distance` is
+    /// of.
+    std::int64_t sharedRows = 0;
 
+    /// The two tensors as far as they can be compared.
+    TensorPair pair() const;
     const std::string& name() const { return a.tensor ? a.name : b.name; }
 };
 
@@ -40,6 +45,9 @@ struct Diff {
     /// Of the tensors' values. Types and settings may differ.
     bool isEqual() const { return count(Change::Kind::Same) == std::ssize(changes); }
 };
+
+/// Whether a tensor has a row for each token, by its name.
+bool isOfTokens(const NamedTensor& named);
 
 /// What the figures do not say, such as "only in B"; empty if there is nothing.
 std::string remarkOn(const Change& change);

@@ -21,19 +21,23 @@ const Format* formatOfFile(const Path& path) {
     }
 }
 
-/// What trainers save beside the weights.
-bool isTrainingFile(const std::string& name) {
-    static const NameFilter kName("^(optimizer|scheduler|scaler|rng_state|random_states|training_args|"
-                                  "sampler|dl_state_dict|trainer_state)");
-    return kName.matches(name);
-}
-
 bool isLaterGgufShard(const std::string& name) {
     const std::vector<std::string> shards = ggufShardNames(name);
     return !shards.empty() && shards.front() != name;
 }
 
 } // namespace
+
+bool isTrainingFile(const std::string& name) {
+    static const NameFilter kName("^(optimizer|scheduler|scaler|rng_state|random_states|training_args|"
+                                  "sampler|dl_state_dict|trainer_state)");
+    return kName.matches(name);
+}
+
+bool isDeepSpeedFolder(const Path& folder) {
+    return isFile(folder / "mp_rank_00_model_states.pt") ||
+           isFile(folder / "zero_pp_rank_0_mp_rank_00_model_states.pt");
+}
 
 Path adapterBeside(const Path& weights) {
     for (const auto* name : {"adapter_model.safetensors", "adapter_model.bin"}) {

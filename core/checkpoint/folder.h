@@ -22,6 +22,12 @@ std::vector<Path> checkpointFilesIn(const Path& folder);
 /// Sorted.
 std::vector<Path> otherWeightsBeside(const Path& weights);
 
+/// Whether a file's name is of what trainers save beside the weights.
+bool isTrainingFile(const std::string& name);
+
+/// Whether it is one step of a run with DeepSpeed.
+bool isDeepSpeedFolder(const Path& folder);
+
 /// The names under which libraries save a model, best first.
 std::span<const char* const> usualWeightFiles();
 

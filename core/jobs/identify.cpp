@@ -6,6 +6,7 @@
 #include "core/batch/building/sounds.h"
 #include "core/batch/reading/saved_batches.h"
 #include "core/generation/generator.h"
+#include "core/history/run_files.h"
 #include "core/hub/hub.h"
 #include "core/image/qt/picture_folder.h"
 #include "core/jobs/saliency/saliency_input.h"
@@ -59,6 +60,7 @@ FileFacts factsOf(const std::string& source, bool opensCheckpoint) {
                     .isArray = looksLikeArray(path),
                     .isCheckpoint = looksLikeCheckpoint(path),
                     .isGraph = hasExtension(path, {".onnx", ".pt2"}),
+                    .isRun = looksLikeRun(path),
                     .isSound = isNamedLikeSound(path)};
     if (!facts.isCheckpoint && !(facts.isText && isNamedLikeText(path))) {
         facts.isPicture = isNamedLikePicture(path) || looksLikePicture(path);
@@ -135,6 +137,21 @@ std::string jobShownBy(const Identified& files) {
     }
     if (all.empty()) {
         return {};
+    }
+    // Three or more checkpoints are steps of a run, unless one is an adapter: that asks whether it was
+    // merged.
+    const auto adapters = std::ranges::count_if(files.checkpoints, [](const Path& path) {
+        return path.stem() == "adapter_model" || isFile(path / "adapter_config.json");
+    });
+    const auto isStep = [](const FileFacts& facts) {
+        return facts.isCheckpoint && !facts.isArray && !facts.isGraph && !facts.isBatch &&
+               !facts.hasTagScores;
+    };
+    if ((std::ranges::any_of(all, &FileFacts::isRun) &&
+         std::ranges::all_of(all, [&](const FileFacts& facts) { return facts.isRun || isStep(facts); }) &&
+         !(all.size() == 2 && std::ranges::all_of(all, isStep))) ||
+        (all.size() >= 3 && adapters != 1 && std::ranges::all_of(all, isStep))) {
+        return "history";
     }
     const auto isForBatches = [](const FileFacts& facts) { return facts.isSound || facts.isBatch; };
     const auto isVocabularyFile = [](const FileFacts& facts) { return facts.isTokenizer && !facts.isFolder; };

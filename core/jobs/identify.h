@@ -17,6 +17,7 @@ struct FileFacts {
     bool isArray = false;
     bool isCheckpoint = false;
     bool isGraph = false; ///< ONNX or .pt2
+    bool isRun = false;   ///< a folder of checkpoints, or a training log
     bool isSound = false;
     bool isBatch = false;
     bool isTokenizer = false;
@@ -35,7 +36,8 @@ struct Identified {
     std::vector<std::string> pictures;    ///< files, folders of them, and whatever else came with a model
     std::vector<std::string> texts;       ///< lines, JSONL or tables
     std::map<std::string, FileFacts> facts;
-    /// "batch", "tagging" or "text" where their content shows the job. Otherwise it depends on what is open.
+    /// "history", "batch", "tagging" or "text" where their content shows the job. Otherwise it depends on
+    /// what is open.
     std::string job;
 };
 

@@ -2,8 +2,8 @@
 
 #include "core/base/output_file.h"
 #include "core/jobs/checkpoint/writing.h"
-#include "ui/checkpoint/operation_dialogs.h"
 #include "ui/shell/file_set.h"
+#include "ui/tensor/operation_dialogs.h"
 #include "ui/widgets/parts.h"
 
 #include <QFileInfo>
@@ -30,20 +30,16 @@ Export convertExport(const std::shared_ptr<const OpenedCheckpoints>& opened) {
             }};
 }
 
-Export averageExport(const std::shared_ptr<const OpenedCheckpoints>& opened) {
-    return {.title = QObject::tr("Average of checkpoints"),
-            .prepare = [sources = opened->sources](Export& prepared, QWidget* parent) {
-                const auto choice = askWhatToAverage(parent, sources);
-                if (choice) {
-                    prepared.suggestedName = "average." + choice->suffix;
-                    prepared.write = [choice](const Exporting& to) {
-                        to.warnings =
-                            run(AverageRequest{stdStrings(choice->sources), to.path, choice->weights},
-                                to.progress)
-                                .warnings;
-                    };
-                }
-            }};
+Export mergeExport(const std::shared_ptr<const OpenedCheckpoints>& opened) {
+    const auto write = [sources = stdStrings(opened->sources)](const Exporting& to) {
+        to.warnings =
+            run(ConvertRequest{.source = sources.at(1), .output = to.path, .base = sources[0]}, to.progress)
+                .warnings;
+    };
+    return {.title = QObject::tr("Model with the adapter merged"),
+            .suggestedName = "merged.safetensors",
+            .write = write,
+            .otherSuffixes = {"pt"}};
 }
 
 } // namespace loupe

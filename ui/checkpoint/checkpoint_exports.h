@@ -6,7 +6,8 @@
 namespace loupe {
 
 Export convertExport(const std::shared_ptr<const OpenedCheckpoints>& opened);
-Export averageExport(const std::shared_ptr<const OpenedCheckpoints>& opened);
+/// For a base and its adapter.
+Export mergeExport(const std::shared_ptr<const OpenedCheckpoints>& opened);
 
 /// A file name for what is exported from these.
 QString exportStem(const OpenedCheckpoints& opened);

@@ -127,9 +127,12 @@ void CheckpointLists::showComparison() {
         countedTitle(tr("Changes"), diff ? std::ssize(diff->changes) - diff->count(Change::Kind::Same) : 0));
     m_tabs->setTabText(Settings,
                        countedTitle(tr("Settings"), std::ssize(m_session.current()->listing->settings)));
-    m_comparison->setText(tr("A is %1, B is %2. %3")
-                              .arg(shortName(sources.front()), shortName(sources.value(1)),
-                                   diff ? shown(summaryOf(*diff)) : QString()));
+    const QString sides = m_session.current()->isWithAdapter ? tr("A is %1, B is A with the adapter %2. %3")
+                                                             : tr("A is %1, B is %2. %3");
+    const std::string& verdict = m_session.result().verdict;
+    m_comparison->setText(
+        sides.arg(shortName(sources.front()), shortName(sources.value(1)),
+                  diff ? shown(summaryOf(*diff) + (verdict.empty() ? "" : " ") + verdict) : QString()));
 }
 
 void CheckpointLists::applyFilter() {

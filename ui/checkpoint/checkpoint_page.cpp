@@ -2,11 +2,14 @@
 
 #include "core/base/output_file.h"
 #include "core/saliency/families.h"
+#include "core/tensor/derived.h"
+#include "ui/checkpoint/change_grid.h"
 #include "ui/checkpoint/checkpoint_exports.h"
 #include "ui/checkpoint/checkpoint_lists.h"
 #include "ui/checkpoint/layer_chart.h"
 #include "ui/checkpoint/summary_bar.h"
 #include "ui/shell/samples.h"
+#include "ui/tensor/operation_dialogs.h"
 #include "ui/tensor/tensor_exports.h"
 #include "ui/widgets/banner.h"
 #include "ui/widgets/parts.h"
@@ -51,17 +54,20 @@ int firstTensorToShow(const OpenedCheckpoints& opened) {
 
 CheckpointPage::CheckpointPage(JobRunner& runner)
     : m_session(runner), m_summary(new SummaryBar), m_lists(new CheckpointLists(m_session)),
-      m_chart(new LayerChart), m_pane(new TensorPane(runner)), m_states(new QStackedWidget),
+      m_chart(new LayerChart), m_grid(new ChangeGrid), m_overview(new QStackedWidget),
+      m_pane(new TensorPane(runner)), m_states(new QStackedWidget),
       m_graph(makeCommand("model", tr("Graph"),
                           [this] { emit openRequested(m_session.current()->sources.mid(0, 2), "model"); })),
       m_explain(
           makeCommand("saliency", tr("Explain"),
                       [this] { emit openRequested(m_session.current()->sources.mid(0, 1), "saliency"); })),
       m_compare(makeCommand("compare", {}, [this] { toggleComparison(); })),
+      m_merge(makeCommand("add", tr("Merge…"),
+                          [this] { emit exportRequested(mergeExport(m_session.current())); })),
       m_convert(makeCommand("convert", tr("Convert…"),
                             [this] { emit exportRequested(convertExport(m_session.current())); })),
       m_average(makeCommand("average", tr("Average…"),
-                            [this] { emit exportRequested(averageExport(m_session.current())); })) {
+                            [this] { emit exportRequested(averageExport(m_session.current()->sources)); })) {
     m_graph->setToolTip(tr("See the network. Two are run side by side"));
     m_explain->setToolTip(tr("See what this model looks at in a picture"));
     m_states->addWidget(makeEmptyState());
@@ -81,17 +87,19 @@ QAction* CheckpointPage::makeCommand(const char* icon, const QString& title,
 
 QWidget* CheckpointPage::makeEmptyState() {
     auto* empty = new EmptyState("checkpoint", tr("Drop a checkpoint here, or two to compare"),
-                                 tr("PyTorch, safetensors, GGUF, ONNX, NumPy, Paddle or Torch7: a file or a "
-                                    "folder. Nothing in it is run."));
+                                 tr("PyTorch, safetensors, GGUF, ONNX, Keras, TensorFlow, Flax and more, or "
+                                    "a model and its adapter. Nothing in a file is run."));
     offerToStart(*empty, {.page = "checkpoint", .files = "shapes"});
     return empty;
 }
 
 QWidget* CheckpointPage::makeContent() {
     m_chart->setMinimumHeight(100);
-    QWidget* left = framed(column(
-        {m_summary, Grow{makeSplitter("checkpoint-lists", Qt::Vertical, {m_lists, m_chart}, {4400, 1400})}},
-        0));
+    m_overview->addWidget(m_chart);
+    m_overview->addWidget(m_grid);
+    QWidget* left = framed(column({m_summary, Grow{makeSplitter("checkpoint-lists", Qt::Vertical,
+                                                                {m_lists, m_overview}, {4400, 1400})}},
+                                  0));
     return makeSplitter("checkpoint", Qt::Horizontal, {left, m_pane}, {6420, 5500});
 }
 
@@ -117,10 +125,13 @@ void CheckpointPage::connectParts() {
         m_userHasChosen = true;
         showFinding(finding, true);
     });
-    connect(m_lists, &CheckpointLists::changeChosen, this, [this](std::size_t change) {
+    const auto chooseChange = [this](std::size_t change) {
         m_userHasChosen = true;
         showChange(change);
-    });
+    };
+    connect(m_lists, &CheckpointLists::changeChosen, this, chooseChange);
+    connect(m_grid, &ChangeGrid::changeChosen, this, chooseChange);
+    connect(m_grid, &ChangeGrid::pointedAt, this, &Page::pointedAt);
     connect(m_lists, &CheckpointLists::touched, this, [this] { m_userHasChosen = true; });
     connect(m_lists, &CheckpointLists::tabChanged, this, [this] {
         refreshChart();
@@ -175,6 +186,8 @@ void CheckpointPage::showOpened(bool again) {
     for (QAction* command : commands()) {
         command->setVisible(command != m_explain || mayBeClassifier(read.a()));
     }
+    m_merge->setVisible(read.isWithAdapter);
+    m_average->setVisible(!read.isWithAdapter && read.adapter.isEmpty());
     m_compare->setText(read.b ? tr("Stop comparing") : tr("Compare…"));
     m_states->setCurrentIndex(1);
     warnOf({});
@@ -188,6 +201,7 @@ void CheckpointPage::showOpened(bool again) {
 }
 
 void CheckpointPage::showSurvey() {
+    nameRows();
     refreshWarnings();
     if (m_tensor >= 0) {
         m_pane->showFindings(m_session.surveys()[m_tensor].findings);
@@ -213,6 +227,9 @@ void CheckpointPage::showComparison() {
 
 void CheckpointPage::refreshChart() {
     if (m_session.current()) {
+        const bool hasGrid = m_grid->showDiff(m_session.diff()) && m_lists->tab() == CheckpointLists::Changes;
+        m_overview->setCurrentIndex(hasGrid ? 1 : 0);
+        m_overview->setMinimumHeight(hasGrid ? 200 : 100);
         if (m_lists->tab() == CheckpointLists::Changes) {
             m_chart->showChanges(m_session);
         } else {
@@ -239,6 +256,8 @@ void CheckpointPage::showTensor(int tensor, std::optional<TensorPane::Side> side
     m_tensor = tensor;
     m_lists->markTensor(tensor);
     m_chart->mark(tensor);
+    m_grid->mark(-1);
+    nameRows();
     if (tensor < 0) {
         return m_pane->showMessage(m_session.current()->a().tensors.empty() ? tr("This file holds no tensors")
                                                                             : tr("Choose a tensor"),
@@ -247,16 +266,29 @@ void CheckpointPage::showTensor(int tensor, std::optional<TensorPane::Side> side
     const NamedTensor& named = m_session.current()->a().tensors[tensor];
     TensorPane::Subject subject{m_tensorName = named.name, named.tensor};
     if (const auto& diff = m_session.diff()) {
-        const auto change =
-            std::ranges::find(diff->changes, static_cast<std::size_t>(tensor), &Change::place);
-        subject.b = change->b.tensor;
-        m_lists->markRecord(CheckpointLists::Changes, change - diff->changes.begin());
+        const auto place = static_cast<std::size_t>(tensor);
+        if (m_change >= diff->changes.size() || diff->changes[m_change].place != place) {
+            m_change = std::ranges::find(diff->changes, place, &Change::place) - diff->changes.begin();
+        }
+        const Change& change = diff->changes.at(m_change);
+        subject = {change.a.name, change.a.tensor, change.b.tensor};
+        if (change.sharedRows > 0) {
+            subject.difference = differenceOf(change.pair().a, change.pair().b);
+        }
+        m_lists->markRecord(CheckpointLists::Changes, m_change);
+        m_grid->mark(static_cast<std::int64_t>(m_change));
     }
     m_pane->showSubject(subject, side, index, zoom);
     m_pane->showFindings(m_session.surveys()[tensor].findings);
     if (m_userHasChosen && isVisible()) {
         emit focused({.model = m_session.current()->sources.front(), .tensor = m_tensorName});
     }
+}
+
+void CheckpointPage::nameRows() {
+    const auto& tokens = m_session.result().tokens;
+    const NamedTensor* named = m_tensor < 0 ? nullptr : &m_session.current()->a().tensors.at(m_tensor);
+    m_pane->views().nameRows(named != nullptr && tokens && namesRowsOf(*tokens, *named) ? tokens : nullptr);
 }
 
 void CheckpointPage::follow(const Focus& focus) {
@@ -303,7 +335,7 @@ void CheckpointPage::showFinding(std::size_t finding, bool zoom) {
 }
 
 void CheckpointPage::showChange(std::size_t change) {
-    const Change& chosen = m_session.diff()->changes[change];
+    const Change& chosen = m_session.diff()->changes[m_change = change];
     if (chosen.a.tensor) {
         const std::int64_t largestAt = chosen.distance.largestAt;
         return showTensor(static_cast<int>(chosen.place), TensorPane::Difference,
@@ -324,9 +356,13 @@ std::vector<Export> CheckpointPage::exports() const {
     std::vector<Export> all = tensorExports(*m_pane);
     all.push_back(textExport(tr("Table of %1 (CSV)").arg(list), QString("%1-%2.csv").arg(stem, list),
                              [lists = m_lists] { return lists->csv(); }));
-    all.push_back(chartExport(tr("Chart of the layers"), stem + "-layers", *m_chart));
+    all.push_back(m_overview->currentWidget() == m_grid
+                      ? textExport(tr("Grid of the layers (PNG)"), stem + "-layers.png",
+                                   [grid = m_grid] { return grid->picture(); })
+                      : chartExport(tr("Chart of the layers"), stem + "-layers", *m_chart));
     all.push_back(convertExport(m_session.current()));
-    all.push_back(averageExport(m_session.current()));
+    all.push_back(m_session.current()->isWithAdapter ? mergeExport(m_session.current())
+                                                     : averageExport(m_session.current()->sources));
     return all;
 }
 
@@ -340,7 +376,8 @@ CommandLine CheckpointPage::commandLine() const {
         return commandLineOf(kInspect, {.source = sources.front(), .check = true});
     case CheckpointLists::Changes:
         return commandLineOf(kDiff, {sources.front(), sources.size() > 1 ? sources[1] : "",
-                                     m_session.result().request.diffOptions});
+                                     m_session.result().request.diffOptions,
+                                     m_session.current()->adapter.toStdString()});
     case CheckpointLists::Settings:
         return commandLineOf(kInspect, {.source = sources.front(), .allSettings = true});
     default:

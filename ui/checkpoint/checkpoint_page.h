@@ -8,6 +8,7 @@
 
 namespace loupe {
 
+class ChangeGrid;
 class CheckpointLists;
 class LayerChart;
 class SummaryBar;
@@ -26,7 +27,7 @@ public:
     void focusSearch() override;
     void follow(const Focus& focus) override;
     QList<QAction*> commands() const override {
-        return {m_graph, m_explain, m_compare, m_convert, m_average};
+        return {m_graph, m_explain, m_compare, m_merge, m_convert, m_average};
     }
     std::vector<Export> exports() const override;
     std::vector<Path> inputs() const override { return m_session.files(); }
@@ -53,20 +54,26 @@ private:
                     const std::optional<Shape>& index = {}, bool zoom = false);
     void showFinding(std::size_t finding, bool zoom);
     void showChange(std::size_t change);
+    void nameRows();
 
     CheckpointSession m_session;
     SummaryBar* m_summary;
     CheckpointLists* m_lists;
     LayerChart* m_chart;
+    ChangeGrid* m_grid;
+    QStackedWidget* m_overview; ///< one of those two
     TensorPane* m_pane;
     QStackedWidget* m_states;
     QAction* m_graph;
     QAction* m_explain;
     QAction* m_compare;
+    QAction* m_merge;
     QAction* m_convert;
     QAction* m_average;
     Focus m_pendingFocus;
     int m_tensor = -1;
+    std::size_t m_change =
+        0; ///< the last that was chosen: a GGUF's stacked experts are one tensor and many changes
     std::string m_tensorName;
     bool m_userHasChosen = false; ///< until then, the page leads to what it finds
 };

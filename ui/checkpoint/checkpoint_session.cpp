@@ -1,6 +1,7 @@
 #include "ui/checkpoint/checkpoint_session.h"
 
 #include "core/base/lists.h"
+#include "core/checkpoint/adapters/adapter.h"
 #include "core/checkpoint/state_dict.h"
 #include "core/hub/hub.h"
 
@@ -11,8 +12,39 @@ namespace {
 
 constexpr int kSurveyBatchMs = 150;
 
-std::shared_ptr<const OpenedCheckpoints> openSources(const QStringList& sources, const TensorOrder& order,
+/// One adapter among two or three files goes last, in whatever order they were dropped.
+bool putAdapterLast(QStringList& sources, const Progress& progress) {
+    if (sources.size() != 2 && sources.size() != 3) {
+        return false;
+    }
+    QStringList models;
+    QStringList adapters;
+    for (const QString& source : sources) {
+        (isAdapter(openSource(source.toStdString(), progress)) ? adapters : models) << source;
+    }
+    sources = adapters.size() == 1 ? models + adapters : sources;
+    return adapters.size() == 1;
+}
+
+/// An optimizer knows its parameters only by number.
+void nameOptimizerState(const Listing& listing, TensorTree& tree) {
+    std::set<int> named;
+    for (int place = 0; place < std::ssize(tree.nodes); ++place) {
+        const TensorTree::Node& node = tree.nodes[place];
+        const auto parameter = node.tensor < 0
+                                   ? listing.parameters.end()
+                                   : listing.parameters.find(listing.checkpoint.tensors[node.tensor].name);
+        const int owner = node.label.contains('/') ? place : node.parent;
+        if (parameter != listing.parameters.end() && !node.path.contains(shown(parameter->second)) &&
+            named.insert(owner).second) {
+            tree.nodes[owner].label += " · " + shown(parameter->second);
+        }
+    }
+}
+
+std::shared_ptr<const OpenedCheckpoints> openSources(QStringList sources, const TensorOrder& order,
                                                      const Progress& progress) {
+    const bool hasAdapter = putAdapterLast(sources, progress);
     auto read = std::make_shared<OpenedCheckpoints>(
         OpenedCheckpoints{sources, run(InspectRequest{sources.front().toStdString()}, {}, progress).listing});
     read->warnings = read->a().warnings;
@@ -23,11 +55,15 @@ std::shared_ptr<const OpenedCheckpoints> openSources(const QStringList& sources,
             read->warnings.push_back(read->b->path.filename().string() + ": " + finding.message);
         }
     }
-    if (sources.size() > 2) {
+    read->isWithAdapter = hasAdapter && sources.size() == 2;
+    if (hasAdapter && sources.size() == 3) {
+        read->adapter = sources.back();
+    } else if (sources.size() > 2) {
         read->warnings.push_back(fmt::format(
             "The first two of {} checkpoints are compared. Average takes them all.", sources.size()));
     }
     read->tree = groupTensors(read->a().tensors, order ? *order : std::vector<std::string>());
+    nameOptimizerState(*read->listing, read->tree);
     for (const TensorTree::Node& node : read->tree.nodes) {
         const NamedTensor* named = node.tensor < 0 ? nullptr : &read->a().tensors[node.tensor];
         if (named != nullptr && traits(named->tensor->dtype).kind == DTypeKind::Float &&
@@ -41,9 +77,12 @@ std::shared_ptr<const OpenedCheckpoints> openSources(const QStringList& sources,
 void compareOpened(CheckpointResult& result, const Progress& progress) {
     const OpenedCheckpoints& opened = *result.opened;
     const DiffRequest request{opened.sources[0].toStdString(), opened.sources[1].toStdString(),
-                              result.request.diffOptions};
+                              result.request.diffOptions, opened.adapter.toStdString()};
     try {
-        result.diff = run(request, {request, {opened.listing, &opened.a()}, opened.b}, progress).diff;
+        const DiffResult compared =
+            run(request, {request, {opened.listing, &opened.a()}, opened.b}, progress);
+        result.diff = compared.diff;
+        result.verdict = compared.verdict ? compared.verdict->explanation : "";
     } catch (const Error& error) {
         result.failure = error;
     }
@@ -84,6 +123,7 @@ CheckpointResult checkpointsFor(const CheckpointRequest& request, const Checkpoi
                   .findings = earlier.findings};
     } else {
         result.opened = openSources(request.sources, request.order, progress);
+        result.request.sources = result.opened->sources;
         result.surveys = std::make_shared<std::vector<TensorSurvey>>(result.opened->a().tensors.size());
         result.isSurveyed.resize(result.surveys->size());
     }
@@ -94,6 +134,7 @@ CheckpointResult checkpointsFor(const CheckpointRequest& request, const Checkpoi
         showPartial(result);
         result.failure.reset(); // it has been shown
     }
+    result.tokens = std::make_shared<std::vector<std::string>>(tokensOf(result.opened->a()));
     if (!result.findings) {
         surveyOpened(result, progress, showPartial);
     }

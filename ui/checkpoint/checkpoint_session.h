@@ -22,6 +22,8 @@ struct OpenedCheckpoints {
     QStringList sources;
     std::shared_ptr<const Listing> listing;
     std::shared_ptr<const Checkpoint> b;
+    bool isWithAdapter = false; ///< B is an adapter for A
+    QString adapter;            ///< a third file, which B may have been merged with
     TensorTree tree;
     /// The floating-point tensors that are not the optimizer's, in the tree's order.
     std::vector<int> layers;
@@ -35,6 +37,8 @@ struct CheckpointResult {
     CheckpointRequest request;
     std::shared_ptr<const OpenedCheckpoints> opened;
     std::shared_ptr<const Diff> diff;
+    std::string verdict;                                    ///< on that adapter
+    std::shared_ptr<const std::vector<std::string>> tokens; ///< of the embedding's rows
     bool isCompared = false; ///< also if that failed, or there is one checkpoint
     /// One for each of A's tensors.
     std::shared_ptr<const std::vector<TensorSurvey>> surveys;

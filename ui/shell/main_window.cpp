@@ -114,6 +114,7 @@ Page& MainWindow::page(int index) {
     connect(added, &Page::changed, this, &MainWindow::refreshHeader);
     connect(added, &Page::pointedAt, m_status, &StatusBar::showReadout);
     connect(added, &Page::focused, this, [this, added](const Focus& focus) { shareFocus(*added, focus); });
+    connect(added, &Page::stepChosen, this, &MainWindow::shareStep);
     connect(added, &Page::openRequested, this, &MainWindow::open);
     connect(added, &Page::libTorchRequested, this, [this, added] { fetchLibTorchFor(*added); });
     connect(added, &Page::browseRequested, m_header, &HeaderBar::browse);
@@ -225,6 +226,7 @@ void MainWindow::route(const Identified& identified, const Opening& opening) {
         showPage(index);
     }
     if (!files.all().isEmpty()) {
+        m_atChosenStep.insert(&page(index));
         page(index).open(files);
     }
 }
@@ -252,6 +254,20 @@ void MainWindow::choosePage(int index) {
     if (!m_latestCheckpoint.isEmpty() && page(index).files().checkpoints.isEmpty() &&
         page(index).accepts(latest)) {
         page(index).open(latest);
+    }
+    const FileSet shownFiles = page(index).files();
+    if (m_atChosenStep.insert(&page(index)).second && shownFiles.checkpoints.size() == 1 &&
+        shownFiles.checkpoints.front() != m_chosenStep &&
+        m_runCheckpoints.contains(shownFiles.checkpoints.front())) {
+        open(QStringList{m_chosenStep} + shownFiles.pictures + shownFiles.texts, currentPageId());
+    }
+}
+
+void MainWindow::shareStep(const QString& checkpoint, const QStringList& allOfRun) {
+    m_runCheckpoints = allOfRun;
+    m_latestCheckpoint = checkpoint;
+    if (std::exchange(m_chosenStep, checkpoint) != checkpoint) {
+        m_atChosenStep.clear();
     }
 }
 

@@ -60,6 +60,7 @@ private:
     void showPage(int index);
     void shareFocus(const Page& origin, Focus focus);
     void choosePage(int index);
+    void shareStep(const QString& checkpoint, const QStringList& allOfRun);
     void refreshHeader();
 
     std::span<const PageKind> m_kinds;
@@ -73,6 +74,9 @@ private:
     StatusBar* m_status;
     QWidget* m_dropVeil;
     QString m_latestCheckpoint;
+    QStringList m_runCheckpoints;         ///< of the run whose step was last chosen
+    QString m_chosenStep;                 ///< one of them
+    std::set<const Page*> m_atChosenStep; ///< or given another checkpoint since
     Focus m_focus;
     std::set<const Page*> m_knowFocus;
     std::deque<Opening> m_openings; ///< the first is being identified

@@ -68,6 +68,8 @@ signals:
     void pointedAt(const QString& readout);
     void focused(const loupe::Focus& focus);
 
+    /// One of a run's checkpoints, for each page that has another of them open.
+    void stepChosen(const QString& checkpoint, const QStringList& allOfRun);
     void openRequested(const QStringList& sources, const QString& pageId = {});
     void browseRequested();
     void libTorchRequested();

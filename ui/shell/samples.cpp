@@ -47,6 +47,8 @@ std::span<const Sample> sampleTable() {
         {"text", "Two translators",
          "Made-up outputs: one is too literal, and one gives up on long sentences.",
          "text/reference.txt text/literal.txt text/fluent.txt", nullptr},
+        {"history", "A run that was resumed badly",
+         "Eight checkpoints of a small network. See where it went wrong.", "run", nullptr},
     });
     return kSamples;
 }

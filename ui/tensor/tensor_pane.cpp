@@ -64,7 +64,8 @@ void TensorPane::showSubject(const Subject& subject, std::optional<Side> side,
                              const std::optional<Shape>& index, bool zoom) {
     if (subject.a != m_subject.a || subject.b != m_subject.b) {
         const bool comparable = subject.a && subject.b && subject.a->shape == subject.b->shape;
-        m_sides = {subject.a, subject.b, comparable ? differenceOf(subject.a, subject.b) : nullptr};
+        m_sides = {subject.a, subject.b,
+                   comparable ? differenceOf(subject.a, subject.b) : subject.difference};
     }
     m_subject = subject;
     Side shownSide = side.value_or(static_cast<Side>(m_side->currentIndex()));

@@ -21,6 +21,7 @@ public:
         std::string name;
         SharedTensor a; ///< either may be null
         SharedTensor b;
+        SharedTensor difference; ///< where their shapes differ, and a part can be compared
     };
 
     explicit TensorPane(JobRunner& runner);

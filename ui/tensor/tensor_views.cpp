@@ -137,8 +137,12 @@ void TensorViews::changeEvent(QEvent* event) {
 
 void TensorViews::readOut(const std::optional<Shape>& index) {
     try {
-        emit pointedAt(index ? shown(formatShape(*index) + " = " + readElementText(*m_sight.tensor, *index))
-                             : QString());
+        const bool isNamed =
+            index && m_rowNames && !index->empty() && index->front() < std::ssize(*m_rowNames);
+        const std::string token = isNamed ? "   token " + inQuotes((*m_rowNames)[index->front()]) : "";
+        emit pointedAt(
+            index ? shown(formatShape(*index) + " = " + readElementText(*m_sight.tensor, *index) + token)
+                  : QString());
     } catch (const Error& error) {
         emit pointedAt(shown(formatShape(*index) + ": " + error.cause()));
     }

@@ -37,6 +37,9 @@ public:
     ExtractOptions pictureOptions() const;
     Chart& histogram() const { return *m_histogram; }
 
+    /// For the readout, as an embedding's tokens. It may be null.
+    void nameRows(std::shared_ptr<const std::vector<std::string>> names) { m_rowNames = std::move(names); }
+
 signals:
     void layoutChosen(const loupe::Layout& chosen);
     void indexRequested(const loupe::Shape& index);
@@ -55,6 +58,7 @@ private:
     void goToTypedIndex();
 
     TensorSight m_sight;
+    std::shared_ptr<const std::vector<std::string>> m_rowNames;
     std::pair<double, double> m_typicalRange;
     std::pair<double, double> m_chosenRange;
     QTabBar* m_tabs;

@@ -25,6 +25,12 @@ void ColourBar::setScale(const ColourMap& colours, double bottom, double top, bo
     update();
 }
 
+void ColourBar::setLogScale(const ColourMap& colours, double bottom, double top) {
+    setScale(colours, bottom, top, false);
+    setToolTip(tr("A log scale. Smaller figures share the first colour."));
+    m_isLogarithmic = true;
+}
+
 void ColourBar::mark(double value) {
     m_marked = value;
     update();
@@ -54,7 +60,7 @@ void ColourBar::paintEvent(QPaintEvent* /*event*/) {
     painter.setFont(monoFont());
     painter.setPen(theme().muted);
     painter.drawText(rect(), Qt::AlignBottom | Qt::AlignLeft, QString::number(m_bottom, 'g', 3));
-    if (width() > 240) {
+    if (width() > 240 && !m_isLogarithmic) {
         painter.drawText(rect(), Qt::AlignBottom | Qt::AlignHCenter,
                          QString::number((m_bottom + m_top) / 2, 'g', 3));
     }

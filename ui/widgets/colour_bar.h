@@ -13,6 +13,8 @@ public:
 
     /// `clipped` says that larger values share the top colour.
     void setScale(const ColourMap& colours, double bottom, double top, bool clipped);
+    /// Only its ends are labelled.
+    void setLogScale(const ColourMap& colours, double bottom, double top);
     /// Points at a value on the bar; NaN points at none.
     void mark(double value);
 
@@ -24,6 +26,7 @@ private:
     double m_bottom = 0;
     double m_top = 0;
     bool m_clipped = false;
+    bool m_isLogarithmic = false;
     double m_marked = qQNaN();
 };
 

@@ -106,9 +106,6 @@ StoredTensor ggufTensor(const GgufTensor& about, const ByteRange& data) {
             fmt::format("the shape {} is not made of {} blocks", formatShape(shape), type->name));
     }
     const ByteRange bytes = rest.slice(0, checkedProduct(elementCount(shape) / type->values, type->bytes));
-    if (type->decode == nullptr) {
-        return StoredTensor::ofUnknownType(std::string(type->name), shape, bytes);
-    }
     const auto read = [type, bytes, shape](const Box& box, std::byte* out) {
         forEachRunInBox(shape, box, [&](std::int64_t first, std::int64_t count) {
             readBlocks(*type, bytes, first, count, out);

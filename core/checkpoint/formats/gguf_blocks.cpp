@@ -1,11 +1,13 @@
 #include "core/checkpoint/formats/gguf_blocks.h"
 
+#include "core/checkpoint/formats/gguf_lattices.h"
 #include "core/tensor/narrow_floats.h"
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <cstdint>
+#include <cstring>
 
 namespace loupe {
 namespace {
@@ -126,12 +128,63 @@ void decodeIq4Xs(Packed block, float* out) {
         [&](unsigned at) { return kUnevenLevels[bitField<16, 4>(block + 8, at)]; });
 }
 
-/// A power of two, then four-bit floats, which are doubled here to be whole.
+/// Four-bit floats, doubled to be whole.
+constexpr std::array kDoubled{0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12};
+
+/// A power of two, then four-bit floats.
 void decodeMxfp4(Packed block, float* out) {
-    static constexpr std::array kDoubled{0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12};
     expand<1, 32>(
         out, [&](unsigned) { return std::pair(std::ldexp(1.0F, block[0] - 128), 0.0F); },
         [&](unsigned at) { return kDoubled[bitField<16, 4>(block + 1, at)]; });
+}
+
+/// Four eight-bit scales, then four-bit floats.
+void decodeNvfp4(Packed block, float* out) {
+    expand<4, 16>(
+        out,
+        [&](unsigned group) {
+            const auto code = static_cast<std::uint8_t>(block[group] & 0x7FU);
+            return std::pair(code == 0x7F ? 0 : static_cast<float>(std::bit_cast<FloatE4M3>(code)) / 2, 0.0F);
+        },
+        [&](unsigned at) { return kDoubled[bitField<8, 4>(block + 4, at)]; });
+}
+
+/// A float, then signed bytes. Their sums follow.
+void decodeQ8K(Packed block, float* out) {
+    float scale = 0;
+    std::memcpy(&scale, block, sizeof scale);
+    expand<1, 256>(
+        out, [&](unsigned) { return std::pair(scale, 0.0F); },
+        [&](unsigned at) { return static_cast<std::int8_t>(block[4 + at]); });
+}
+
+/// A scale, then a sign for each value.
+void decodeQ1(Packed block, float* out) {
+    expand<1, 128>(
+        out, [&](unsigned) { return std::pair(halfAt(block), 0.0F); },
+        [&](unsigned at) { return 2 * bitField<1, 1>(block + 2, at) - 1; });
+}
+
+/// Digits of base 3, as the fraction that a byte is of 256, in runs of 32, 16 and 4 bytes. Then a scale.
+void decodeTq1(Packed block, float* out) {
+    static constexpr std::array kPowers{1U, 3U, 9U, 27U, 81U};
+    const auto digit = [](Packed bytes, unsigned run, unsigned at) {
+        return static_cast<int>((bytes[at % run] * kPowers[at / run] & 255U) * 3 >> 8U) - 1;
+    };
+    expand<1, 256>(
+        out, [&](unsigned) { return std::pair(halfAt(block + 52), 0.0F); },
+        [&](unsigned at) {
+            if (at < 160) {
+                return digit(block, 32, at);
+            }
+            return at < 240 ? digit(block + 32, 16, at - 160) : digit(block + 48, 4, at - 240);
+        });
+}
+
+void decodeTq2(Packed block, float* out) {
+    expand<1, 256>(
+        out, [&](unsigned) { return std::pair(halfAt(block + 64), 0.0F); },
+        [&](unsigned at) { return bitField<32, 2>(block, at) - 1; });
 }
 
 constexpr auto kBlockTypes = std::to_array<BlockType>({
@@ -145,21 +198,21 @@ constexpr auto kBlockTypes = std::to_array<BlockType>({
     {12, "Q4_K", 256, 144, decodeQ45K<false>},
     {13, "Q5_K", 256, 176, decodeQ45K<true>},
     {14, "Q6_K", 256, 210, decodeQ6K},
-    {15, "Q8_K", 256, 292},
-    {16, "IQ2_XXS", 256, 66},
-    {17, "IQ2_XS", 256, 74},
-    {18, "IQ3_XXS", 256, 98},
-    {19, "IQ1_S", 256, 50},
+    {15, "Q8_K", 256, 292, decodeQ8K},
+    {16, "IQ2_XXS", 256, 66, decodeIq2Xxs},
+    {17, "IQ2_XS", 256, 74, decodeIq2Xs},
+    {18, "IQ3_XXS", 256, 98, decodeIq3Xxs},
+    {19, "IQ1_S", 256, 50, decodeIq1S},
     {20, "IQ4_NL", 32, 18, decodeIq4Nl},
-    {21, "IQ3_S", 256, 110},
-    {22, "IQ2_S", 256, 82},
+    {21, "IQ3_S", 256, 110, decodeIq3S},
+    {22, "IQ2_S", 256, 82, decodeIq2S},
     {23, "IQ4_XS", 256, 136, decodeIq4Xs},
-    {29, "IQ1_M", 256, 56},
-    {34, "TQ1_0", 256, 54},
-    {35, "TQ2_0", 256, 66},
+    {29, "IQ1_M", 256, 56, decodeIq1M},
+    {34, "TQ1_0", 256, 54, decodeTq1},
+    {35, "TQ2_0", 256, 66, decodeTq2},
     {39, "MXFP4", 32, 17, decodeMxfp4},
-    {40, "NVFP4", 64, 36},
-    {41, "Q1_0", 128, 18},
+    {40, "NVFP4", 64, 36, decodeNvfp4},
+    {41, "Q1_0", 128, 18, decodeQ1},
 });
 
 } // namespace

@@ -11,7 +11,7 @@ struct BlockType {
     std::string_view name;
     int values;
     int bytes;
-    void (*decode)(const std::uint8_t* block, float* out); ///< null where it can only be listed
+    void (*decode)(const std::uint8_t* block, float* out);
 };
 
 /// Null for an unknown code.

@@ -1,6 +1,7 @@
 #include "core/jobs/checkpoint/inspect.h"
 
 #include "core/base/name_filter.h"
+#include "core/checkpoint/optimizer/slot_names.h"
 #include "core/hub/hub.h"
 
 namespace loupe {
@@ -19,9 +20,11 @@ void bindInspectOptions(InspectRequest& request, OptionTable& table) {
 std::shared_ptr<const Listing> listingFor(const InspectRequest& request, const Progress& progress) {
     const NameFilter filter(request.filter);
     Checkpoint checkpoint = openSource(request.source, progress);
+    auto parameters = parametersOfOptimizerTensors(checkpoint, progress);
     std::erase_if(checkpoint.tensors, [&](const NamedTensor& named) { return !filter.matches(named.name); });
     std::vector<Setting> settings = allSettings(checkpoint, checkpoint.warnings);
-    return std::make_shared<Listing>(Listing{std::move(checkpoint), std::move(settings)});
+    return std::make_shared<Listing>(
+        Listing{std::move(checkpoint), std::move(settings), std::move(parameters)});
 }
 
 void addStatistics(JsonLine& object, const StoredTensor& tensor, const std::optional<Statistics>& found) {
@@ -104,6 +107,10 @@ JsonLine jsonOf(const Inspection& inspection) {
         if (!tensor->quantisation.empty()) {
             tensors.back()["quantisation"] = tensor->quantisation;
             tensors.back()["codes"] = tensor->holdsCodes;
+        }
+        if (const auto parameter = inspection.listing->parameters.find(name);
+            parameter != inspection.listing->parameters.end()) {
+            tensors.back()["parameter"] = parameter->second;
         }
         if (tensor->wholeShape) {
             tensors.back()["whole_shape"] = *tensor->wholeShape;

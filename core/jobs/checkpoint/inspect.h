@@ -21,6 +21,7 @@ extern const Subcommand<InspectRequest> kInspect;
 struct Listing {
     Checkpoint checkpoint;
     std::vector<Setting> settings;
+    std::map<std::string, std::string> parameters; ///< that the optimizer's tensors belong to, by their names
 };
 
 struct Inspection {

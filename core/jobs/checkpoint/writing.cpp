@@ -3,6 +3,7 @@
 #include "core/base/lists.h"
 #include "core/base/output_file.h"
 #include "core/base/text.h"
+#include "core/checkpoint/adapters/merging.h"
 #include "core/checkpoint/state_dict.h"
 #include "core/checkpoint/writers/writers.h"
 #include "core/hub/hub.h"
@@ -16,6 +17,7 @@ void bindConvertOptions(ConvertRequest& request, OptionTable& table) {
     table.text("FILE", request.source, "", kCheckpointHelp).required();
     table.text("-o,--output", request.output, "OUT.safetensors|.pt", "A .pt file keeps the nesting")
         .required();
+    table.text("--base", request.base, "MODEL", "FILE is an adapter: merge it into this model");
     table.flag("--weights-only", options.weightsOnly, "Only the model's state dict, under its own keys");
     table.text("--select", options.select, "REGEX", "Only the tensors whose names match");
     table.text("--strip-prefix", options.stripPrefix, "P", "Take this off the keys, such as module.");
@@ -45,6 +47,7 @@ std::vector<double> parseWeights(const std::string& text) {
 void bindAverageOptions(AverageRequest& request, OptionTable& table) {
     table.texts("FILE", request.sources, "", "Checkpoints of one architecture").required();
     table.text("-o,--output", request.output, "OUT.safetensors|.pt", "The model's state dict").required();
+    table.text("--base", request.base, "MODEL", "The files are adapters: merge their mean into this model");
     table.add(
         {.names = "--weights",
          .type = "W,W,...",
@@ -86,6 +89,23 @@ Layout parseSlice(const std::string& text, const Shape& shape) {
     return layout;
 }
 
+Checkpoint mergedInto(const Checkpoint& base, const Checkpoint& adapter) {
+    return withAdapter(base, readAdapter(adapter), Rounding::ToBaseType).checkpoint;
+}
+
+/// Otherwise the merged layers would be plain and the others packed, which no library loads.
+void refuseQuantisedBase(const Checkpoint& base) {
+    for (const auto& [name, tensor] : base.tensors) {
+        if (!tensor->storedType.empty()) {
+            throw Error(fmt::format("{} is quantised ({}), and a merged weight is not", inQuotes(name),
+                                    tensor->typeName()),
+                        "Name the base from before it was quantised, or add --dtype to dequantise all of it.",
+                        base.path)
+                .mendedBy("--dtype");
+        }
+    }
+}
+
 WrittenFile writtenFrom(std::span<const Checkpoint> sources, const std::string& output,
                         const Written& written) {
     WrittenFile file{output, std::string(written.format), written.tensorCount, written.bytes,
@@ -107,7 +127,14 @@ const Subcommand<ExtractRequest> kExtract{"extract", "Save one tensor as .npy, .
 
 WrittenFile run(const ConvertRequest& request, const Progress& progress) {
     writerFor(request.output); // before a download
-    const Checkpoint checkpoint = openSource(request.source, progress);
+    Checkpoint checkpoint = openSource(request.source, progress);
+    if (!request.base.empty()) {
+        const Checkpoint base = openSource(request.base, progress);
+        checkpoint = mergedInto(base, checkpoint);
+        if (!request.options.dtype) {
+            refuseQuantisedBase(base);
+        }
+    }
     return writtenFrom({&checkpoint, 1}, request.output,
                        convertCheckpoint(checkpoint, request.output, request.options, progress));
 }
@@ -117,6 +144,12 @@ WrittenFile run(const AverageRequest& request, const Progress& progress) {
     std::vector<Checkpoint> checkpoints;
     for (const std::string& source : request.sources) {
         checkpoints.push_back(openSource(source, progress));
+    }
+    if (!request.base.empty()) {
+        const Checkpoint base = openSource(request.base, progress);
+        for (Checkpoint& checkpoint : checkpoints) {
+            checkpoint = mergedInto(base, checkpoint);
+        }
     }
     return writtenFrom(checkpoints, request.output,
                        averageCheckpoints(checkpoints, request.weights, request.output, progress));

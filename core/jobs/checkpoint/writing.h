@@ -13,12 +13,14 @@ struct ConvertRequest {
     std::string source;
     std::string output;
     ConvertOptions options;
+    std::string base; ///< that an adapter is merged into
 };
 
 struct AverageRequest {
     std::vector<std::string> sources;
     std::string output;
     std::vector<double> weights;
+    std::string base;
 };
 
 struct ExtractRequest {

@@ -1,5 +1,6 @@
 #include "core/saliency/python/export_cache.h"
 
+#include "core/base/cache_folder.h"
 #include "core/base/text.h"
 #include "core/checkpoint/writers/writers.h"
 #include "core/protocol/child_process.h"
@@ -34,14 +35,6 @@ constexpr std::array kPythonFiles{
 constexpr std::size_t kExportsKept = 8;
 constexpr int kPythonPollMs = 50;
 constexpr std::size_t kMostLinesOfPython = 16;
-
-Path exportsFolder() {
-    const char* cache = std::getenv("XDG_CACHE_HOME");
-    const char* home = std::getenv("HOME");
-    const bool hasCache = cache != nullptr && *cache != '\0';
-    return (hasCache ? Path(cache) : Path(home == nullptr ? "" : home) / ".cache") / "tensorloupe" /
-           "exports";
-}
 
 std::string jsonBytes(const Json& json) {
     return json.dump(-1, ' ', false, Json::error_handler_t::replace);
@@ -200,7 +193,7 @@ PythonExport cachedExport(const PythonModel& model, const std::vector<Shape>& in
     Json request = model.request;
     request["shapes"] = inputs;
     const std::string key = keyOfExport(model, request);
-    const Path folder = exportsFolder() / fmt::format("{:016x}", std::hash<std::string>()(key));
+    const Path folder = cacheFolder("exports") / fmt::format("{:016x}", std::hash<std::string>()(key));
     if (!isCurrentExport(folder, key)) {
         makeExport(model, request, key, folder, progress);
     }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/checkpoint/convert.h"
+#include "ui/shell/export.h"
 
 #include <QStringList>
 
@@ -20,5 +21,8 @@ struct AverageChoice {
 /// Nothing if the user cancels.
 std::optional<ConvertChoice> askHowToConvert(QWidget* parent, const Checkpoint& checkpoint);
 std::optional<AverageChoice> askWhatToAverage(QWidget* parent, const QStringList& sources);
+
+/// Asks for the weights first.
+Export averageExport(const QStringList& sources);
 
 } // namespace loupe

@@ -6,8 +6,9 @@
 namespace loupe {
 
 /// Libraries save a quantised weight as several plain tensors, which only their keys tie together. In every
-/// dict and module of the arena, this joins 8-bit floats with their scales into one tensor of real values,
-/// and marks the codes of other schemes as codes. The config beside `file` may state the size of a block.
+/// dict and module of the arena, this joins codes with their scales into one tensor of real values, and
+/// marks the codes of unknown schemes as codes. The config beside `file` may state a block's size or a
+/// version.
 void recogniseQuantisedWeights(ValueArena& arena, const Path& file);
 
 /// The way back, for writing: codes and scales under their own keys.

@@ -1,8 +1,9 @@
-#include "core/checkpoint/quantisation.h"
+#include "core/checkpoint/quantised/quantisation.h"
 
 #include "core/base/json.h"
 #include "core/base/name_filter.h"
 #include "core/base/text.h"
+#include "core/checkpoint/quantised/packed_weights.h"
 
 #include <algorithm>
 #include <array>
@@ -75,14 +76,28 @@ std::string keyBeside(const std::string& key, const KeyEndings& endings) {
 struct Surroundings {
     bool isLoneShard = false; ///< a scale may then lie in the next
     Shape block;              ///< along the last two axes; empty if it is not stated
+    Json config;              ///< of the quantisation
 };
+
+Json quantisationConfigIn(const Path& folder) {
+    const Json config = isFile(folder / "config.json") ? readJsonFile(folder / "config.json") : Json();
+    if (const Json& inside = member(config, "quantization_config"); inside.is_object()) {
+        return inside;
+    }
+    for (const auto* name : {"quantize_config.json", "quant_config.json"}) {
+        if (isFile(folder / name)) {
+            return readJsonFile(folder / name);
+        }
+    }
+    return {};
+}
 
 Surroundings surroundingsOf(const Path& file) {
     static const NameFilter kShard(R"(-\d+-of-(?!0*1\.)\d+\.(safetensors|bin)$)");
     Surroundings found{kShard.matches(file.filename().string())};
     try {
-        const Json config = readJsonFile(file.parent_path() / "config.json");
-        const Json& block = member(member(config, "quantization_config"), "weight_block_size");
+        found.config = quantisationConfigIn(file.parent_path());
+        const Json& block = member(found.config, "weight_block_size");
         if (block.is_array() && block.size() == 2 && std::ranges::all_of(block, [](const Json& side) {
                 return side.is_number_integer() && side > 0;
             })) {
@@ -241,11 +256,12 @@ private:
 } // namespace
 
 void recogniseQuantisedWeights(ValueArena& arena, const Path& file) {
-    const auto isEightBitFloat = [](const Value& value) {
-        return value.kind == Value::Kind::Tensor && isNarrowFloat(*value.tensor());
+    const auto isNarrow = [](const Value& value) {
+        return value.kind == Value::Kind::Tensor && value.tensor()->dtype != DType::Int64 &&
+               (isNarrowFloat(*value.tensor()) || isWholeNumbers(*value.tensor()));
     };
     const Surroundings surroundings =
-        std::ranges::any_of(arena.all(), isEightBitFloat) ? surroundingsOf(file) : Surroundings();
+        std::ranges::any_of(arena.all(), isNarrow) ? surroundingsOf(file) : Surroundings();
     const auto mayBeCodes = [](const Entry& entry) {
         return isKeyedTensor(entry) &&
                (isWholeNumbers(*entry.value->tensor()) || isNarrowFloat(*entry.value->tensor()));
@@ -253,6 +269,7 @@ void recogniseQuantisedWeights(ValueArena& arena, const Path& file) {
     // By index, as the arena grows on the way.
     for (std::size_t index = 0, count = arena.all().size(); index < count; ++index) {
         if (Value& value = arena.all()[index]; std::ranges::any_of(value.entries, mayBeCodes)) {
+            joinPackedWeights(value, arena, surroundings.config);
             QuantisedDict(value, arena, surroundings).recognise();
         }
     }
@@ -262,6 +279,14 @@ void separateScales(ValueArena& arena) {
     for (std::size_t index = 0, count = arena.all().size(); index < count; ++index) {
         Value& value = arena.all()[index];
         for (const Entry& entry : std::exchange(value.entries, {})) {
+            const auto parts = isKeyedTensor(entry) ? packedPartsOf(entry.key->text(), *entry.value->tensor())
+                                                    : std::vector<NamedTensor>();
+            for (const auto& [key, part] : parts) {
+                arena.insert(value, key, arena.addTensor(*part));
+            }
+            if (!parts.empty()) {
+                continue;
+            }
             const auto* scaled =
                 isKeyedTensor(entry) ? std::get_if<Scaled>(&entry.value->tensor()->encoding) : nullptr;
             value.entries.push_back(

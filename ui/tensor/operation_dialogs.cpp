@@ -1,6 +1,7 @@
-#include "ui/checkpoint/operation_dialogs.h"
+#include "ui/tensor/operation_dialogs.h"
 
 #include "core/checkpoint/state_dict.h"
+#include "core/jobs/checkpoint/writing.h"
 #include "ui/shell/file_set.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
@@ -151,6 +152,22 @@ std::optional<AverageChoice> askWhatToAverage(QWidget* parent, const QStringList
     }
     choice.suffix = dialog.suffix();
     return choice;
+}
+
+Export averageExport(const QStringList& sources) {
+    return {.title = QObject::tr("Average of checkpoints"),
+            .prepare = [sources](Export& prepared, QWidget* parent) {
+                const auto choice = askWhatToAverage(parent, sources);
+                if (choice) {
+                    prepared.suggestedName = "average." + choice->suffix;
+                    prepared.write = [choice](const Exporting& to) {
+                        to.warnings =
+                            run(AverageRequest{stdStrings(choice->sources), to.path, choice->weights},
+                                to.progress)
+                                .warnings;
+                    };
+                }
+            }};
 }
 
 } // namespace loupe

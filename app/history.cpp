@@ -1,0 +1,123 @@
+#include "app/subcommands.h"
+#include "app/terminal.h"
+#include "core/history/findings.h"
+#include "core/jobs/history/history_job.h"
+
+namespace loupe {
+namespace {
+
+using HistoryRows = std::vector<std::vector<std::string>>;
+
+std::string numberOrBlank(double number) {
+    return std::isnan(number) ? "" : formatNumber(number);
+}
+
+HistoryRows checkpointRows(const History& history) {
+    HistoryRows rows{{history.lineup.unit, "checkpoint", "norm", "change", "moved most"}};
+    for (std::size_t place = 0; place < history.lineup.checkpoints.size(); ++place) {
+        const RunCheckpoint& checkpoint = history.lineup.checkpoints[place];
+        double squares = 0;
+        double earlierSquares = 0;
+        double movedSquares = 0;
+        const TensorCourse* most = nullptr;
+        for (const TensorCourse& course : history.tensors) {
+            const TensorFigures& figures = course.figures[place];
+            if (course.role > TensorRole::AdapterFactor) {
+                continue;
+            }
+            squares +=
+                figures.hasNan || figures.hasInfinity ? NAN : std::fmax(0, figures.norm * figures.norm);
+            if (!std::isnan(figures.distance)) {
+                movedSquares += figures.distance * figures.distance;
+                earlierSquares +=
+                    std::pow(figures.distance == 0 ? figures.norm : figures.distance / figures.change, 2);
+            }
+            most = figures.change > (most == nullptr ? 0 : most->figures[place].change) ? &course : most;
+        }
+        rows.push_back({formatCount(checkpoint.step), checkpoint.path.filename(),
+                        checkpoint.fault.empty() ? formatNumber(std::sqrt(squares)) : "unreadable",
+                        numberOrBlank(std::isnan(squares) ? NAN : std::sqrt(movedSquares / earlierSquares)),
+                        most == nullptr ? "" : most->name});
+    }
+    return rows;
+}
+
+HistoryRows curveRows(const Curves& curves) {
+    constexpr std::size_t kListed = 12;
+    HistoryRows rows{{"curve", "points", "first", "last", "lowest", "at"}};
+    for (const std::string& name : curvesByInterest(curves)) {
+        if (rows.size() > kListed && curves.size() > kListed + 1) {
+            rows.push_back({fmt::format("… and {} more, which --json lists", curves.size() - kListed)});
+            break;
+        }
+        const Curve& curve = curves.at(name);
+        const auto lowest = std::ranges::min_element(curve.values, {},
+                                                     [](double value) { return std::fmin(value, HUGE_VAL); });
+        rows.push_back({name, formatCount(std::ssize(curve.values)), formatNumber(curve.values.front()),
+                        formatNumber(curve.values.back()), formatNumber(*lowest),
+                        formatCount(std::llround(curve.steps[lowest - curve.values.begin()]))});
+    }
+    return rows;
+}
+
+/// For the few that a filter lets through.
+HistoryRows courseRows(const History& history) {
+    HistoryRows rows{{"tensor", history.lineup.unit, "norm", "change", "gradient RMS"}};
+    for (const TensorCourse& course : history.tensors) {
+        for (std::size_t place = 0; place < course.figures.size(); ++place) {
+            const TensorFigures& figures = course.figures[place];
+            rows.push_back({place == 0 ? course.name : "",
+                            formatCount(history.lineup.checkpoints[place].step),
+                            figures.hasNan ? "NaN" : numberOrBlank(figures.norm),
+                            numberOrBlank(figures.change), numberOrBlank(figures.gradientRms)});
+        }
+    }
+    return rows;
+}
+
+void printHistory(const HistoryResult& result) {
+    const History& history = *result.history;
+    printLine(summaryOf(history));
+    const bool isFiltered = !result.request.filter.empty();
+    for (const auto& [rows, alignment] :
+         {isFiltered ? std::pair(courseRows(history), "lrrrr") : std::pair(checkpointRows(history), "rlrrl"),
+          std::pair(curveRows(*history.curves), "lrrrrr")}) {
+        if (rows.size() > 1) {
+            printLine();
+            printTable(rows, alignment);
+        }
+    }
+    printLine();
+    for (const std::string& remark : remarksOnSetAside(history)) {
+        printLine(printable(remark));
+    }
+    for (const FoldedFinding& fold : folded(history.findings)) {
+        const RunFinding& finding = fold.first;
+        printLine(printable(
+            fmt::format("{}: {}{}{}{}", finding.isError ? "error" : "warning", finding.id,
+                        finding.step && finding.id != "frozen"
+                            ? fmt::format(" at {} {}", history.lineup.unit, formatCount(*finding.step))
+                            : "",
+                        fold.tensors.empty() ? "" : " in ", fold.subject())));
+        printLine("  " + printable(finding.message));
+    }
+    if (history.findings.empty()) {
+        printLine("No findings.");
+    }
+}
+
+} // namespace
+
+ExitStatus historyInTerminal(const HistoryRequest& request, bool asJson) {
+    const HistoryResult result = run(request, terminalProgress());
+    printWarnings(result.history->warnings);
+    if (asJson) {
+        printJson(jsonOf(result));
+    } else {
+        printHistory(result);
+    }
+    const bool hasError = std::ranges::any_of(result.history->findings, &RunFinding::isError);
+    return request.check && hasError ? CheckFoundSomething : Done;
+}
+
+} // namespace loupe

@@ -1,0 +1,135 @@
+#include "core/checkpoint/adapters/merge_verdict.h"
+
+#include "core/checkpoint/adapters/merging.h"
+#include "core/checkpoint/tensor_pairing.h"
+#include "core/tensor/derived.h"
+#include "core/tensor/distance.h"
+#include "core/tensor/read_values.h"
+#include "core/tensor/rows.h"
+
+#include <numeric>
+
+namespace loupe {
+namespace {
+
+using TensorsByName = std::map<std::string, SharedTensor>;
+
+TensorsByName byName(const std::vector<NamedTensor>& tensors) {
+    TensorsByName named;
+    for (const auto& [name, tensor] : tensors) {
+        named[name] = tensor;
+    }
+    return named;
+}
+
+TensorsByName tunedByBaseNames(const Checkpoint& base, const Checkpoint& tuned) {
+    const TensorPairing pairing = pairTensors(base, tuned);
+    TensorsByName named;
+    for (const auto& [inBase, inTuned] : pairing.matching.pairs) {
+        named[pairing.a[inBase].name] = pairing.b[inTuned].tensor;
+    }
+    return named;
+}
+
+/// The squared distance of each of the named weights, on the rows that both have.
+std::vector<double> squaresBetween(const std::vector<std::string>& names, const TensorsByName& from,
+                                   const TensorsByName& to, const Progress& progress) {
+    std::vector<TensorPair> pairs;
+    for (const std::string& name : names) {
+        const auto a = from.find(name);
+        const auto b = to.find(name);
+        const bool hasBoth = a != from.end() && b != to.end() && !b->second->shape.empty();
+        const std::int64_t rows = hasBoth ? std::min(a->second->shape[0], b->second->shape[0]) : 0;
+        if (!hasBoth || firstRows(a->second, rows)->shape != firstRows(b->second, rows)->shape ||
+            b->second->holdsCodes || !whyUnreadable(*b->second).empty()) {
+            throw Error(
+                fmt::format("it has no readable weight like {}, which the adapter changes", inQuotes(name)),
+                "Name the base first, and then the model that was made from it.");
+        }
+        pairs.push_back({name, firstRows(a->second, rows), firstRows(b->second, rows)});
+    }
+    std::vector<double> squares;
+    for (const Distance& distance : distancesOf(pairs, progress)) {
+        squares.push_back(distance.nonFiniteChanges > 0 ? NAN : distance.differenceSquares);
+    }
+    return squares;
+}
+
+double sumOf(const std::vector<double>& numbers) {
+    return std::accumulate(numbers.begin(), numbers.end(), 0.0);
+}
+
+MergeVerdict verdictOfTimes(double share, std::size_t times) {
+    constexpr std::array kVerdicts{"not-merged", "merged", "merged-twice"};
+    constexpr std::array kWords{"The adapter was not merged", "The adapter was merged, once",
+                                "The adapter was merged twice"};
+    return {share, kVerdicts.at(times), fmt::format("{}: its share is {:.3f}.", kWords.at(times), share)};
+}
+
+} // namespace
+
+MergeVerdict mergeVerdictOf(const Checkpoint& base, const Checkpoint& tuned, const Adapter& adapter,
+                            const Progress& progress) {
+    const Merged exact = withAdapter(base, adapter, Rounding::None);
+    const std::vector<std::string>& names = exact.updated;
+    // Whole tensors that the adapter brings are where its updates start from.
+    Adapter replacing = adapter;
+    replacing.updates.clear();
+    const Checkpoint start = withAdapter(base, replacing, Rounding::None).checkpoint;
+    const TensorsByName before = byName(start.tensors);
+    const TensorsByName merged = byName(exact.checkpoint.tensors);
+    const TensorsByName after = tunedByBaseNames(start, tuned);
+    const auto toTuned = [&](const TensorsByName& from) {
+        return blaming(tuned.path, [&] { return squaresBetween(names, from, after, progress); });
+    };
+    const std::vector<double> update = squaresBetween(names, before, merged, progress);
+    const std::vector<double> moved = toTuned(before);
+    const std::vector<double> missed = toTuned(merged);
+    if (sumOf(update) == 0) {
+        return {NAN, "other",
+                "The adapter changes nothing, as it was never trained, so a merge leaves no trace."};
+    }
+    const auto shareOf = [](double ofUpdate, double ofMoved, double ofMissed) {
+        return (ofMoved + ofUpdate - ofMissed) / (2 * ofUpdate);
+    };
+    const double share = shareOf(sumOf(update), sumOf(moved), sumOf(missed));
+    if (std::isnan(share)) {
+        return {NAN, "other", "The adapter's share cannot be measured, as the weights have NaN or infinity."};
+    }
+    const double times = std::clamp(std::round(share), 0.0, 2.0);
+    std::string odd;
+    for (std::size_t place = 0; odd.empty() && place < names.size(); ++place) {
+        if (const double own = shareOf(update[place], moved[place], missed[place]);
+            update[place] > 0 && std::abs(own - times) > 0.5) {
+            odd = fmt::format(", and {:.3f} in {}", own, inQuotes(names[place]));
+        }
+    }
+    const bool isWhole = std::abs(share - times) <= 0.1 && odd.empty();
+    if (sumOf(moved) == 0 || (isWhole && times > 0)) {
+        return verdictOfTimes(share, static_cast<std::size_t>(times));
+    }
+    // A narrow type loses much of a small update, and DoRA's second merge is not its first again.
+    Adapter updating = adapter;
+    updating.replacements.clear();
+    Checkpoint rounded = withAdapter(base, adapter, Rounding::ToBaseType).checkpoint;
+    for (const std::size_t merges : {1, 2}) {
+        TensorsByName expected = byName(rounded.tensors);
+        for (const std::string& name : names) {
+            expected[name] = castTo(after.at(name)->dtype, expected[name]);
+        }
+        if (sumOf(toTuned(expected)) < 0.01 * sumOf(moved)) {
+            return verdictOfTimes(share, merges);
+        }
+        rounded = withAdapter(rounded, updating, Rounding::ToBaseType).checkpoint;
+    }
+    if (isWhole) {
+        return verdictOfTimes(share, 0);
+    }
+    return {
+        share, "other",
+        fmt::format(
+            "The adapter's share is {:.3f}{}: it was merged in part, at another scale, or from another step.",
+            share, odd)};
+}
+
+} // namespace loupe
