@@ -37,7 +37,7 @@ Error unknownFormat(const ByteRange& file) {
 
 Contents readContents(const Reading& reading) {
     if (isFolder(reading.path)) {
-        return readPaddleRecords(reading);
+        return isDeepSpeedFolder(reading.path) ? readDeepSpeed(reading) : readPaddleRecords(reading);
     }
     const ByteRange file = openFile(reading.files.emplace_back(reading.path));
     const Format* format = formatOf(file);
@@ -135,7 +135,8 @@ Checkpoint openCheckpoint(const Path& path, const Progress& progress) {
     const Path file = isFolder(path) ? blaming(path, [&] { return weightsIn(path); }) : path;
     progress.report("Opening " + file.filename().string());
     Checkpoint checkpoint = blaming(file, [&] {
-        return openCheckpointFile(file, file != path ? adapterBeside(file) : Path(), progress);
+        return openCheckpointFile(file, file != path && !isFolder(file) ? adapterBeside(file) : Path(),
+                                  progress);
     });
     if (file != path) {
         checkpoint.folder = path;

@@ -39,6 +39,14 @@ bool isDeepSpeedFolder(const Path& folder) {
            isFile(folder / "zero_pp_rank_0_mp_rank_00_model_states.pt");
 }
 
+Path latestDeepSpeedStep(const Path& folder) {
+    constexpr std::size_t kLongestName = 256;
+    const std::string name(
+        trimmed(isFile(folder / "latest") ? openFile(folder / "latest").head(kLongestName) : ""));
+    const bool isInside = !name.empty() && !name.starts_with('.') && !contains(name, "/");
+    return isInside && isDeepSpeedFolder(folder / name) ? folder / name : Path();
+}
+
 Path adapterBeside(const Path& weights) {
     for (const auto* name : {"adapter_model.safetensors", "adapter_model.bin"}) {
         if (Path adapter = weights.parent_path() / name;
@@ -60,7 +68,7 @@ std::vector<Path> checkpointFilesIn(const Path& folder) {
         // Other programs' protocol buffers and archives begin like ours.
         const Format* format = formatOfFile(entry.path());
         const bool isKnown = format != nullptr && (format->read != readOnnx || name.ends_with(".onnx")) &&
-                             !name.ends_with(".zip");
+                             !name.ends_with(".zip") && !contains(name, ".data-0");
         if (isKnown || kNamedSo.matches(name)) {
             files.push_back(entry.path());
         }
@@ -116,6 +124,14 @@ Path weightsIn(const Path& folder) {
             return folder / name;
         }
     }
+    if (isDeepSpeedFolder(folder)) {
+        return folder;
+    }
+    for (const Path& inner : {latestDeepSpeedStep(folder), folder / "variables" / "variables.index"}) {
+        if (std::filesystem::exists(inner)) {
+            return inner;
+        }
+    }
     std::vector<std::string> found;
     std::vector<std::string> indexes;
     std::size_t paddleRecords = 0;
@@ -123,7 +139,8 @@ Path weightsIn(const Path& folder) {
         const Path& path = entry.path();
         if (const Format* format =
                 isFile(path) && path.extension() != ".info" ? formatOfFile(path) : nullptr) {
-            if (format->read == readShards || format->read == readDistributed) {
+            if (format->read == readShards || format->read == readDistributed ||
+                format->read == readTensorFlow) {
                 indexes.push_back(path.filename());
             } else {
                 found.push_back(path.filename());

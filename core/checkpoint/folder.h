@@ -7,7 +7,8 @@
 
 namespace loupe {
 
-/// The file to open for a model's folder, or the folder itself if it has a file for each Paddle variable.
+/// The file to open for a model's folder, or a folder if it has a file for each Paddle variable or each of
+/// DeepSpeed's ranks.
 Path weightsIn(const Path& folder);
 
 /// A PEFT adapter that lies beside a whole model's weights, and that transformers would load with them. Empty
@@ -27,6 +28,9 @@ bool isTrainingFile(const std::string& name);
 
 /// Whether it is one step of a run with DeepSpeed.
 bool isDeepSpeedFolder(const Path& folder);
+
+/// The step that the file "latest" names. Empty if there is none.
+Path latestDeepSpeedStep(const Path& folder);
 
 /// The names under which libraries save a model, best first.
 std::span<const char* const> usualWeightFiles();

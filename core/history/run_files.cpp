@@ -42,7 +42,7 @@ bool isNamedAsStep(const Path& folder) {
 /// Shards and their index are one checkpoint, and so are TensorFlow's files.
 bool isLooseSave(const Path& file) {
     static const NameFilter kName(
-        R"((?i)\.(pt|pth|ckpt|safetensors|bin|pth\.tar|pt\.tar|tar|npz|pkl|pdparams|h5|hdf5|keras|msgpack|index|gguf|chkpt|model)$|^(checkpoint|ckpt|model)[-_]?\d+$)");
+        R"((?i)\.(pt|pth|ckpt|safetensors|bin|pth\.tar|pt\.tar|tar|npz|pkl|pdparams|h5|hdf5|keras|joblib|msgpack|index|gguf|chkpt|model)$|^(checkpoint|ckpt|model)[-_]?\d+$)");
     static const NameFilter kSurely(R"((?i)\.(pt|pth|ckpt|safetensors|pth\.tar)$)");
     const std::string name = file.filename();
     if (!kName.matches(name) || (isTrainingFile(name) && !name.starts_with("optimizer"))) {
@@ -137,7 +137,7 @@ private:
         }
         const std::vector<Path> entries = entriesOf(folder);
         const bool isSave =
-            hasUsualWeights(folder) ||
+            hasUsualWeights(folder) || (isNamedAsStep(folder) && !latestDeepSpeedStep(folder).empty()) ||
             (isNamedAsStep(folder) && std::ranges::none_of(entries, [](const Path& entry) {
                  return isFolder(entry) || (isLooseSave(entry) && !isTrainingFile(entry.filename()));
              }));

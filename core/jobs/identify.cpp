@@ -128,6 +128,24 @@ void sortByKind(const std::vector<std::string>& sources, bool hasModel, Identifi
     keepOnlyIndexes(files.checkpoints);
 }
 
+bool isTrainingRun(const Identified& files, const std::vector<FileFacts>& all) {
+    const auto isStep = [](const FileFacts& facts) {
+        return facts.isCheckpoint && !facts.isArray && !facts.isGraph && !facts.isBatch &&
+               !facts.hasTagScores;
+    };
+    const auto isOfRun = [&](const FileFacts& facts) {
+        return (facts.isRun && !facts.isBatch) || isStep(facts);
+    };
+    if (all.size() >= 2 && std::ranges::all_of(all, isStep)) {
+        // Two are compared. With one adapter, a third asks whether it was merged.
+        return all.size() >= 3 && std::ranges::count_if(files.checkpoints, [](const Path& path) {
+                                      return path.stem() == "adapter_model" ||
+                                             isFile(path / "adapter_config.json");
+                                  }) != 1;
+    }
+    return std::ranges::any_of(all, &FileFacts::isRun) && std::ranges::all_of(all, isOfRun);
+}
+
 std::string jobShownBy(const Identified& files) {
     std::vector<FileFacts> all;
     for (const auto* kind : {&files.checkpoints, &files.pictures, &files.texts}) {
@@ -138,19 +156,7 @@ std::string jobShownBy(const Identified& files) {
     if (all.empty()) {
         return {};
     }
-    // Three or more checkpoints are steps of a run, unless one is an adapter: that asks whether it was
-    // merged.
-    const auto adapters = std::ranges::count_if(files.checkpoints, [](const Path& path) {
-        return path.stem() == "adapter_model" || isFile(path / "adapter_config.json");
-    });
-    const auto isStep = [](const FileFacts& facts) {
-        return facts.isCheckpoint && !facts.isArray && !facts.isGraph && !facts.isBatch &&
-               !facts.hasTagScores;
-    };
-    if ((std::ranges::any_of(all, &FileFacts::isRun) &&
-         std::ranges::all_of(all, [&](const FileFacts& facts) { return facts.isRun || isStep(facts); }) &&
-         !(all.size() == 2 && std::ranges::all_of(all, isStep))) ||
-        (all.size() >= 3 && adapters != 1 && std::ranges::all_of(all, isStep))) {
+    if (isTrainingRun(files, all)) {
         return "history";
     }
     const auto isForBatches = [](const FileFacts& facts) { return facts.isSound || facts.isBatch; };

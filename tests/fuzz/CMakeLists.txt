@@ -7,5 +7,6 @@ function(loupe_fuzzer name library)
 endfunction()
 
 loupe_fuzzer(readers loupe_checkpoint)
+loupe_fuzzer(logs loupe_history)
 loupe_fuzzer(graphs loupe_network)
 loupe_fuzzer(onnx loupe_engine)

@@ -281,6 +281,10 @@ std::vector<Export> HistoryPage::exports() const {
     };
     std::vector<Export> all{{tr("Report (HTML)"), "history.html", write},
                             {tr("All figures (CSV)"), "history.csv", write}};
+    if (m_steps.size() > 1) {
+        all.push_back(averageExport(pathsAt(selectedPlaces())));
+        all.back().title = tr("Average of the selected steps");
+    }
     if (!m_history->curves->empty()) {
         all.push_back(chartExport(tr("Chart of the first curve"), "curve", m_curves[0]->chart()));
     }

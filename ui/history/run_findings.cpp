@@ -5,6 +5,8 @@
 #include "ui/widgets/theme.h"
 
 #include <QListWidget>
+#include <QPainter>
+#include <QStyledItemDelegate>
 
 namespace loupe {
 namespace {
@@ -21,9 +23,48 @@ QString textOf(const FoldedFinding& fold, const std::string& unit) {
                                  ? fmt::format(" at {} {}", unit, formatCount(*finding.step))
                                  : "";
     return shown(fmt::format("{}{}{}{}", kTitles.at(finding.id), when, fold.tensors.empty() ? "" : ": ",
-                             fold.subject())) +
-           QChar::LineSeparator + shown(finding.message);
+                             fold.subject()))
+               .replace('.', QStringLiteral(".\u200B")) + // so that long names wrap
+           '\n' +
+           shown(finding.message);
 }
+
+/// A heading, and under it an explanation in a quieter colour.
+class FindingDelegate final : public QStyledItemDelegate {
+public:
+    explicit FindingDelegate(QListWidget* list) : QStyledItemDelegate(list), m_list(list) {}
+
+    QSize sizeHint(const QStyleOptionViewItem& option, const QModelIndex& index) const override {
+        const int width = m_list->viewport()->width();
+        const QRect room = QRect(0, 0, width, 10'000).marginsRemoved(kTextMargins);
+        return {width, option.fontMetrics.boundingRect(room, kWrapping, index.data().toString()).height() +
+                           kTextMargins.top() + kTextMargins.bottom()};
+    }
+
+    void paint(QPainter* painter, const QStyleOptionViewItem& option,
+               const QModelIndex& index) const override {
+        if (option.state.testFlag(QStyle::State_Selected)) {
+            painter->fillRect(option.rect, translucent(theme().accent, 0.18F));
+        }
+        index.data(Qt::DecorationRole)
+            .value<QIcon>()
+            .paint(painter, QRect(option.rect.topLeft() + QPoint(12, 6), QSize(16, 16)));
+        const QStringList lines = index.data().toString().split('\n');
+        QRect room = option.rect.marginsRemoved(kTextMargins);
+        for (qsizetype line = 0; line < lines.size(); ++line) {
+            QRect used;
+            painter->setPen(line + 1 < lines.size() ? theme().text : theme().muted);
+            painter->drawText(room, kWrapping, lines[line], &used);
+            room.setTop(used.bottom() + 1);
+        }
+    }
+
+private:
+    static constexpr QMargins kTextMargins{36, 6, 12, 6};
+    static constexpr int kWrapping = Qt::TextWordWrap;
+
+    QListWidget* m_list;
+};
 
 } // namespace
 
@@ -31,9 +72,7 @@ RunFindings::RunFindings() : m_title(makeLabel()), m_list(new QListWidget) {
     setProperty("surface", "panel");
     m_list->setAccessibleName(tr("Findings"));
     m_list->setFrameShape(NoFrame);
-    m_list->setWordWrap(true);
-    m_list->setSpacing(2);
-    m_list->setTextElideMode(Qt::ElideNone);
+    m_list->setItemDelegate(new FindingDelegate(m_list));
     m_list->setResizeMode(QListView::Adjust);
     m_list->setVerticalScrollMode(QListView::ScrollPerPixel);
     m_list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);

@@ -67,7 +67,7 @@ void HeatGrid::showFigures(Figures figures) {
         const auto low = values.begin() + std::ssize(values) / 20;
         std::ranges::nth_element(values, low);
         m_most = std::ranges::max(values);
-        m_least = std::clamp(*low, m_most * 1e-4, m_most / 1.01);
+        m_least = std::clamp(*low, m_most * 1e-4, m_most / 2);
         m_bar->setLogScale(findColourMap("viridis"), m_least, m_most);
     }
     refresh();

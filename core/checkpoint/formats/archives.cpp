@@ -57,14 +57,13 @@ Contents readZip(const Reading& reading) {
         return readNpz(reading, archive);
     }
     if (archive.find("model.weights.h5")) {
-        throw Error("this is a Keras model (.keras), which cannot be read",
-                    "Save its weights with numpy.savez.");
+        return readKeras(reading, archive);
     }
     if (folderWith(archive, ".data/extern_modules")) {
         throw Error("this is a torch.package archive, which cannot be read",
                     "Load it with PackageImporter, and save the state dict.");
     }
-    throw Error("this is a zip archive, but not one that PyTorch or NumPy wrote",
+    throw Error("this is a zip archive, but not one that PyTorch, NumPy or Keras wrote",
                 "Unpack it, and open the checkpoint inside.");
 }
 

@@ -13,6 +13,7 @@ Contents readTorchScript(const Reading& reading, const ZipArchive& archive, cons
 Contents readPt2(const Reading& reading, const ZipArchive& archive, const std::string& top);
 /// From before PyTorch 2.8.
 Contents readEarlyPt2(const Reading& reading, const ZipArchive& archive, const std::string& top);
+Contents readKeras(const Reading& reading, const ZipArchive& archive);
 Contents readNpz(const Reading& reading, const ZipArchive& archive);
 
 /// The inputs that a TorchScript file was traced with, without their values. None if the file does not say.

@@ -46,7 +46,7 @@ std::span<const Format> formatTable();
 const Format* formatOf(const ByteRange& file);
 
 bool looksLikeZip(std::string_view head);
-/// Any kind: torch.save, TorchScript, .pt2 or .npz.
+/// Any kind: torch.save, TorchScript, .pt2, .npz or .keras.
 Contents readZip(const Reading& reading);
 bool looksLikeTorchLegacy(std::string_view head);
 Contents readTorchLegacy(const Reading& reading);
@@ -66,6 +66,22 @@ bool looksLikeDistributedMetadata(std::string_view head);
 Contents readDistributed(const Reading& reading);
 bool looksLikePickle(std::string_view head);
 Contents readPickle(const Reading& reading);
+/// Under zlib or gzip, as joblib writes it.
+bool looksLikeCompressedPickle(std::string_view head);
+Contents readCompressedPickle(const Reading& reading);
+
+bool looksLikeHdf5(std::string_view head);
+Contents readHdf5(const Reading& reading);
+
+bool looksLikeTensorFlowIndex(std::string_view head);
+Contents readTensorFlow(const Reading& reading);
+
+bool looksLikeFlax(std::string_view head);
+Contents readFlax(const Reading& reading);
+
+/// The folder of one step.
+Contents readDeepSpeed(const Reading& reading);
+
 bool looksLikeTorch7(std::string_view head);
 Contents readTorch7(const Reading& reading);
 bool looksLikePaddleRecord(std::string_view head);

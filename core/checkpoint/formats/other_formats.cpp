@@ -3,6 +3,7 @@
 #include "core/base/error.h"
 #include "core/base/name_filter.h"
 #include "core/base/text.h"
+#include "core/checkpoint/formats/formats.h"
 
 #include <fmt/format.h>
 
@@ -26,15 +27,14 @@ constexpr const char* kUnpack = "Unpack it, and open the checkpoint inside.";
 /// Matched against the first bytes, in hexadecimal.
 constexpr auto kMarkedFormats = std::to_array<OtherFormat>({
     {"compressed with gzip", "Unpack it with gunzip first.", "^1f8b"},
-    {"compressed with zlib, as joblib.dump may do", kSaveWithNumpy, "^78(01|5e|9c|da)"},
+    {"compressed with zlib", kUnpack, "^78(01|5e|9c|da)"},
     {"compressed with bzip2", kUnpack, "^425a68"},
     {"compressed with xz", kUnpack, "^fd377a585a00"},
+    {"compressed with LZMA", kUnpack, "^5d0000(10|20|40|80|00)0[0-4]ff"},
     {"compressed with Zstandard", kUnpack, "^28b52ffd"},
     {"compressed with LZ4", kUnpack, "^04224d18"},
     {"a 7-Zip archive", kUnpack, "^377abcaf271c"},
     {"a RAR archive", kUnpack, "^526172211a07"},
-    {"an HDF5 file, as Keras writes", kSaveWithNumpy, "^89484446"},
-    {"a MessagePack file, as Flax writes", kSaveWithNumpy, "^(8[1-9a-f]|de....)([ab].|d9..)[2-7]"},
     {"a TensorFlow Lite model", kOpenTheSource, "^.{8}54464c33"},
     {"an ExecuTorch program", kOpenTheSource, "^.{8}45543[0-9]3[0-9]"},
     {"an ONNX Runtime model (.ort)", "Open the .onnx file that it was made from.", "^.{8}4f52544d"},
@@ -49,10 +49,11 @@ constexpr auto kMarkedFormats = std::to_array<OtherFormat>({
 
 /// Protocol buffers and bare arrays have no mark, so these are matched against the file's name.
 constexpr auto kNamedFormats = std::to_array<OtherFormat>({
-    {"a part of a TensorFlow checkpoint", kSaveWithNumpy, R"(\.(index|meta|data-\d+-of-\d+)$)"},
-    {"a TensorFlow SavedModel", kSaveWithNumpy, R"(^(saved_model|keras_metadata|fingerprint)\.pb$)"},
+    {"a part of a TensorFlow checkpoint", "Open the .index file beside it.", R"(\.(meta|data-\d+-of-\d+)$)"},
+    {"the graph of a TensorFlow SavedModel", "Open its folder to see the variables.",
+     R"(^(saved_model|keras_metadata|fingerprint)\.pb$)"},
     {"a protocol buffer, as TensorFlow's graphs are", kSaveWithNumpy, R"(\.pb$)"},
-    {"a TensorBoard event file", kOpenTheWeights, R"(\.tfevents\.)"},
+    {"a TensorBoard event file", "See its curves with tensorloupe history.", R"(\.tfevents\.)"},
     {"a Core ML model", kOpenTheSource, R"(\.mlmodel$)"},
     {"a Caffe model", kSaveWithNumpy, R"(\.caffemodel$)"},
     {"a Darknet weights file", kSaveWithNumpy, R"(\.weights$)"},
@@ -73,19 +74,14 @@ void refuseIfMarked(std::span<const OtherFormat> formats, std::string_view subje
 } // namespace
 
 void refuseOtherFormat(const Path& path, const ByteRange& file) {
-    constexpr std::size_t kSearchedBytes = 16 << 20;
     std::string digits;
     for (const unsigned char byte : file.head(8)) {
         digits += fmt::format("{:02x}", byte);
     }
-    // joblib puts each array's bytes in the middle of its pickle.
-    if (digits.starts_with("80") && contains(file.head(kSearchedBytes), "joblib.numpy_pickle")) {
-        throw Error("this is a joblib file, which tensorloupe does not read",
-                    "Load it with joblib, and save it with pickle.dump.");
-    }
     refuseIfMarked(kNamedFormats, lowerCase(path.filename().string()));
     // A safetensors file begins with its header's length, which may equal any short mark.
-    if (!digits.ends_with("00000000") || digits.starts_with("12010000")) {
+    if ((!digits.ends_with("00000000") || digits.starts_with("12010000")) &&
+        !looksLikeCompressedPickle(file.head(kSniffedBytes))) {
         refuseIfMarked(kMarkedFormats, digits);
     }
 }

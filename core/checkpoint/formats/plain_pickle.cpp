@@ -1,6 +1,6 @@
 #include "core/base/name_filter.h"
 #include "core/base/text.h"
-#include "core/checkpoint/formats/formats.h"
+#include "core/checkpoint/formats/joblib.h"
 #include "core/checkpoint/pickle/unpickle.h"
 #include "core/tensor/derived.h"
 
@@ -75,13 +75,16 @@ Contents readPickle(const Reading& reading) {
         return *(storage = storage != nullptr ? storage : readTorchLegacy(reading.of(bytes.bytes())).root);
     };
     ByteReader reader(reading.file);
-    const Value& root = unpickle(reader, reading.arena, reading.progress, {.loadStorage = loadStorage});
+    bool isOfJoblib = false;
+    const auto afterBuild = [&](Value& object) { isOfJoblib |= readJoblibArray(object, reader, reading); };
+    const Value& root = unpickle(reader, reading.arena, reading.progress,
+                                 {.loadStorage = loadStorage, .afterBuild = afterBuild});
     if (reader.remaining() > 1) {
         reading.warnings.push_back(fmt::format("Only the file's first pickle is shown; {} follow it.",
                                                formatBytes(reader.remaining())));
     }
-    if (!isPaddles(root, reading.arena)) {
-        return {"pickle", &root};
+    if (isOfJoblib || !isPaddles(root, reading.arena)) {
+        return {isOfJoblib ? "joblib" : "pickle", &root};
     }
     return {"paddle-pickle",
             root.find(kPaddleSlices) != nullptr ? &withSlicesJoined(root, reading.arena) : &root};

@@ -5,7 +5,6 @@
 #include <vector>
 
 namespace loupe {
-namespace {
 
 std::uint64_t readVarint(ByteReader& reader) {
     std::uint64_t number = 0;
@@ -18,8 +17,6 @@ std::uint64_t readVarint(ByteReader& reader) {
     }
     throw damagedFile("its protocol buffer has a number that does not end");
 }
-
-} // namespace
 
 bool ProtoReader::next() {
     enum WireType { Varint = 0, Fixed64 = 1, Sized = 2, Fixed32 = 5 };

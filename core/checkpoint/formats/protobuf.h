@@ -6,6 +6,8 @@
 
 namespace loupe {
 
+std::uint64_t readVarint(ByteReader& reader);
+
 /// Steps through the fields of a protocol buffer. Libraries want the whole message in memory; this leaves a
 /// long field, such as a tensor's data, in the file.
 class ProtoReader {

@@ -46,8 +46,7 @@ Value* arrayOf(const Value& dtype, const Shape& shape, bool fortranOrder, const 
     if (data.kind != Value::Kind::Bytes && !isString) {
         return nullptr;
     }
-    std::int64_t budget = 2000;
-    return &numpyArray(typeOf(dtype, budget), shape, fortranOrder,
+    return &numpyArray(numpyTypeOf(dtype), shape, fortranOrder,
                        isString ? ByteRange::inMemory(data.text()) : data.bytes(), arena);
 }
 
@@ -91,6 +90,11 @@ Value* scalarOf(Value* array, ValueArena& arena) {
 }
 
 } // namespace
+
+NumpyType numpyTypeOf(const Value& dtype) {
+    std::int64_t budget = 2000;
+    return typeOf(dtype, budget);
+}
 
 Value* callNumpy(std::string_view function, const Value& arguments, ValueArena& arena) {
     if (function == "numpy._core.multiarray._reconstruct") {

@@ -1,8 +1,10 @@
 #pragma once
 
-#include "core/tensor/value.h"
+#include "core/checkpoint/formats/numpy_types.h"
 
 namespace loupe {
+
+NumpyType numpyTypeOf(const Value& dtype);
 
 /// What one of NumPy's constructors would make. Null for any other function, and for arrays of objects.
 Value* callNumpy(std::string_view function, const Value& arguments, ValueArena& arena);

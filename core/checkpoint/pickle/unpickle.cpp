@@ -136,6 +136,9 @@ private:
         case Build: {
             const Value& state = pop();
             m_objects.build(below(0), state);
+            if (m_hooks.afterBuild) {
+                m_hooks.afterBuild(below(0));
+            }
             return true;
         }
         case PersId:

@@ -14,6 +14,8 @@ struct PickleHooks {
     std::function<Value&(const Value& id)> loadPersistent;
     /// Reads the argument of torch.storage._load_from_bytes.
     std::function<const Value&(const Value& bytes)> loadStorage;
+    /// Is given each object once it has its state, and may read on from the pickle's reader.
+    std::function<void(Value& object)> afterBuild;
 };
 
 /// Reads one pickle, of any protocol, as data. Nothing that it names is imported or called: tensors,

@@ -1,34 +1,15 @@
 #include "core/base/text.h"
+#include "core/checkpoint/formats/crc32c.h"
 #include "core/history/logs/curves.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <cstring>
 #include <fstream>
 
 namespace loupe {
 namespace {
-
-constexpr std::array<std::uint32_t, 256> kCastagnoli = [] {
-    std::array<std::uint32_t, 256> table{};
-    for (std::uint32_t byte = 0; byte < table.size(); ++byte) {
-        table[byte] = byte;
-        for (int bit = 0; bit < 8; ++bit) {
-            table[byte] = (table[byte] >> 1U) ^ ((table[byte] & 1U) * 0x82F6'3B78U);
-        }
-    }
-    return table;
-}();
-
-std::uint32_t maskedChecksum(std::string_view bytes) {
-    std::uint32_t sum = ~0U;
-    for (const char byte : bytes) {
-        sum = kCastagnoli[(sum ^ static_cast<std::uint8_t>(byte)) & 0xFFU] ^ (sum >> 8U);
-    }
-    return std::rotr(~sum, 15) + 0xA282'EAD8U;
-}
 
 template <class Number>
 Number numberAtStart(std::string_view bytes) {
@@ -216,7 +197,7 @@ Log readEventFile(const Path& path, const Progress& progress) {
         progress.throwIfCancelled();
         const std::string_view header = file.take(kHeader);
         const auto length = numberAtStart<std::uint64_t>(header);
-        if (maskedChecksum(header.substr(0, 8)) != numberAtStart<std::uint32_t>(header.substr(8))) {
+        if (maskedCrc32c(header.substr(0, 8)) != numberAtStart<std::uint32_t>(header.substr(8))) {
             if (file.position() == kHeader) {
                 throw Error("this is not an event file of TensorBoard's, or its start is damaged");
             }
@@ -232,7 +213,7 @@ Log readEventFile(const Path& path, const Progress& progress) {
             continue;
         }
         const std::string_view record = file.take(length + kChecksum);
-        if (maskedChecksum(record.substr(0, length)) == numberAtStart<std::uint32_t>(record.substr(length))) {
+        if (maskedCrc32c(record.substr(0, length)) == numberAtStart<std::uint32_t>(record.substr(length))) {
             addEvent(record.substr(0, length), log);
         } else {
             ++damaged;

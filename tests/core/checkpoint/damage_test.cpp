@@ -13,7 +13,9 @@ void addIntactFiles() {
     for (const auto* name :
          {"training_zip_2.pt", "training_legacy_2.pt", "training_legacy_4.pt", "deflated.pt", "encoded.pt",
           "dtypes.safetensors", "fortran.npy", "../formats/arrays.npz", "../formats/exported.pt2",
-          "../formats/linear.t7", "../formats/tensors_4.pkl", "../formats/paddle_variables/fc.w_0"}) {
+          "../formats/linear.t7", "../formats/tensors_4.pkl", "../formats/paddle_variables/fc.w_0",
+          "../frameworks/layouts.h5", "../frameworks/model.keras", "../frameworks/state.msgpack",
+          "../frameworks/plain.joblib"}) {
         QTest::newRow(name) << 0;
     }
 }

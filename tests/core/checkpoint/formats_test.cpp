@@ -87,7 +87,8 @@ class FormatsTest : public QObject {
 
 private slots:
     void fixturesHoldWhatTheirWritersSay_data() {
-        addFilesOf({fixture("checkpoints"), fixture("formats"), fixture("user_checkpoints")});
+        addFilesOf(
+            {fixture("checkpoints"), fixture("formats"), fixture("user_checkpoints"), fixture("frameworks")});
     }
     void fixturesHoldWhatTheirWritersSay() { compareWithExpected(); }
 
