@@ -83,7 +83,7 @@ public:
         blaming(path, [&] { openFile(path); });
         const std::string extension = lowerCase(path.extension().string());
         if (isEventFile(path) || isOneOf(extension, ".csv .tsv .log .txt") ||
-            path.filename() == "trainer_state.json") {
+            (extension == ".json" && !looksLikeCheckpoint(path))) {
             auto& ofText = extension == ".json" ? m_files.trainerStates : m_files.tables;
             (isEventFile(path) ? m_files.eventFiles : ofText).push_back(path);
             m_files.namedLogs.push_back(path);

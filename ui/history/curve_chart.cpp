@@ -42,6 +42,7 @@ protected:
 
 CurveChart::CurveChart(const QString& name) : Chart(name) {
     QCustomPlot& chart = plot();
+    chart.setMinimumSize(120, 80);
     chart.xAxis->setTicker(QSharedPointer<StepTicker>::create());
     chart.axisRect()->setMinimumMargins({14, 22, 14, 4});
     chart.axisRect()->setRangeDrag(Qt::Horizontal);

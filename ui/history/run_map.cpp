@@ -1,5 +1,6 @@
 #include "ui/history/run_map.h"
 
+#include "core/checkpoint/model_type.h"
 #include "core/checkpoint/optimizer/parameter_order.h"
 #include "core/image/qt/picture_file.h"
 #include "ui/widgets/cell_grid.h"
@@ -21,17 +22,20 @@ namespace {
 constexpr std::array kMapFigures{&TensorFigures::change, &TensorFigures::gradientRms, &TensorFigures::norm};
 
 /// The file's, unless that is only alphabetical.
-std::vector<std::size_t> orderOfRows(const std::vector<TensorCourse>& tensors) {
+std::vector<std::size_t> orderOfRows(const History& history) {
+    const std::vector<TensorCourse>& tensors = history.tensors;
     std::vector<std::size_t> order(tensors.size());
     std::iota(order.begin(), order.end(), 0);
-    if (!std::ranges::is_sorted(tensors, {}, &TensorCourse::name)) {
+    if (tensors.empty() || !std::ranges::is_sorted(tensors, {}, &TensorCourse::name)) {
         return order;
     }
     std::vector<NamedTensor> names;
     for (const TensorCourse& course : tensors) {
         names.push_back({course.name, nullptr});
     }
-    if (const auto known = registrationOrders(names, ""); !known.empty()) {
+    if (const auto known =
+            registrationOrders(names, transformersTypeOf(history.lineup.checkpoints.front().path));
+        !known.empty()) {
         return known.front();
     }
     std::ranges::sort(order, isNaturallyBefore,
@@ -79,7 +83,7 @@ RunMap::RunMap()
 void RunMap::showHistory(const std::shared_ptr<const History>& history, bool isComplete) {
     if (!m_history || !std::ranges::equal(m_history->tensors, history->tensors, {}, &TensorCourse::name,
                                           &TensorCourse::name)) {
-        m_order = orderOfRows(history->tensors);
+        m_order = orderOfRows(*history);
     }
     m_history = history;
     m_isComplete = isComplete;
@@ -95,7 +99,8 @@ QString RunMap::whyEmpty() const {
                             : tr("Reading the checkpoints…");
     }
     if (m_rows.empty()) {
-        return tr("No tensor's name matches.");
+        return m_filter->text().isEmpty() ? tr("The checkpoints hold no weights.")
+                                          : tr("No tensor's name matches.");
     }
     const auto hasGradient = [](const TensorCourse& course) {
         return std::ranges::any_of(course.figures,

@@ -105,25 +105,27 @@ MergeVerdict mergeVerdictOf(const Checkpoint& base, const Checkpoint& tuned, con
         }
     }
     const bool isWhole = std::abs(share - times) <= 0.1 && odd.empty();
-    if (sumOf(moved) == 0 || (isWhole && times > 0)) {
-        return verdictOfTimes(share, static_cast<std::size_t>(times));
+    if (sumOf(moved) == 0) {
+        return verdictOfTimes(share, 0);
     }
-    // A narrow type loses much of a small update, and DoRA's second merge is not its first again.
-    Adapter updating = adapter;
-    updating.replacements.clear();
-    Checkpoint rounded = withAdapter(base, adapter, Rounding::ToBaseType).checkpoint;
-    for (const std::size_t merges : {1, 2}) {
+    // A narrow type loses much of a small update, and DoRA's second merge is not its first again. So the
+    // merges are also made as PEFT would make them.
+    const auto missedAfter = [&](const Checkpoint& rounded) {
         TensorsByName expected = byName(rounded.tensors);
         for (const std::string& name : names) {
             expected[name] = castTo(after.at(name)->dtype, expected[name]);
         }
-        if (sumOf(toTuned(expected)) < 0.01 * sumOf(moved)) {
-            return verdictOfTimes(share, merges);
-        }
-        rounded = withAdapter(rounded, updating, Rounding::ToBaseType).checkpoint;
+        return sumOf(toTuned(expected)) / sumOf(moved);
+    };
+    constexpr double kRounding = 1e-4;
+    const Checkpoint once = withAdapter(base, adapter, Rounding::ToBaseType).checkpoint;
+    const double missedOnce = missedAfter(once);
+    const double missedTwice = missedAfter(withAdapter(once, adapter, Rounding::ToBaseType).checkpoint);
+    if (std::min(missedOnce, missedTwice) < kRounding) {
+        return verdictOfTimes(share, missedOnce <= missedTwice ? 1 : 2);
     }
     if (isWhole) {
-        return verdictOfTimes(share, 0);
+        return verdictOfTimes(share, static_cast<std::size_t>(times));
     }
     return {
         share, "other",

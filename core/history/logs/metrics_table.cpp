@@ -53,7 +53,9 @@ public:
                         "Give every column a name, and write decimals with a point.");
         }
         const std::string_view stepText = m_stepColumn < row.size() ? trimmed(row[m_stepColumn]) : "";
-        if (filledWidth(row) == 0 || stepText == m_header[m_stepColumn]) { // a resumed run repeats its header
+        const bool isEmpty =
+            std::ranges::all_of(row, [](const std::string& cell) { return trimmed(cell).empty(); });
+        if (isEmpty || stepText == m_header[m_stepColumn]) { // a resumed run repeats its header
             return;
         }
         const double step = numberIn(stepText, line).value_or(NAN);
@@ -65,8 +67,8 @@ public:
         refuseStepsWithinEpochs(row, step, line);
         for (std::size_t column = 0; column < std::min(row.size(), m_header.size()); ++column) {
             const std::string_view text = trimmed(row[column]);
-            if (column == m_stepColumn || m_header[column].empty() || isOneOf(text, "NA N/A None null") ||
-                text.empty()) {
+            if (column == m_stepColumn || m_header[column].empty() ||
+                isOneOf(lowerCase(text), "na n/a #n/a none null -") || text.empty()) {
                 continue;
             }
             if (const auto number = numberIn(text, line)) {

@@ -2,9 +2,21 @@
 #include "core/base/text.h"
 #include "core/history/logs/curves.h"
 
+#include <cmath>
 #include <fstream>
 
 namespace loupe {
+namespace {
+
+/// NaN and Infinity arrive as text.
+std::optional<double> loggedNumberIn(const Json& value) {
+    if (value.is_string()) {
+        return parseReal(value.get_ref<const std::string&>());
+    }
+    return value.is_number() ? std::optional(value.get<double>()) : std::nullopt;
+}
+
+} // namespace
 
 std::optional<double> trainerStepIn(const Path& state) {
     constexpr std::string_view kKey = "\"global_step\":";
@@ -27,17 +39,14 @@ Log readTrainerState(const Path& path) {
     Log log;
     std::int64_t stepless = 0;
     for (const Json& entry : entries) {
-        const Json& step = member(entry, "step");
-        if (!step.is_number()) {
+        const double step = loggedNumberIn(member(entry, "step")).value_or(NAN);
+        if (!std::isfinite(step)) {
             ++stepless;
             continue;
         }
         for (const auto& [name, value] : entry.items()) {
-            // NaN and Infinity arrive as text.
-            const auto number =
-                value.is_string() ? parseReal(value.get_ref<const std::string&>()) : std::nullopt;
-            if (name != "step" && (value.is_number() || number)) {
-                curveNamed(log.curves, name).add(step.get<double>(), number ? *number : value.get<double>());
+            if (const auto number = loggedNumberIn(value); number && name != "step") {
+                curveNamed(log.curves, name).add(step, *number);
             }
         }
     }

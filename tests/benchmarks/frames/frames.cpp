@@ -1,13 +1,16 @@
 // Times the heat map's frames on 50,000 × 4,096 bfloat16 values, in the real window, while it is zoomed all
 // the way in and out and dragged at every step. Detail is read in the background meanwhile, as in use.
-// Then times the list of a million sentences while its scroll bar is dragged from end to end.
+// Then times a curve of a million points likewise, and the list of a million sentences while its scroll bar
+// is dragged from end to end.
 #include "core/base/output_file.h"
 #include "core/batch/batch.h"
 #include "core/batch/saving.h"
 #include "core/checkpoint/convert.h"
+#include "core/checkpoint/formats/crc32c.h"
 #include "core/checkpoint/saving.h"
 #include "core/tensor/in_memory.h"
 #include "ui/batch/tokens_view.h"
+#include "ui/history/curve_chart.h"
 #include "ui/pages.h"
 #include "ui/shell/main_window.h"
 #include "ui/shell/samples.h"
@@ -40,7 +43,7 @@ void writeLargeTensor(const Path& path) {
     saveTree(dictOf({{"weight", tensor}}, arena), {}, std::array{Checkpoint()}, path, {}, written);
 }
 
-std::vector<double> frameTimes(HeatMapView& view) {
+std::vector<double> frameTimes(QWidget& view) {
     std::vector<double> times;
     const auto frame = [&](QEvent&& event) {
         QElapsedTimer clock;
@@ -92,6 +95,33 @@ void timeHeatMap(MainWindow& window) {
                        frameTimes(*window.findChild<HeatMapView*>()));
         }
     }
+}
+
+template <class Number>
+std::string rawBytesOf(Number number) {
+    return {reinterpret_cast<const char*>(&number), sizeof number};
+}
+
+/// An event file with a noisy loss.
+QString writeMillionPoints(const QString& path) {
+    std::mt19937 random(4);
+    std::normal_distribution<float> noise(0, 0.1F);
+    std::string file;
+    for (unsigned step = 0; step < 1'000'000; ++step) {
+        const float loss = 2 + 4 * std::exp(-static_cast<float>(step) / 1e5F) + noise(random);
+        // The step as a varint of three bytes, and a summary of one value with its tag.
+        const std::string event =
+            '\x10' +
+            rawBytesOf((step & 127U) | (step >> 7U & 127U) << 8U | step >> 14U << 16U | 0x8080U)
+                .substr(0, 3) +
+            "\x2a\x0d\x0a\x0b\x0a\x04loss\x15" + rawBytesOf(loss);
+        for (const std::string& part : {rawBytesOf<std::uint64_t>(event.size()), event}) {
+            file += part;
+            file += rawBytesOf(maskedCrc32c(part));
+        }
+    }
+    writeFile(path.toStdString(), file);
+    return path;
 }
 
 QString writeMillionSegments(const QString& path, unsigned seed) {
@@ -165,6 +195,10 @@ int main(int count, char** words) { // NOLINT(bugprone-exception-escape): a fail
     writeLargeTensor(tensor.toStdString());
     openAndWait(window, runner, {tensor});
     timeHeatMap(window);
+
+    openAndWait(window, runner, {writeMillionPoints(scratch.filePath("events.out.tfevents.1"))});
+    printTimes("A curve of a million points",
+               frameTimes(*window.findChild<CurveChart*>()->findChild<QWidget*>()));
 
     openAndWait(window, runner,
                 {writeMillionSegments(scratch.filePath("ref.txt"), 1),

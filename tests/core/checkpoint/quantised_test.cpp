@@ -23,16 +23,17 @@ Box randomBoxIn(const Shape& shape, std::mt19937& random) {
     return box;
 }
 
-void compareAnyPart(const StoredTensor& tensor, const StoredTensor& expected) {
+void compareAnyPart(const StoredTensor& tensor, const StoredTensor& expected, double tolerance = 1e-6) {
     QCOMPARE(tensor.shape, expected.shape);
-    VERIFY_BELOW(relativeError(readFloats(tensor).values, readFloats(expected).values), 1e-6);
+    VERIFY_BELOW(relativeError(readFloats(tensor).values, readFloats(expected).values), tolerance);
     std::mt19937 random(1);
     NumberReader<float> ours;
     NumberReader<float> theirs;
     for (int round = 0; round < 30; ++round) {
         const Box box = randomBoxIn(tensor.shape, random);
-        QVERIFY(std::ranges::equal(ours.read(tensor, box), theirs.read(expected, box),
-                                   [](float a, float b) { return std::abs(a - b) <= 1e-6 * std::abs(b); }));
+        QVERIFY(std::ranges::equal(ours.read(tensor, box), theirs.read(expected, box), [&](float a, float b) {
+            return std::abs(a - b) <= tolerance * std::abs(b);
+        }));
     }
 }
 
@@ -80,7 +81,8 @@ private slots:
         QCOMPARE(qt(checkpoint.tensors[0].name), qt(expected.name));
         QCOMPARE(qt(checkpoint.tensors[0].tensor->quantisation), scheme);
         QVERIFY(!checkpoint.tensors[0].tensor->holdsCodes);
-        compareAnyPart(*checkpoint.tensors[0].tensor, *expected.tensor);
+        const bool isRoundedThere = folder.filename() == "nvfp4a16"; // to bfloat16
+        compareAnyPart(*checkpoint.tensors[0].tensor, *expected.tensor, isRoundedThere ? 0x1p-7 : 1e-6);
     }
 
     void convertingKeepsThePartsUnlessItCasts_data() { weightsDecodeAsInTheirLibrary_data(); }

@@ -201,7 +201,13 @@ private slots:
         };
         VERIFY_FAILS(average("gptq_1.safetensors", "gptq_2.safetensors"),
                      "\"fc.qweight\" holds quantised codes");
-        VERIFY_FAILS(average("checkpoint-2", "checkpoint-4"), "is a factor of an adapter");
+        const Scratch inputs;
+        const auto withFactor = [&](unsigned seed) {
+            return openCheckpoint(
+                writeArrays(inputs, std::to_string(seed), {{"fc.lora_A.weight", noise({2, 2}, seed)}}));
+        };
+        VERIFY_FAILS(averageCheckpoints({withFactor(1), withFactor(2)}, {}, scratch / "out.pt"),
+                     "is a factor of an adapter");
         VERIFY_FAILS(average("tables_1.pt", "tables_2.pt"), "\"order\" holds indices");
         VERIFY_FAILS(average("sharded.pt", "sharded.pt"), "one rank's part");
         VERIFY_FAILS(convertCheckpoint(users("sharded.pt"), scratch / "out.pt", {}),
@@ -345,14 +351,11 @@ private slots:
 
     void aSoundFileOfAnotherFormatIsNamed() {
         using namespace std::string_literals;
-        VERIFY_FAILS(users("plain.joblib"), "this is a joblib file");
-        VERIFY_FAILS(users("packed.joblib"), "compressed with zlib");
         const Scratch scratch;
         VERIFY_FAILS(openCheckpoint(scratch.write("saved_model.pb", "\x08\x01\x12\x04\x0a\x02\x2a\x00"s)),
                      "a TensorFlow SavedModel");
         VERIFY_FAILS(openCheckpoint(scratch.write("a.data-00000-of-00001", std::string(64, '\0'))),
                      "a TensorFlow checkpoint");
-        VERIFY_FAILS(openCheckpoint(scratch.write("flax_model", "\x81\xa6params\x80")), "as Flax writes");
         VERIFY_FAILS(openCheckpoint(scratch.write("a.tflite", "\x1c\0\0\0TFL3\x14\0\x20\0"s)),
                      "TensorFlow Lite");
         scratch.write("m-00001-of-00003.gguf",

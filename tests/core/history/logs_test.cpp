@@ -38,7 +38,7 @@ private slots:
         for (const auto* content :
              {"step,loss\n1,0.5\n2,0.25\n", "\xEF\xBB\xBFstep,loss\r\n1,0.5\r\n2,0.25",
               "Step;loss\n1;0,5\n2;0,25\n", "My run\n\nloss\tSTEP\n0.5\t1\n\n0.25\t2\n",
-              "   step,   loss,\n 1, 0.5,\n 2, 2.5e-1,\n", "step,loss\n1,0.5\nstep,loss\n2,0.25\n",
+              "   step,   loss,\n 1, 0.5,\n 2, 2.5e-1,\n", "step,loss\n1,0.5\nstep,loss\n2,0.25\n3,n/a\n",
               "step,loss\n1,0.5\n2,9\n3,9\n1,0.5\n2,0.25\n"}) {
             QCOMPARE(tableAsText(content), "loss 1:0.5 2:0.25");
         }
@@ -107,7 +107,7 @@ private slots:
         const Scratch scratch;
         const Path table = scratch.write("metrics.csv", "step,<b>loss,=1+1\n1,2,3\n");
         run(HistoryRequest{.sources = {table}, .output = scratch / "out.html"}, {});
-        VERIFY_CONTAINS(contentOf(scratch / "out.html"), "&lt;b&gt;loss");
+        VERIFY_CONTAINS(contentOf(scratch / "out.html"), "&#60;b&#62;loss");
         run(HistoryRequest{.sources = {table}, .output = scratch / "out.csv"}, {});
         VERIFY_CONTAINS(contentOf(scratch / "out.csv"), "scalar,'=1+1,1,3");
         VERIFY_FAILS(run(HistoryRequest{.sources = {table}, .output = table}, {}), "input");
