@@ -19,4 +19,4 @@ def line_for(name: str) -> str:
 
 
 if __name__ == "__main__":
-    OUTPUT.write_text("".join(map(line_for, "IQ1_S IQ2_XXS IQ2_XS IQ2_S IQ3_XXS IQ3_S".split())))
+    OUTPUT.write_text("".join(map(line_for, ["IQ1_S", "IQ2_XXS", "IQ2_XS", "IQ2_S", "IQ3_XXS", "IQ3_S"])))

@@ -1,7 +1,7 @@
 """Writes resources/parameter-orders.txt: the order in which transformers' models register their modules.
 
 An optimizer's state is numbered in that order, and a safetensors file does not keep it. A line has the
-model types, and then "parent:child,child" for each module. Numbers are left out of names, and "^" is the root.
+model types, and then "parent:child,child" for each module. Names have no numbers, and "^" is the root.
 """
 
 import warnings
@@ -15,11 +15,21 @@ import transformers
 from transformers.models.auto import modeling_auto
 
 OUTPUT = Path(__file__).resolve().parent.parent / "resources" / "parameter-orders.txt"
-TASKS = (
-    "CAUSAL_LM MASKED_LM SEQ_TO_SEQ_CAUSAL_LM SEQUENCE_CLASSIFICATION TOKEN_CLASSIFICATION "
-    "QUESTION_ANSWERING IMAGE_CLASSIFICATION OBJECT_DETECTION SEMANTIC_SEGMENTATION SPEECH_SEQ_2_SEQ CTC "
-    "AUDIO_CLASSIFICATION ZERO_SHOT_IMAGE_CLASSIFICATION"
-).split()
+TASKS = [
+    "CAUSAL_LM",
+    "MASKED_LM",
+    "SEQ_TO_SEQ_CAUSAL_LM",
+    "SEQUENCE_CLASSIFICATION",
+    "TOKEN_CLASSIFICATION",
+    "QUESTION_ANSWERING",
+    "IMAGE_CLASSIFICATION",
+    "OBJECT_DETECTION",
+    "SEMANTIC_SEGMENTATION",
+    "SPEECH_SEQ_2_SEQ",
+    "CTC",
+    "AUDIO_CLASSIFICATION",
+    "ZERO_SHOT_IMAGE_CLASSIFICATION",
+]
 
 # For each module's name: its children, with those that come just before each.
 Children = dict[str, dict[str, set[str]]]
