@@ -32,7 +32,11 @@ HistoryRows checkpointRows(const History& history) {
                 earlierSquares +=
                     std::pow(figures.distance == 0 ? figures.norm : figures.distance / figures.change, 2);
             }
-            most = figures.change > (most == nullptr ? 0 : most->figures[place].change) ? &course : most;
+            // A bias begins at zero, so that any step is a large change.
+            most = course.shape.size() > 1 &&
+                           figures.change > (most == nullptr ? 0 : most->figures[place].change)
+                       ? &course
+                       : most;
         }
         rows.push_back({formatCount(checkpoint.step), checkpoint.path.filename(),
                         checkpoint.fault.empty() ? formatNumber(std::sqrt(squares)) : "unreadable",
@@ -44,18 +48,25 @@ HistoryRows checkpointRows(const History& history) {
 
 HistoryRows curveRows(const Curves& curves) {
     constexpr std::size_t kListed = 12;
-    HistoryRows rows{{"curve", "points", "first", "last", "lowest", "at"}};
+    HistoryRows rows{{"curve", "points", "first", "last", "best", "at"}};
+    static const NameFilter kHigherIsBetter(
+        "(?i)acc|f1|bleu|rouge|map|iou|auc|score|reward|precision|recall|top[15]|dice|psnr");
+    static const NameFilter kLowerIsBetter("(?i)loss|error|perplexity|ppl|[wc]er$|mae|mse");
     for (const std::string& name : curvesByInterest(curves)) {
         if (rows.size() > kListed && curves.size() > kListed + 1) {
             rows.push_back({fmt::format("… and {} more, which --json lists", curves.size() - kListed)});
             break;
         }
         const Curve& curve = curves.at(name);
-        const auto lowest = std::ranges::min_element(curve.values, {},
-                                                     [](double value) { return std::fmin(value, HUGE_VAL); });
+        const double sign = kLowerIsBetter.matches(name) ? 1 : -1;
+        const auto best = std::ranges::min_element(
+            curve.values, {}, [&](double value) { return std::fmin(sign * value, HUGE_VAL); });
         rows.push_back({name, formatCount(std::ssize(curve.values)), formatNumber(curve.values.front()),
-                        formatNumber(curve.values.back()), formatNumber(*lowest),
-                        formatCount(std::llround(curve.steps[lowest - curve.values.begin()]))});
+                        formatNumber(curve.values.back())});
+        if (sign > 0 || kHigherIsBetter.matches(name)) {
+            rows.back().push_back(formatNumber(*best));
+            rows.back().push_back(formatCount(std::llround(curve.steps[best - curve.values.begin()])));
+        }
     }
     return rows;
 }
@@ -88,7 +99,7 @@ void printHistory(const HistoryResult& result) {
         }
     }
     printLine();
-    for (const std::string& remark : remarksOnSetAside(history)) {
+    for (const std::string& remark : remarksOn(history)) {
         printLine(printable(remark));
     }
     for (const FoldedFinding& fold : folded(history.findings)) {

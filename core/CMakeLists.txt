@@ -13,8 +13,9 @@ target_link_libraries(loupe_tensor PUBLIC loupe_base)
 
 loupe_core_library(checkpoint)
 target_link_libraries(loupe_checkpoint PUBLIC loupe_tensor PRIVATE PkgConfig::yaml minizip z)
-loupe_embed_lines(loupe_checkpoint "${PROJECT_SOURCE_DIR}/resources/parameter-orders.txt")
-loupe_embed_lines(loupe_checkpoint "${PROJECT_SOURCE_DIR}/resources/gguf-lattices.txt")
+foreach(name gguf-lattices parameter-orders saved-names)
+  loupe_embed_lines(loupe_checkpoint "${PROJECT_SOURCE_DIR}/resources/${name}.txt")
+endforeach()
 
 loupe_core_library(history)
 target_link_libraries(loupe_history PUBLIC loupe_checkpoint)

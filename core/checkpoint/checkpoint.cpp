@@ -132,6 +132,9 @@ bool holdsLayers(const Path& file, const Progress& progress) {
 } // namespace
 
 Checkpoint openCheckpoint(const Path& path, const Progress& progress) {
+    if (const Path index = path.string() + ".index"; !isFile(path) && !isFolder(path) && isFile(index)) {
+        return openCheckpoint(index, progress); // TensorFlow itself leaves the ending out
+    }
     const Path file = isFolder(path) ? blaming(path, [&] { return weightsIn(path); }) : path;
     progress.report("Opening " + file.filename().string());
     Checkpoint checkpoint = blaming(file, [&] {

@@ -15,9 +15,10 @@ struct PlaceInStack {
 
 std::optional<PlaceInStack> placeInStack(const std::string& name) {
     constexpr std::int64_t kMostLayers = 1000;
-    static const NameFilter kStack(R"((?:^|[./])(?:layers?|h|blocks?|blk|\w+_blocks|resblocks)\.\d+\.(?=.))");
+    static const NameFilter kStack(
+        R"((?:^|[./])(?:layers?|(?:en|de)coder|h|blocks?|blk|\w+_blocks|resblocks)\.\d+\.(?=.))");
     static const NameFilter kUpToLayer(
-        R"(^(.*?[./])??(layers?|h|blocks?|blk|\w+_blocks|resblocks)\.(?=\d+\.))");
+        R"(^(.*?[./])??(layers?|(?:en|de)coder|h|blocks?|blk|\w+_blocks|resblocks)\.(?=\d+\.))");
     static const NameFilter kExpert(R"((?<=experts[.])\d+|(?<=\[)\d+(?=\]$))");
     static const NameFilter kWeight(R"(\.weight(?=$|\[))");
     if (!kStack.matches(name)) {

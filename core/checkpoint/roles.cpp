@@ -28,6 +28,11 @@ bool isInTrainingContainer(std::string_view name) {
     return kLaidOutSo.matches(container) || (isNamedSo && !isOfLayer);
 }
 
+/// TensorFlow names a variable by the shortest path to it, which under Keras 3 leads through the optimizer.
+bool isWeightUnderOptimizer(std::string_view name) {
+    return contains(name, "/_trainable_variables/");
+}
+
 bool isBookkeeping(const NamedTensor& named) {
     const std::string_view key = lastKeyOf(named.name);
     if (key == "min_val" || key == "max_val") {
@@ -54,12 +59,21 @@ std::string_view containerOf(std::string_view name) {
 }
 
 bool isSecondCopy(std::string_view path) {
-    return hasWord(path, "./_-", {"ema", "swa", "teacher", "optimizer", "momentum"});
+    return !isWeightUnderOptimizer(path) &&
+           hasWord(path, "./_-", {"ema", "swa", "teacher", "optimizer", "momentum"});
 }
 
 bool isTrainingState(std::string_view name) {
     const std::string_view key = lastKeyOf(name);
-    return isInTrainingContainer(name) ||
+    static const NameFilter kOfOptimizerAlone(R"(^state/\d+/)");
+    // TensorFlow 1's slots, and Keras's generators.
+    static const NameFilter kOfTensorFlow(
+        R"((/(Adam|Momentum|RMSProp|Adagrad)|^beta[12]_power)(_\d+)?$|seed_generator)");
+    if (isWeightUnderOptimizer(name)) {
+        return false;
+    }
+    return isInTrainingContainer(name) || (name.starts_with("state/") && kOfOptimizerAlone.matches(name)) ||
+           kOfTensorFlow.matches(name) ||
            hasWord(name.substr(0, name.find('.')), "/",
                    {"optimizer", "rng_state", "torch_rng_state", "cuda_rng_state"}) ||
            key == "exp_avg" || key == "exp_avg_sq" || key == "max_exp_avg_sq" || key == "momentum_buffer" ||
@@ -71,7 +85,10 @@ TensorRole roleOf(const NamedTensor& named) {
     const std::string_view key = lastKeyOf(named.name);
     const DTypeKind kind = traits(named.tensor->dtype).kind;
     const bool isSingle = named.tensor->elementCount() == 1;
-    if (isTrainingState(named.name)) {
+    // A SavedModel only numbers its variables, among them the seeds of its dropout layers.
+    const bool isSeed =
+        kind == DTypeKind::Integer && named.tensor->shape == Shape{2} && named.name.starts_with("variables/");
+    if (isSeed || isTrainingState(named.name)) {
         return TrainingState;
     }
     if (named.tensor->holdsCodes) {
@@ -91,7 +108,8 @@ TensorRole roleOf(const NamedTensor& named) {
                              "acc", "accuracy", "ops"})) {
         return Counter;
     }
-    if (key.starts_with("running_") || key.starts_with("moving_") || key == "_mean" || key == "_variance") {
+    if (key.starts_with("running_") || key.starts_with("moving_") || key == "_mean" || key == "_variance" ||
+        contains(named.name, "batch_stats/")) {
         return RunningStatistic;
     }
     static const NameFilter kFactor(

@@ -43,7 +43,9 @@ StateDict requireStateDict(const Checkpoint& checkpoint, const std::vector<Named
         warnings.push_back(
             fmt::format("The weights under {} are taken, and not the tensors under {}{}. To choose others, "
                         "use convert --select.",
-                        place(weights.prefix), place(weights.leftOut.back()),
+                        weights.prefix.empty() && weights.leftOut.back().empty() ? "the other keys"
+                                                                                 : place(weights.prefix),
+                        place(weights.leftOut.back()),
                         weights.leftOut.size() > 1
                             ? fmt::format(" or {} more", formatCount(std::ssize(weights.leftOut) - 1, "key"))
                             : ""));

@@ -106,9 +106,49 @@ void addOtherNetworks(const std::vector<NamedTensor>& tensors, const WholeDicts&
     }
 }
 
+constexpr const char* kOneModelMark = "is one model";
+
+StateDict allLayersOf(const std::vector<NamedTensor>& tensors) {
+    StateDict found;
+    std::set<std::string> leftOut;
+    for (const NamedTensor& named : tensors) {
+        const TensorRole role = roleOf(named);
+        if (role < TensorRole::Counter && isSecondCopy(containerOf(named.name))) {
+            leftOut.insert(named.name.substr(0, named.name.find('/') + 1));
+        } else if (role < TensorRole::Counter) {
+            found.tensors.push_back(named);
+        }
+    }
+    if (found.tensors.empty()) {
+        return {};
+    }
+    found.prefix = found.tensors.front().name.substr(0, found.tensors.front().name.find('/') + 1);
+    if (!isOneOf(found.prefix, "params/ model_weights/") ||
+        !std::ranges::all_of(
+            found.tensors, [&](const NamedTensor& named) { return named.name.starts_with(found.prefix); })) {
+        found.prefix.clear();
+    }
+    for (NamedTensor& named : found.tensors) {
+        named.name.erase(0, found.prefix.size());
+    }
+    found.leftOut.assign(leftOut.begin(), leftOut.end());
+    return found;
+}
+
 } // namespace
 
+const Value& asOneModel(const Value& root, ValueArena& arena) {
+    Value& mark = arena.add(Value::Kind::Dict);
+    arena.insert(mark, kOneModelMark, arena.addBool(true));
+    Value& marked = arena.add(Value::Kind::None) = root;
+    marked.dictState = &mark;
+    return marked;
+}
+
 StateDict findStateDict(const std::vector<NamedTensor>& tensors, const Value* root) {
+    if (root != nullptr && root->dictState != nullptr && root->dictState->find(kOneModelMark) != nullptr) {
+        return allLayersOf(tensors);
+    }
     const WholeDicts dicts = root != nullptr ? wholeDictsIn(*root) : WholeDicts();
     ContainerSizes sizes;
     for (const auto& [name, tensor] : tensors) {

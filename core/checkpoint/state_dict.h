@@ -20,6 +20,10 @@ struct StateDict {
 /// state dict has containers inside it.
 StateDict findStateDict(const std::vector<NamedTensor>& tensors, const Value* root = nullptr);
 
+/// For Keras, TensorFlow and Flax, where containers are layers: all but the optimizer and any average of the
+/// weights is then the state dict, whatever the layers are called.
+const Value& asOneModel(const Value& root, ValueArena& arena);
+
 /// Whether the state dicts under these prefixes of two files may be one network at two times.
 bool mayBeOneNetwork(std::string_view prefix, std::string_view other);
 

@@ -1,5 +1,6 @@
 #include "core/history/findings.h"
 
+#include <numeric>
 #include <set>
 
 namespace loupe {
@@ -145,8 +146,16 @@ void findFrozen(const History& history, Findings& findings) {
 struct Interval {
     std::size_t place; ///< of its end
     double length;
-    double learningRate; ///< NaN if it is not known
+    std::vector<double> learningRates; ///< the mean of each group's, at its two ends
 };
+
+Interval intervalBetween(const RunCheckpoint& from, const RunCheckpoint& to, std::size_t place) {
+    Interval interval{place, static_cast<double>(to.step - from.step), {}};
+    std::ranges::transform(from.facts.learningRates, to.facts.learningRates,
+                           std::back_inserter(interval.learningRates),
+                           [](double a, double b) { return std::midpoint(a, b); });
+    return interval;
+}
 
 /// The most that one of the last three intervals would have moved it, had it been as long as this one and
 /// had it had this learning rate. Weights drift in proportion to time at most, and by its root at least.
@@ -154,7 +163,11 @@ double expectedDistance(const TensorCourse& course, std::span<const Interval> ea
     double most = 0;
     for (const Interval& other : earlier.last(std::min<std::size_t>(earlier.size(), 3))) {
         const double longer = now.length / other.length;
-        const double faster = std::fmax(1, now.learningRate / other.learningRate);
+        double faster = 1;
+        for (std::size_t group = 0; group < std::min(now.learningRates.size(), other.learningRates.size());
+             ++group) {
+            faster = std::fmax(faster, now.learningRates[group] / other.learningRates[group]);
+        }
         most = std::fmax(most,
                          course.figures[other.place].distance * std::max(longer, std::sqrt(longer)) * faster);
     }
@@ -170,8 +183,7 @@ void findJumps(const History& history, Findings& findings) {
     for (std::size_t at = 1; at < places.size(); ++at) {
         const RunCheckpoint& from = checkpoints[places[at - 1]];
         const RunCheckpoint& to = checkpoints[places[at]];
-        const Interval now{places[at], static_cast<double>(to.step - from.step),
-                           (from.facts.learningRate + to.facts.learningRate) / 2};
+        const Interval now = intervalBetween(from, to, places[at]);
         for (const TensorCourse& course : history.tensors) {
             const TensorFigures& figures = course.figures[now.place];
             const double expected = expectedDistance(course, intervals, now);
@@ -188,7 +200,23 @@ void findJumps(const History& history, Findings& findings) {
     }
 }
 
+/// How far the optimizer usually counts in one of the run's steps or epochs; NaN if too few intervals tell.
+double usualPaceOf(const std::vector<RunCheckpoint>& checkpoints) {
+    std::vector<double> paces;
+    for (std::size_t place = 1; place < checkpoints.size(); ++place) {
+        const double counted =
+            checkpoints[place].facts.optimizerSteps - checkpoints[place - 1].facts.optimizerSteps;
+        if (counted > 0) {
+            paces.push_back(counted /
+                            static_cast<double>(checkpoints[place].step - checkpoints[place - 1].step));
+        }
+    }
+    std::ranges::sort(paces);
+    return paces.size() < 3 ? NAN : paces[paces.size() / 2];
+}
+
 void findResets(const History& history, Findings& findings) {
+    const double usualPace = usualPaceOf(history.lineup.checkpoints);
     const RunCheckpoint* before = nullptr;
     for (const RunCheckpoint& checkpoint : history.lineup.checkpoints) {
         const double count = checkpoint.facts.optimizerSteps;
@@ -201,7 +229,8 @@ void findResets(const History& history, Findings& findings) {
             // After a long gap a counter that began again may still have passed the old one.
             const bool keptPace =
                 history.lineup.unit == "step" && earlier == static_cast<double>(before->step);
-            const bool beganAgain = keptPace && count <= gap && 10 * earlier >= gap;
+            const double inGap = gap * (keptPace ? 1 : usualPace);
+            const bool beganAgain = count <= inGap && 10 * earlier >= inGap;
             if (earlier > 0 && (count <= earlier || beganAgain)) {
                 findings.push_back(
                     {"optimizer-reset", false, checkpoint.step, "",

@@ -4,12 +4,20 @@
 #include "core/history/findings.h"
 #include "core/history/history_cache.h"
 #include "core/history/logs/run_logs.h"
+#include "core/history/steps.h"
 
 #include <set>
 #include <unordered_map>
 
 namespace loupe {
 namespace {
+
+bool hasOwnRate(const Lineup& lineup, std::size_t group) {
+    return std::ranges::any_of(lineup.checkpoints, [&](const RunCheckpoint& checkpoint) {
+        const std::vector<double>& rates = checkpoint.facts.learningRates;
+        return group < rates.size() && rates[group] != rates.front();
+    });
+}
 
 /// Those that no log has under the same name.
 void addCheckpointNumbers(const Lineup& lineup, Curves& curves) {
@@ -20,10 +28,17 @@ void addCheckpointNumbers(const Lineup& lineup, Curves& curves) {
     for (const RunCheckpoint& checkpoint : lineup.checkpoints) {
         std::map<std::string, double> numbers = checkpoint.facts.numbers;
         numbers.erase(lineup.stepKey);
-        if (!hasRate && !std::isnan(checkpoint.facts.learningRate)) {
-            numbers.emplace("lr", checkpoint.facts.learningRate);
+        std::erase_if(numbers, [](const auto& named) {
+            return named.first.ends_with("version") || named.first == "save_counter";
+        });
+        const std::vector<double>& rates = checkpoint.facts.learningRates;
+        for (std::size_t group = 0; !hasRate && group < rates.size(); ++group) {
+            if (!std::isnan(rates[group]) && (group == 0 || hasOwnRate(lineup, group))) {
+                numbers.emplace(group == 0 ? "lr" : fmt::format("lr/group {}", group), rates[group]);
+            }
         }
         for (const auto& [name, number] : numbers) {
+            own[name].isOfCheckpoints = true;
             own[name].add(static_cast<double>(checkpoint.step), number);
         }
     }
@@ -60,6 +75,11 @@ public:
     }
 
     void addWarnings() const {
+        if (const std::int64_t count = m_meter.slotsNamedByOrder(); count > 0) {
+            m_history.assumptions.push_back(fmt::format("For the gradients of {}, the optimizer is taken to "
+                                                        "list its parameters in the model's order.",
+                                                        formatCount(count, "tensor")));
+        }
         if (m_unnamedSlots > 0) {
             m_history.warnings.push_back(fmt::format("The optimizer numbers its state, and for {} neither "
                                                      "shape, order nor movement tells the parameter, "
@@ -135,17 +155,23 @@ void addFilesAndWarnings(const RunFiles& files, History& history) {
 
 } // namespace
 
-bool History::sharesStepsWith(const Curve& curve) const {
-    if (lineup.checkpoints.empty() || curve.steps.empty()) {
-        return false;
+std::vector<double> History::marksOn(const Curve& curve) const {
+    std::vector<double> marks;
+    for (const RunCheckpoint& checkpoint : lineup.checkpoints) {
+        const auto step = static_cast<double>(checkpoint.step);
+        const bool isLoggedByEpoch =
+            curve.steps.back() <= 2.0 * static_cast<double>(lineup.checkpoints.back().step) + 2;
+        if (!curve.isOfCheckpoints && checkpoint.facts.loggedStep > 0) {
+            marks.push_back(checkpoint.facts.loggedStep);
+        } else if (curve.isOfCheckpoints || lineup.unit == "step") {
+            marks.push_back(step);
+        } else if (lineup.unit == "epoch" && isLoggedByEpoch) {
+            marks.push_back(isOfKeras(checkpoint.path) ? step - 1 : step);
+        } else {
+            return {};
+        }
     }
-    const bool isLoggedByEpoch =
-        curve.steps.back() <= 2.0 * static_cast<double>(lineup.checkpoints.back().step) + 2;
-    if (lineup.unit == "save") {
-        return curve.steps.size() == lineup.checkpoints.size() && curve.steps.front() == 1 &&
-               curve.steps.back() == static_cast<double>(curve.steps.size());
-    }
-    return lineup.unit == "step" || isLoggedByEpoch;
+    return marks;
 }
 
 History readHistory(const RunFiles& files, const std::string& filter, const Progress& progress,

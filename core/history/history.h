@@ -29,11 +29,12 @@ struct History {
     std::vector<TensorCourse> tensors;
     std::vector<RunFinding> findings; ///< errors first, and then by step
     std::vector<std::string> warnings;
+    std::vector<std::string> assumptions;
     std::vector<Path> files; ///< all that was read
 
-    /// Whether a curve counts as the checkpoints do, so that they can be marked on it. A log of steps beside
-    /// checkpoints of epochs does not.
-    bool sharesStepsWith(const Curve& curve) const;
+    /// Where each checkpoint lies on a curve. Empty if that is not known, as for checkpoints of epochs beside
+    /// a log of steps.
+    std::vector<double> marksOn(const Curve& curve) const;
 };
 
 /// `grown` is given the history whenever more of it is known: the curves first, and then each checkpoint.

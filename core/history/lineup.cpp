@@ -2,9 +2,9 @@
 
 #include "core/base/parallel.h"
 #include "core/checkpoint/roles.h"
+#include "core/history/resuming.h"
 #include "core/history/steps.h"
 
-#include <numeric>
 #include <set>
 
 namespace loupe {
@@ -78,7 +78,10 @@ public:
         keepOneNetwork();
         if (const auto steps = stepsOf(m_checkpoints)) {
             takeSteps(*steps);
-            refuseSeveralRuns(logStarts);
+            const std::set<Path> abandoned =
+                abandonedOnResuming(m_checkpoints, m_lineup.unit == "step" ? logStarts : LogStarts());
+            leaveOut([&](const RunCheckpoint& one) { return abandoned.contains(one.path); },
+                     "the run was resumed from before it");
             keepOneForEachStep();
         } else {
             countSaves();
@@ -128,7 +131,7 @@ private:
                 owner->optimizer = optimizer.path;
                 owner->facts.optimizerLayout = optimizer.facts.optimizerLayout;
                 owner->facts.optimizerSteps = optimizer.facts.optimizerSteps;
-                owner->facts.learningRate = optimizer.facts.learningRate;
+                owner->facts.learningRates = optimizer.facts.learningRates;
                 owner->facts.numbers.insert(optimizer.facts.numbers.begin(), optimizer.facts.numbers.end());
             }
         }
@@ -194,47 +197,6 @@ private:
             m_lineup.warnings.push_back(fmt::format("The checkpoints do not tell their steps, so they are "
                                                     "numbered in the order in which they were {}.",
                                                     areAllNamed ? "given" : "written"));
-        }
-    }
-
-    /// The first and last step of the checkpoints in each folder. One that is alone in its own counts for the
-    /// folder above.
-    std::map<Path, std::pair<std::int64_t, std::int64_t>> spansByFolder() const {
-        std::map<Path, int> counts;
-        for (const RunCheckpoint& checkpoint : m_checkpoints) {
-            ++counts[checkpoint.path.parent_path()];
-        }
-        std::map<Path, std::pair<std::int64_t, std::int64_t>> spans;
-        for (const RunCheckpoint& checkpoint : m_checkpoints) {
-            Path folder = checkpoint.path.parent_path();
-            folder = counts[folder] == 1 && !isFolder(checkpoint.path) ? folder.parent_path() : folder;
-            spans.try_emplace(folder, checkpoint.step, 0).first->second.second = checkpoint.step;
-        }
-        return spans;
-    }
-
-    /// A resumed run may go on in another folder, but then it begins no earlier than where it left off.
-    void refuseSeveralRuns(const LogStarts& logStarts) const {
-        const auto spans = spansByFolder();
-        for (const auto& [earlier, earlierSpan] : spans) {
-            for (const auto& [later, laterSpan] : spans) {
-                const auto [inEarlier, inLater] = std::ranges::mismatch(earlier, later);
-                if (inEarlier == earlier.end() || inLater == later.end() || laterSpan < earlierSpan) {
-                    continue;
-                }
-                const Path branch =
-                    std::accumulate(later.begin(), std::next(inLater), Path(), std::divides());
-                const bool beginsAnew =
-                    m_lineup.unit == "step" && std::ranges::any_of(logStarts, [&](const auto& log) {
-                        return std::ranges::mismatch(branch, log.first).in1 == branch.end() &&
-                               log.second + 1 < static_cast<double>(earlierSpan.first);
-                    });
-                if (beginsAnew || laterSpan.first <= earlierSpan.second) {
-                    throw Error(fmt::format("it holds more than one run: {} and {} cover the same steps",
-                                            inQuotes(inEarlier->string()), inQuotes(inLater->string())),
-                                "Name the folder of one of them.", branch.parent_path());
-                }
-            }
         }
     }
 

@@ -1,7 +1,6 @@
 #include "core/history/measuring.h"
 
 #include "core/base/vectorised.h"
-#include "core/checkpoint/optimizer/slot_names.h"
 #include "core/history/history_cache.h"
 #include "core/tensor/read_values.h"
 #include "core/tensor/sweep.h"
@@ -12,6 +11,7 @@ namespace loupe {
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TensorFigures, norm, distance, change, gradientRms, hasNan, hasInfinity,
                                    hasBrokenOptimizer)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SlotNames, ofEach, byOrderAlone)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasuredTensor, name, shape, role, type, figures)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(MeasuredStep, tensors, brokenSlots, unnamedSlots, optimizerFault)
 
@@ -128,7 +128,7 @@ TensorFigures figuresOf(const Sums& sums, bool hasEarlier) {
 
 MeasuredStep StepMeter::measure(const RunCheckpoint& checkpoint, const RunCheckpoint* previous,
                                 const Progress& progress) {
-    const std::vector<std::string>& slotNames = slotNamesFor(checkpoint);
+    const std::vector<std::string>& slotNames = slotNamesFor(checkpoint).ofEach;
     const std::string purpose = fmt::format("figures {}\n{}", m_pattern, fmt::join(slotNames, "\n"));
     return remembered(purpose,
                       {checkpoint.path, checkpoint.optimizer, previous == nullptr ? Path() : previous->path},
@@ -212,7 +212,15 @@ void StepMeter::addGradients(const RunCheckpoint& checkpoint, const std::vector<
     }
 }
 
-const std::vector<std::string>& StepMeter::slotNamesFor(const RunCheckpoint& checkpoint) {
+std::int64_t StepMeter::slotsNamedByOrder() const {
+    std::int64_t most = 0;
+    for (const auto& [layout, names] : m_slotNames) {
+        most = std::max(most, names.byOrderAlone);
+    }
+    return most;
+}
+
+const SlotNames& StepMeter::slotNamesFor(const RunCheckpoint& checkpoint) {
     const std::uint64_t layout = checkpoint.facts.optimizerLayout;
     const auto [names, isNew] = m_slotNames.try_emplace(layout);
     if (!isNew || layout == 0) {
@@ -237,7 +245,7 @@ const std::vector<std::string>& StepMeter::slotNamesFor(const RunCheckpoint& che
                               return Json(nameSlots(optimizerStateIn(*optimizer->root), *opened(saved.path),
                                                     weightsBefore));
                           })
-            .get<std::vector<std::string>>();
+            .get<SlotNames>();
     };
     try {
         names->second = nameBy(*witness, earlier);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/base/name_filter.h"
+#include "core/checkpoint/optimizer/slot_names.h"
 #include "core/checkpoint/roles.h"
 #include "core/history/lineup.h"
 
@@ -42,18 +43,20 @@ public:
     MeasuredStep measure(const RunCheckpoint& checkpoint, const RunCheckpoint* previous,
                          const Progress& progress);
 
+    std::int64_t slotsNamedByOrder() const;
+
 private:
     MeasuredStep measureAnew(const RunCheckpoint& checkpoint, const RunCheckpoint* previous,
                              const std::vector<std::string>& slotNames, const Progress& progress);
     void addGradients(const RunCheckpoint& checkpoint, const std::vector<std::string>& slotNames,
                       MeasuredStep& step, const Progress& progress);
-    const std::vector<std::string>& slotNamesFor(const RunCheckpoint& checkpoint);
+    const SlotNames& slotNamesFor(const RunCheckpoint& checkpoint);
     std::shared_ptr<const Checkpoint> opened(const Path& save);
 
     const std::vector<RunCheckpoint>& m_checkpoints;
     std::string m_pattern;
     NameFilter m_filter;
-    std::map<std::uint64_t, std::vector<std::string>> m_slotNames; ///< by the optimizer's layout
+    std::map<std::uint64_t, SlotNames> m_slotNames; ///< by the optimizer's layout
     std::deque<std::pair<Path, std::shared_ptr<const Checkpoint>>> m_recent;
 };
 

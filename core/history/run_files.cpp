@@ -8,6 +8,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <fstream>
 #include <set>
 
 namespace loupe {
@@ -29,11 +30,6 @@ std::vector<Path> entriesOf(const Path& folder) {
     return entries;
 }
 
-bool hasUsualWeights(const Path& folder) {
-    return isFile(folder / ".metadata") || isDeepSpeedFolder(folder) ||
-           std::ranges::any_of(usualWeightFiles(), [&](const char* name) { return isFile(folder / name); });
-}
-
 bool isNamedAsStep(const Path& folder) {
     static const NameFilter kName(R"(^(tmp-)?(checkpoint|global_step)[-_]?\d+$)");
     return kName.matches(folder.filename().string());
@@ -42,9 +38,14 @@ bool isNamedAsStep(const Path& folder) {
 /// Shards and their index are one checkpoint, and so are TensorFlow's files.
 bool isLooseSave(const Path& file) {
     static const NameFilter kName(
-        R"((?i)\.(pt|pth|ckpt|safetensors|bin|pth\.tar|pt\.tar|tar|npz|pkl|pdparams|h5|hdf5|keras|joblib|msgpack|index|gguf|chkpt|model)$|^(checkpoint|ckpt|model)[-_]?\d+$)");
+        R"((?i)\.(pt|pth|ckpt|safetensors|bin|pth\.tar|pt\.tar|tar|npz|pkl|pdparams|h5|hdf5|keras|joblib|msgpack|index|gguf|chkpt|model)$)");
     static const NameFilter kSurely(R"((?i)\.(pt|pth|ckpt|safetensors|pth\.tar)$)");
     const std::string name = file.filename();
+    if (!file.has_extension() && !isTrainingFile(name)) {
+        std::string head(2, 0);
+        std::ifstream(isFile(file) ? file : Path()).read(head.data(), 2);
+        return (head == "PK" || head == "\x80\x02") && looksLikeCheckpoint(file); // as torch.save begins
+    }
     if (!kName.matches(name) || (isTrainingFile(name) && !name.starts_with("optimizer"))) {
         return false;
     }
@@ -58,6 +59,11 @@ bool isEventFile(const Path& file) {
 bool isMetricsTable(const Path& file) {
     static const NameFilter kName(
         R"((?i)^((train|training|run)[-_])?(metrics|results|summary|logs?|history|progress|loss(es)?)\.[ct]sv$)");
+    if (file.filename() == "training.log") { // Keras's manual calls its table so, and others their text
+        std::string head(6, 0);
+        std::ifstream(file).read(head.data(), 6);
+        return head == "epoch,";
+    }
     return kName.matches(file.filename().string());
 }
 
@@ -136,11 +142,12 @@ private:
                         "Name the folder of one run.", folder.parent_path());
         }
         const std::vector<Path> entries = entriesOf(folder);
-        const bool isSave =
-            hasUsualWeights(folder) || (isNamedAsStep(folder) && !latestDeepSpeedStep(folder).empty()) ||
-            (isNamedAsStep(folder) && std::ranges::none_of(entries, [](const Path& entry) {
-                 return isFolder(entry) || (isLooseSave(entry) && !isTrainingFile(entry.filename()));
-             }));
+        const auto hasContent = [](const Path& entry) {
+            return isFolder(entry) || (isLooseSave(entry) && !isTrainingFile(entry.filename()));
+        };
+        const bool isIncomplete = isFile(folder / "__0_0.distcp") ||
+                                  (isNamedAsStep(folder) && std::ranges::none_of(entries, hasContent));
+        const bool isSave = hasWeights(folder) || isIncomplete;
         if (isSave) {
             addSave(folder);
             addOptimizerIn(folder);
@@ -195,6 +202,12 @@ std::vector<Path> filesOfSave(const Path& save) {
 }
 
 } // namespace
+
+bool hasWeights(const Path& folder) {
+    return isFile(folder / ".metadata") || isDeepSpeedFolder(folder) ||
+           (isNamedAsStep(folder) && !latestDeepSpeedStep(folder).empty()) ||
+           std::ranges::any_of(usualWeightFiles(), [&](const char* name) { return isFile(folder / name); });
+}
 
 RunFiles findRunFiles(const std::vector<Path>& sources, const Progress& progress) {
     RunFinder finder(progress);

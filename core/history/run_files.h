@@ -29,6 +29,9 @@ inline constexpr std::size_t kMostSaves = 10'000;
 
 RunFiles findRunFiles(const std::vector<Path>& sources, const Progress& progress = {});
 
+/// Whether a folder has a model under a name that libraries use.
+bool hasWeights(const Path& folder);
+
 /// Whether a dropped file or folder is a run or its log, and not one model. It never throws.
 bool looksLikeRun(const Path& path);
 

@@ -10,12 +10,13 @@
 #include "core/checkpoint/state_dict.h"
 #include "core/history/history_cache.h"
 #include "core/history/logs/curves.h"
+#include "core/history/run_files.h"
 #include "core/tensor/read_values.h"
 
 namespace loupe {
 
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SaveFacts, layers, optimizerLayout, optimizerSteps, learningRate, numbers,
-                                   warnings)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(SaveFacts, layers, optimizerLayout, optimizerSteps, learningRates,
+                                   loggedStep, numbers, warnings)
 
 namespace {
 
@@ -56,7 +57,19 @@ void addNumbersInMetadata(const Value& metadata, SaveFacts& facts) {
     }
 }
 
+/// Lightning's global step counts each optimizer's steps, and its logs count batches.
+double lightningBatchesOf(const Value& root) {
+    const Value* value = &root;
+    for (const auto* key : {"loops", "fit_loop", "epoch_loop.state_dict", "_batches_that_stepped"}) {
+        value = value == nullptr ? nullptr : value->find(key);
+    }
+    return scalarOf(value).value_or(NAN);
+}
+
 SaveFacts readFacts(const Path& save, const Progress& progress) {
+    if (isFolder(save) && !hasWeights(save)) {
+        throw Error(isFile(save / "__0_0.distcp") ? "it has no .metadata" : "it has no weights");
+    }
     const Checkpoint checkpoint = openCheckpoint(save, progress);
     refuseEndlessReading(checkpoint);
     refuseParts(checkpoint.tensors);
@@ -76,9 +89,9 @@ SaveFacts readFacts(const Path& save, const Progress& progress) {
         facts.warnings.push_back(
             fmt::format("The values of {} cannot be read, and are not followed.", listNames(unread)));
     }
-    if (!stateDict.leftOut.empty() && !facts.layers.empty()) {
-        facts.warnings.push_back(fmt::format("The weights in {} are followed, and those in {} are not.",
-                                             inQuotes(stateDict.prefix), listNames(stateDict.leftOut)));
+    if (!stateDict.leftOut.empty() && !stateDict.leftOut.back().empty() && !facts.layers.empty()) {
+        facts.warnings.push_back(
+            fmt::format("The weights in {} are not followed.", listNames(stateDict.leftOut)));
     }
 
     const OptimizerState optimizer = optimizerStateIn(*checkpoint.root);
@@ -89,7 +102,8 @@ SaveFacts readFacts(const Path& save, const Progress& progress) {
     }
     facts.optimizerLayout = layout.empty() ? 0 : std::hash<std::string>()(layout);
     facts.optimizerSteps = optimizer.steps();
-    facts.learningRate = optimizer.learningRate;
+    facts.learningRates = optimizer.learningRates;
+    facts.loggedStep = lightningBatchesOf(*checkpoint.root);
 
     addOwnNumbers(checkpoint, stateDict.prefix, facts);
     if (checkpoint.metadata != nullptr) {

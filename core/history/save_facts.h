@@ -14,7 +14,8 @@ struct SaveFacts {
     /// A hash of the optimizer's groups and shapes; 0 if it has none.
     std::uint64_t optimizerLayout = 0;
     double optimizerSteps = NAN;
-    double learningRate = NAN;
+    std::vector<double> learningRates; ///< of each group
+    double loggedStep = NAN;           ///< where the logs count otherwise than the checkpoint
     /// Its epoch, loss and the like, by their keys.
     std::map<std::string, double> numbers;
     std::vector<std::string> warnings;

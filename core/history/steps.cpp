@@ -80,10 +80,22 @@ void addStated(const std::vector<RunCheckpoint>& checkpoints, std::span<const ch
     }
 }
 
-std::vector<Steps> stepsInNames(const std::vector<RunCheckpoint>& checkpoints) {
-    const auto after = [](std::string_view words) {
-        return [words](const RunCheckpoint& checkpoint) -> MaybeStep {
-            for (const auto& [word, value] : numbersOfSave(checkpoint.path)) {
+/// A number with no word before it counts only in the names of the series, and the name of the run's own
+/// folder does not count at all: "resnet18_best.pt" and "gpt2-tuned/" tell no step.
+std::vector<Steps> stepsInNames(const std::vector<RunCheckpoint>& checkpoints, const std::string& pattern) {
+    std::map<Path, int> countIn;
+    for (const RunCheckpoint& checkpoint : checkpoints) {
+        ++countIn[checkpoint.path.parent_path()];
+    }
+    const auto numbersOf = [&](const Path& save) {
+        if (countIn.contains(save)) {
+            return std::vector<NumberInName>();
+        }
+        return countIn.at(save.parent_path()) == 1 ? numbersOfSave(save) : numbersIn(save.filename());
+    };
+    const auto after = [&](std::string_view words) {
+        return [&, words](const RunCheckpoint& checkpoint) -> MaybeStep {
+            for (const auto& [word, value] : numbersOf(checkpoint.path)) {
                 if (!word.empty() && isOneOf(word, words)) {
                     return value;
                 }
@@ -91,15 +103,19 @@ std::vector<Steps> stepsInNames(const std::vector<RunCheckpoint>& checkpoints) {
             return std::nullopt;
         };
     };
-    const auto atEnd = [](bool isLast) {
-        return [isLast](const RunCheckpoint& checkpoint) -> MaybeStep {
-            const auto numbers = numbersInName(checkpoint.path);
-            return numbers.empty() ? std::nullopt : MaybeStep(isLast ? numbers.back() : numbers.front());
+    const auto atEnd = [&](bool isLast) {
+        return [&, isLast](const RunCheckpoint& checkpoint) -> MaybeStep {
+            const auto numbers = numbersOf(checkpoint.path);
+            if (numbers.empty() || namePatternOf(checkpoint.path) != pattern) {
+                return std::nullopt;
+            }
+            return (isLast ? numbers.back() : numbers.front()).value;
         };
     };
+    const char* unit = std::ranges::any_of(checkpoints, isOfKeras, &RunCheckpoint::path) ? "epoch" : "step";
     return {stepsBy(checkpoints, "step", "", after("step steps iter iteration it updates")),
             stepsBy(checkpoints, "epoch", "", after("epoch ep e")),
-            stepsBy(checkpoints, "step", "", atEnd(true)), stepsBy(checkpoints, "step", "", atEnd(false))};
+            stepsBy(checkpoints, unit, "", atEnd(true)), stepsBy(checkpoints, unit, "", atEnd(false))};
 }
 
 /// A step that starts again with each epoch falls where the epoch rises.
@@ -159,9 +175,9 @@ std::optional<Steps> stepsOf(const std::vector<RunCheckpoint>& checkpoints) {
         return !epochs.empty() && fallsAsEpochsRise(steps, epochs.front());
     });
     append(candidates, epochs);
-    const std::vector<Steps> named = stepsInNames(checkpoints);
 
     const std::string pattern = commonestPattern(checkpoints);
+    const std::vector<Steps> named = stepsInNames(checkpoints, pattern);
     std::vector<bool> isOfSeries;
     for (const RunCheckpoint& checkpoint : checkpoints) {
         isOfSeries.push_back(namePatternOf(checkpoint.path) == pattern);
@@ -203,6 +219,10 @@ std::vector<std::int64_t> numbersInName(const Path& save) {
     return numbers;
 }
 
+bool isOfKeras(const Path& save) {
+    return isOneOf(save.extension().string(), ".keras .h5 .hdf5");
+}
+
 std::string namePatternOf(const Path& save) {
     static const NameFilter kNumber(R"(\d+(\.\d+)?(e-?\d+)?|\b(nan|inf)\b)");
     return kNumber.replaced(save.filename().string(), "#");
@@ -214,7 +234,9 @@ std::string commonestPattern(const std::vector<RunCheckpoint>& checkpoints) {
         ++counts[namePatternOf(checkpoint.path)];
     }
     const auto commonest = std::ranges::max_element(counts, {}, [](const auto& counted) {
-        return std::tuple(!isSecondCopy(counted.first), counted.second, contains(counted.first, "#"));
+        static const NameFilter kCounting(R"((?i)(checkpoint|ckpt|step|epoch|iter)\W?_?#)");
+        return std::tuple(!isSecondCopy(counted.first), counted.second, kCounting.matches(counted.first),
+                          contains(counted.first, "#"));
     });
     return commonest == counts.end() ? "" : commonest->first;
 }

@@ -35,7 +35,7 @@ private slots:
         QCOMPARE(app.find<QComboBox>("Second curve").currentText(), "lr");
 
         auto& findings = app.find<QListWidget>("Findings");
-        QCOMPARE(findings.count(), 3);
+        VERIFY_CONTAINS(app.visibleText(), "Findings  3");
         app.clickRow(findings,
                      findings.indexFromItem(findings.findItems("Sudden jump", Qt::MatchStartsWith).at(0)));
         QCOMPARE(app.find<QLabel>("Tensor").text(), "block3.linear.weight");

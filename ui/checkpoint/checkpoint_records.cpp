@@ -47,7 +47,7 @@ RecordTable* makeChangeTable() {
                                                     {QObject::tr("Relative L2"), RecordColumn::Bar, 100},
                                                     {QObject::tr("Max abs"), RecordColumn::Number, 80},
                                                     {QObject::tr("Cosine"), RecordColumn::Number, 76},
-                                                    {QObject::tr("Note"), RecordColumn::Text, 134}});
+                                                    {QObject::tr("Note"), RecordColumn::Text, 110}});
 }
 
 void showChanges(RecordTable& table, const CheckpointSession& session) {

@@ -44,7 +44,7 @@ CurveChart::CurveChart(const QString& name) : Chart(name) {
     QCustomPlot& chart = plot();
     chart.setMinimumSize(120, 80);
     chart.xAxis->setTicker(QSharedPointer<StepTicker>::create());
-    chart.axisRect()->setMinimumMargins({14, 22, 14, 4});
+    chart.axisRect()->setMinimumMargins({14, 10, 14, 4});
     chart.axisRect()->setRangeDrag(Qt::Horizontal);
     chart.axisRect()->setRangeZoom(Qt::Horizontal);
     chart.setInteractions(QCP::iRangeDrag | QCP::iRangeZoom);
@@ -69,6 +69,9 @@ CurveChart::CurveChart(const QString& name) : Chart(name) {
     connect(chart.xAxis, qOverload<const QCPRange&>(&QCPAxis::rangeChanged), this, [this] {
         m_isFitted = false;
         fitValues();
+        if (!m_isFitting) {
+            emit moved(plot().xAxis->range().lower, plot().xAxis->range().upper);
+        }
     });
 }
 
@@ -82,6 +85,7 @@ void CurveChart::showCurves(const std::shared_ptr<const History>& history,
         }
     }
     m_history = history;
+    m_marks = names.empty() ? std::vector<double>() : history->marksOn(history->curves->at(names.front()));
     redraw();
     if (isOther || m_isFitted) {
         fit();
@@ -110,11 +114,14 @@ void CurveChart::keyPressEvent(QKeyEvent* event) {
     }
 }
 
-bool CurveChart::hasMarks() const {
-    return !m_names.empty() && m_history->sharesStepsWith(m_history->curves->at(m_names.front()));
+void CurveChart::showSteps(double first, double last) {
+    const QSignalBlocker quiet(this);
+    plot().xAxis->setRange(first, last);
+    plot().replot(QCustomPlot::rpQueuedReplot);
 }
 
 void CurveChart::fit() {
+    const QScopedValueRollback fitting(m_isFitting, true);
     QCPRange steps(HUGE_VAL, HUGE_VAL);
     const auto include = [&](double step) {
         steps = std::isinf(steps.lower) ? QCPRange(step, step) : steps.expanded(step);
@@ -123,10 +130,7 @@ void CurveChart::fit() {
         include(m_history->curves->at(name).steps.front());
         include(m_history->curves->at(name).steps.back());
     }
-    if (hasMarks()) {
-        include(static_cast<double>(m_history->lineup.checkpoints.front().step));
-        include(static_cast<double>(m_history->lineup.checkpoints.back().step));
-    }
+    std::ranges::for_each(m_marks, include);
     if (!m_names.empty()) {
         const double margin = steps.size() > 0 ? 0.02 * steps.size() : 1;
         plot().xAxis->setRange(steps.lower - margin, steps.upper + margin);
@@ -158,11 +162,12 @@ void CurveChart::fitValues() {
     axis.ticker()->setTickCount(4);
     if (isLogarithmic) {
         const double margin = std::max(1.01, std::pow(values->upper / values->lower, 0.06));
-        axis.setRange(values->lower / margin, values->upper * margin);
+        axis.setRange(values->lower / (margin * margin), values->upper * margin);
     } else {
         const double flatMargin = values->upper == 0 ? 1 : 0.1 * std::abs(values->upper);
         const double margin = values->size() > 0 ? 0.06 * values->size() : flatMargin;
-        axis.setRange(values->lower - margin, values->upper + margin);
+        axis.setRange(values->lower - 2 * margin, // with room for the checkpoints' dots
+                      values->upper + margin);
     }
 }
 
@@ -179,27 +184,29 @@ void CurveChart::draw() {
         if (count <= kMostDots) {
             graph->setScatterStyle({QCPScatterStyle::ssCircle, QPen(Qt::NoPen), colour, 5});
         }
-        addCaption("— " + shown(m_names[series]), colour, {static_cast<double>(series), 0},
-                   (series == 0 ? Qt::AlignLeft : Qt::AlignRight) | Qt::AlignBottom);
+        addCaption("— " + shown(m_names[series]), colour, {1, 0}, Qt::AlignRight | Qt::AlignTop,
+                   static_cast<int>(series));
     }
-    if (hasMarks()) {
-        drawMarks();
-    }
+    drawMarks();
 }
 
 void CurveChart::drawMarks() {
+    if (m_marks.empty()) {
+        return;
+    }
     const auto& checkpoints = m_history->lineup.checkpoints;
-    for (std::int64_t place = 0; place < std::ssize(checkpoints); ++place) {
+    for (std::int64_t place = 0; place < std::ssize(m_marks); ++place) {
         const bool isSelected = std::ranges::count(m_selected, place) > 0;
         const bool isBad = std::ranges::any_of(m_history->findings, [&](const RunFinding& finding) {
             return finding.isError && finding.step == checkpoints[place].step;
         });
         const QColor usual = isBad ? theme().error : theme().muted;
-        const auto step = static_cast<double>(checkpoints[place].step);
-        if (isSelected || checkpoints.size() <= 30) {
+        const double step = m_marks[place];
+        const bool isCurrent = isSelected && place == m_selected.back();
+        if (isCurrent || checkpoints.size() <= 30) {
             auto* line = new QCPItemStraightLine(&plot());
-            line->setPen(isSelected ? QPen(translucent(theme().text, 0.6F))
-                                    : QPen(translucent(usual, 0.45F), 1, Qt::DotLine));
+            line->setPen(isCurrent ? QPen(translucent(theme().text, 0.6F))
+                                   : QPen(translucent(usual, 0.45F), 1, Qt::DotLine));
             line->point1->setCoords(step, 1);
             line->point2->setCoords(step, 2);
         }
@@ -214,20 +221,16 @@ void CurveChart::drawMarks() {
 }
 
 QPoint CurveChart::markOf(std::size_t checkpoint) const {
-    const auto step = static_cast<double>(m_history->lineup.checkpoints.at(checkpoint).step);
-    return {qRound(plot().xAxis->coordToPixel(step)), plot().axisRect()->bottom() - 4};
+    return {qRound(plot().xAxis->coordToPixel(m_marks.at(checkpoint))), plot().axisRect()->bottom() - 4};
 }
 
 std::optional<std::int64_t> CurveChart::checkpointNear(double x) const {
-    if (!hasMarks()) {
+    if (m_marks.empty()) {
         return std::nullopt;
     }
-    const auto& checkpoints = m_history->lineup.checkpoints;
     const double step = plot().xAxis->pixelToCoord(x);
-    const auto gapTo = [&](const RunCheckpoint& checkpoint) {
-        return std::abs(static_cast<double>(checkpoint.step) - step);
-    };
-    return std::ranges::min_element(checkpoints, {}, gapTo) - checkpoints.begin();
+    return std::ranges::min_element(m_marks, {}, [&](double mark) { return std::abs(mark - step); }) -
+           m_marks.begin();
 }
 
 QString CurveChart::readoutAt(double x) const {

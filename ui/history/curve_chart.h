@@ -26,7 +26,11 @@ public:
     /// Where a checkpoint's mark is in this widget.
     QPoint markOf(std::size_t checkpoint) const;
 
+    /// Shows the same steps as another that was panned or zoomed.
+    void showSteps(double first, double last);
+
 signals:
+    void moved(double first, double last);
     void checkpointChosen(std::int64_t checkpoint, bool adds);
     void pointedAt(const QString& readout);
 
@@ -38,15 +42,16 @@ private:
     void drawMarks();
     void fit();
     void fitValues();
-    bool hasMarks() const;
     std::optional<std::int64_t> checkpointNear(double x) const;
     QString readoutAt(double x) const;
 
     std::shared_ptr<const History> m_history;
     std::vector<std::string> m_names;
     std::vector<QSharedPointer<QCPDataContainer<QCPGraphData>>> m_points;
+    std::vector<double> m_marks; ///< of the checkpoints
     std::vector<std::int64_t> m_selected;
     bool m_isFitted = true;
+    bool m_isFitting = false;
     QPointF m_pressedAt;
 };
 

@@ -46,10 +46,18 @@ void CurvePane::showChosen() {
         m_chart->showCurves(m_history, {});
         return;
     }
+    const auto varies = [&](const std::string& name) {
+        const std::vector<double>& values = m_history->curves->at(name).values;
+        return std::ranges::adjacent_find(values, std::not_equal_to()) != values.end();
+    };
     auto shownName = std::ranges::find(m_names, m_chosen);
     if (shownName == m_names.end()) {
-        shownName =
-            std::ranges::find_if(m_names, [&](const std::string& name) { return m_preferred.matches(name); });
+        shownName = std::ranges::find_if(
+            m_names, [&](const std::string& name) { return m_preferred.matches(name) && varies(name); });
+        if (shownName == m_names.end()) {
+            shownName = std::find_if(m_names.begin() + m_usualPlace, m_names.end(),
+                                     [&](const std::string& name) { return !kHeldOutLoss.matches(name); });
+        }
         shownName = shownName == m_names.end() ? m_names.begin() + m_usualPlace : shownName;
     }
     m_list->setCurrentIndex(static_cast<int>(shownName - m_names.begin()));

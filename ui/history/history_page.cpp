@@ -23,7 +23,7 @@ HistoryPage::HistoryPage(JobRunner& runner)
       m_curves{new CurvePane(tr("First curve"), "(?i)loss", 0),
                new CurvePane(tr("Second curve"), "(?i)(^|[/_-])lr($|[/_-])|learning_rate", 1)},
       m_findings(new RunFindings), m_map(new RunMap), m_ridges(new RidgeChart),
-      m_tensorTitle(new ElidedLabel), m_summary(new ElidedLabel("muted")), m_stepTitle(new ElidedLabel),
+      m_tensorTitle(new ElidedLabel), m_summary(makeLabel({}, "muted")), m_stepTitle(new ElidedLabel),
       m_slider(new QSlider(Qt::Horizontal)), m_states(new QStackedWidget),
       m_inspect(
           makeRunCommand("checkpoint", tr("Inspect"),
@@ -64,7 +64,7 @@ QWidget* HistoryPage::makeContent() {
     m_slider->setAccessibleName(tr("Step"));
     m_slider->setToolTip(tr("The other pages follow this step"));
     m_slider->setPageStep(1);
-    m_summary->setAlignment(Qt::AlignRight | Qt::AlignVCenter);
+    m_summary->setMinimumWidth(1);
     m_tensorTitle->setAccessibleName(tr("Tensor"));
     m_stepTitle->setAccessibleName(tr("Chosen step"));
     QWidget* histograms =
@@ -73,7 +73,7 @@ QWidget* HistoryPage::makeContent() {
                                   {4600, 3400, 4000});
     QWidget* below = makeSplitter("history-map", Qt::Horizontal, {m_map, histograms}, {8000, 4000});
     return framed(
-        column({framed(row({Grow{m_stepTitle}, Grow{m_slider}, Grow{m_summary}}, 16, {12, 8, 12, 8}), "top"),
+        column({framed(row({Grow{m_stepTitle}, Grow{m_slider}, m_summary}, 16, {12, 8, 12, 8}), "top"),
                 Grow{makeSplitter("history", Qt::Vertical, {above, below}, {2800, 4200})}},
                0));
 }
@@ -87,6 +87,8 @@ void HistoryPage::connectParts() {
         connect(&pane->chart(), &CurveChart::checkpointChosen, this,
                 [this](std::int64_t place, bool adds) { chooseCheckpoints(place, place, adds); });
     }
+    connect(&m_curves[0]->chart(), &CurveChart::moved, &m_curves[1]->chart(), &CurveChart::showSteps);
+    connect(&m_curves[1]->chart(), &CurveChart::moved, &m_curves[0]->chart(), &CurveChart::showSteps);
     connect(m_slider, &QSlider::valueChanged, this,
             [this](int place) { chooseCheckpoints(place, place, false); });
     connect(m_findings, &RunFindings::chosen, this, &HistoryPage::showFinding);
@@ -154,6 +156,9 @@ void HistoryPage::showResult() {
         announce(qtStrings(m_sources));
         if (std::ranges::count(m_history->tensors, m_tensor, &TensorCourse::name) == 0) {
             m_tensor = m_map->firstTensor();
+            if (m_keepsUp && !m_history->findings.empty() && m_history->findings.front().isError) {
+                showFinding(m_history->findings.front());
+            }
         }
     }
     showChoice();

@@ -97,10 +97,10 @@ void RunFindings::showHistory(const History& history, bool isComplete) {
     if (isComplete && m_findings.empty()) {
         texts << (history.lineup.checkpoints.size() < 2
                       ? tr("Nothing is wrong so far. It takes two checkpoints to see what moves.")
-                      : tr("No NaN, frozen layer, sudden jump or optimizer reset."));
+                      : tr("No NaN, frozen layer or sudden jump."));
         icons << themedIcon("passed");
     }
-    for (const std::string& remark : remarksOnSetAside(history)) {
+    for (const std::string& remark : remarksOn(history)) {
         texts << shown(remark);
         icons << themedIcon("checkpoint");
     }

@@ -1,6 +1,5 @@
 #include "ui/history/run_map.h"
 
-#include "core/checkpoint/model_type.h"
 #include "core/checkpoint/optimizer/parameter_order.h"
 #include "core/image/qt/picture_file.h"
 #include "ui/widgets/cell_grid.h"
@@ -8,7 +7,9 @@
 #include "ui/widgets/filter_box.h"
 #include "ui/widgets/heat_grid.h"
 #include "ui/widgets/parts.h"
+#include "ui/widgets/theme.h"
 
+#include <QAction>
 #include <QRegularExpression>
 #include <QStackedWidget>
 #include <QTabBar>
@@ -33,8 +34,7 @@ std::vector<std::size_t> orderOfRows(const History& history) {
     for (const TensorCourse& course : tensors) {
         names.push_back({course.name, nullptr});
     }
-    if (const auto known =
-            registrationOrders(names, transformersTypeOf(history.lineup.checkpoints.front().path));
+    if (const auto known = registrationOrders(names, history.lineup.checkpoints.front().path);
         !known.empty()) {
         return known.front();
     }
@@ -69,7 +69,13 @@ RunMap::RunMap()
     m_message->setMargin(24);
     m_states->addWidget(m_heat);
     m_states->addWidget(m_message);
-    setLayout(column({framed(row({m_measure, Grow{m_filter}, m_heat->colourBar()}, 12, {6, 2, 12, 2}), "top"),
+    auto* fit = new QAction(themedIcon("fit"), tr("Show all rows"), this);
+    fit->setCheckable(true);
+    connect(fit, &QAction::toggled, &m_heat->cells(), &CellGrid::setFitted);
+    setLayout(column({framed(row({m_measure, Grow{m_filter}, makeToolButton(fit, Qt::ToolButtonIconOnly),
+                                  m_heat->colourBar()},
+                                 12, {6, 2, 12, 2}),
+                             "top"),
                       Grow{m_states}},
                      0));
     connect(m_measure, &QTabBar::currentChanged, this, &RunMap::refresh);
@@ -141,9 +147,9 @@ void RunMap::refresh() {
         const TensorFigures& all = course.figures[cell.column];
         const bool isBroken = all.hasNan || all.hasInfinity ||
                               (all.hasBrokenOptimizer && figure == &TensorFigures::gradientRms);
-        return HeatGrid::Figure{
-            all.*figure, isBroken,
-            jumps.contains({course.name, m_history->lineup.checkpoints[cell.column].step})};
+        const RunCheckpoint& checkpoint = m_history->lineup.checkpoints[cell.column];
+        return HeatGrid::Figure{all.*figure, isBroken,
+                                !checkpoint.fault.empty() || jumps.contains({course.name, checkpoint.step})};
     };
     figures.readout = [this](Cell cell) { return readoutOf(*m_rows[cell.row], *m_history, cell.column); };
     m_heat->showFigures(std::move(figures));

@@ -130,7 +130,7 @@ void paintTitles(QPainter& painter, const GridContent& content, const GridFrame&
     const bool isUpright = content.columnTitleHeight == 0;
     const std::int64_t across =
         titleStep(frame.cellSize.width(),
-                  isUpright ? (7.0 * static_cast<double>(std::to_string(end.column).size())) + 6 : 11);
+                  isUpright ? (7.0 * static_cast<double>(std::to_string(end.column).size())) + 6 : 13);
     for (std::int64_t column = (frame.first.column + across - 1) / across * across;
          column < end.column && content.columnTitle; column += across) {
         painter.save();

@@ -78,6 +78,7 @@ void HeatGrid::select(Cell cell, std::vector<std::int64_t> columns) {
         m_cells->reveal(cell);
     }
     m_selectedColumns = std::move(columns);
+    std::ranges::sort(m_selectedColumns);
     m_cells->viewport()->update();
 }
 
@@ -125,11 +126,17 @@ void HeatGrid::paintSelection(QPainter& painter, const std::function<QRectF(Cell
         painter.setPen(QPen(colour, 2, Qt::SolidLine, Qt::SquareCap, Qt::MiterJoin));
         painter.drawRect(rectOf(from).united(rectOf(to)).adjusted(0, 1, -1, -1));
     };
-    for (const std::int64_t column : m_selectedColumns) {
-        outline({0, column}, {last.row, column}, theme().accent);
+    for (auto first = m_selectedColumns.begin();
+         first != m_selectedColumns.end();) { // one outline for neighbours
+        auto end = std::next(first);
+        while (end != m_selectedColumns.end() && *end == end[-1] + 1) {
+            ++end;
+        }
+        outline({0, *first}, {last.row, end[-1]}, translucent(theme().text, 0.75F));
+        first = end;
     }
     if (m_selected.row >= 0 && m_selected.column >= 0) {
-        outline(m_selected, m_selected, theme().text);
+        outline(m_selected, m_selected, theme().warning);
     }
 }
 

@@ -1,6 +1,8 @@
 #include "core/checkpoint/adapters/merge_verdict.h"
 
+#include "core/base/ledger.h"
 #include "core/checkpoint/adapters/merging.h"
+#include "core/checkpoint/diff.h"
 #include "core/checkpoint/tensor_pairing.h"
 #include "core/tensor/derived.h"
 #include "core/tensor/distance.h"
@@ -27,6 +29,10 @@ TensorsByName tunedByBaseNames(const Checkpoint& base, const Checkpoint& tuned) 
     TensorsByName named;
     for (const auto& [inBase, inTuned] : pairing.matching.pairs) {
         named[pairing.a[inBase].name] = pairing.b[inTuned].tensor;
+    }
+    const auto embedding = std::ranges::find_if(pairing.b, isOfTokens);
+    if (embedding != pairing.b.end()) { // a tied head is saved as the embedding
+        named.emplace("lm_head.weight", embedding->tensor);
     }
     return named;
 }
@@ -60,22 +66,46 @@ double sumOf(const std::vector<double>& numbers) {
 }
 
 MergeVerdict verdictOfTimes(double share, std::size_t times) {
+    const bool isExplained = std::abs(share - static_cast<double>(times)) <= 0.1;
     constexpr std::array kVerdicts{"not-merged", "merged", "merged-twice"};
     constexpr std::array kWords{"The adapter was not merged", "The adapter was merged, once",
                                 "The adapter was merged twice"};
-    return {share, kVerdicts.at(times), fmt::format("{}: its share is {:.3f}.", kWords.at(times), share)};
+    return {share, kVerdicts.at(times),
+            fmt::format("{}: {}its share is {:.3f}.", kWords.at(times),
+                        isExplained ? "" : "the weights are what that gives, although ", share)};
 }
 
-} // namespace
+/// The adapter's heads and biases that the tuned model lacks, or has as the base had them.
+std::vector<std::string> lostReplacements(const Checkpoint& base, const Checkpoint& start,
+                                          const TensorsByName& tuned, const std::vector<std::string>& updated,
+                                          const Progress& progress) {
+    const TensorsByName original = byName(base.tensors);
+    std::vector<std::string> lost;
+    for (const auto& [name, tensor] : start.tensors) {
+        const auto before = original.find(name);
+        const auto after = tuned.find(name);
+        if ((before != original.end() && before->second == tensor) || std::ranges::count(updated, name) > 0) {
+            continue;
+        }
+        if (after == tuned.end() || after->second->shape != tensor->shape) {
+            lost.push_back(name);
+        } else if (before != original.end() && before->second->shape == tensor->shape &&
+                   whyUnreadable(*after->second).empty()) {
+            const auto distances =
+                distancesOf({{name, tensor, after->second}, {name, before->second, after->second}}, progress);
+            if (distances[1].differenceSquares < distances[0].differenceSquares) {
+                lost.push_back(name);
+            }
+        }
+    }
+    return lost;
+}
 
-MergeVerdict mergeVerdictOf(const Checkpoint& base, const Checkpoint& tuned, const Adapter& adapter,
-                            const Progress& progress) {
+/// `start` is the base with the adapter's whole tensors, which is where its updates start from.
+MergeVerdict verdictOnUpdates(const Checkpoint& base, const Checkpoint& start, const Checkpoint& tuned,
+                              const Adapter& adapter, const Progress& progress) {
     const Merged exact = withAdapter(base, adapter, Rounding::None);
     const std::vector<std::string>& names = exact.updated;
-    // Whole tensors that the adapter brings are where its updates start from.
-    Adapter replacing = adapter;
-    replacing.updates.clear();
-    const Checkpoint start = withAdapter(base, replacing, Rounding::None).checkpoint;
     const TensorsByName before = byName(start.tensors);
     const TensorsByName merged = byName(exact.checkpoint.tensors);
     const TensorsByName after = tunedByBaseNames(start, tuned);
@@ -127,11 +157,27 @@ MergeVerdict mergeVerdictOf(const Checkpoint& base, const Checkpoint& tuned, con
     if (isWhole) {
         return verdictOfTimes(share, static_cast<std::size_t>(times));
     }
-    return {
-        share, "other",
-        fmt::format(
-            "The adapter's share is {:.3f}{}: it was merged in part, at another scale, or from another step.",
-            share, odd)};
+    return {share, "other",
+            fmt::format("The adapter's share is {:.3f}{}: it was merged in part, at another scale or from "
+                        "another step, or quantising has rounded it away.",
+                        share, odd)};
+}
+
+} // namespace
+
+MergeVerdict mergeVerdictOf(const Checkpoint& base, const Checkpoint& tuned, const Adapter& adapter,
+                            const Progress& progress) {
+    Adapter replacing = adapter;
+    replacing.updates.clear();
+    const Checkpoint start = withAdapter(base, replacing, Rounding::None).checkpoint;
+    MergeVerdict verdict = verdictOnUpdates(base, start, tuned, adapter, progress);
+    if (verdict.verdict.starts_with("merged")) {
+        const auto lost = lostReplacements(base, start, tunedByBaseNames(start, tuned),
+                                           withAdapter(base, adapter, Rounding::None).updated, progress);
+        verdict.explanation +=
+            lost.empty() ? "" : fmt::format(" But the model lacks the adapter's {}.", listNames(lost));
+    }
+    return verdict;
 }
 
 } // namespace loupe

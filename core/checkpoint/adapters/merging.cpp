@@ -1,9 +1,13 @@
 #include "core/checkpoint/adapters/merging.h"
 
+#include "core/base/json.h"
 #include "core/base/ledger.h"
 #include "core/base/lists.h"
 #include "core/base/name_filter.h"
+#include "core/checkpoint/adapters/base_keys.h"
 #include "core/checkpoint/adapters/updated_weight.h"
+#include "core/checkpoint/diff.h"
+#include "core/checkpoint/model_type.h"
 #include "core/checkpoint/roles.h"
 #include "core/checkpoint/state_dict.h"
 #include "core/tensor/copy_tree.h"
@@ -14,54 +18,25 @@
 namespace loupe {
 namespace {
 
-std::string withoutFirstPart(const std::string& key) {
-    return key.substr(key.find('.') + 1);
+/// Whether the config says that the head is the embedding, and the file has it only once.
+bool hasTiedHead(const Checkpoint& base) {
+    static const NameFilter kOfLanguageModel("CausalLM|LMHead|ConditionalGeneration");
+    if (transformersTypeOf(base.path).empty() ||
+        std::ranges::any_of(base.tensors, [](const NamedTensor& named) {
+            return contains(named.name, "lm_head") || contains(named.name, "embed_out");
+        })) {
+        return false;
+    }
+    const Json config = readJsonFile(folderOfModel(base.path) / "config.json");
+    return member(config, "tie_word_embeddings") != false &&
+           kOfLanguageModel.matches(member(config, "architectures").dump());
 }
-
-/// Finds the base's key for an adapter's. A model with a head has one more part before its keys than the bare
-/// one, and versions of transformers put "model" in different places.
-class BaseKeys {
-public:
-    explicit BaseKeys(const std::vector<NamedTensor>& tensors) {
-        for (const NamedTensor& named : tensors) {
-            m_exact.insert(named.name);
-            m_plain.emplace(plain(named.name), named.name);
-            m_headless.emplace(withoutFirstPart(plain(named.name)), named.name);
-        }
-    }
-
-    /// Empty unless there is exactly one.
-    std::string find(const std::string& key) const {
-        if (m_exact.contains(key)) {
-            return key;
-        }
-        const std::string plainKey = plain(key);
-        const std::string inner = withoutFirstPart(plainKey);
-        for (const auto& [keys, wanted] : {std::pair(&m_plain, plainKey), std::pair(&m_headless, plainKey),
-                                           std::pair(&m_plain, contains(inner, ".") ? inner : "")}) {
-            if (keys->count(wanted) == 1) {
-                return keys->find(wanted)->second;
-            }
-        }
-        return "";
-    }
-
-private:
-    static std::string plain(const std::string& key) {
-        static const NameFilter kWrappers(R"((?<![^.])(model|module|_orig_mod)\.)");
-        return kWrappers.replaced(key, "");
-    }
-
-    std::set<std::string> m_exact;
-    std::multimap<std::string, std::string> m_plain;
-    std::multimap<std::string, std::string> m_headless;
-};
 
 class AdapterMerger {
 public:
     AdapterMerger(const Checkpoint& base, const Adapter& adapter, Rounding rounding)
         : m_base(base), m_adapter(adapter), m_rounding(rounding),
-          m_weights(findStateDict(base.tensors, base.root)), m_keys(m_weights.tensors) {
+          m_weights(findStateDict(base.tensors, base.root)), m_keys(m_weights.tensors, base.path) {
         for (const auto& [key, tensor] : m_weights.tensors) {
             m_tensors[key] = tensor;
         }
@@ -72,6 +47,9 @@ public:
         std::ranges::for_each(m_adapter.replacements, std::bind_front(&AdapterMerger::replace, this));
         for (const LowRankUpdate& update : m_adapter.updates) {
             merged.updated.push_back(m_weights.prefix + apply(update));
+        }
+        if (hasTiedHead(m_base)) {
+            partHeadFromEmbedding(merged);
         }
         rebuild(merged.checkpoint);
         return merged;
@@ -112,7 +90,9 @@ private:
         const auto isInside = [&](const std::string& module) {
             return contains(replacement.name, module + '.');
         };
-        if (!m_weights.prefix.empty() ||
+        // A module of the base's own that is not found under this name would stay beside its replacement.
+        const bool isHead = !hasWord(replacement.name, ".", {"layer", "layers", "h", "blocks"});
+        if (!m_weights.prefix.empty() || !isHead ||
             (std::ranges::none_of(m_adapter.newModules, isInside) && !isInside("lm_head"))) {
             throw misfit("the base has no " + inQuotes(replacement.name));
         }
@@ -185,6 +165,33 @@ private:
             sums, readReals<float>(*update.bias), sums.begin(),
             [&](float own, float added) { return own + added * static_cast<float>(update.scale); });
         found->second = inTypeOf(*found->second, tensorOf(DType::Float32, update.bias->shape, sums));
+    }
+
+    /// In training, the head went on using the base's embedding while the adapter had a copy or an update of
+    /// it.
+    void partHeadFromEmbedding(Merged& merged) {
+        const auto embedding = std::ranges::find_if(m_weights.tensors, isOfTokens);
+        if (embedding == m_weights.tensors.end() || !m_weights.prefix.empty()) {
+            return;
+        }
+        const bool isCopied = std::ranges::any_of(m_adapter.newModules, [&](const std::string& module) {
+            return embedding->name.ends_with(module + ".weight");
+        });
+        if (isCopied && m_tensors.try_emplace("lm_head.weight", embedding->tensor).second) {
+            m_added.emplace_back("lm_head.weight");
+        }
+        if (m_tensors.contains("lm_head.weight")) {
+            if (isCopied || std::ranges::count(merged.updated, "lm_head.weight") > 0 ||
+                std::ranges::count(m_adapter.newModules, "lm_head") > 0) {
+                merged.checkpoint.warnings.emplace_back(
+                    "The head no longer equals the embedding, so set tie_word_embeddings to false in the "
+                    "merged model's config.");
+            }
+        } else if (std::ranges::count(merged.updated, embedding->name) > 0) {
+            merged.checkpoint.warnings.emplace_back(
+                "The base's head is tied to its embedding, so that the embedding's update changes the head "
+                "too, as it did not in training.");
+        }
     }
 
     void rebuild(Checkpoint& merged) const {

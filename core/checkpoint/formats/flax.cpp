@@ -2,6 +2,7 @@
 
 #include "core/base/name_filter.h"
 #include "core/checkpoint/formats/formats.h"
+#include "core/checkpoint/state_dict.h"
 #include "core/tensor/derived.h"
 #include "core/tensor/walk.h"
 
@@ -145,7 +146,7 @@ Contents readFlax(const Reading& reading) {
         throw damagedFile(
             fmt::format("{} follow the end of its MessagePack", formatBytes(reader.remaining())));
     }
-    return {"flax", &root};
+    return {"flax", &asOneModel(root, reading.arena)};
 }
 
 } // namespace loupe

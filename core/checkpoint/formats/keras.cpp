@@ -1,5 +1,6 @@
 #include "core/checkpoint/formats/archives.h"
 #include "core/checkpoint/formats/hdf5/hdf5_values.h"
+#include "core/checkpoint/state_dict.h"
 #include "core/tensor/walk.h"
 
 namespace loupe {
@@ -71,7 +72,7 @@ Contents readHdf5(const Reading& reading) {
     const bool isOfKeras = attributes.find("keras_version") != nullptr ||
                            attributes.find("layer_names") != nullptr ||
                            root.find("model_weights") != nullptr || root.find("vars") != nullptr;
-    return {isOfKeras ? "keras-h5" : "hdf5", &root, &attributes};
+    return {isOfKeras ? "keras-h5" : "hdf5", &asOneModel(root, reading.arena), &attributes};
 }
 
 Contents readKeras(const Reading& reading, const ZipArchive& archive) {

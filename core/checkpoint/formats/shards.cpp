@@ -4,11 +4,13 @@
 #include "core/base/json.h"
 #include "core/base/text.h"
 #include "core/checkpoint/formats/archives.h"
+#include "core/checkpoint/state_dict.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
+#include <set>
 
 namespace loupe {
 namespace {
@@ -22,6 +24,29 @@ Contents readShard(const Reading& reading, const std::string& name) {
         }
         return {"torch", &readNestedTorchSave(reading, file)};
     });
+}
+
+/// Keras's index names each layer's group with the shards that hold its variables.
+Contents readKerasShards(const Reading& reading, const Json& map) {
+    std::set<std::string> shards;
+    for (const Json& listed : map) {
+        for (const Json& shard : listed) { // a string stands for itself
+            shards.insert(shard.is_string() ? shard.get<std::string>() : "");
+        }
+    }
+    Value& root = reading.arena.add(Value::Kind::Dict);
+    for (const std::string& shard : shards) {
+        const ByteRange file = reading.openBeside(shard);
+        blaming(Path(reading.files.back()), [&] {
+            if (!looksLikeHdf5(file.head(kShortestFile))) {
+                throw damagedFile("it is not an HDF5 file");
+            }
+            for (const auto& [name, tensor] : listTensors(*readHdf5(reading.of(file)).root)) {
+                reading.arena.insert(root, name, reading.arena.addTensor(*tensor));
+            }
+        });
+    }
+    return {"keras-h5", &asOneModel(root, reading.arena)};
 }
 
 } // namespace
@@ -44,6 +69,9 @@ std::map<std::string, std::vector<std::string>> shardsIn(const Path& index) {
 }
 
 Contents readShards(const Reading& reading) {
+    if (reading.path.filename().string().ends_with(".weights.json")) {
+        return readKerasShards(reading, member(readJsonFile(reading.path), "weight_map"));
+    }
     Contents whole{"safetensors-sharded"};
     std::map<std::string, const Value*, decltype(&isNaturallyBefore)> tensors(isNaturallyBefore);
     for (const auto& [shard, names] : shardsIn(reading.path)) {

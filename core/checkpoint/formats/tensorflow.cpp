@@ -4,6 +4,7 @@
 #include "core/checkpoint/formats/crc32c.h"
 #include "core/checkpoint/formats/formats.h"
 #include "core/checkpoint/formats/protobuf.h"
+#include "core/checkpoint/state_dict.h"
 #include "core/tensor/walk.h"
 
 namespace loupe {
@@ -166,7 +167,7 @@ Contents readTensorFlow(const Reading& reading) {
                                  *inTensor(key, [&] { return &bundle.readEntry(entry); }));
         }
     });
-    return {"tensorflow", &root};
+    return {"tensorflow", &asOneModel(root, reading.arena)};
 }
 
 } // namespace loupe

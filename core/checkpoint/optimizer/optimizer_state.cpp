@@ -56,11 +56,8 @@ void addOptimizer(const Value& optimizer, const std::string& path, OptimizerStat
         if (parameters == nullptr || parameters->entries.empty()) {
             continue;
         }
-        if (found.allSlots.empty()) {
-            found.learningRate = scalarOf(group.find("lr")).value_or(NAN);
-        }
-        const OptimizerSlot shared =
-            slotOfGroup(group, found.allSlots.empty() ? 0 : found.allSlots.back().group + 1);
+        const OptimizerSlot shared = slotOfGroup(group, found.learningRates.size());
+        found.learningRates.push_back(scalarOf(group.find("lr")).value_or(NAN));
         const Value* names = group.find("param_names");
         const bool hasNames = names != nullptr && names->entries.size() == parameters->entries.size();
         for (std::size_t place = 0; place < parameters->entries.size(); ++place) {

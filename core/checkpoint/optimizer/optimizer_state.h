@@ -24,7 +24,7 @@ struct OptimizerSlot {
 
 struct OptimizerState {
     std::vector<OptimizerSlot> allSlots; ///< in the order of the groups' parameters
-    double learningRate = NAN;           ///< the first group's
+    std::vector<double> learningRates;   ///< of each group
 
     /// The highest step counter, or NaN.
     double steps() const;

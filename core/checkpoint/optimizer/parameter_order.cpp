@@ -1,6 +1,8 @@
 #include "core/checkpoint/optimizer/parameter_order.h"
 
+#include "core/base/json.h"
 #include "core/base/text.h"
+#include "core/checkpoint/model_type.h"
 
 #include <map>
 #include <numeric>
@@ -9,12 +11,38 @@
 namespace loupe {
 namespace {
 
-/// Written by scripts/list_parameter_orders.py, which describes it.
+/// Written by scripts/list_transformers_names.py, which describes it.
 std::vector<std::string_view> orderLines() {
     static constexpr std::array kLines = std::to_array<std::string_view>({
 #include "parameter-orders.txt.inc"
     });
     return {kLines.begin(), kLines.end()};
+}
+
+/// Those of the model's type and version, or else those that hold for every version.
+std::vector<std::string_view> linesFor(const Path& model) {
+    const std::string type = transformersTypeOf(model);
+    const Json stated =
+        type.empty() ? Json()
+                     : member(readJsonFile(folderOfModel(model) / "config.json"), "transformers_version");
+    const std::string version = stated.is_string() ? stated.get<std::string>() : "";
+    std::vector<std::string_view> ofType;
+    std::vector<std::string_view> ofAny;
+    for (const std::string_view line : orderLines()) {
+        bool isForAny = false;
+        for (const std::string_view listed : split(line.substr(0, line.find(' ')), ",")) {
+            const auto parts = split(listed, "/");
+            isForAny |= parts.size() == 1;
+            if (parts.front() == type &&
+                (parts.size() == 1 || !isNaturallyBefore(version, std::string(parts.back())))) {
+                ofType.push_back(line);
+            }
+        }
+        if (isForAny) {
+            ofAny.push_back(line);
+        }
+    }
+    return ofType.empty() ? ofAny : ofType;
 }
 
 using ChildrenOf = std::map<std::string_view, std::vector<std::string_view>>;
@@ -81,16 +109,9 @@ std::optional<std::vector<std::size_t>> orderBy(const std::vector<NamedTensor>& 
 } // namespace
 
 std::vector<std::vector<std::size_t>> registrationOrders(const std::vector<NamedTensor>& tensors,
-                                                         const std::string& modelType) {
-    std::vector<std::string_view> lines = orderLines();
-    const auto stated = std::ranges::find_if(lines, [&](std::string_view line) {
-        return std::ranges::count(split(line.substr(0, line.find(' ')), ","), modelType) > 0;
-    });
-    if (stated != lines.end()) {
-        lines = {*stated};
-    }
+                                                         const Path& model) {
     std::set<std::vector<std::size_t>> orders;
-    for (const std::string_view line : lines) {
+    for (const std::string_view line : linesFor(model)) {
         const ChildrenOf children = childrenIn(line);
         auto order = orderBy(tensors, children, "^");
         if (!order && children.contains("^")) { // a model without its head

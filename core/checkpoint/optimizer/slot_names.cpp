@@ -1,7 +1,6 @@
 #include "core/checkpoint/optimizer/slot_names.h"
 
 #include "core/base/name_filter.h"
-#include "core/checkpoint/model_type.h"
 #include "core/checkpoint/name_matching.h"
 #include "core/checkpoint/optimizer/movement.h"
 #include "core/checkpoint/optimizer/parameter_order.h"
@@ -20,12 +19,17 @@ using Pairing = std::map<std::size_t, std::size_t>; ///< from a slot to a parame
 using MayPair = std::function<bool(std::size_t slot, std::size_t parameter)>;
 
 /// What an optimizer may have been given. Tied weights count once, under their first name.
-std::vector<NamedTensor> trainableAmong(std::vector<NamedTensor> tensors) {
+std::vector<NamedTensor> trainableAmong(std::vector<NamedTensor> tensors, const OptimizerState& optimizer) {
+    std::set<std::optional<Shape>> shapes;
+    for (const OptimizerSlot& slot : optimizer.allSlots) {
+        shapes.insert(slot.shape);
+    }
     std::set<StoragePlace> seen;
     std::erase_if(tensors, [&](const NamedTensor& named) {
         const TensorRole role = roleOf(named);
         const auto place = storagePlaceOf(*named.tensor);
-        return (role != TensorRole::Weight && role != TensorRole::AdapterFactor) ||
+        const bool fitsSlot = shapes.contains(named.tensor->shape) || shapes.contains(std::nullopt);
+        return !fitsSlot || (role != TensorRole::Weight && role != TensorRole::AdapterFactor) ||
                !whyUnreadable(*named.tensor).empty() || (place && !seen.insert(*place).second);
     });
     return tensors;
@@ -62,13 +66,27 @@ public:
     SlotNamer(const std::vector<OptimizerSlot>& slots, const std::vector<NamedTensor>& parameters,
               const std::vector<NamedTensor>& earlier)
         : m_slots(slots), m_parameters(parameters), m_movement(movementOf(slots, parameters, earlier)) {
+        std::set<Shape> shapes;
+        for (const NamedTensor& named : parameters) {
+            shapes.insert(named.tensor->shape);
+        }
         for (std::size_t slot = 0; slot < slots.size(); ++slot) {
             m_groups.resize(slots[slot].group + 1);
-            m_groups.back().push_back(slot);
+            if (!slots[slot].shape ||
+                shapes.contains(*slots[slot].shape)) { // or it is saved in parts, as experts are
+                m_groups.back().push_back(slot);
+                ++m_slotCount;
+            }
         }
     }
 
-    /// What holds under each of the orders that the model may have.
+    Pairing byEvidence() const {
+        Pairing pairs = byUniqueShape();
+        addNew(m_movement.parameterOfSlot, pairs);
+        return pairs;
+    }
+
+    /// That, and what holds under each of the orders that the model may have.
     Pairing pair(const std::vector<Places>& orders) const {
         std::optional<Pairing> agreed;
         for (const Places& order : orders) {
@@ -81,8 +99,7 @@ public:
                 return !pairs.contains(pair.first) || pairs.at(pair.first) != pair.second;
             });
         }
-        Pairing pairs = byUniqueShape();
-        addNew(m_movement.parameterOfSlot, pairs);
+        Pairing pairs = byEvidence();
         addNew(agreed.value_or(Pairing()), pairs);
         return pairs;
     }
@@ -146,7 +163,7 @@ private:
     Pairing byDecayRule(const Places& order) const {
         static const std::array kSpared{NameFilter(R"((?i)bias|norm|(^|\.)ln(_|\.|\d))"),
                                         NameFilter(R"(bias|LayerNorm\.weight)"), NameFilter("bias")};
-        if (m_groups.size() != 2 || m_slots.size() != m_parameters.size()) {
+        if (m_groups.size() != 2 || m_slotCount != m_parameters.size()) {
             return {};
         }
         for (const NameFilter& rule : kSpared) {
@@ -159,7 +176,7 @@ private:
                     return fits(slot, parameter) &&
                            isSpared[parameter] == (m_slots[slot].group == sparedGroup);
                 });
-                if (pairs.size() == m_slots.size()) {
+                if (pairs.size() == m_slotCount) {
                     return pairs;
                 }
             }
@@ -169,7 +186,7 @@ private:
 
     Pairing byOrder(const Places& order) const {
         Pairing pairs = inGroups(order, std::bind_front(&SlotNamer::fits, this));
-        if (pairs.size() == m_slots.size()) {
+        if (pairs.size() == m_slotCount) {
             return pairs;
         }
         addNew(byDecayRule(order), pairs);
@@ -196,6 +213,7 @@ private:
     const std::vector<NamedTensor>& m_parameters;
     Movement m_movement;
     std::vector<Places> m_groups;
+    std::size_t m_slotCount = 0; ///< in those
 };
 
 Pairing byStatedNames(const std::vector<OptimizerSlot>& slots, const std::vector<NamedTensor>& parameters) {
@@ -221,7 +239,7 @@ Pairing byStatedNames(const std::vector<OptimizerSlot>& slots, const std::vector
 std::vector<Places> ordersOf(const Checkpoint& weights, const std::vector<NamedTensor>& parameters) {
     if (std::ranges::any_of(weights.files,
                             [](const Path& file) { return file.extension() == ".safetensors"; })) {
-        return registrationOrders(parameters, transformersTypeOf(weights.path));
+        return registrationOrders(parameters, weights.path);
     }
     Places order(parameters.size());
     std::iota(order.begin(), order.end(), 0);
@@ -230,17 +248,19 @@ std::vector<Places> ordersOf(const Checkpoint& weights, const std::vector<NamedT
 
 } // namespace
 
-std::vector<std::string> nameSlots(const OptimizerState& optimizer, const Checkpoint& weights,
-                                   const std::vector<NamedTensor>& earlier) {
+SlotNames nameSlots(const OptimizerState& optimizer, const Checkpoint& weights,
+                    const std::vector<NamedTensor>& earlier) {
     const std::vector<NamedTensor> parameters =
-        trainableAmong(findStateDict(weights.tensors, weights.root).tensors);
+        trainableAmong(findStateDict(weights.tensors, weights.root).tensors, optimizer);
+    SlotNames names{std::vector<std::string>(optimizer.allSlots.size())};
     Pairing pairs = byStatedNames(optimizer.allSlots, parameters);
     if (pairs.empty()) {
-        pairs = SlotNamer(optimizer.allSlots, parameters, earlier).pair(ordersOf(weights, parameters));
+        const SlotNamer namer(optimizer.allSlots, parameters, earlier);
+        pairs = namer.pair(ordersOf(weights, parameters));
+        names.byOrderAlone = std::ssize(pairs) - std::ssize(namer.byEvidence());
     }
-    std::vector<std::string> names(optimizer.allSlots.size());
     for (const auto& [slot, parameter] : pairs) {
-        names[slot] = parameters[parameter].name;
+        names.ofEach[slot] = parameters[parameter].name;
     }
     return names;
 }
@@ -264,7 +284,8 @@ std::map<std::string, std::string> parametersOfOptimizerTensors(const Checkpoint
         }
         const Path folder = std::filesystem::absolute(checkpoint.path).parent_path();
         const bool isAlone = optimizerFileIn(folder).filename() == checkpoint.path.filename();
-        const auto names = nameSlots(optimizer, isAlone ? openCheckpoint(folder, progress) : checkpoint);
+        const auto names =
+            nameSlots(optimizer, isAlone ? openCheckpoint(folder, progress) : checkpoint).ofEach;
         std::map<std::string_view, std::string_view> byPath;
         for (std::size_t slot = 0; slot < names.size(); ++slot) {
             byPath[optimizer.allSlots[slot].path] = names[slot];

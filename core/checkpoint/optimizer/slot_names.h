@@ -7,12 +7,17 @@
 
 namespace loupe {
 
+struct SlotNames {
+    std::vector<std::string> ofEach;
+    std::int64_t byOrderAlone = 0; ///< how many rest on the groups' keeping the model's order
+};
+
 /// For each slot, its parameter's key in the state dict of `weights`. Empty where that is in doubt: a wrong
 /// name would give one layer another's gradients. `earlier` is the state dict at an earlier step, if there is
 /// one. Names that the optimizer states come first, then shapes, the model's order, and how the weights
 /// moved.
-std::vector<std::string> nameSlots(const OptimizerState& optimizer, const Checkpoint& weights,
-                                   const std::vector<NamedTensor>& earlier = {});
+SlotNames nameSlots(const OptimizerState& optimizer, const Checkpoint& weights,
+                    const std::vector<NamedTensor>& earlier = {});
 
 /// The optimizer that Trainer or Accelerate saved in a checkpoint's folder. Empty if there is none.
 Path optimizerFileIn(const Path& folder);

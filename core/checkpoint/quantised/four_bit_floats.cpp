@@ -62,21 +62,8 @@ std::optional<Unpacked> unpackMxfp4(LayerParts& parts) {
 std::optional<Unpacked> unpackMxfp4Experts(LayerParts& parts) {
     const SharedTensor codes = parts.take("_blocks");
     auto unpacked = unpackMxBlocks(codes, parts.take("_scales"));
-    if (!unpacked || unpacked->shape.size() != 3) {
-        return unpacked;
-    }
     // The plain model keeps each expert as [inputs, outputs].
-    std::swap(unpacked->shape[1], unpacked->shape[2]);
-    unpacked->isScattered = true;
-    unpacked->read = [stored = unpacked->read](const Box& box, float* out) {
-        const Box turned{{box.start[0], box.start[2], box.start[1]}, {box.size[0], box.size[2], box.size[1]}};
-        std::vector<float> values(elementCount(box.size));
-        stored(turned, values.data());
-        copyStrided(reinterpret_cast<const std::byte*>(values.data()),
-                    {box.size[1] * box.size[2], 1, box.size[1]}, reinterpret_cast<std::byte*>(out),
-                    rowMajorStrides(box.size), box.size, sizeof(float));
-    };
-    return unpacked;
+    return unpacked && unpacked->shape.size() == 3 ? withLastAxesSwapped(*unpacked) : unpacked;
 }
 
 std::optional<Unpacked> unpackCompressedFloats(LayerParts& parts) {

@@ -61,6 +61,12 @@ StoredTensor realTensorOf(Unpacked unpacked, const PackingScheme& scheme, const 
             unpacked.storedType, scheme.name};
 }
 
+/// GPT-2 keeps its weights as [inputs, outputs], and they are turned to be quantised.
+bool wasConv1D(const std::string& key, const std::string& modelType) {
+    return isOneOf(modelType, "gpt2 openai-gpt imagegpt decision_transformer") &&
+           (contains(key, ".c_") || contains(key, ".q_attn."));
+}
+
 bool isPartOfLayer(const Entry& entry) {
     return entry.key != nullptr && entry.key->kind == Value::Kind::String &&
            entry.value->kind == Value::Kind::Tensor;
@@ -83,7 +89,24 @@ SharedTensor LayerParts::take(const std::string& ending) {
     return found->second;
 }
 
-void joinPackedWeights(Value& dict, ValueArena& arena, const Json& config) {
+Unpacked withLastAxesSwapped(Unpacked unpacked) {
+    const auto swapped = [](Shape shape) {
+        std::swap(shape.back(), shape[shape.size() - 2]);
+        return shape;
+    };
+    unpacked.shape = swapped(unpacked.shape);
+    unpacked.isScattered = true;
+    unpacked.read = [swapped, stored = unpacked.read](const Box& box, float* out) {
+        std::vector<float> values(elementCount(box.size));
+        stored({swapped(box.start), swapped(box.size)}, values.data());
+        copyStrided(reinterpret_cast<const std::byte*>(values.data()),
+                    swapped(rowMajorStrides(swapped(box.size))), reinterpret_cast<std::byte*>(out),
+                    rowMajorStrides(box.size), box.size, sizeof(float));
+    };
+    return unpacked;
+}
+
+void joinPackedWeights(Value& dict, ValueArena& arena, const Json& config, const std::string& modelType) {
     LayerParts::Tensors tensors;
     for (const Entry& entry : dict.entries) {
         if (isPartOfLayer(entry)) {
@@ -103,6 +126,9 @@ void joinPackedWeights(Value& dict, ValueArena& arena, const Json& config) {
             auto unpacked =
                 plainKey == key || !tensors.contains(plainKey) ? tryUnpacking(scheme, parts) : std::nullopt;
             if (unpacked) {
+                if (unpacked->shape.size() == 2 && wasConv1D(plainKey, modelType)) {
+                    unpacked = withLastAxesSwapped(*unpacked);
+                }
                 for (const NamedTensor& part : parts.taken()) {
                     joined.insert(parts.stem() + part.name);
                 }

@@ -37,6 +37,8 @@ struct Unpacked {
     bool isScattered = false;
 };
 
+Unpacked withLastAxesSwapped(Unpacked unpacked);
+
 // Each gives nothing unless the parts are all there and fit each other. They then stay listed as codes.
 std::optional<Unpacked> unpackGptq(LayerParts& parts);
 std::optional<Unpacked> unpackAwq(LayerParts& parts);
@@ -50,7 +52,7 @@ std::optional<Unpacked> unpackCompressedFloats(LayerParts& parts);
 std::optional<Unpacked> unpackCompressedBytes(LayerParts& parts);
 
 /// Puts one tensor of real values in the place of each weight's parts.
-void joinPackedWeights(Value& dict, ValueArena& arena, const Json& config);
+void joinPackedWeights(Value& dict, ValueArena& arena, const Json& config, const std::string& modelType);
 
 /// The parts of such a tensor under their own keys, given its key. None for any other tensor.
 std::vector<NamedTensor> packedPartsOf(const std::string& key, const StoredTensor& tensor);

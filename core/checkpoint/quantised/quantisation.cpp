@@ -3,6 +3,7 @@
 #include "core/base/json.h"
 #include "core/base/name_filter.h"
 #include "core/base/text.h"
+#include "core/checkpoint/model_type.h"
 #include "core/checkpoint/quantised/packed_weights.h"
 
 #include <algorithm>
@@ -77,6 +78,7 @@ struct Surroundings {
     bool isLoneShard = false; ///< a scale may then lie in the next
     Shape block;              ///< along the last two axes; empty if it is not stated
     Json config;              ///< of the quantisation
+    std::string modelType;
 };
 
 Json quantisationConfigIn(const Path& folder) {
@@ -96,6 +98,7 @@ Surroundings surroundingsOf(const Path& file) {
     static const NameFilter kShard(R"(-\d+-of-(?!0*1\.)\d+\.(safetensors|bin)$)");
     Surroundings found{kShard.matches(file.filename().string())};
     try {
+        found.modelType = transformersTypeOf(file);
         found.config = quantisationConfigIn(file.parent_path());
         const Json& block = member(found.config, "weight_block_size");
         if (block.is_array() && block.size() == 2 && std::ranges::all_of(block, [](const Json& side) {
@@ -269,7 +272,7 @@ void recogniseQuantisedWeights(ValueArena& arena, const Path& file) {
     // By index, as the arena grows on the way.
     for (std::size_t index = 0, count = arena.all().size(); index < count; ++index) {
         if (Value& value = arena.all()[index]; std::ranges::any_of(value.entries, mayBeCodes)) {
-            joinPackedWeights(value, arena, surroundings.config);
+            joinPackedWeights(value, arena, surroundings.config, surroundings.modelType);
             QuantisedDict(value, arena, surroundings).recognise();
         }
     }

@@ -13,6 +13,7 @@ namespace loupe {
 struct Curve {
     std::vector<double> steps;
     std::vector<double> values;
+    bool isOfCheckpoints = false; ///< and not of a log
 
     void add(double step, double value) {
         steps.push_back(step);

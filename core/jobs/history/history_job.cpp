@@ -1,5 +1,7 @@
 #include "core/jobs/history/history_job.h"
 
+#include "core/base/lists.h"
+
 namespace loupe {
 namespace {
 
@@ -40,6 +42,18 @@ void refuseEmptyHistory(const HistoryRequest& request, const History& history) {
                     ? "Name the folder that the run saves to, such as Trainer's output_dir."
                     : history.warnings.front(),
                 request.sources.front());
+}
+
+/// Trainer logs "loss" and "eval_loss" to TensorBoard too, as "train/loss" and "eval/loss".
+bool isRepeatOfTrainerState(const std::string& name, const Curves& curves) {
+    if (!name.starts_with("train/") && !name.starts_with("eval/")) {
+        return false;
+    }
+    const auto stated = curves.find(name.starts_with("train/") ? name.substr(6) : "eval_" + name.substr(5));
+    return stated != curves.end() &&
+           std::ranges::equal(stated->second.values, curves.at(name).values, [](double a, double b) {
+               return static_cast<float>(a) == static_cast<float>(b);
+           });
 }
 
 /// Whole where it is whole, as nearly all steps are.
@@ -121,7 +135,9 @@ JsonLine jsonOf(const HistoryResult& result) {
                            {"reason", save.reason},
                            {"waiting", save.why == SetAside::Why::BeingWritten}});
     }
-    JsonLine object{{"step_unit", history.lineup.unit}, {"warnings", history.warnings}};
+    JsonLine object{{"step_unit", history.lineup.unit},
+                    {"assumptions", history.assumptions},
+                    {"warnings", history.warnings}};
     object["checkpoints"] = std::move(checkpoints);
     object["left_out"] = std::move(leftOut);
     object["findings"] = std::move(findings);
@@ -144,7 +160,7 @@ std::string summaryOf(const History& history) {
                        formatCount(std::ssize(*history.curves), "curve"));
 }
 
-std::vector<std::string> remarksOnSetAside(const History& history) {
+std::vector<std::string> remarksOn(const History& history) {
     std::vector<std::string> remarks;
     for (const auto& [path, why, reason] : history.lineup.setAside) {
         if (why == SetAside::Why::BeingWritten) {
@@ -155,6 +171,7 @@ std::vector<std::string> remarksOnSetAside(const History& history) {
                                           path.filename().string(), reason));
         }
     }
+    append(remarks, history.assumptions);
     return remarks;
 }
 
@@ -173,6 +190,7 @@ std::vector<std::string> curvesByInterest(const Curves& curves) {
     for (const auto& [name, curve] : curves) {
         names.push_back(name);
     }
+    std::erase_if(names, [&](const std::string& name) { return isRepeatOfTrainerState(name, curves); });
     std::ranges::stable_sort(names, {}, rankOf);
     return names;
 }

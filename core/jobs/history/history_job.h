@@ -31,9 +31,9 @@ JsonLine jsonOf(const HistoryResult& result);
 
 /// "3 checkpoints from step 4 to 12 · 8 tensors · 5 curves"
 std::string summaryOf(const History& history);
-/// "best.pt is left out: …", for each save that is neither followed nor a finding.
-std::vector<std::string> remarksOnSetAside(const History& history);
-/// Losses first, then scores and learning rates, and timings last.
+/// "best.pt is left out: …", for each save that is neither followed nor a finding, and then the assumptions.
+std::vector<std::string> remarksOn(const History& history);
+/// Losses first, then scores and learning rates, and timings last. One that repeats another is left out.
 std::vector<std::string> curvesByInterest(const Curves& curves);
 
 /// .html or .csv, by the name.

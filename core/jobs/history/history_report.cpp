@@ -27,7 +27,9 @@ void writeHistoryCsv(const History& history, OutputFile& file) {
         for (std::size_t place = 0; place < course.figures.size(); ++place) {
             const TensorFigures& figures = course.figures[place];
             const std::string step = std::to_string(history.lineup.checkpoints[place].step);
-            rows += csvLine({"norm", course.name, step, csvNumber(figures.norm)});
+            rows +=
+                csvLine({"norm", course.name, step,
+                         figures.hasNan ? "nan" : csvNumber(figures.hasInfinity ? HUGE_VAL : figures.norm)});
             rows += csvLine({"change", course.name, step, csvNumber(figures.change)});
             rows += csvLine({"gradient_rms", course.name, step, csvNumber(figures.gradientRms)});
         }
@@ -62,11 +64,9 @@ std::string curveFigure(const History& history, const std::string& name, const C
         }
     }
     std::string drawing;
-    for (const RunCheckpoint& checkpoint : history.lineup.checkpoints) {
-        if (history.sharesStepsWith(curve)) {
-            drawing += fmt::format(R"(<path class="mark" d="M{:.1f} 0V{}"/>)",
-                                   steps.shareOf(static_cast<double>(checkpoint.step)) * kWidth, kHeight);
-        }
+    for (const double mark : history.marksOn(curve)) {
+        drawing +=
+            fmt::format(R"(<path class="mark" d="M{:.1f} 0V{}"/>)", steps.shareOf(mark) * kWidth, kHeight);
     }
     std::string points;
     for (const auto& [x, column] : columns) {
@@ -129,7 +129,7 @@ std::string historyHtml(const HistoryResult& result) {
                             escapeHtml(fold.subject()), escapeHtml(fold.first.message));
     }
     body += history.findings.empty() ? "<p>None.</p>" : "";
-    for (const std::string& remark : remarksOnSetAside(history)) {
+    for (const std::string& remark : remarksOn(history)) {
         body += fmt::format("<p>{}</p>", escapeHtml(remark));
     }
     body += history.curves->empty() ? "" : "<h2>Curves</h2>";

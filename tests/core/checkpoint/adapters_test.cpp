@@ -135,6 +135,18 @@ private slots:
                  "merged");
     }
 
+    void aMergeThatLostItsHeadSaysSo() {
+        const Scratch scratch;
+        QVERIFY(
+            !contains(verdictOn("bert", adapterFile("new-head.expected"), "new-head").explanation, "lacks"));
+        Arrays headless = arraysIn(fixture("adapters/new-head.expected"));
+        headless.erase("classifier.weight");
+        VERIFY_CONTAINS(
+            verdictOn("bert", openCheckpoint(writeArrays(scratch, "headless", headless)), "new-head")
+                .explanation,
+            "lacks the adapter's \"classifier.weight\"");
+    }
+
     void halfAMergeIsNoMerge() {
         const Scratch scratch;
         const MergeVerdict halved = verdictOn(

@@ -56,6 +56,7 @@ private slots:
         QTest::addColumn<int>("weights");
         QTest::newRow("legacy.h5") << 8;
         QTest::newRow("model.keras") << 8;
+        QTest::newRow("of-keras") << 8;
         QTest::newRow("state.msgpack") << 4;
     }
     void theModelIsToldFromItsOptimizer() {

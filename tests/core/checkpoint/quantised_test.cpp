@@ -96,6 +96,14 @@ private slots:
         QVERIFY(diffCheckpoints(checkpoint, openCheckpoint(scratch / "plain.safetensors"), {}).isEqual());
     }
 
+    void gpt2sWeightsAreTurnedBack() {
+        const Diff diff = diffCheckpoints(openCheckpoint(fixture("quantised/gpt2")),
+                                          openCheckpoint(fixture("quantised/gpt2-nf4")), {});
+        QCOMPARE(diff.count(Change::Kind::Changed), 4);
+        QCOMPARE(diff.count(Change::Kind::Mismatched), 0);
+        VERIFY_BELOW(diff.changes.front().distance.relativeL2(), 0.15); // NF4 loses about a tenth
+    }
+
     void otherLayoutsStayCodes() {
         const Scratch scratch;
         const Path weights =

@@ -123,6 +123,11 @@ private slots:
         VERIFY_CONTAINS(history.warnings.at(0), "3 entries");
     }
 
+    void namesThatRestOnOrderAreAnAssumption() {
+        VERIFY_CONTAINS(historyOf({fixture("runs/jump/save1.pt")}).assumptions.at(0), "in the model's order");
+        QVERIFY(historyOf({fixture("runs/accelerate")}).assumptions.empty());
+    }
+
     void anOptimizerFileIsNamedFromItsFolder() {
         const auto parameters = parametersOfOptimizerTensors(
             openCheckpoint(fixture("runs/trainer/checkpoint-4/optimizer.pt")), {});

@@ -58,13 +58,54 @@ private slots:
         saveUnder(scratch, {"critic_1.pt", "critic_2.pt"}, "judge.weight");
         const History history = historyOf({scratch / ""});
         QCOMPARE(stepsIn(history), (StepList{1, 2, 3}));
-        const std::string remarks = fmt::format("{}", fmt::join(remarksOnSetAside(history), "\n"));
+        const std::string remarks = fmt::format("{}", fmt::join(remarksOn(history), "\n"));
         VERIFY_CONTAINS(remarks, "critic_2.pt is left out: it is of another network");
         VERIFY_CONTAINS(remarks, "ema_2.pt is left out");
         VERIFY_CONTAINS(remarks, "ema_4.pt is left out");
         VERIFY_CONTAINS(remarks, "best.pt is left out");
         VERIFY_FAILS(historyOf({scratch / "model_1.pt", scratch / "model_2.pt", scratch / "critic_1.pt"}),
                      "critic_1.pt: it is of another network");
+    }
+
+    void numbersInTheModelsOwnNameAreNoStep() {
+        const Scratch scratch;
+        saveUnder(scratch,
+                  {"gpt2/checkpoint-25/model.safetensors", "gpt2/model.safetensors", "exp1/resnet18_5.pt",
+                   "exp1/resnet18_10.pt", "exp1/resnet18_best.pt", "exp1/last.pt"});
+        QCOMPARE(stepsIn(historyOf({scratch / "gpt2"})), StepList{25});
+        QCOMPARE(stepsIn(historyOf({scratch / "exp1"})), (StepList{5, 10}));
+    }
+
+    void aRunMayResumeFromAnEarlierCheckpoint() {
+        const Scratch scratch;
+        saveUnder(scratch, {"version_0/step=10.pt", "version_0/step=20.pt", "version_0/step=25.pt",
+                            "version_1/step=30.pt", "version_1/step=40.pt"});
+        scratch.write("version_0/metrics.csv", "step,loss\n0,3\n19,2\n24,9\n");
+        scratch.write("version_1/metrics.csv", "step,loss\n20,1.5\n39,1\n");
+        const History history = historyOf({scratch / ""});
+        QCOMPARE(stepsIn(history), (StepList{10, 20, 30, 40}));
+        VERIFY_CONTAINS(remarksOn(history).at(0),
+                        "step=25.pt is left out: the run was resumed from before it");
+        QCOMPARE(history.curves->at("loss").values, (std::vector{3.0, 2.0, 1.5, 1.0}));
+    }
+
+    void kerasNamesCountEpochsFromOneAndItsLogFromZero() {
+        const Scratch scratch;
+        for (const auto* name : {"cp-01.weights.h5", "cp-02.weights.h5"}) {
+            scratch.write(name, contentOf(fixture("frameworks/small.weights.h5")));
+        }
+        scratch.write("training.log", "epoch,loss\n0,2\n1,1\n");
+        const History history = historyOf({scratch / ""});
+        QCOMPARE(qt(history.lineup.unit), "epoch");
+        QCOMPARE(history.marksOn(history.curves->at("loss")), (std::vector{0.0, 1.0}));
+    }
+
+    void aFolderWithoutItsWeightsIsUnreadable() {
+        const Scratch scratch;
+        const Path run = copyOfRun(scratch, "trainer");
+        std::filesystem::remove(run / "checkpoint-8/model.safetensors");
+        VERIFY_CONTAINS(historyOf({run}).findings.at(0).message,
+                        "\"checkpoint-8\" cannot be read: it has no weights");
     }
 
     void withoutStepsTheGivenOrderCounts() {
@@ -129,7 +170,7 @@ private slots:
         const History history = historyOf({run});
         QCOMPARE(stepsIn(history), (StepList{4, 8}));
         QCOMPARE(findingsOf(history), QStringList());
-        VERIFY_CONTAINS(remarksOnSetAside(history).back(), "checkpoint-12 seems to be still being written");
+        VERIFY_CONTAINS(remarksOn(history).at(1), "checkpoint-12 seems to be still being written");
 
         makeOld(run);
         QCOMPARE(findingsOf(historyOf({run})).filter("unreadable").size(), 1);
