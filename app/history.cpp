@@ -12,36 +12,49 @@ std::string numberOrBlank(double number) {
     return std::isnan(number) ? "" : formatNumber(number);
 }
 
+/// Of all the trained tensors as one.
+TensorFigures wholeModelAt(const History& history, std::size_t place) {
+    double squares = 0;
+    double earlierSquares = 0;
+    double movedSquares = 0;
+    for (const TensorCourse& course : history.tensors) {
+        const TensorFigures& figures = course.figures[place];
+        if (course.role > TensorRole::AdapterFactor) {
+            continue;
+        }
+        if (figures.hasNan || figures.hasInfinity) {
+            return {};
+        }
+        squares += std::fmax(0, figures.norm * figures.norm);
+        if (!std::isnan(figures.distance)) {
+            movedSquares += figures.distance * figures.distance;
+            earlierSquares +=
+                std::pow(figures.distance == 0 ? figures.norm : figures.distance / figures.change, 2);
+        }
+    }
+    return {.norm = std::sqrt(squares), .change = std::sqrt(movedSquares / earlierSquares)};
+}
+
+/// Among the matrices: a bias begins at zero, so that any step is a large change.
+std::string movedMostAt(const History& history, std::size_t place) {
+    std::string name;
+    for (double most = 0; const TensorCourse& course : history.tensors) {
+        if (course.role <= TensorRole::AdapterFactor && course.shape.size() > 1 &&
+            course.figures[place].change > most) {
+            most = course.figures[place].change;
+            name = course.name;
+        }
+    }
+    return name;
+}
+
 HistoryRows checkpointRows(const History& history) {
     HistoryRows rows{{history.lineup.unit, "checkpoint", "norm", "change", "moved most"}};
-    for (std::size_t place = 0; place < history.lineup.checkpoints.size(); ++place) {
-        const RunCheckpoint& checkpoint = history.lineup.checkpoints[place];
-        double squares = 0;
-        double earlierSquares = 0;
-        double movedSquares = 0;
-        const TensorCourse* most = nullptr;
-        for (const TensorCourse& course : history.tensors) {
-            const TensorFigures& figures = course.figures[place];
-            if (course.role > TensorRole::AdapterFactor) {
-                continue;
-            }
-            squares +=
-                figures.hasNan || figures.hasInfinity ? NAN : std::fmax(0, figures.norm * figures.norm);
-            if (!std::isnan(figures.distance)) {
-                movedSquares += figures.distance * figures.distance;
-                earlierSquares +=
-                    std::pow(figures.distance == 0 ? figures.norm : figures.distance / figures.change, 2);
-            }
-            // A bias begins at zero, so that any step is a large change.
-            most = course.shape.size() > 1 &&
-                           figures.change > (most == nullptr ? 0 : most->figures[place].change)
-                       ? &course
-                       : most;
-        }
+    for (std::size_t place = 0; const RunCheckpoint& checkpoint : history.lineup.checkpoints) {
+        const TensorFigures whole = wholeModelAt(history, place);
         rows.push_back({formatCount(checkpoint.step), checkpoint.path.filename(),
-                        checkpoint.fault.empty() ? formatNumber(std::sqrt(squares)) : "unreadable",
-                        numberOrBlank(std::isnan(squares) ? NAN : std::sqrt(movedSquares / earlierSquares)),
-                        most == nullptr ? "" : most->name});
+                        checkpoint.fault.empty() ? formatNumber(whole.norm) : "unreadable",
+                        numberOrBlank(whole.change), movedMostAt(history, place++)});
     }
     return rows;
 }

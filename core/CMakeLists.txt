@@ -12,7 +12,7 @@ loupe_core_library(tensor)
 target_link_libraries(loupe_tensor PUBLIC loupe_base)
 
 loupe_core_library(checkpoint)
-target_link_libraries(loupe_checkpoint PUBLIC loupe_tensor PRIVATE PkgConfig::yaml minizip z)
+target_link_libraries(loupe_checkpoint PUBLIC loupe_tensor PRIVATE PkgConfig::yaml minizip z lz4 lzma bz2)
 foreach(name gguf-lattices parameter-orders saved-names)
   loupe_embed_lines(loupe_checkpoint "${PROJECT_SOURCE_DIR}/resources/${name}.txt")
 endforeach()

@@ -31,8 +31,37 @@ double firstLoggedIn(const Path& branch, const LogStarts& logStarts) {
     return first;
 }
 
-Path upTo(const Path& path, Path::iterator last) {
-    return std::accumulate(path.begin(), std::next(last), Path(), std::divides());
+/// One folder's part of a run.
+struct RunPart {
+    const std::vector<const RunCheckpoint*>* checkpoints;
+    Path branch;     ///< where its path parts from the other's
+    double logStart; ///< NaN if it has no log
+
+    std::int64_t firstStep() const { return checkpoints->front()->step; }
+};
+
+void addAbandoned(RunPart earlier, RunPart later, std::set<Path>& abandoned) {
+    const std::string names = fmt::format("{} and {}", inQuotes(earlier.branch.filename().string()),
+                                          inQuotes(later.branch.filename().string()));
+    const bool haveLogs = !std::isnan(earlier.logStart + later.logStart);
+    if (haveLogs ? later.logStart < earlier.logStart : later.firstStep() < earlier.firstStep()) {
+        std::swap(earlier, later);
+    }
+    const double resumedAt = haveLogs ? later.logStart + 1 : HUGE_VAL;
+    const bool isResumed =
+        haveLogs ? earlier.logStart < later.logStart && resumedAt >= static_cast<double>(earlier.firstStep())
+                 : later.firstStep() > earlier.checkpoints->back()->step;
+    if (!isResumed) {
+        throw Error(fmt::format("it holds more than one run: {} cover the same steps", names),
+                    "Name the folder of one of them.", earlier.branch.parent_path());
+    }
+    for (const RunCheckpoint* checkpoint : *earlier.checkpoints) {
+        const double logged = std::fmin(static_cast<double>(checkpoint->step), checkpoint->facts.loggedStep);
+        if ((logged >= resumedAt && checkpoint->step > earlier.firstStep()) ||
+            checkpoint->step >= later.firstStep()) {
+            abandoned.insert(checkpoint->path);
+        }
+    }
 }
 
 } // namespace
@@ -40,36 +69,16 @@ Path upTo(const Path& path, Path::iterator last) {
 std::set<Path> abandonedOnResuming(const std::vector<RunCheckpoint>& checkpoints,
                                    const LogStarts& logStarts) {
     const CheckpointsByFolder folders = byFolder(checkpoints);
+    const auto partOf = [&](const CheckpointsByFolder::value_type& folder, const Path::iterator& parting) {
+        const Path branch = std::accumulate(folder.first.begin(), std::next(parting), Path(), std::divides());
+        return RunPart{&folder.second, branch, firstLoggedIn(branch, logStarts)};
+    };
     std::set<Path> abandoned;
     for (auto one = folders.begin(); one != folders.end(); ++one) {
         for (auto other = std::next(one); other != folders.end(); ++other) {
             const auto [inOne, inOther] = std::ranges::mismatch(one->first, other->first);
-            if (inOne == one->first.end()) { // as "best" inside a run's folder
-                continue;
-            }
-            const double startOfOne = firstLoggedIn(upTo(one->first, inOne), logStarts);
-            const double startOfOther = firstLoggedIn(upTo(other->first, inOther), logStarts);
-            const bool haveLogs = !std::isnan(startOfOne + startOfOther);
-            const bool isOneEarlier = haveLogs ? startOfOne < startOfOther
-                                               : one->second.front()->step < other->second.front()->step;
-            const auto& earlier = (isOneEarlier ? one : other)->second;
-            const auto& later = (isOneEarlier ? other : one)->second;
-            const double resumedAt = std::max(startOfOne, startOfOther) + 1;
-            const bool isResumed = haveLogs ? startOfOne != startOfOther &&
-                                                  resumedAt >= static_cast<double>(earlier.front()->step)
-                                            : later.front()->step > earlier.back()->step;
-            if (!isResumed) {
-                throw Error(fmt::format("it holds more than one run: {} and {} cover the same steps",
-                                        inQuotes(inOne->string()), inQuotes(inOther->string())),
-                            "Name the folder of one of them.", upTo(one->first, inOne).parent_path());
-            }
-            for (const RunCheckpoint* checkpoint : earlier) {
-                const double logged =
-                    std::fmin(static_cast<double>(checkpoint->step), checkpoint->facts.loggedStep);
-                if ((haveLogs && logged >= resumedAt && checkpoint != earlier.front()) ||
-                    checkpoint->step >= later.front()->step) {
-                    abandoned.insert(checkpoint->path);
-                }
+            if (inOne != one->first.end()) { // and not as "best" inside a run's folder
+                addAbandoned(partOf(*one, inOne), partOf(*other, inOther), abandoned);
             }
         }
     }

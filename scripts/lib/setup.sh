@@ -10,7 +10,7 @@ build_packages=(
     g++ cmake ninja-build ccache mold pkg-config ca-certificates
     qt6-base-dev qt6-svg-dev qt6-qpa-plugins qt6-image-formats-plugins libgl-dev
     libcli11-dev libfmt-dev nlohmann-json3-dev libminizip-dev libpcre2-dev libutf8proc-dev zlib1g-dev
-    libdeflate-dev libonig-dev libtiff-dev libexiv2-dev libpugixml-dev
+    libdeflate-dev libonig-dev libtiff-dev libexiv2-dev libpugixml-dev liblz4-dev liblzma-dev libbz2-dev
     libqcustomplot-dev libsndfile1-dev libyaml-cpp-dev robin-map-dev
     fonts-inter fonts-jetbrains-mono fonts-noto-cjk fonts-dejavu-core
 )

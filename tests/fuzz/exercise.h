@@ -2,6 +2,7 @@
 
 #include "core/checkpoint/convert.h"
 #include "core/checkpoint/diff.h"
+#include "core/checkpoint/optimizer/slot_names.h"
 #include "core/checkpoint/settings.h"
 #include "core/checkpoint/survey.h"
 #include "core/tensor/histogram.h"
@@ -28,7 +29,8 @@ inline void exerciseReaders(const Path& path, const Path& outputs = {}) {
             readElementText(*tensor, Shape(tensor->shape.size(), 0));
         }
     }
-    diffCheckpoints(checkpoint, checkpoint, {});
+    parametersOfOptimizerTensors(checkpoint, {});
+    diffCheckpoints(checkpoint, openCheckpoint(path), {});
     if (!outputs.empty()) {
         convertCheckpoint(checkpoint, outputs / "out.pt", {});
         convertCheckpoint(checkpoint, outputs / "out.safetensors",

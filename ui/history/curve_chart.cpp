@@ -184,7 +184,7 @@ void CurveChart::draw() {
         if (count <= kMostDots) {
             graph->setScatterStyle({QCPScatterStyle::ssCircle, QPen(Qt::NoPen), colour, 5});
         }
-        addCaption("— " + shown(m_names[series]), colour, {1, 0}, Qt::AlignRight | Qt::AlignTop,
+        addCaption("— " + shown(m_names[series]), colour, {0.96, 0}, Qt::AlignRight | Qt::AlignTop,
                    static_cast<int>(series));
     }
     drawMarks();

@@ -173,7 +173,7 @@ std::string RunMap::namePattern() const {
 
 std::string RunMap::firstTensor() const {
     const auto matrix = std::ranges::find_if(m_rows, [](const TensorCourse* course) {
-        return course->shape.size() > 1 &&
+        return std::ranges::count_if(course->shape, [](std::int64_t size) { return size > 1; }) > 1 &&
                elementCount(course->shape) < (1 << 24); // quick to read at every step
     });
     if (m_rows.empty()) {

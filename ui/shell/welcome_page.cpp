@@ -82,10 +82,10 @@ WelcomePage::WelcomePage(JobRunner& /*runner*/)
 }
 
 QWidget* WelcomePage::makeDropZone() {
-    auto* zone = new EmptyState(
-        "open", tr("Drop files anywhere in this window"),
-        tr("A checkpoint, two to compare, a classifier with photos, a saved batch, tagged text, or a model's "
-           "output with its reference."));
+    auto* zone = new EmptyState("open", tr("Drop files anywhere in this window"),
+                                tr("A checkpoint, two to compare, a training run, a classifier with photos, "
+                                   "a saved batch, tagged text, or a model's "
+                                   "output with its reference."));
     zone->setProperty("surface", "drop");
     connect(zone->addButton(tr("Open files…")), &QPushButton::clicked, this, &Page::browseRequested);
     return zone;

@@ -136,7 +136,9 @@ void HeatGrid::paintSelection(QPainter& painter, const std::function<QRectF(Cell
         first = end;
     }
     if (m_selected.row >= 0 && m_selected.column >= 0) {
-        outline(m_selected, m_selected, theme().warning);
+        outline(m_selected, m_selected, Qt::black);
+        painter.setPen(Qt::white);
+        painter.drawRect(rectOf(m_selected).adjusted(1, 2, -3, -3));
     }
 }
 

@@ -66,7 +66,7 @@ bool looksLikeDistributedMetadata(std::string_view head);
 Contents readDistributed(const Reading& reading);
 bool looksLikePickle(std::string_view head);
 Contents readPickle(const Reading& reading);
-/// Under zlib or gzip, as joblib writes it.
+/// As joblib writes it.
 bool looksLikeCompressedPickle(std::string_view head);
 Contents readCompressedPickle(const Reading& reading);
 

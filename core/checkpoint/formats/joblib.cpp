@@ -1,52 +1,24 @@
 #include "core/checkpoint/formats/joblib.h"
 
-#include "core/base/inflate.h"
 #include "core/base/text.h"
+#include "core/checkpoint/formats/decompress.h"
 #include "core/checkpoint/pickle/numpy_objects.h"
 #include "core/checkpoint/pickle/unpickle.h"
 
-#include <zlib.h>
+#include <fmt/format.h>
 
 namespace loupe {
 namespace {
+
+constexpr std::size_t kPickleStart = 32;
 
 bool holdsObjects(const NumpyType& type) {
     return contains(type.code.substr(0, 2), "O") || std::ranges::any_of(type.fields, holdsObjects);
 }
 
-/// A stream of zlib or gzip, from its start.
-class WrappedStream {
-public:
-    explicit WrappedStream(ByteRange compressed) : m_unread(std::move(compressed)) {
-        constexpr int kEitherWrapper = 32;
-        if (inflateInit2(&m_stream, MAX_WBITS + kEitherWrapper) != Z_OK) {
-            throw std::bad_alloc();
-        }
-    }
-    ~WrappedStream() { inflateEnd(&m_stream); }
-    WrappedStream(const WrappedStream&) = delete;
-    WrappedStream& operator=(const WrappedStream&) = delete;
-
-    /// Returns zlib's status. With Z_BLOCK it stops after the header.
-    int advance(std::string& output, int flush = Z_NO_FLUSH) {
-        if (m_stream.avail_in == 0) {
-            m_input = m_unread.head(64 << 10);
-            m_unread = m_unread.from(m_input.size());
-            m_stream.next_in = reinterpret_cast<Bytef*>(m_input.data());
-            m_stream.avail_in = m_input.size();
-        }
-        m_stream.next_out = reinterpret_cast<Bytef*>(output.data());
-        m_stream.avail_out = output.size();
-        return inflate(&m_stream, flush);
-    }
-    std::uint64_t consumed() const { return m_stream.total_in; }
-    std::uint64_t produced() const { return m_stream.total_out; }
-
-private:
-    ByteRange m_unread;
-    std::string m_input;
-    z_stream m_stream{};
-};
+bool beginsLikeJoblib(std::string_view start) {
+    return start.starts_with('\x80') && looksLikePickle(start) && !looksLikeTorchLegacy(start);
+}
 
 } // namespace
 
@@ -74,35 +46,25 @@ bool readJoblibArray(Value& object, ByteReader& reader, const Reading& reading) 
 }
 
 bool looksLikeCompressedPickle(std::string_view head) {
-    if (!head.starts_with("\x1f\x8b") && !head.starts_with('\x78')) {
+    const std::string_view compression = compressionOf(head);
+    if (compression.empty()) {
         return false;
     }
-    std::string start(32, 0);
-    WrappedStream(ByteRange::inMemory(std::string(head))).advance(start);
-    return start.front() == '\x80' && looksLikePickle(start) && !looksLikeTorchLegacy(start);
+    // These two give nothing until they have a whole block, which may be longer than the head.
+    const std::string start = decompressedStart(ByteRange::inMemory(std::string(head)), kPickleStart);
+    return beginsLikeJoblib(start) ||
+           (start.empty() && head.size() == kSniffedBytes && isOneOf(compression, "LZ4 bzip2"));
 }
 
 Contents readCompressedPickle(const Reading& reading) {
-    // Nothing states its size, and the pickle lies between the arrays, so all of it is inflated once.
-    const std::uint64_t most = std::max<std::uint64_t>(256 << 20, 200 * reading.file.size());
-    WrappedStream stream(reading.file);
-    std::string scratch(256 << 10, 0);
-    int status = stream.advance(scratch, Z_BLOCK);
-    const std::uint64_t header = stream.consumed();
-    while (status == Z_OK && stream.produced() <= most) {
-        reading.progress.report("Unpacking", stream.consumed(), reading.file.size());
-        status = stream.advance(scratch);
+    const std::string compression(compressionOf(reading.file.head(kShortestFile)));
+    if (const std::string start = decompressedStart(reading.file, kPickleStart);
+        !start.empty() && !beginsLikeJoblib(start)) {
+        throw Error(fmt::format("this is compressed with {}, and is no pickle", compression),
+                    "Unpack it, and open the checkpoint inside.");
     }
-    if (status == Z_OK) {
-        throw Error("it unpacks to more than 200 times its size", "Dump it again without compression.");
-    }
-    if (status != Z_STREAM_END) {
-        throw status == Z_BUF_ERROR ? truncatedFile("its compressed data end early")
-                                    : damagedFile("its compressed data do not unpack");
-    }
-    Contents contents = readPickle(reading.of(inflated(reading.file.from(header), stream.produced())));
-    contents.format =
-        reading.file.head(1) == "x" ? "joblib" : contents.format; // nothing else writes bare zlib
+    Contents contents = readPickle(reading.of(decompressed(reading.file, reading.progress)));
+    contents.format = compression == "zlib" ? "joblib" : contents.format; // nothing else writes bare zlib
     return contents;
 }
 

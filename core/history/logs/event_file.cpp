@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <cstring>
 #include <fstream>
 
 namespace loupe {
@@ -17,7 +16,7 @@ Number numberAtStart(std::string_view bytes) {
         throw damagedFile("a number is cut short");
     }
     Number number{};
-    std::memcpy(&number, bytes.data(), sizeof number);
+    bytes.copy(reinterpret_cast<char*>(&number), sizeof number);
     return number;
 }
 

@@ -197,8 +197,9 @@ int main(int count, char** words) { // NOLINT(bugprone-exception-escape): a fail
     timeHeatMap(window);
 
     openAndWait(window, runner, {writeMillionPoints(scratch.filePath("events.out.tfevents.1"))});
-    printTimes("A curve of a million points",
-               frameTimes(*window.findChild<CurveChart*>()->findChild<QWidget*>()));
+    const auto charts = window.findChildren<CurveChart*>();
+    const CurveChart& loss = **std::ranges::find_if(charts, &QWidget::isVisible);
+    printTimes("A curve of a million points", frameTimes(*loss.childAt(loss.rect().center())));
 
     openAndWait(window, runner,
                 {writeMillionSegments(scratch.filePath("ref.txt"), 1),

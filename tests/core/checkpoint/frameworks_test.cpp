@@ -77,8 +77,12 @@ private slots:
 
     void compressedJoblibIsCheckedToItsEnd() {
         const Scratch scratch;
+        for (const std::string name : {"zlib", "gzip", "lz4", "xz", "lzma", "bz2"}) {
+            const std::string whole = contentOf(fixture("frameworks/" + name + ".joblib"));
+            VERIFY_FAILS(openCheckpoint(scratch.write("cut", whole.substr(0, whole.size() - 3))),
+                         "truncated");
+        }
         std::string bytes = contentOf(fixture("frameworks/zlib.joblib"));
-        VERIFY_FAILS(openCheckpoint(scratch.write("cut", bytes.substr(0, bytes.size() - 9))), "truncated");
         bytes.back() ^= 1;
         VERIFY_FAILS(openCheckpoint(scratch.write("changed", bytes)), "damaged");
     }
