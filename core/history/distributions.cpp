@@ -9,6 +9,7 @@ std::vector<StepHistogram> histogramsOverTime(const std::vector<RunCheckpoint>& 
                                               const Progress& progress) {
     const std::size_t count = std::min(most, checkpoints.size());
     const Progress cancellable({}, [&](const Progress::Step&) { progress.throwIfCancelled(); });
+    const std::string wanted = withoutWrappers(tensor);
     std::vector<StepHistogram> histograms;
     for (std::size_t number = 0; number < count; ++number) {
         progress.report("Counting the values", number, count);
@@ -16,7 +17,7 @@ std::vector<StepHistogram> histogramsOverTime(const std::vector<RunCheckpoint>& 
             checkpoints[number * (checkpoints.size() - 1) / std::max<std::size_t>(count - 1, 1)];
         try {
             for (const auto& [name, stored] : weightsOfSave(openCheckpoint(checkpoint.path, cancellable))) {
-                if (withoutWrappers(name) == withoutWrappers(tensor)) {
+                if (withoutWrappers(name) == wanted) {
                     histograms.push_back(
                         {checkpoint.step,
                          histogramOf(*stored, statisticsOf(stored, cancellable), cancellable)});

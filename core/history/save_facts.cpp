@@ -66,6 +66,10 @@ double lightningBatchesOf(const Value& root) {
     return scalarOf(value).value_or(NAN);
 }
 
+bool canBeFollowed(const StoredTensor& tensor) {
+    return !tensor.holdsCodes && whyUnreadable(tensor).empty();
+}
+
 SaveFacts readFacts(const Path& save, const Progress& progress) {
     if (isFolder(save) && !hasWeights(save)) {
         throw Error(isFile(save / "__0_0.distcp") ? "it has no .metadata" : "it has no weights");
@@ -75,16 +79,17 @@ SaveFacts readFacts(const Path& save, const Progress& progress) {
     refuseParts(checkpoint.tensors);
     SaveFacts facts{.warnings = checkpoint.warnings};
     const StateDict stateDict = findStateDict(checkpoint.tensors, checkpoint.root);
-    for (const auto& [name, tensor] : weightsOfSave(checkpoint)) {
-        facts.layers.push_back(std::hash<std::string>()(withoutWrappers(name) + formatShape(tensor->shape)));
-    }
-    std::ranges::sort(facts.layers);
+
     std::vector<std::string> unread;
     for (const auto& [name, tensor] : stateDict.tensors) {
-        if (tensor->holdsCodes || !whyUnreadable(*tensor).empty()) {
+        if (canBeFollowed(*tensor)) {
+            facts.layers.push_back(
+                std::hash<std::string>()(withoutWrappers(name) + formatShape(tensor->shape)));
+        } else {
             unread.push_back(name);
         }
     }
+    std::ranges::sort(facts.layers);
     if (!unread.empty()) {
         facts.warnings.push_back(
             fmt::format("The values of {} cannot be read, and are not followed.", listNames(unread)));
@@ -129,9 +134,7 @@ SaveFacts factsOf(const Path& save, const Progress& progress) {
 
 std::vector<NamedTensor> weightsOfSave(const Checkpoint& checkpoint) {
     std::vector<NamedTensor> weights = findStateDict(checkpoint.tensors, checkpoint.root).tensors;
-    std::erase_if(weights, [](const NamedTensor& named) {
-        return named.tensor->holdsCodes || !whyUnreadable(*named.tensor).empty();
-    });
+    std::erase_if(weights, [](const NamedTensor& named) { return !canBeFollowed(*named.tensor); });
     return weights;
 }
 

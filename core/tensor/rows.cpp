@@ -1,5 +1,6 @@
 #include "core/tensor/rows.h"
 
+#include "core/tensor/derived.h"
 #include "core/tensor/read_values.h"
 
 namespace loupe {
@@ -49,6 +50,16 @@ SharedTensor rowOf(const SharedTensor& source, std::int64_t row) {
     });
     view.shape.erase(view.shape.begin());
     return std::make_shared<StoredTensor>(std::move(view));
+}
+
+StoredTensor laidEndToEnd(DType dtype, const std::vector<SharedTensor>& vectors) {
+    std::vector<Piece> pieces;
+    std::int64_t length = 0;
+    for (const SharedTensor& part : vectors) {
+        pieces.push_back({{{length}, part->shape}, [part] { return SharedTensor(part); }, part->byteCount()});
+        length = checkedSum(length, part->elementCount());
+    }
+    return assembled(dtype, {length}, std::move(pieces));
 }
 
 } // namespace loupe

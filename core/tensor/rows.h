@@ -12,5 +12,7 @@ SharedTensor rowsFrom(const SharedTensor& source, std::int64_t count,
 SharedTensor firstRows(const SharedTensor& source, std::int64_t count);
 /// The tensor at one index of the first axis.
 SharedTensor rowOf(const SharedTensor& source, std::int64_t row);
+/// Vectors, one after the other, as one.
+StoredTensor laidEndToEnd(DType dtype, const std::vector<SharedTensor>& vectors);
 
 } // namespace loupe

@@ -77,14 +77,6 @@ CheckpointPage::CheckpointPage(JobRunner& runner)
     connectParts();
 }
 
-QAction* CheckpointPage::makeCommand(const char* icon, const QString& title,
-                                     const std::function<void()>& act) {
-    auto* command = new QAction(themedIcon(icon), title, this);
-    command->setVisible(false);
-    connect(command, &QAction::triggered, this, act);
-    return command;
-}
-
 QWidget* CheckpointPage::makeEmptyState() {
     auto* empty = new EmptyState("checkpoint", tr("Drop a checkpoint here, or two to compare"),
                                  tr("PyTorch, safetensors, GGUF, ONNX, Keras, TensorFlow, Flax and more, or "

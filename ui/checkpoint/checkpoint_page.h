@@ -34,7 +34,6 @@ public:
     CommandLine commandLine() const override;
 
 private:
-    QAction* makeCommand(const char* icon, const QString& title, const std::function<void()>& act);
     QWidget* makeEmptyState();
     QWidget* makeContent();
     void connectSession();

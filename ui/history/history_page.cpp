@@ -26,9 +26,9 @@ HistoryPage::HistoryPage(JobRunner& runner)
       m_tensorTitle(new ElidedLabel), m_summary(makeLabel({}, "muted")), m_stepTitle(new ElidedLabel),
       m_slider(new QSlider(Qt::Horizontal)), m_states(new QStackedWidget),
       m_inspect(
-          makeRunCommand("checkpoint", tr("Inspect"),
-                         [this] { emit openRequested(pathsAt({selectedPlaces().back()}), "checkpoint"); })),
-      m_compare(makeRunCommand(
+          makeCommand("checkpoint", tr("Inspect"),
+                      [this] { emit openRequested(pathsAt({selectedPlaces().back()}), "checkpoint"); })),
+      m_compare(makeCommand(
           "compare", tr("Compare"),
           [this] {
               std::vector<std::int64_t> places = selectedPlaces();
@@ -37,8 +37,8 @@ HistoryPage::HistoryPage(JobRunner& runner)
               }
               emit openRequested(pathsAt({std::ranges::min(places), std::ranges::max(places)}), "checkpoint");
           })),
-      m_average(makeRunCommand("average", tr("Average…"),
-                               [this] { emit exportRequested(averageExport(pathsAt(selectedPlaces()))); })) {
+      m_average(makeCommand("average", tr("Average…"),
+                            [this] { emit exportRequested(averageExport(pathsAt(selectedPlaces()))); })) {
     m_inspect->setToolTip(tr("Open this step on the Checkpoint page"));
     m_compare->setToolTip(tr("The first and last of the selected steps, or one with the step before it"));
     m_average->setToolTip(tr("Select steps with Ctrl or Shift, or drag across the map"));
@@ -50,14 +50,6 @@ HistoryPage::HistoryPage(JobRunner& runner)
     m_states->addWidget(makeContent());
     setContent(m_states);
     connectParts();
-}
-
-QAction* HistoryPage::makeRunCommand(const char* icon, const QString& title,
-                                     const std::function<void()>& act) {
-    auto* command = new QAction(themedIcon(icon), title, this);
-    command->setVisible(false);
-    connect(command, &QAction::triggered, this, act);
-    return command;
 }
 
 QWidget* HistoryPage::makeContent() {

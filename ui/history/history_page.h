@@ -35,7 +35,6 @@ public:
     CommandLine commandLine() const override;
 
 private:
-    QAction* makeRunCommand(const char* icon, const QString& title, const std::function<void()>& act);
     QWidget* makeContent();
     void connectParts();
 

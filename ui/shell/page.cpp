@@ -4,6 +4,7 @@
 #include "ui/widgets/banner.h"
 #include "ui/widgets/empty_state.h"
 #include "ui/widgets/parts.h"
+#include "ui/widgets/theme.h"
 
 #include <fmt/format.h>
 
@@ -17,6 +18,13 @@ Page::Page() : m_errors(new Banner), m_warnings(new Banner) {
 
 void Page::setContent(QWidget* content) {
     static_cast<QBoxLayout*>(layout())->addWidget(content, 1);
+}
+
+QAction* Page::makeCommand(const char* icon, const QString& title, const std::function<void()>& act) {
+    auto* command = new QAction(themedIcon(icon), title, this);
+    command->setVisible(false);
+    connect(command, &QAction::triggered, this, act);
+    return command;
 }
 
 QStringList Page::unpackOrReport(const Sample& sample) {

@@ -78,6 +78,8 @@ signals:
 protected:
     /// Lays the page out below its banners.
     void setContent(QWidget* content);
+    /// One for commands(). It is hidden until the page shows it.
+    QAction* makeCommand(const char* icon, const QString& title, const std::function<void()>& act);
     /// The sample's files; none if they cannot be unpacked, which the banner then says.
     QStringList unpackOrReport(const Sample& sample);
     /// Gives an empty page its two buttons. Returns them, Open first.

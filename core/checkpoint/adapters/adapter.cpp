@@ -59,7 +59,7 @@ void accountForOtherSettings(const ConfigView& config) {
     config.refuseUnread(kMergeInPeft);
 }
 
-/// The member of an update that a key names, with the length of the module's name.
+/// The member of an update that a key names.
 struct FactorKey {
     std::string_view ending;
     SharedTensor LowRankUpdate::* part;

@@ -101,16 +101,21 @@ std::vector<std::string> lostReplacements(const Checkpoint& base, const Checkpoi
     return lost;
 }
 
-/// `start` is the base with the adapter's whole tensors, which is where its updates start from.
-MergeVerdict verdictOnUpdates(const Checkpoint& base, const Checkpoint& start, const Checkpoint& tuned,
+/// What the tuned model is held against.
+struct MergeStages {
+    Checkpoint start; ///< the base with the adapter's whole tensors, where its updates start from
+    Merged exact;
+    TensorsByName tuned; ///< by the base's names
+};
+
+MergeVerdict verdictOnUpdates(const Checkpoint& base, const MergeStages& stages, const Path& tunedPath,
                               const Adapter& adapter, const Progress& progress) {
-    const Merged exact = withAdapter(base, adapter, Rounding::None);
-    const std::vector<std::string>& names = exact.updated;
-    const TensorsByName before = byName(start.tensors);
-    const TensorsByName merged = byName(exact.checkpoint.tensors);
-    const TensorsByName after = tunedByBaseNames(start, tuned);
+    const std::vector<std::string>& names = stages.exact.updated;
+    const TensorsByName before = byName(stages.start.tensors);
+    const TensorsByName merged = byName(stages.exact.checkpoint.tensors);
+    const TensorsByName& after = stages.tuned;
     const auto toTuned = [&](const TensorsByName& from) {
-        return blaming(tuned.path, [&] { return squaresBetween(names, from, after, progress); });
+        return blaming(tunedPath, [&] { return squaresBetween(names, from, after, progress); });
     };
     const std::vector<double> update = squaresBetween(names, before, merged, progress);
     const std::vector<double> moved = toTuned(before);
@@ -169,11 +174,12 @@ MergeVerdict mergeVerdictOf(const Checkpoint& base, const Checkpoint& tuned, con
                             const Progress& progress) {
     Adapter replacing = adapter;
     replacing.updates.clear();
-    const Checkpoint start = withAdapter(base, replacing, Rounding::None).checkpoint;
-    MergeVerdict verdict = verdictOnUpdates(base, start, tuned, adapter, progress);
+    MergeStages stages{.start = withAdapter(base, replacing, Rounding::None).checkpoint,
+                       .exact = withAdapter(base, adapter, Rounding::None)};
+    stages.tuned = tunedByBaseNames(stages.start, tuned);
+    MergeVerdict verdict = verdictOnUpdates(base, stages, tuned.path, adapter, progress);
     if (verdict.verdict.starts_with("merged")) {
-        const auto lost = lostReplacements(base, start, tunedByBaseNames(start, tuned),
-                                           withAdapter(base, adapter, Rounding::None).updated, progress);
+        const auto lost = lostReplacements(base, stages.start, stages.tuned, stages.exact.updated, progress);
         verdict.explanation +=
             lost.empty() ? "" : fmt::format(" But the model lacks the adapter's {}.", listNames(lost));
     }

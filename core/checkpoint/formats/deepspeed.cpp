@@ -82,7 +82,8 @@ std::int64_t totalLengthOf(const FlatParts& parts) {
 class ZeroReader {
 public:
     explicit ZeroReader(const Reading& reading)
-        : m_reading(reading), m_root(reading.arena.add(Value::Kind::Dict)) {
+        : m_reading(reading), m_root(reading.arena.add(Value::Kind::Dict)),
+          m_isStageThree(isFile(reading.path / "zero_pp_rank_0_mp_rank_00_model_states.pt")) {
         static const NameFilter kOfModel(R"(^(zero_pp_rank_\d+_)?mp_rank_00_model_states\.pt$)");
         static const NameFilter kOfOptimizer(R"(^(bf16_)?zero_pp_rank_\d+_mp_rank_00_optim_states\.pt$)");
         std::vector<std::string> names;
@@ -138,10 +139,8 @@ private:
         });
     }
 
-    bool isStageThree() const { return isFile(m_reading.path / "zero_pp_rank_0_mp_rank_00_model_states.pt"); }
-
     void refuseMissingRanks() const {
-        if (m_optimizers.empty() && !isStageThree()) {
+        if (m_optimizers.empty() && !m_isStageThree) {
             return; // the model's file has the weights, in the type that they were trained in
         }
         const Value& stated = m_optimizers.empty() ? m_models.front()->at("dp_world_size")
@@ -149,7 +148,7 @@ private:
         const Shape counts = stated.isContainer() ? stated.integers() : Shape{stated.integer()};
         const std::int64_t ranks = counts.empty() ? 0 : std::ranges::max(counts);
         if (ranks != std::ssize(m_optimizers) || ranks == 0 ||
-            (isStageThree() && ranks != std::ssize(m_models))) {
+            (m_isStageThree && ranks != std::ssize(m_models))) {
             throw Error(
                 fmt::format("it was saved by {}, and has the optimizer's files of {} and the model's of {}",
                             formatCount(ranks, "rank"), m_optimizers.size(), m_models.size()),
@@ -179,7 +178,7 @@ private:
         for (std::size_t group = 0; group < groups.entries.size(); ++group) {
             const Value& shapes = groups.at(group);
             FlatParts joined; // under stages 1 and 2, a group's parameters lie end to end across the ranks
-            for (std::size_t rank = 0; !isStageThree() && rank < shares.size(); ++rank) {
+            for (std::size_t rank = 0; !m_isStageThree && rank < shares.size(); ++rank) {
                 joined.push_back(shares[rank].at(group));
                 offset = 0;
             }
@@ -201,7 +200,7 @@ private:
             }
             refuseLeftOver(joined.empty() ? 0 : totalLengthOf(joined) - offset);
         }
-        refuseLeftOver(isStageThree() ? totalLengthOf(shares.front()) - offset : 0);
+        refuseLeftOver(m_isStageThree ? totalLengthOf(shares.front()) - offset : 0);
         return tensors;
     }
 
@@ -214,7 +213,7 @@ private:
 
     void addWholeParameters(std::map<std::string, const Value*>& whole) const {
         const Value& model = *m_models.front();
-        const char* key = isStageThree() ? "fp32_flat_groups" : "single_partition_of_fp32_groups";
+        const char* key = m_isStageThree ? "fp32_flat_groups" : "single_partition_of_fp32_groups";
         for (const auto& [name, tensor] :
              cut(sharesOf([&](const Value& optimizer) -> const Value& { return optimizer.at(key); }))) {
             whole[name] = &m_reading.arena.addTensor(*tensor);
@@ -242,7 +241,7 @@ private:
     /// As PyTorch's own optimizers would have saved it, had they been given names.
     void addOptimizer() {
         ValueArena& arena = m_reading.arena;
-        const char* key = isStageThree() ? "optimizer_state_dict" : "base_optimizer_state";
+        const char* key = m_isStageThree ? "optimizer_state_dict" : "base_optimizer_state";
         const Value* inner = m_optimizers.front()->find(key);
         if (inner == nullptr || inner->find("state") == nullptr || inner->at("state").entries.empty()) {
             return;
@@ -306,6 +305,7 @@ private:
 
     const Reading& m_reading;
     Value& m_root;
+    bool m_isStageThree;
     std::vector<const Value*> m_models;
     std::vector<const Value*> m_optimizers;
 };

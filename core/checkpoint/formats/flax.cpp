@@ -4,6 +4,7 @@
 #include "core/checkpoint/formats/formats.h"
 #include "core/checkpoint/state_dict.h"
 #include "core/tensor/derived.h"
+#include "core/tensor/rows.h"
 #include "core/tensor/walk.h"
 
 namespace loupe {
@@ -103,24 +104,21 @@ private:
 
     /// An array of more than 1 GiB is saved in flat parts.
     const Value& joinedChunks(const Value& chunked) {
-        std::vector<Piece> pieces;
-        std::int64_t length = 0;
+        std::vector<SharedTensor> parts;
         for (const Entry& chunk : chunked.at("chunks").entries) {
             const SharedTensor part = chunk.value->tensor();
             part->validate();
             if (!std::holds_alternative<Strided>(part->encoding)) {
                 throw damagedFile("a part of a large array is not a plain array");
             }
-            pieces.push_back(
-                {{{length}, part->shape}, [part] { return SharedTensor(part); }, part->byteCount()});
-            length = checkedSum(length, part->elementCount());
+            parts.push_back(part);
         }
         const DType dtype = chunked.at("chunks").at(0).tensor()->dtype;
         Shape shape;
         for (const Entry& size : chunked.at("shape").entries) {
             shape.push_back(size.value->integer());
         }
-        return m_arena.addTensor(reshaped(assembled(dtype, {length}, std::move(pieces)), shape));
+        return m_arena.addTensor(reshaped(laidEndToEnd(dtype, parts), shape));
     }
 
     ByteReader m_reader;

@@ -3,6 +3,7 @@
 #include "core/checkpoint/formats/joblib.h"
 #include "core/checkpoint/pickle/unpickle.h"
 #include "core/tensor/derived.h"
+#include "core/tensor/rows.h"
 
 #include <fmt/format.h>
 
@@ -21,21 +22,18 @@ const Value& withSlicesJoined(const Value& root, ValueArena& arena) {
     std::set<std::string> used{std::string(kPaddleSlices)};
     const Value& table = root.at(kPaddleSlices);
     for (std::size_t position = 0; position < table.entries.size(); ++position) {
-        std::vector<Piece> pieces;
-        std::int64_t length = 0;
+        std::vector<SharedTensor> slices;
         DType dtype = DType::Float32;
         for (const Entry& name : table.at(position).at("slices").entries) {
             const SharedTensor slice = root.at(name.value->text()).tensor();
             slice->validate();
-            pieces.push_back(
-                {{{length}, slice->shape}, [slice] { return SharedTensor(slice); }, slice->byteCount()});
-            length = checkedSum(length, slice->elementCount());
+            slices.push_back(slice);
             dtype = slice->dtype;
             used.insert(name.value->text());
         }
         const Shape shape = table.at(position).at("OriginShape").integers();
         arena.insert(joined, table.nameOf(position),
-                     arena.addTensor(reshaped(assembled(dtype, {length}, std::move(pieces)), shape)));
+                     arena.addTensor(reshaped(laidEndToEnd(dtype, slices), shape)));
     }
     for (std::size_t position = 0; position < root.entries.size(); ++position) {
         if (!used.contains(root.nameOf(position))) {

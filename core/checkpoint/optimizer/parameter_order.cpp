@@ -2,6 +2,7 @@
 
 #include "core/base/json.h"
 #include "core/base/text.h"
+#include "core/checkpoint/adapters/adapter.h"
 #include "core/checkpoint/model_type.h"
 
 #include <map>
@@ -69,8 +70,7 @@ std::optional<std::int64_t> rankInAnyModule(std::string_view part) {
 
 /// Sorts as the name does in the model. Nothing if the model has no such module.
 std::optional<Shape> sortKeyOf(std::string_view name, const ChildrenOf& children, std::string_view root) {
-    constexpr std::string_view kPeftWrapper = "base_model.model.";
-    name.remove_prefix(name.starts_with(kPeftWrapper) ? kPeftWrapper.size() : 0);
+    name.remove_prefix(name.starts_with(kPeftPrefix) ? kPeftPrefix.size() : 0);
     Shape key;
     std::string_view parent = root;
     for (const std::string_view part : split(name, ".")) {

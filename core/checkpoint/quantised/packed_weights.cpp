@@ -67,11 +67,6 @@ bool wasConv1D(const std::string& key, const std::string& modelType) {
            (contains(key, ".c_") || contains(key, ".q_attn."));
 }
 
-bool isPartOfLayer(const Entry& entry) {
-    return entry.key != nullptr && entry.key->kind == Value::Kind::String &&
-           entry.value->kind == Value::Kind::Tensor;
-}
-
 } // namespace
 
 SharedTensor LayerParts::take(const std::string& ending) {
@@ -109,7 +104,7 @@ Unpacked withLastAxesSwapped(Unpacked unpacked) {
 void joinPackedWeights(Value& dict, ValueArena& arena, const Json& config, const std::string& modelType) {
     LayerParts::Tensors tensors;
     for (const Entry& entry : dict.entries) {
-        if (isPartOfLayer(entry)) {
+        if (isKeyedTensor(entry)) {
             tensors.emplace(entry.key->text(), entry.value->tensor());
         }
     }
@@ -117,7 +112,7 @@ void joinPackedWeights(Value& dict, ValueArena& arena, const Json& config, const
     std::unordered_set<std::string> joined;
     for (Entry& entry : dict.entries) {
         for (const PackingScheme& scheme : kPackingSchemes) {
-            if (!isPartOfLayer(entry) || !entry.key->text().ends_with(scheme.codesEnding)) {
+            if (!isKeyedTensor(entry) || !entry.key->text().ends_with(scheme.codesEnding)) {
                 continue;
             }
             const std::string& key = entry.key->text();
@@ -140,7 +135,7 @@ void joinPackedWeights(Value& dict, ValueArena& arena, const Json& config, const
         }
     }
     std::erase_if(dict.entries, [&](const Entry& entry) {
-        return isPartOfLayer(entry) && !weights.contains(entry.value) && joined.contains(entry.key->text());
+        return isKeyedTensor(entry) && !weights.contains(entry.value) && joined.contains(entry.key->text());
     });
 }
 

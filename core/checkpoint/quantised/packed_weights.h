@@ -7,6 +7,11 @@
 
 namespace loupe {
 
+inline bool isKeyedTensor(const Entry& entry) {
+    return entry.key != nullptr && entry.key->kind == Value::Kind::String &&
+           entry.value->kind == Value::Kind::Tensor;
+}
+
 /// The tensors of a dict whose keys begin alike, as those of one layer do.
 class LayerParts {
 public:

@@ -64,11 +64,6 @@ bool isWholeNumbers(const StoredTensor& tensor) {
     return traits(tensor.dtype).kind == DTypeKind::Integer;
 }
 
-bool isKeyedTensor(const Entry& entry) {
-    return entry.key != nullptr && entry.key->kind == Value::Kind::String &&
-           entry.value->kind == Value::Kind::Tensor;
-}
-
 std::string keyBeside(const std::string& key, const KeyEndings& endings) {
     return key.substr(0, key.size() - endings.first.size()).append(endings.second);
 }

@@ -50,9 +50,13 @@ public:
 
     /// Each checkpoint repeats the whole log, so the newest that can be read has it all.
     void addTrainerState() {
-        std::vector<Path> states = m_files.trainerStates;
-        std::ranges::stable_sort(states, std::greater(), trainerStepIn);
-        for (const Path& state : states) {
+        using StepAndState = std::pair<std::optional<double>, Path>;
+        std::vector<StepAndState> states;
+        for (const Path& state : m_files.trainerStates) {
+            states.emplace_back(trainerStepIn(state), state);
+        }
+        std::ranges::stable_sort(states, std::greater(), &StepAndState::first);
+        for (const auto& [step, state] : states) {
             if (auto log = read(state, readTrainerState)) {
                 m_logs.curves.merge(log->curves);
                 return;

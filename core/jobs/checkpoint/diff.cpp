@@ -24,9 +24,8 @@ void bindDiffOptions(DiffRequest& request, OptionTable& table) {
 /// `checkpoint`, or what it makes of `other` if it is an adapter for that.
 Checkpoint asModel(const Checkpoint& checkpoint, const Checkpoint& other,
                    std::vector<std::string>& warnings) {
-    const bool hasFactors = std::ranges::any_of(
-        other.tensors, [](const NamedTensor& named) { return roleOf(named) == TensorRole::AdapterFactor; });
-    if (!isAdapter(checkpoint) || isAdapter(other) || hasFactors) {
+    const auto isFactor = [](const NamedTensor& named) { return roleOf(named) == TensorRole::AdapterFactor; };
+    if (!isAdapter(checkpoint) || isAdapter(other) || std::ranges::any_of(other.tensors, isFactor)) {
         return checkpoint;
     }
     Checkpoint merged = withAdapter(other, readAdapter(checkpoint), Rounding::None).checkpoint;
