@@ -1,7 +1,9 @@
+#include "app/engine_start.h"
 #include "app/subcommands.h"
 #include "app/terminal.h"
 #include "core/base/text.h"
 #include "core/jobs/batch/batch_json.h"
+#include "core/jobs/batch/batch_loss.h"
 
 namespace loupe {
 namespace {
@@ -22,6 +24,15 @@ void printFirstBatch(const Collator& collator) {
     }
     printTable(rows, std::string(kMostStepsShown + 1, 'l'), "  ");
     printLine();
+}
+
+BatchCheck withLosses(const BatchResult& result, std::int64_t index, const Progress& progress) {
+    BatchCheck check = checkBatchAt(result, index, progress);
+    if (check.failure) {
+        throw Error(*check.failure);
+    }
+    addLosses(result, index, check, progress);
+    return check;
 }
 
 void printReport(const PaddingReport& report) {
@@ -47,6 +58,9 @@ void printReport(const PaddingReport& report) {
 } // namespace
 
 ExitStatus batchBuildInTerminal(const BatchRequest& request, bool asJson) {
+    if (!request.model.empty()) {
+        startEngine();
+    }
     const Progress progress = terminalProgress();
     const BatchResult result = run(request, {}, progress);
     if (result.failure) {
@@ -57,13 +71,20 @@ ExitStatus batchBuildInTerminal(const BatchRequest& request, bool asJson) {
         if (!request.reportsOnly) {
             printFirstBatch(*result.collator);
         }
+        if (!request.reportsOnly && result.model) {
+            printLine("Batch 1: " + describeLoss(withLosses(result, 0, progress)) + '\n');
+        }
         printReport(reportPadding(*result.collator, progress));
     } else if (request.reportsOnly) {
         printJson(jsonOf(reportPadding(*result.collator, progress), result.warnings()));
     } else {
         for (std::int64_t index = 0; index < result.batchCount(); ++index) {
             progress.throwIfCancelled();
-            printJson(jsonOf(result, index));
+            JsonLine line = jsonOf(result, index);
+            if (result.model) {
+                addLossJson(withLosses(result, index, progress), line);
+            }
+            printJson(line);
         }
     }
     return Done;

@@ -1,7 +1,9 @@
+#include "app/engine_start.h"
 #include "app/subcommands.h"
 #include "app/terminal.h"
 #include "core/base/text.h"
 #include "core/jobs/batch/batch_json.h"
+#include "core/jobs/batch/batch_loss.h"
 
 namespace loupe {
 namespace {
@@ -23,6 +25,9 @@ void printCheck(const BatchCheck& check, bool listsAssumptions) {
                           describeFindings(sequences)));
     for (const CheckedBatch& checked : std::span(sequences).first(hasSeveral ? sequences.size() : 0)) {
         printLine(fmt::format("  {}: {}", printable(checked.batch.idsName), describeSequence(checked)));
+    }
+    if (check.loss) {
+        printLine("  " + describeLoss(check));
     }
     bool needsGap = listsAssumptions;
     for (const CheckedBatch& checked : sequences) {
@@ -50,13 +55,24 @@ void printCheck(const BatchCheck& check, bool listsAssumptions) {
 } // namespace
 
 ExitStatus batchCheckInTerminal(const BatchRequest& request, bool asJson) {
+    if (!request.model.empty()) {
+        startEngine();
+    }
     const Progress progress = terminalProgress();
     const BatchResult result = run(request, {}, progress);
     printWarnings(result.warnings());
     ExitStatus status = Done;
     std::vector<std::string> earlierGuesses;
     for (std::int64_t index = 0; index < result.batchCount(); ++index) {
-        const BatchCheck check = checkBatchAt(result, index, progress);
+        BatchCheck check = checkBatchAt(result, index, progress);
+        if (result.model && !check.failure) {
+            try {
+                addLosses(result, index, check, progress);
+            } catch (const Error& error) {
+                printError(error); // its faults are still worth having, and often tell why
+                status = BadInput;
+            }
+        }
         if (check.failure) {
             printError(*check.failure);
             status = BadInput;

@@ -8,6 +8,7 @@
 #include "core/jobs/model/model_job.h"
 #include "core/jobs/saliency/saliency_job.h"
 #include "core/jobs/tagging/tagging_job.h"
+#include "core/jobs/text/attribute_job.h"
 #include "core/jobs/text/compare_job.h"
 #include "core/jobs/text/generate_job.h"
 
@@ -89,6 +90,7 @@ Actions addSubcommands(CLI::App& app) {
     actions.push_back(addJob(app, kTagScore, tagScoreInTerminal, "one JSON object for each file"));
     actions.push_back(addJob(app, kCompare, compareInTerminal, "one JSON object for each candidate"));
     actions.push_back(addJob(app, kGenerateText, generateInTerminal, "one JSON object for each line"));
+    actions.push_back(addJob(app, kAttribute, attributeInTerminal, "one JSON object for each line"));
     return actions;
 }
 

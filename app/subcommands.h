@@ -4,6 +4,7 @@ namespace loupe {
 
 enum ExitStatus { Done = 0, CheckFoundSomething = 1, BadInput = 2 };
 
+struct AttributeRequest;
 struct AverageRequest;
 struct BatchRequest;
 struct CompareRequest;
@@ -33,5 +34,6 @@ ExitStatus tagRunInTerminal(const TaggingRequest& request, bool asJson);
 ExitStatus tagScoreInTerminal(const TaggingRequest& request, bool asJson);
 ExitStatus compareInTerminal(const CompareRequest& request, bool asJson);
 ExitStatus generateInTerminal(const GenerateRequest& request, bool asJson);
+ExitStatus attributeInTerminal(const AttributeRequest& request, bool asJson);
 
 } // namespace loupe

@@ -1,3 +1,4 @@
+#include "app/engine_start.h"
 #include "app/subcommands.h"
 #include "app/tagged_sentences.h"
 #include "app/terminal.h"
@@ -57,8 +58,10 @@ void printScored(const TaggingResult& scored) {
         const auto valueOf = [&](const char* name) {
             return printable(std::ranges::find(picked, name, &Assumption::name)->value);
         };
-        printLine(fmt::format("Columns: {} is gold, and {} is predicted", valueOf("gold-column"),
-                              valueOf("pred-column")));
+        printLine(systems[system].model.empty()
+                      ? fmt::format("Columns: {} is gold, and {} is predicted", valueOf("gold-column"),
+                                    valueOf("pred-column"))
+                      : fmt::format("Column {} is gold, and the model predicts", valueOf("gold-column")));
     }
     if (scored.comparison) {
         printLine();
@@ -74,6 +77,9 @@ void printScored(const TaggingResult& scored) {
 } // namespace
 
 ExitStatus tagScoreInTerminal(const TaggingRequest& request, bool asJson) {
+    if (!request.scoredModels.empty()) {
+        startEngine();
+    }
     const Progress progress = terminalProgress();
     const TaggingResult result = run(request, {}, progress);
     if (result.failure) {

@@ -48,11 +48,14 @@ loupe_core_library(text)
 target_link_libraries(loupe_text PUBLIC loupe_base PRIVATE PkgConfig::pugixml PkgConfig::utf8proc)
 target_compile_definitions(loupe_text PRIVATE TENSORLOUPE_VERSION="${PROJECT_VERSION}")
 
+loupe_core_library(chat)
+target_link_libraries(loupe_chat PUBLIC loupe_tokenizer loupe_text PRIVATE PkgConfig::utf8proc)
+
 loupe_core_library(batch)
-target_link_libraries(loupe_batch PUBLIC loupe_tokenizer loupe_text PRIVATE PkgConfig::sndfile)
+target_link_libraries(loupe_batch PUBLIC loupe_chat PRIVATE PkgConfig::sndfile)
 
 loupe_core_library(tagging)
-target_link_libraries(loupe_tagging PUBLIC loupe_batch loupe_protocol)
+target_link_libraries(loupe_tagging PUBLIC loupe_batch loupe_generation)
 
 loupe_core_library(generation)
 target_link_libraries(loupe_generation PUBLIC loupe_protocol loupe_tokenizer)

@@ -11,7 +11,7 @@ INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 LIBTORCH = ("ATen/", "c10/", "torch/", "caffe2/")
 
 SUBJECTS = ["core/saliency", "core/network", "core/generation", "core/tagging"]
-PAGES = ["ui/checkpoint", "ui/model", "ui/history", "ui/saliency", "ui/batch", "ui/tagging", "ui/text"]
+PAGES = ["ui/checkpoint", "ui/model", "ui/history", "ui/saliency", "ui/batch", "ui/tagging", "ui/text", "ui/prompt"]
 
 # A part is a folder with those below it. It may include itself, the parts named here, and whatever those may.
 USES = {
@@ -25,8 +25,9 @@ USES = {
     "core/image/qt": ["core/image", "core/checkpoint"],
     "core/hub": ["core/checkpoint"],
     "core/text": ["core/base"],
-    "core/batch": ["core/tokenizer", "core/text"],
-    "core/tagging": ["core/batch", "core/protocol"],
+    "core/chat": ["core/tokenizer", "core/text"],
+    "core/batch": ["core/chat"],
+    "core/tagging": ["core/batch", "core/generation"],
     "core/generation": ["core/tokenizer", "core/protocol"],
     "core/saliency": ["core/checkpoint", "core/image", "core/protocol"],
     "core/network": ["core/checkpoint", "core/protocol"],

@@ -37,6 +37,7 @@ public:
     /// A key that is not built: it passes if it is null or has one of these values, and else stays unread.
     void expect(std::string_view key, std::initializer_list<Json> values) const;
 
+    std::vector<std::string> unread() const { return m_state->ledger.unused(); }
     /// Throws, with their names, if keys are left that are not null.
     void refuseUnread(const std::string& advice) const;
     Error unsupported(std::string_view key, const std::string& advice) const;

@@ -68,6 +68,7 @@ struct Batch {
     std::string labelsName; ///< or that of the loss mask which stands for them
     std::shared_ptr<const SubwordTokenizer> tokenizer;
     std::vector<std::string> warnings;
+    std::vector<TokenId> stops; ///< at which its model's generation stops; empty if that is not known
 
     std::int64_t rows() const { return std::ssize(starts) - 1; }
     std::int64_t cells() const { return starts.back(); }

@@ -3,7 +3,7 @@ loupe_sources(loupe_engine TREES architectures attribution decoding graph import
 target_link_libraries(loupe_engine PUBLIC loupe_generation loupe_network loupe_saliency loupe_tagging LibTorch::LibTorch)
 loupe_embed_text(loupe_engine "${PROJECT_SOURCE_DIR}/resources/timm.txt")
 # Unoptimised, the kernels would make the tests crawl. ISO mode turns fused multiply-adds off.
-set_source_files_properties(kernels/packed_matrix.cpp kernels/winograd.cpp PROPERTIES
+set_source_files_properties(kernels/packed_matrix.cpp kernels/stored_product.cpp kernels/winograd.cpp PROPERTIES
   SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS "-O3;-ffp-contract=fast")
 
 # CUDA graphs, loaded on demand. The headers come with the torch wheel's packages, or with the CUDA toolkit.

@@ -139,8 +139,9 @@ private:
 
 /// The tokenizer's files and the config, which names its class.
 std::vector<const char*> withTokenizerFiles(std::vector<const char*> others) {
-    others.insert(others.end(), {"config.json", "tokenizer_config.json", "special_tokens_map.json",
-                                 "added_tokens.json", "merges.txt"});
+    others.insert(others.end(),
+                  {"config.json", "tokenizer_config.json", "special_tokens_map.json", "added_tokens.json",
+                   "merges.txt", "chat_template.jinja", "chat_template.json", "generation_config.json"});
     return others;
 }
 
@@ -194,10 +195,18 @@ Path locateLanguageModel(const std::string& source, const Progress& progress,
                          std::vector<std::string>& warnings) {
     return locate(source,
                   {usualWeightFiles(),
-                   withTokenizerFiles({"generation_config.json", "adapter_config.json", "tokenizer.json",
-                                       "vocab.txt", "vocab.json"}),
+                   withTokenizerFiles({"adapter_config.json", "tokenizer.json", "vocab.txt", "vocab.json"}),
                    "weights"},
                   progress, warnings);
+}
+
+std::optional<Path> cachedModel(const std::string& repository) {
+    try {
+        const HubName name = parseHubName(std::string(kHubScheme) + repository);
+        return cachedSnapshot(HubCache(name), name, {usualWeightFiles(), {}, "weights"});
+    } catch (const Error&) {
+        return std::nullopt;
+    }
 }
 
 Path locateTokenizer(const std::string& source, const Progress& progress,

@@ -19,7 +19,10 @@ Path locateModel(const std::string& source, const Progress& progress, std::vecto
 Path locateLanguageModel(const std::string& source, const Progress& progress,
                          std::vector<std::string>& warnings);
 
-/// The same for a tokenizer, whose model's weights are not fetched.
+/// Where a hub repository's model is, if it is in the cache. It downloads nothing.
+std::optional<Path> cachedModel(const std::string& repository);
+
+/// As locateModel(), for a tokenizer, whose model's weights are not fetched.
 Path locateTokenizer(const std::string& source, const Progress& progress, std::vector<std::string>& warnings);
 
 /// The checkpoint at a path or under an hf: name.

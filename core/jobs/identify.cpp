@@ -5,7 +5,7 @@
 #include "core/base/text.h"
 #include "core/batch/building/sounds.h"
 #include "core/batch/reading/saved_batches.h"
-#include "core/generation/generator.h"
+#include "core/generation/text_families.h"
 #include "core/history/run_files.h"
 #include "core/hub/hub.h"
 #include "core/image/qt/picture_folder.h"
@@ -69,7 +69,12 @@ FileFacts factsOf(const std::string& source, bool opensCheckpoint) {
         return facts;
     }
     facts.isTokenizer = looksLikeTokenizer(path);
-    facts.isGenerator = looksLikeGenerator(path);
+    if (facts.isFolder || facts.isCheckpoint) {
+        const TextHead head = headOfFolder(path);
+        facts.isGenerator = head == TextHead::NextToken;
+        facts.isTextModel = head != TextHead::Other;
+        facts.isAdapter = isAdapterFolder(path);
+    }
     if (opensCheckpoint) {
         facts.isBatch = looksLikeBatch(path);
         facts.isTagger = looksLikeTagger(path);

@@ -21,6 +21,8 @@ struct FileFacts {
     bool isSound = false;
     bool isBatch = false;
     bool isTokenizer = false;
+    bool isTextModel = false; ///< of a family that runs, or an adapter of one
+    bool isAdapter = false;
     bool isGenerator = false;
     bool isTagger = false;
     bool hasTags = false;

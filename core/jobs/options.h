@@ -132,6 +132,8 @@ CommandLine commandLineOf(const Subcommand<Request>& subcommand, Request request
 }
 
 inline constexpr const char* kCheckpointHelp = "A checkpoint, a model's folder, or hf:ORG/NAME";
+inline constexpr const char* kTextModelHelp = "The folder of a text model or of its adapter, or hf:ORG/NAME";
+inline constexpr const char* kAdapterHelp = "A LoRA adapter to put on the model";
 inline constexpr const char* kDeviceHelp = "Where the model runs";
 
 } // namespace loupe

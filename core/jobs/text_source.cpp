@@ -4,6 +4,7 @@
 #include "core/protocol/child_process.h"
 
 #include <fcntl.h>
+#include <fmt/format.h>
 #include <poll.h>
 #include <unistd.h>
 
@@ -56,6 +57,19 @@ TextSource textSourceFor(const std::string& name, const Progress& progress) {
         throw Error("it is empty", "Check the command that feeds it.", source.name);
     }
     return source;
+}
+
+TextSource fileOrSentence(const std::string& name, const Progress& progress,
+                          std::vector<std::string>& warnings) {
+    const bool isNamedLikeFile =
+        contains(name, "/") || isOneOf(lowerCase(Path(name).extension().string()), ".txt .json .jsonl .csv");
+    const bool hasWords =
+        std::ranges::any_of(name, [](unsigned char byte) { return byte == ' ' || byte >= 0x80; });
+    if (!hasWords || isNamedLikeFile || stampOf(name) != FileStamp()) {
+        return textSourceFor(name, progress);
+    }
+    warnings.push_back(fmt::format("There is no file {}, so it was taken as the text.", inQuotes(name)));
+    return {"the text", name};
 }
 
 } // namespace loupe

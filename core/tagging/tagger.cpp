@@ -10,9 +10,9 @@
 
 namespace loupe {
 
-Tagger openTagger(const Path& path, Device device, const Progress& progress) {
+Tagger openTagger(const TextModelSource& source, Device device, const Progress& progress) {
     const auto loaded = std::make_shared<EngineModel>();
-    return {loaded->load(kLoadTagger, progress, path, device), loaded};
+    return {loaded->load(kLoadTagger, progress, source, device), loaded};
 }
 
 bool looksLikeTagger(const Path& path) {
@@ -22,12 +22,26 @@ bool looksLikeTagger(const Path& path) {
         return contains(architectures, "token") || contains(architectures, "crf") ||
                contains(architectures, "forner");
     };
-    return !lacFolderOf(path).empty() ||
+    return !lacFolderOf(path).empty() || (isAdapterFolder(path) && headOfFolder(path) == TextHead::Tags) ||
            (isFolder(path) && !transformersTypeOf(path).empty() && classifiesTokens());
 }
 
 TaggedText runTagger(const Tagger& tagger, std::span<const std::string_view> lines, bool isConstrained,
                      Assumptions& assumptions, const Progress& progress) {
+    TaggedText text;
+    for (const std::string_view line : lines) {
+        text.text.append(line);
+        text.closeTextOfSentence();
+    }
+    return runTagger(tagger, text, isConstrained, assumptions, progress);
+}
+
+TaggedText runTagger(const Tagger& tagger, const TaggedText& text, bool isConstrained,
+                     Assumptions& assumptions, const Progress& progress) {
+    if (tagger.isSegmentation && !text.tokens.empty()) {
+        throw Error("a LAC model finds its own words, and cannot tag those of a gold file",
+                    "Tag the text with tag run -o, and score that file with --gold.", tagger.files.front());
+    }
     const std::optional<StoredCrf> stored = blaming(tagger.files.front(), [&] {
         return readCrf(tagger.crfParts, tagger.tagNames.size(), tagger.tagNames, assumptions);
     });
@@ -45,11 +59,10 @@ TaggedText runTagger(const Tagger& tagger, std::span<const std::string_view> lin
         tagged.warnings.push_back(*doubt);
     }
     tagged.crf = std::make_shared<Crf>(isConstrained ? crf.constrainedTo(tagged.tags) : crf);
-    for (const std::string_view line : lines) {
-        tagged.text.append(line);
-        tagged.closeTextOfSentence();
-    }
-    TokenScores scores = tagger.loaded->call(kScoreTokens, progress, tagged.text, tagged.sentences);
+    tagged.text = text.text;
+    tagged.sentences = text.sentences;
+    TokenScores scores =
+        tagger.loaded->call(kScoreTokens, progress, text.text, text.sentences, {text.tokens, text.starts});
     tagged.tokens = std::move(scores.tokens);
     tagged.starts = std::move(scores.starts);
     tagged.emissions = std::move(scores.emissions);

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/file.h"
+#include "core/generation/text_families.h"
 #include "core/protocol/device.h"
 #include "core/tagging/crf.h"
 #include "core/tagging/tagged_text.h"
@@ -28,11 +28,15 @@ struct Tagger : TaggerFacts {
 };
 
 /// From a model's folder.
-Tagger openTagger(const Path& path, Device device, const Progress& progress = {});
+Tagger openTagger(const TextModelSource& source, Device device, const Progress& progress = {});
 bool looksLikeTagger(const Path& path);
 
 /// A sentence for each line, also for an empty one.
 TaggedText runTagger(const Tagger& tagger, std::span<const std::string_view> lines, bool isConstrained,
+                     Assumptions& assumptions, const Progress& progress = {});
+
+/// For a text that has its sentences. Where it has its words too, each of those gets a tag.
+TaggedText runTagger(const Tagger& tagger, const TaggedText& text, bool isConstrained,
                      Assumptions& assumptions, const Progress& progress = {});
 
 /// The folder with word.dic and tag.dic, which may be the one above `path`. Empty if there is none.

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/protocol/message.h"
+#include "core/generation/packed_source.h"
 #include "core/tagging/tagger.h"
 
 namespace loupe {
@@ -14,9 +14,10 @@ struct TokenScores {
     std::vector<float> emissions;
 };
 
-inline constexpr EngineCall<TaggerFacts, Path, Device> kLoadTagger{"load-tagger"};
-/// Of a text and its sentences.
-inline constexpr EngineCall<TokenScores, std::string, std::vector<TextRun>> kScoreTokens{"score-tokens"};
+inline constexpr EngineCall<TaggerFacts, TextModelSource, Device> kLoadTagger{"load-tagger"};
+/// Of a text, its sentences, and its words if it comes in words.
+inline constexpr EngineCall<TokenScores, std::string, std::vector<TextRun>, TokenScores> kScoreTokens{
+    "score-tokens"};
 
 LOUPE_PACKED(Crf, tags, moves, start, end)
 LOUPE_PACKED(TaggerFacts, tagNames, crf, hasMoves, crfParts, isSegmentation, files, warnings)

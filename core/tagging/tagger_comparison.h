@@ -9,6 +9,8 @@ struct ScoredTagger {
     std::string name;
     std::shared_ptr<const TaggedText> tagged;
     SpanScores scores;
+    std::string file;
+    std::string model; ///< empty where the file has the predictions
 };
 
 /// Systems on the same sentences, each against the first.

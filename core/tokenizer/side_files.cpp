@@ -70,6 +70,10 @@ Json usualSpecialTokens(const std::string& name) {
     if (name == "llama") {
         return {{"unk_token", "<unk>"}, {"bos_token", "<s>"}, {"eos_token", "</s>"}};
     }
+    if (name == "gemma") {
+        return {
+            {"unk_token", "<unk>"}, {"bos_token", "<bos>"}, {"eos_token", "<eos>"}, {"pad_token", "<pad>"}};
+    }
     if (name == "gpt2" || name == "qwen2") {
         return {{"unk_token", "<|endoftext|>"},
                 {"eos_token", "<|endoftext|>"},
@@ -323,6 +327,18 @@ void SideFiles::refuseUnapplied(bool isWhole) const {
     if (isWhole) {
         m_config.refuseUnread(advice);
     }
+}
+
+std::map<std::string, std::string> SideFiles::namedSpecialTokens() const {
+    std::map<std::string, std::string> named;
+    for (const Json* tokens : {&m_specialTokens, &member(m_specialTokens, "extra_special_tokens")}) {
+        for (const auto& [role, token] : tokens->items()) {
+            if (role.ends_with("_token") && !contentOfToken(token).empty()) {
+                named[role] = contentOfToken(token);
+            }
+        }
+    }
+    return named;
 }
 
 void SideFiles::assignRoles(Vocabulary& vocabulary) const {

@@ -3,6 +3,8 @@
 #include "core/base/config_view.h"
 #include "core/tokenizer/vocabulary.h"
 
+#include <map>
+
 namespace loupe {
 
 /// What transformers saves beside a tokenizer. AutoTokenizer builds its class from these, and they overrule
@@ -29,6 +31,8 @@ public:
     /// Throws if the class, or one of its settings, would give other ids than the description.
     void refuseUnapplied(bool isWhole) const;
 
+    /// By role, as "eos_token": what a chat template is given.
+    std::map<std::string, std::string> namedSpecialTokens() const;
     void assignRoles(Vocabulary& vocabulary) const;
 
 private:

@@ -123,12 +123,16 @@ std::string SubwordTokenizer::decode(std::span<const TokenId> ids) const {
     return fmt::format("{}", fmt::join(pieces, ""));
 }
 
+Error lacksTokenizer(const Path& path) {
+    return Error(isFolder(path) ? "the folder has no tokenizer.json, vocab.txt or vocab.json"
+                                : "SentencePiece's own files are not read",
+                 "Save the tokenizer with save_pretrained(), which writes a tokenizer.json.", path);
+}
+
 std::shared_ptr<const SubwordTokenizer> openTokenizer(const Path& path) {
     const Path file = isFolder(path) ? tokenizerFileIn(path) : path;
     if (file.empty() || file.extension() == ".model") {
-        throw Error(file.empty() ? "the folder has no tokenizer.json, vocab.txt or vocab.json"
-                                 : "SentencePiece's own files are not read",
-                    "Save the tokenizer with save_pretrained(), which writes a tokenizer.json.", path);
+        throw lacksTokenizer(path);
     }
     auto tokenizer = std::make_shared<SubwordTokenizer>();
     blaming(file, [&] { readTokenizer(file, *tokenizer); });

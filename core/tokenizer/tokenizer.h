@@ -47,6 +47,7 @@ struct SubwordTokenizer {
 
 /// A tokenizer.json, a list of tokens, or a model's folder that holds one of them.
 std::shared_ptr<const SubwordTokenizer> openTokenizer(const Path& path);
+Error lacksTokenizer(const Path& path);
 /// By its name or its start, or by the names in the folder.
 bool looksLikeTokenizer(const Path& path);
 /// Splits at white space, and looks whole words up.

@@ -46,8 +46,7 @@ void GeneratedView::showLine(std::size_t system, std::optional<std::size_t> line
     m_system = system;
     m_line = *line;
     m_written = m_generation.written(system, m_line);
-    m_input->setText(
-        tr("Input: %1").arg(isolated(printable((*m_ready->inputs().columns[0].texts[0])[m_line]))));
+    m_input->setText(tr("Input: %1").arg(isolated(printable(m_ready->inputs()[m_line]))));
     const std::vector<std::string>& spellings = m_ready->spellings[system];
     const auto at = [this, &spellings](Cell place, bool) {
         const GeneratedToken& token = m_written.tokens[place.column];

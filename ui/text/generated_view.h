@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/generation/generator.h"
+#include "core/generation/text_model.h"
 #include "ui/shell/job_runner.h"
 #include "ui/text/generation.h"
 #include "ui/widgets/cell_grid.h"

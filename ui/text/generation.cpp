@@ -16,16 +16,18 @@ std::shared_ptr<const ReadyModels> prepareAll(const GenerationRequest& request, 
         const auto known = std::ranges::find(
             earlier.systems, model, [](const PreparedGeneration& each) { return each.request.model; });
         const bool isKnown = known != earlier.systems.end();
-        ready.systems.push_back(
-            prepare({.model = model, .input = request.inputs.toStdString(), .options = request.options},
-                    isKnown ? *known : PreparedGeneration(), progress));
+        ready.systems.push_back(prepare({.model = model,
+                                         .input = request.inputs.toStdString(),
+                                         .options = request.options,
+                                         .chat = request.chat},
+                                        isKnown ? *known : PreparedGeneration(), progress));
         ready.spellings.push_back(isKnown ? earlier.spellings[known - earlier.systems.begin()]
                                           : ready.systems.back().generator->spellings(progress));
-        if (ready.inputs().segments != ready.references->segments) {
+        if (ready.inputs().size() != ready.references->segments) {
             throw Error(
                 fmt::format("it has {}, and the inputs have {}",
                             formatCount(static_cast<std::int64_t>(ready.references->segments), "line"),
-                            ready.inputs().segments),
+                            ready.inputs().size()),
                 "Give each input one line of reference.", ready.references->name);
         }
     }
@@ -119,17 +121,17 @@ std::shared_ptr<const Corpus> Generation::corpus() const {
                       : name,
                   source, [&](std::size_t line) { return onOneLine(written(system, line).text); }));
     }
-    if (!isRunning() && doneCount() < ready()->inputs().segments) {
+    if (!isRunning() && doneCount() < ready()->inputs().size()) {
         corpus.warnings.push_back(fmt::format(
             "Only the first {} of {} are generated and scored. Press F5 to start again.", doneCount(),
-            formatCount(static_cast<std::int64_t>(ready()->inputs().segments), "line")));
+            formatCount(static_cast<std::int64_t>(ready()->inputs().size()), "line")));
     }
     return std::make_shared<Corpus>(std::move(corpus));
 }
 
 QString Generation::lacking() const {
     if (request().models.isEmpty()) {
-        return tr("Drop the folder of a GPT-2 or T5");
+        return tr("Drop the folder of a language model");
     }
     if (request().inputs.isEmpty() || request().references.isEmpty()) {
         return request().inputs.isEmpty() ? tr("Now drop its inputs, one on each line")

@@ -12,6 +12,7 @@ struct GenerationRequest {
     QString inputs;
     QString references;
     GenerationOptions options;
+    ChatOptions chat;
 };
 
 /// The models and the files, read and checked.
@@ -20,7 +21,7 @@ struct ReadyModels {
     std::vector<std::vector<std::string>> spellings; ///< of each system's tokens
     std::shared_ptr<const TextFile> references;
 
-    const TextFile& inputs() const { return *systems.front().input; }
+    const std::vector<std::string>& inputs() const { return systems.front().input->summaries; }
 };
 
 struct GenerationResult {

@@ -4,6 +4,7 @@
 #include "ui/widgets/parts.h"
 
 #include <QAbstractSpinBox>
+#include <QCheckBox>
 #include <QLineEdit>
 #include <QPushButton>
 #include <QRegularExpression>
@@ -49,6 +50,10 @@ QWidget* makeGenerationPanel(Generation& generation) {
                                    request.options.prefix = text.toStdString();
                                });
                            });
+    auto* chat = new QCheckBox(QObject::tr("Each input is a chat's message"));
+    QObject::connect(chat, &QCheckBox::clicked, &generation, [&generation](bool isOn) {
+        generation.change([&](GenerationRequest& request) { request.chat.isChat = isOn; });
+    });
     auto* inputs = new ElidedLabel;
     auto* references = new ElidedLabel;
     auto* swap = new QPushButton(QObject::tr("Swap"));
@@ -71,7 +76,7 @@ QWidget* makeGenerationPanel(Generation& generation) {
     QObject::connect(&generation, &Generation::changed, models, refresh);
     refresh();
     return framed(column({withCaption(models), row({Grow{framed(column({inputs, references}, 2))}, swap}),
-                          withCaption(prefix),
+                          withCaption(prefix), chat,
                           row({withCaption(makeSearchSetting(generation, QObject::tr("Most new tokens"),
                                                              &GenerationOptions::maxTokens, 100'000)),
                                withCaption(makeSearchSetting(generation, QObject::tr("Beams"),

@@ -9,7 +9,7 @@
 
 namespace loupe {
 
-StateDialog::StateDialog(std::shared_ptr<const Generator> generator, Prompt prompt,
+StateDialog::StateDialog(std::shared_ptr<const TextModel> generator, Prompt prompt,
                          std::vector<std::string> spellings, Generated written, JobRunner& runner,
                          QWidget* parent)
     : QDialog(parent), m_generator(std::move(generator)), m_prompt(std::move(prompt)),

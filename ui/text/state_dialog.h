@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/generation/generator.h"
+#include "core/generation/text_model.h"
 #include "core/tensor/walk.h"
 #include "ui/shell/job_runner.h"
 #include "ui/tensor/tensor_pane.h"
@@ -16,7 +16,7 @@ class StateDialog final : public QDialog {
     Q_OBJECT
 
 public:
-    StateDialog(std::shared_ptr<const Generator> generator, Prompt prompt, std::vector<std::string> spellings,
+    StateDialog(std::shared_ptr<const TextModel> generator, Prompt prompt, std::vector<std::string> spellings,
                 Generated written, JobRunner& runner, QWidget* parent);
 
     void showStep(std::int64_t step);
@@ -25,7 +25,7 @@ private:
     void adopt(const std::vector<NamedTensor>& state, std::int64_t step);
     void showChosenTensor();
 
-    std::shared_ptr<const Generator> m_generator;
+    std::shared_ptr<const TextModel> m_generator;
     Prompt m_prompt;
     std::vector<std::string> m_spellings;
     Generated m_written;

@@ -163,6 +163,12 @@ void Collator::addRowLabels(std::span<const std::int64_t> sequences, BuiltBatch&
     }
 }
 
+Collator::Cut Collator::cutOf(const DataSet::Answer& answer) const {
+    const std::int64_t room =
+        truncated(fullLength(answer.sequence)) - std::ssize(m_opening) - std::ssize(m_closing);
+    return answer.end <= room ? Cut::Not : answer.begin < room ? Cut::Partly : Cut::Wholly;
+}
+
 std::int64_t Collator::batchOf(std::int64_t sequence) const {
     return (std::ranges::find(m_order, sequence) - m_order.begin()) / m_options.batchSize;
 }
@@ -179,6 +185,9 @@ BuiltBatch Collator::build(std::int64_t index) const {
 
         lengths.push_back(m_keepsOwnPadding ? m_data->lengthOf(sequence) : truncated(fullLength(sequence)));
         built.truncatedRows += lengths.back() < fullLength(sequence) ? 1 : 0;
+        built.truncatedAnswers += std::ranges::count_if(
+            std::ranges::equal_range(m_data->answers, sequence, {}, &DataSet::Answer::sequence),
+            [&](const DataSet::Answer& answer) { return cutOf(answer) != Cut::Not; });
         built.lines.push_back(m_data->lines[sequence]);
         flat.insert(flat.end(), m_opening.begin(), m_opening.end());
         sources.resize(flat.size(), -1);

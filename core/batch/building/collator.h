@@ -31,6 +31,7 @@ struct BuiltBatch {
     Integers lines;
     std::vector<TextSpan> spans; ///< for each cell, if the data set has them
     std::int64_t truncatedRows = 0;
+    std::int64_t truncatedAnswers = 0;
     Integers rowLabels; ///< those that are not one for each cell: a padded target or a class for each row
     Shape rowLabelsShape;
 };
@@ -60,6 +61,9 @@ public:
     std::int64_t widthFor(std::int64_t longest) const {
         return (longest + m_options.multiple - 1) / m_options.multiple * m_options.multiple;
     }
+    enum class Cut { Not, Partly, Wholly };
+    /// What the maximum length does to it.
+    Cut cutOf(const DataSet::Answer& answer) const;
     /// The batch that holds a sequence.
     std::int64_t batchOf(std::int64_t sequence) const;
 

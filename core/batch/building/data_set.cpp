@@ -1,6 +1,7 @@
 #include "core/batch/building/data_set.h"
 
 #include "core/base/parallel.h"
+#include "core/batch/building/answers.h"
 #include "core/batch/building/id_lists.h"
 #include "core/batch/building/id_records.h"
 #include "core/batch/building/sounds.h"
@@ -198,6 +199,12 @@ void readTextOrIds(TextSource source, const DataOptions& options, const Progress
     }
     if (input == "ids") {
         return readIdLists(content, options.column, progress, data);
+    }
+    if (options.column.empty() && holdsAnswers(content)) {
+        return readAnswers(checkedUtf8(std::move(*source.content)), options, progress, data);
+    }
+    if (options.isChat) {
+        throw Error("it holds plain texts, and a chat needs a prompt and its answer", "Leave --chat out.");
     }
     source.columns.candidates =
         options.column.empty() ? std::vector<std::string>(kTextColumnNames.begin(), kTextColumnNames.end())

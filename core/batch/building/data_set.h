@@ -27,6 +27,14 @@ struct DataSet {
     Integers labels;
     Integers labelStarts{0};
 
+    /// What a model is to write, from `begin` to `end` among its sequence's ids.
+    struct Answer {
+        std::int64_t sequence = 0;
+        std::int64_t begin = 0;
+        std::int64_t end = 0;
+    };
+    std::vector<Answer> answers; ///< of chats, and of prompts with completions
+
     std::int64_t size() const { return std::ssize(lines); }
     std::int64_t lengthOf(std::int64_t sequence) const { return starts[sequence + 1] - starts[sequence]; }
     bool hasLabelForEachId() const { return labelForm == LabelForm::Ids || labelForm == LabelForm::PerToken; }
@@ -41,6 +49,8 @@ struct DataOptions {
     std::string column;
     Overrides overrides; ///< "input" is text or ids
     bool keepsSpans = false;
+    bool isChat = false;        ///< prompts with completions go through the chat template too
+    std::vector<TokenId> stops; ///< at which the model's generation stops, if that is known
 };
 
 /// Lines, JSONL or a table of text or ids, or saved samples; or any number of sound files.

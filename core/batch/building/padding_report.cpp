@@ -64,6 +64,11 @@ PaddingReport reportPadding(const Collator& collator, const Progress& progress) 
         report.truncatedSequences += lengths[sequence] < full[sequence] ? 1 : 0;
         report.truncatedTokens += full[sequence] - lengths[sequence];
     }
+    for (const DataSet::Answer& answer : collator.data().answers) {
+        ++report.answers;
+        report.truncatedAnswers += collator.cutOf(answer) != Collator::Cut::Not ? 1 : 0;
+        report.lostAnswers += collator.cutOf(answer) == Collator::Cut::Wholly ? 1 : 0;
+    }
     report.histogram = histogramOfLengths(full);
     std::ranges::sort(full);
     report.median = full[(full.size() - 1) / 2];
@@ -113,10 +118,15 @@ std::string describeTruncation(const PaddingReport& report) {
     if (report.truncatedSequences == 0) {
         return "Nothing is cut.";
     }
-    return fmt::format("Truncation cuts {} ({:.1f}%) from {}.", formatCount(report.truncatedTokens, "token"),
-                       100.0 * static_cast<double>(report.truncatedTokens) /
-                           static_cast<double>(report.tokens),
-                       formatCount(report.truncatedSequences, "sequence"));
+    const std::string answers =
+        report.answers == 0
+            ? ""
+            : fmt::format(" It cuts off {} of {}, {} of them wholly.", formatCount(report.truncatedAnswers),
+                          formatCount(report.answers, "answer"), formatCount(report.lostAnswers));
+    return fmt::format(
+        "Truncation cuts {} ({:.1f}%) from {}.{}", formatCount(report.truncatedTokens, "token"),
+        100.0 * static_cast<double>(report.truncatedTokens) / static_cast<double>(report.tokens),
+        formatCount(report.truncatedSequences, "sequence"), answers);
 }
 
 } // namespace loupe

@@ -32,6 +32,9 @@ struct PaddingReport {
     std::vector<Bin> histogram;
     std::int64_t truncatedSequences = 0;
     std::int64_t truncatedTokens = 0;
+    std::int64_t answers = 0;
+    std::int64_t truncatedAnswers = 0; ///< these lose their closing token,
+    std::int64_t lostAnswers = 0;      ///< and these, among them, everything
     std::int64_t packedWidth = 0;
     std::vector<Ordering> orderings;
 };

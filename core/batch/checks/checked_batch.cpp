@@ -5,6 +5,7 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
 #include <numeric>
 #include <ranges>
 
@@ -97,6 +98,16 @@ void markCells(CheckedBatch& checked) {
                 checking.isTrained(row, cell) && !isNeverPredicted(checking, row, cell) ? 1 : 0);
         }
     }
+}
+
+double meanLoss(std::span<const float> losses) {
+    double sum = 0;
+    double count = 0;
+    for (const float loss : losses) {
+        sum += std::isnan(loss) ? 0 : loss;
+        count += std::isnan(loss) ? 0 : 1;
+    }
+    return count > 0 ? sum / count : NAN;
 }
 
 std::int64_t CheckedBatch::trainedTokens() const {

@@ -23,6 +23,12 @@ struct CheckedBatch {
     /// For each row, the tokens that might be trained. Where the labels are ahead, the first is none of them.
     Integers tokenCounts;
 
+    /// Under a model: for each cell the loss of its label, or for each row that of its class. NaN where there
+    /// is
+    /// none.
+    std::vector<float> losses;
+    std::vector<float> rowLosses;
+
     std::int64_t trainedTokens() const;
     std::int64_t tokens() const;
     /// Cautions aside.
@@ -32,6 +38,8 @@ struct CheckedBatch {
 CheckedBatch checkBatch(Batch batch, const Progress& progress = {});
 std::vector<CheckedBatch> checkBatch(std::vector<Batch> sequences, const Progress& progress = {});
 
+/// Of those that are not NaN. NaN if all are.
+double meanLoss(std::span<const float> losses);
 /// For a view that draws them.
 void markCells(CheckedBatch& checked);
 

@@ -47,6 +47,7 @@ void findLabelsByWord(const Checking& checking, Fault& fault);
 
 void findIgnoredEos(const Checking& checking, Fault& fault);
 void findMissingEndToken(const Checking& checking, Fault& fault);
+void findEndThatDoesNotStop(const Checking& checking, Fault& fault);
 void findDuplicateBos(const Checking& checking, Fault& fault);
 void findBosInside(const Checking& checking, Fault& fault);
 

@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 #include "core/batch/batch.h"
+#include "core/batch/checks/end_tokens.h"
 #include "core/batch/checks/faults.h"
 #include "core/batch/checks/finders.h"
 
@@ -111,6 +112,38 @@ void findMissingEndToken(const Checking& checking, Fault& fault) {
         fault.finding = batch.tokenizer
                             ? "No label in the batch is an end token."
                             : "The rows close with different tokens, so none seems to be an end token.";
+    }
+}
+
+void findEndThatDoesNotStop(const Checking& checking, Fault& fault) {
+    const Batch& batch = checking.batch;
+    if (batch.stops.empty() || !batch.tokenizer || !teachesNextTokens(checking)) {
+        return;
+    }
+    for (std::int64_t row = 0; row < batch.rows(); ++row) {
+        const auto [begin, end] = batch.keptExtent(row);
+        std::int64_t last = -1; // of the trained text so far, white space aside
+        for (std::int64_t cell = begin; cell <= end; ++cell) {
+            if (cell < end && checking.isTrained(row, cell)) {
+                last = isBlankToken(batch, batch.ids[cell]) ? last : cell;
+                continue;
+            }
+            const std::int64_t id = last < 0 ? kNoToken : batch.ids[last];
+            // Any special token closes an answer that more follows. At the row's end it may have been cut
+            // there.
+            const bool closes =
+                checking.endTokens.contains(id) ||
+                (cell < end && batch.tokenizer->vocabulary.controls.contains(static_cast<TokenId>(id)));
+            if (closes && std::ranges::count(batch.stops, id) == 0) {
+                fault.finding = fmt::format("Answers close with {}, and generation stops only at {}{}.",
+                                            checking.named(id), checking.named(batch.stops.front()),
+                                            batch.stops.size() > 1
+                                                ? " and " + formatCount(std::ssize(batch.stops) - 1, "other")
+                                                : "");
+                fault.add(row, last);
+            }
+            last = -1;
+        }
     }
 }
 

@@ -47,7 +47,7 @@ const Shape& Weights::shape(const std::string& key) const {
     return m_tensors.at(key).tensor->shape;
 }
 
-at::Tensor Weights::take(const std::string& key) {
+at::Tensor Weights::take(const std::string& key, Type type) {
     m_progress.report("Loading the weights", ++m_taken, m_tensors.size());
     const std::int64_t count = elementCount(shape(key));
     const StoredTensor& stored = *m_tensors.at(key).tensor;
@@ -63,7 +63,7 @@ at::Tensor Weights::take(const std::string& key) {
     skip(key);
     const bool isLearnt = !contains(key, ".running_");
     m_parameters += isLearnt ? count : 0;
-    at::Tensor loaded = readTensor(stored).to(m_device);
+    at::Tensor loaded = (type == Type::Kept ? readInKeptType(stored) : readTensor(stored)).to(m_device);
     m_origins->add(loaded, m_tensors.at(key), isLearnt);
     return loaded;
 }

@@ -32,8 +32,9 @@ public:
     Shape firstMatrixIn(const std::string& name) const;
     /// Throws if the key is missing.
     const Shape& shape(const std::string& key) const;
-    /// A float32 copy on the device.
-    at::Tensor take(const std::string& key);
+    enum class Type { Float32, Kept };
+    /// A copy on the device. See keptTypeOf().
+    at::Tensor take(const std::string& key, Type type = Type::Float32);
     /// Marks a key as one that the forward pass does without.
     void skip(const std::string& key);
     void skipModule(const std::string& name);

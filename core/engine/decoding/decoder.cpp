@@ -10,6 +10,10 @@ namespace {
 /// Of tokens, so that long inputs go through attention one at a time.
 constexpr std::int64_t kPairsEncodedAtOnce = 1 << 22;
 
+/// A long prompt is fed in parts, so that memory grows with its length and not with the square.
+constexpr std::int64_t kTokensFedAtOnce = 512;
+constexpr std::int64_t kFewestStepsFed = 32;
+
 DecoderState encodeInParts(const Graph& encoder, const NamedValues& inputs, const Progress& progress) {
     const at::Tensor& ids = inputs.at("ids");
     const std::int64_t rows = std::max<std::int64_t>(kPairsEncodedAtOnce / ids.size(1) / ids.size(1), 1);
@@ -49,12 +53,18 @@ DecoderState Decoder::begin(TokenRows& prompts, const Progress& progress) const 
 }
 
 at::Tensor Decoder::advance(DecoderState& state, const TokenRows& tokens, const Progress& progress) const {
-    NamedValues inputs = paddedInputs(tokens, /*padsLeft=*/true, device);
-    inputs.insert(state.begin(), state.end());
-    for (const NamedSlot& output : step.outputs) {
-        state.erase(output.name); // so that each layer's old keys are freed as they are replaced
+    const NamedValues all = paddedInputs(tokens, /*padsLeft=*/true, device);
+    const std::int64_t steps = std::max<std::int64_t>(kTokensFedAtOnce / std::ssize(tokens), kFewestStepsFed);
+    for (std::int64_t first = 0; first < all.at("ids").size(1); first += steps) {
+        NamedValues inputs = state;
+        for (const auto& [name, whole] : all) {
+            inputs[name] = whole.slice(1, first, first + steps);
+        }
+        for (const NamedSlot& output : step.outputs) {
+            state.erase(output.name); // so that each layer's old keys are freed as they are replaced
+        }
+        state.merge(interpretNamed(step, std::move(inputs), progress));
     }
-    state.merge(interpretNamed(step, std::move(inputs), progress));
     return state.extract(kLogits).mapped();
 }
 

@@ -1,43 +1,49 @@
 #pragma once
 
-#include "core/base/file.h"
-#include "core/base/progress.h"
+#include "core/engine/decoding/decoder.h"
 #include "core/engine/decoding/decoding_rules.h"
-#include "core/engine/graph/device.h"
-#include "core/generation/generator.h"
+#include "core/engine/graph/text_network.h"
+#include "core/generation/text_model.h"
 #include "core/tokenizer/tokenizer.h"
-
-#include <array>
 
 namespace loupe {
 
-struct Decoder;
+class ModelFolder;
 
-/// What the engine holds for a Generator. Threads may share it.
+/// What the engine holds for a TextModel, which describes these calls. Threads may share it.
 class LanguageModel {
 public:
-    LanguageModel(const Path& path, Device device, const Progress& progress = {});
+    LanguageModel(const TextModelSource& source, Device device, const Progress& progress = {});
 
-    const Vocabulary& vocabulary() const { return m_tokenizer->vocabulary; }
-    const std::vector<Path>& files() const { return m_files; }
-    const std::vector<std::string>& warnings() const { return m_warnings; }
+    const TextModelFacts& facts() const { return m_facts; }
+    const Vocabulary& vocabulary() const { return tokenizer().vocabulary; }
+    const TextNetwork& network() const { return m_network; }
 
-    /// Empty for an empty line. Throws, naming the line, if one is past the model's limit.
-    std::vector<Prompt> promptsFor(std::span<const std::string_view> lines,
-                                   const GenerationOptions& options) const;
-    /// One padded batch.
+    std::vector<Prompt> promptsFor(const std::vector<PromptText>& texts,
+                                   const std::optional<GenerationOptions>& options) const;
     std::vector<Generated> generate(std::span<const Prompt> prompts, const GenerationOptions& options,
-                                    const Progress& progress = {}) const;
-    /// The incremental state from which the model chose the token after `written`.
+                                    const Progress& progress, const TextModel::TakeAnswer& showSoFar) const;
     std::vector<NamedTensor> stateAfter(const Prompt& prompt, std::span<const GeneratedToken> written,
-                                        const Progress& progress = {}) const;
+                                        const Progress& progress) const;
 
 private:
+    void readGenerationRules(const ModelFolder& model);
+    /// Throws if it has none. A batch of ids has a loss all the same.
+    const SubwordTokenizer& tokenizer() const;
+    /// Throws if it cannot generate.
+    const Decoder& decoder() const;
+    void refuseUnfit(const Prompt& prompt, std::size_t line,
+                     const std::optional<GenerationOptions>& options) const;
+    Generated withText(Generated generated) const;
+
+    TextModelFacts m_facts;
     std::shared_ptr<const SubwordTokenizer> m_tokenizer;
-    std::shared_ptr<const Decoder> m_decoder;
+    Path m_tokenizerFolder;
+    TextNetwork m_network;
+    Decoder m_decoder;
     DecodingRules m_rules;
-    std::vector<Path> m_files;
-    std::vector<std::string> m_warnings;
+    /// The model can be explained all the same.
+    std::optional<Error> m_whyNotGenerating;
 };
 
 } // namespace loupe

@@ -151,12 +151,12 @@ std::int64_t mostNewTokens(const Decoder& decoder, std::span<const TokenId> prom
     if (most == 0) {
         most = rules.mostTokens > 0 ? rules.mostTokens - read : GenerationOptions::kUsualMaxTokens;
     }
-    return decoder.continuesPrompt() ? std::min(most, decoder.longestPrompt - read) : most;
+    return std::min(most, decoder.longestPrompt - read);
 }
 
 std::vector<Generated> searchBeams(const Decoder& decoder, const TokenRows& prompts,
                                    const GenerationOptions& options, const DecodingRules& rules,
-                                   const Progress& progress) {
+                                   const Progress& progress, const TextModel::TakeAnswer& showSoFar) {
     const std::int64_t beams = options.beams > 0 ? options.beams : rules.beams;
     TokenRows fed = prompts;
     DecoderState state = decoder.begin(fed, progress);
@@ -188,6 +188,9 @@ std::vector<Generated> searchBeams(const Decoder& decoder, const TokenRows& prom
             selectRows(state, rows);
         }
         fed = std::move(next);
+        if (showSoFar && !searches.front().beams.empty()) {
+            showSoFar({{}, searches.front().beams.front().tokens, /*isFinished=*/false});
+        }
     }
     std::vector<Generated> results;
     std::ranges::transform(searches, std::back_inserter(results), &PromptSearch::best);

@@ -9,7 +9,7 @@ namespace loupe {
 /// empty. The results have no text yet.
 std::vector<Generated> searchBeams(const Decoder& decoder, const TokenRows& prompts,
                                    const GenerationOptions& options, const DecodingRules& rules,
-                                   const Progress& progress);
+                                   const Progress& progress, const TextModel::TakeAnswer& showSoFar);
 
 /// By the options, or else the model's config; and never past the model's positions.
 std::int64_t mostNewTokens(const Decoder& decoder, std::span<const TokenId> prompt,

@@ -44,9 +44,10 @@ Node makeNode(Graph& graph, const std::string& op, std::vector<Argument> argumen
     return {handle, std::move(arguments), std::move(results), std::move(layer)};
 }
 
-Slot insertAfter(Graph& graph, Slot value, const std::string& op) {
+Slot insertAfter(Graph& graph, Slot value, const std::string& op, std::vector<Argument> others) {
+    others.insert(others.begin(), value);
     const Node* producer = graph.producerOf(value);
-    Node inserted = makeNode(graph, op, {value}, producer != nullptr ? producer->layer : "");
+    Node inserted = makeNode(graph, op, std::move(others), producer != nullptr ? producer->layer : "");
     const Slot result = inserted.results.front();
     if (graph.shapes.contains(value)) {
         graph.shapes[result] = graph.shapes.at(value);

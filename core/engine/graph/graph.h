@@ -101,6 +101,6 @@ Node makeNode(Graph& graph, const std::string& op, std::vector<Argument> argumen
 
 /// Puts a call of `op`, which keeps the shape, between a value and everything that uses it. Returns the
 /// call's result.
-Slot insertAfter(Graph& graph, Slot value, const std::string& op);
+Slot insertAfter(Graph& graph, Slot value, const std::string& op, std::vector<Argument> others = {});
 
 } // namespace loupe

@@ -1,9 +1,12 @@
 #include "core/engine/graph/tensors.h"
 
+#include "core/engine/kernels/intra_op.h"
+#include "core/engine/kernels/reused_buffers.h"
 #include "core/tensor/read_values.h"
 
 #include <ATen/core/Tensor.h>
 #include <ATen/ops/empty.h>
+#include <ATen/ops/from_blob.h>
 
 #include <algorithm>
 #include <map>
@@ -22,6 +25,33 @@ at::Tensor readTensor(const StoredTensor& stored) {
     for (std::int64_t chunk = 0; chunk < chunks.count(); ++chunk) {
         out = std::ranges::copy(reader.readReal(stored, chunks[chunk]), out).out;
     }
+    return tensor;
+}
+
+at::ScalarType keptTypeOf(const StoredTensor& stored) {
+    if (stored.shape.size() != 2) {
+        return at::kFloat;
+    }
+    return stored.dtype == DType::BFloat16  ? at::kBFloat16
+           : stored.dtype == DType::Float16 ? at::kHalf
+                                            : at::kFloat;
+}
+
+at::Tensor readInKeptType(const StoredTensor& stored) {
+    const at::ScalarType type = keptTypeOf(stored);
+    if (stored.shape.size() != 2 || (type == at::kFloat && stored.dtype != DType::Float32)) {
+        return readTensor(stored);
+    }
+    chunksOf(stored); // throws if it has no values
+    const auto rowBytes = static_cast<std::int64_t>(stored.shape[1] * c10::elementSize(type));
+    auto* bytes = static_cast<std::byte*>(allocateAligned(stored.shape[0] * rowBytes));
+    at::Tensor tensor = at::from_blob(bytes, stored.shape, std::free, type);
+    // Most of the time goes to touching fresh pages, which threads can share.
+    constexpr std::int64_t kBytesOfThread = 1 << 18;
+    shareIntraOp(
+        stored.shape[0], 1 + (kBytesOfThread / (rowBytes + 1)), [&](std::int64_t first, std::int64_t end) {
+            readBox(stored, {{first, 0}, {end - first, stored.shape[1]}}, bytes + (first * rowBytes));
+        });
     return tensor;
 }
 

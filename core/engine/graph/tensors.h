@@ -13,6 +13,9 @@ namespace loupe {
 /// Copies a tensor out of its file, as contiguous float32.
 at::Tensor readTensor(const StoredTensor& stored);
 
+/// A matrix of 16-bit floats keeps its type. All else becomes float32.
+at::ScalarType keptTypeOf(const StoredTensor& stored);
+at::Tensor readInKeptType(const StoredTensor& stored);
 /// Floats as float32, and indices and masks in their own type.
 at::Tensor readForComputing(const StoredTensor& stored);
 

@@ -203,31 +203,4 @@ std::pair<at::Tensor, at::Tensor> PackedLayer::backward(const at::Tensor& gradie
     return {result, gated};
 }
 
-at::Tensor packedLinear(const at::Tensor& input, const PackedMatrix& weights, const at::Tensor& bias) {
-    const at::Tensor rows = input.contiguous();
-    Shape shape = rows.sizes().vec();
-    const std::int64_t depth = std::exchange(shape.back(), weights.width());
-    at::Tensor output = at::empty(shape, at::kFloat);
-    const auto* values = rows.const_data_ptr<float>();
-    const float* biases = bias.defined() ? bias.const_data_ptr<float>() : nullptr;
-    auto* out = output.mutable_data_ptr<float>();
-    shareIntraOp(weights.panels(), 2, [&](std::int64_t firstPanel, std::int64_t endPanel) {
-        const std::int64_t column = firstPanel * weights.panelWidth();
-        const std::int64_t count = std::min(endPanel * weights.panelWidth(), weights.width()) - column;
-        std::vector<const float*> sources;
-        forEachBlock(0, rows.numel() / depth, [&](std::int64_t first, std::int64_t end) {
-            sources.clear();
-            for (std::int64_t row = first; row < end; ++row) {
-                sources.push_back(values + (row * depth));
-            }
-            const float* product = weights.multiply(sources, firstPanel, endPanel);
-            for (std::int64_t row = first; row < end; ++row, product += weights.pitch()) {
-                finishRow(product, biases == nullptr ? nullptr : biases + column, nullptr, false, count,
-                          out + (row * weights.width()) + column);
-            }
-        });
-    });
-    return output;
-}
-
 } // namespace loupe

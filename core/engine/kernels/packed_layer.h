@@ -63,8 +63,4 @@ private:
     Lazy<Winograd> m_winogradBackward;
 };
 
-/// input [..., in] × weights + bias, which may be undefined. The threads share the columns, so that with few
-/// rows each weight is read once.
-at::Tensor packedLinear(const at::Tensor& input, const PackedMatrix& weights, const at::Tensor& bias);
-
 } // namespace loupe

@@ -190,25 +190,21 @@ PackedMatrix PackedMatrix::inParts(std::int64_t parts) const {
     return regrouped;
 }
 
-void PackedMatrix::multiplyInto(float* product, std::span<const float* const> sources,
-                                std::int64_t firstPanel, std::int64_t endPanel) const {
+void PackedMatrix::multiplyInto(float* product, std::span<const float* const> sources) const {
     thread_local std::vector<const float*> wholeTiles;
     wholeTiles.assign(sources.begin(), sources.end());
     wholeTiles.resize(rowsInWholeTiles(sources) * m_parts, sources.front());
-    multiplyHere({wholeTiles, m_parts, m_depth, endPanel - firstPanel,
-                  m_values.get() + (firstPanel * m_depth * m_panelWidth), product, pitch()},
-                 m_panelWidth);
+    multiplyHere({wholeTiles, m_parts, m_depth, m_panels, m_values.get(), product, pitch()}, m_panelWidth);
 }
 
-const float* PackedMatrix::multiply(std::span<const float* const> sources, std::int64_t firstPanel,
-                                    std::int64_t endPanel) const {
+const float* PackedMatrix::multiply(std::span<const float* const> sources) const {
     thread_local std::shared_ptr<float> product;
     thread_local std::int64_t room = 0;
     if (const std::int64_t needed = rowsInWholeTiles(sources) * pitch(); room < needed) {
         product = alignedFloats(needed);
         room = needed;
     }
-    multiplyInto(product.get(), sources, firstPanel, endPanel);
+    multiplyInto(product.get(), sources);
     return product.get();
 }
 

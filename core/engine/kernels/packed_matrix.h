@@ -34,28 +34,16 @@ public:
     /// The same weights, for rows that come in another number of parts.
     PackedMatrix inParts(std::int64_t parts) const;
 
-    /// Columns are computed in panels of this many.
-    std::int64_t panelWidth() const { return m_panelWidth; }
-    std::int64_t panels() const { return m_panels; }
-
     /// `sources` has the parts of each row in turn. The product lasts until this thread's next call.
-    const float* multiply(std::span<const float* const> sources) const {
-        return multiply(sources, 0, m_panels);
-    }
-    /// Only these panels, which then begin each row of the product.
-    const float* multiply(std::span<const float* const> sources, std::int64_t firstPanel,
-                          std::int64_t endPanel) const;
+    const float* multiply(std::span<const float* const> sources) const;
     /// `product` has room for whole tiles of rows.
-    void multiplyInto(float* product, std::span<const float* const> sources) const {
-        multiplyInto(product, sources, 0, m_panels);
-    }
+    void multiplyInto(float* product, std::span<const float* const> sources) const;
 
 private:
     std::int64_t rowsInWholeTiles(std::span<const float* const> sources) const {
         return ((std::ssize(sources) / m_parts) + kTileRows - 1) / kTileRows * kTileRows;
     }
-    void multiplyInto(float* product, std::span<const float* const> sources, std::int64_t firstPanel,
-                      std::int64_t endPanel) const;
+
     PackedMatrix(std::int64_t depth, std::int64_t width, std::int64_t parts, bool isWide);
 
     std::int64_t m_depth;

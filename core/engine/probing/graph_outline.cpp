@@ -100,8 +100,8 @@ private:
                            .outputs = source.results};
         forEachInput(source, [&](Slot slot) { node.inputs.push_back(slot); });
         // These read the ids for their length alone, and the last its mask too.
-        if (source.calls("loupe::positions") || source.calls("loupe::causal_bias") ||
-            source.calls("loupe::distance_bias")) {
+        if (source.calls("loupe::positions") || source.calls("loupe::step_numbers") ||
+            source.calls("loupe::causal_bias") || source.calls("loupe::distance_bias")) {
             node.inputs.resize(source.calls("loupe::distance_bias") ? 0 : 1);
         }
         for (std::size_t place = 0; place < source.arguments.size(); ++place) {

@@ -4,10 +4,10 @@
 #include "core/engine/attribution/activations.h"
 #include "core/engine/attribution/faithfulness.h"
 #include "core/engine/attribution/misfit.h"
-#include "core/engine/decoding/language_model.h"
+#include "core/engine/attribution/tokens/token_questions.h"
 #include "core/engine/probing/graph_outline.h"
 #include "core/engine/probing/probes.h"
-#include "core/generation/generator_calls.h"
+#include "core/generation/text_model_calls.h"
 #include "core/saliency/saliency_calls.h"
 #include "core/tagging/tagger_calls.h"
 
@@ -109,10 +109,9 @@ void addNetworkCalls(HandlerTable& table) {
               });
 }
 
-void addGeneratorCalls(HandlerTable& table) {
-    table.add(kLoadGenerator, [](const Served& served, const Path& path, Device device) {
-        const LanguageModel& model = keep(served, LanguageModel(path, device, served.progress));
-        return GeneratorFacts{model.files(), model.warnings()};
+void addTextModelCalls(HandlerTable& table) {
+    table.add(kLoadTextModel, [](const Served& served, const TextModelSource& source, Device device) {
+        return keep(served, LanguageModel(source, device, served.progress)).facts();
     });
     table.add(kSpellings, [](const Served& served) {
         const Vocabulary& vocabulary = modelOf<LanguageModel>(served).vocabulary();
@@ -122,33 +121,66 @@ void addGeneratorCalls(HandlerTable& table) {
         }
         return spellings;
     });
-    table.add(kMakePrompts, [](const Served& served, const std::vector<std::string>& lines,
-                               const GenerationOptions& options) {
-        return modelOf<LanguageModel>(served).promptsFor(
-            std::vector<std::string_view>(lines.begin(), lines.end()), options);
+    table.add(kMakePrompts, [](const Served& served, const std::vector<PromptText>& texts,
+                               const std::optional<GenerationOptions>& options) {
+        return modelOf<LanguageModel>(served).promptsFor(texts, options);
     });
-    table.add(kGenerate,
-              [](const Served& served, const std::vector<Prompt>& prompts, const GenerationOptions& options) {
-                  return modelOf<LanguageModel>(served).generate(prompts, options, served.progress);
-              });
+    table.add(kGenerate, [](const Served& served, const std::vector<Prompt>& prompts,
+                            const GenerationOptions& options, bool sendsParts) {
+        TextModel::TakeAnswer showSoFar;
+        if (sendsParts) {
+            showSoFar = [&](const Generated& soFar) { served.sendPart(packed(std::vector{soFar})); };
+        }
+        return modelOf<LanguageModel>(served).generate(prompts, options, served.progress, showSoFar);
+    });
     table.add(kDecoderState,
               [](const Served& served, const Prompt& prompt, const std::vector<GeneratedToken>& written) {
                   return modelOf<LanguageModel>(served).stateAfter(prompt, written, served.progress);
               });
 }
 
+void addTokenQuestions(HandlerTable& table) {
+    table.add(kAttributeTokens, [](const Served& served, const Decision& decision,
+                                   const TokenMethodOptions& options) {
+        return attributeToTokens(modelOf<LanguageModel>(served), decision, options, served.progress);
+    });
+    table.add(kLookInside, [](const Served& served, const Decision& decision) {
+        return lookInsideDecision(modelOf<LanguageModel>(served), decision, served.progress);
+    });
+    table.add(
+        kAttentionWeights, [](const Served& served, const Decision& decision, const AttentionChoice& choice) {
+            return attentionOfDecision(modelOf<LanguageModel>(served), decision, choice, served.progress);
+        });
+    table.add(kTestTokens, [](const Served& served, const Decision& decision,
+                              const std::vector<float>& attributions) {
+        return testTokenRanking(modelOf<LanguageModel>(served), decision, attributions, served.progress);
+    });
+    table.add(kTokenLosses, [](const Served& served, const std::vector<LossRow>& rows) {
+        std::vector<std::vector<float>> losses;
+        for (const LossRow& row : rows) {
+            served.progress.report("Computing the loss", losses.size(), rows.size());
+            losses.push_back(lossesOfRow(modelOf<LanguageModel>(served), row, served.progress));
+        }
+        return losses;
+    });
+}
+
 void addTaggerCalls(HandlerTable& table) {
-    table.add(kLoadTagger, [](const Served& served, const Path& path, Device device) {
-        return blaming(path, [&] {
-            const Path lac = lacFolderOf(path);
-            return keep(served, lac.empty() ? openBertTagger(path, device, served.progress)
+    table.add(kLoadTagger, [](const Served& served, const TextModelSource& source, Device device) {
+        return blaming(source.model, [&] {
+            const Path lac = lacFolderOf(source.model);
+            return keep(served, lac.empty() ? openTokenTagger(source, device, served.progress)
                                             : openLac(lac, resolveDevice(device), served.progress))
                 .facts;
         });
     });
     table.add(kScoreTokens, [](const Served& served, const std::string& text,
-                               const std::vector<TextRun>& sentences) {
+                               const std::vector<TextRun>& sentences, const TokenScores& words) {
         TaggedText tagged{.text = text, .sentences = sentences};
+        if (!words.tokens.empty()) {
+            tagged.tokens = words.tokens;
+            tagged.starts = words.starts;
+        }
         modelOf<TaggingModel>(served).score(tagged, served.progress);
         return TokenScores{std::move(tagged.tokens), std::move(tagged.starts), std::move(tagged.emissions)};
     });
@@ -161,7 +193,8 @@ const Handler& handlerOf(const std::string& name) {
         HandlerTable table;
         addSaliencyCalls(table);
         addNetworkCalls(table);
-        addGeneratorCalls(table);
+        addTextModelCalls(table);
+        addTokenQuestions(table);
         addTaggerCalls(table);
         return table;
     }();

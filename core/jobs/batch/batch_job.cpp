@@ -5,6 +5,7 @@
 #include "core/base/text.h"
 #include "core/batch/reading/read_batch.h"
 #include "core/hub/hub.h"
+#include "core/jobs/text_model_source.h"
 #include "core/jobs/text_source.h"
 
 namespace loupe {
@@ -19,20 +20,62 @@ std::shared_ptr<const DataSet> readInputs(const BatchResult& result, const Progr
     if (sources.empty()) {
         sources.push_back({"the text", request.typed, TextFormat::Lines});
     }
-    return std::make_shared<DataSet>(readDataSet(
-        sources, {result.tokenizer, request.column, request.inputOverrides, request.keepsSpans}, progress));
+    return std::make_shared<DataSet>(readDataSet(sources,
+                                                 {result.tokenizer, request.column, request.inputOverrides,
+                                                  request.keepsSpans, request.isChat, result.stops},
+                                                 progress));
+}
+
+void openModelAndTokenizer(BatchResult& result, const BatchResult& earlier, const Progress& progress) {
+    const BatchRequest& request = result.request;
+    const auto modelOf = [](const BatchRequest& each) {
+        return std::tie(each.model, each.adapter, each.device);
+    };
+    const bool isSameModel = modelOf(request) == modelOf(earlier.request);
+    if (isSameModel && request.vocabulary == earlier.request.vocabulary) {
+        result.tokenizer = earlier.tokenizer;
+        result.tokenizerWarnings = earlier.tokenizerWarnings;
+        result.model = earlier.model;
+        result.stops = earlier.stops;
+        return;
+    }
+    if (request.model.empty() && !request.adapter.empty()) {
+        throw Error("there is no model to put it on", "Name its base with --model.", request.adapter);
+    }
+    if (isSameModel) {
+        result.model = earlier.model;
+    } else if (!request.model.empty()) {
+        const TextModelSource source =
+            locateTextModel(request.model, request.adapter, progress, result.tokenizerWarnings);
+        progress.report("Loading the model");
+        result.model = std::make_shared<const TextModel>(source, request.device, progress);
+    }
+    if (!request.vocabulary.empty()) {
+        const Path located = locateTokenizer(request.vocabulary, progress, result.tokenizerWarnings);
+        result.tokenizer = openTokenizer(located);
+        result.stops = TextModelSource{located}.stopTokens();
+    }
+    if (result.model) {
+        const TextModelSource& source = result.model->source();
+        if (!result.tokenizer && looksLikeTokenizer(source.tokenizerFolder())) {
+            result.tokenizer = openTokenizer(source.tokenizerFolder());
+        }
+        result.stops = source.stopTokens();
+        append(result.tokenizerWarnings, result.model->facts().warnings);
+    }
 }
 
 void buildRequested(BatchResult& result, const BatchResult& earlier, const Progress& progress) {
     const BatchRequest& request = result.request;
     std::vector<Path> inputs = result.tokenizer ? result.tokenizer->files : std::vector<Path>();
     append(inputs, request.inputs);
+    append(inputs, result.model ? result.model->facts().files : std::vector<Path>());
     refuseToOverwrite(inputs, {request.output});
 
     const auto dataOf = [](const BatchResult& each) {
         const BatchRequest& asked = each.request;
         return std::tie(each.tokenizer, asked.inputs, asked.typed, asked.column, asked.inputOverrides,
-                        asked.keepsSpans);
+                        asked.keepsSpans, asked.isChat, each.stops);
     };
     result.data =
         earlier.data && dataOf(result) == dataOf(earlier) ? earlier.data : readInputs(result, progress);
@@ -68,13 +111,7 @@ std::vector<std::string> BatchResult::warnings() const {
 
 BatchResult run(const BatchRequest& request, const BatchResult& earlier, const Progress& progress) {
     BatchResult result{request};
-    if (request.vocabulary == earlier.request.vocabulary) {
-        result.tokenizer = earlier.tokenizer;
-        result.tokenizerWarnings = earlier.tokenizerWarnings;
-    } else if (!request.vocabulary.empty()) {
-        result.tokenizer =
-            openTokenizer(locateTokenizer(request.vocabulary, progress, result.tokenizerWarnings));
-    }
+    openModelAndTokenizer(result, earlier, progress);
     if (request.saved == earlier.request.saved) {
         result.saved = earlier.saved;
     } else if (!request.saved.empty()) {
@@ -95,10 +132,13 @@ BatchCheck checkBatchAt(const BatchResult& result, std::int64_t index, const Pro
     BatchCheck check;
     Assumptions assumptions(result.request.overrides);
     try {
-        check.sequences = checkBatch(result.request.isBuilding
-                                         ? std::vector{result.collator->build(index).batch}
-                                         : readBatch(result.saved->at(index), assumptions, result.tokenizer),
-                                     progress);
+        std::vector<Batch> sequences =
+            result.request.isBuilding ? std::vector{result.collator->build(index).batch}
+                                      : readBatch(result.saved->at(index), assumptions, result.tokenizer);
+        for (Batch& batch : sequences) {
+            batch.stops = result.stops;
+        }
+        check.sequences = checkBatch(std::move(sequences), progress);
     } catch (const Error& error) {
         check.failure = error;
     }

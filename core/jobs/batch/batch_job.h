@@ -3,6 +3,7 @@
 #include "core/batch/building/collator.h"
 #include "core/batch/checks/checked_batch.h"
 #include "core/batch/reading/saved_batches.h"
+#include "core/generation/text_model.h"
 #include "core/jobs/options.h"
 
 namespace loupe {
@@ -10,7 +11,10 @@ namespace loupe {
 /// For checking saved batches, or for building some. The window keeps both halves, and switches between them.
 struct BatchRequest {
     bool isBuilding = true;
-    std::string vocabulary;
+    std::string vocabulary; ///< by default the model's
+    std::string model;      ///< whose loss is wanted
+    std::string adapter;
+    Device device = Device::Auto;
 
     std::vector<std::string> saved;
     Overrides overrides;
@@ -20,6 +24,7 @@ struct BatchRequest {
     std::string column;
     Overrides inputOverrides;
     bool keepsSpans = false;
+    bool isChat = false;
     BuildOptions options;
     std::string output;
     bool reportsOnly = false;
@@ -37,6 +42,8 @@ struct BatchResult {
     BatchRequest request;
     std::shared_ptr<const SubwordTokenizer> tokenizer;
     std::vector<std::string> tokenizerWarnings;
+    std::shared_ptr<const TextModel> model;
+    std::vector<TokenId> stops; ///< of the model, or of the one that the vocabulary lies with
     std::shared_ptr<const std::vector<SavedBatch>> saved;
     std::shared_ptr<const DataSet> data;
     std::shared_ptr<const Collator> collator;
@@ -56,6 +63,8 @@ struct BatchCheck {
     std::vector<Assumption> assumptions;
     std::vector<std::string> warnings;
     std::optional<Error> failure;
+    /// Once addLosses() has run. NaN if no label counts.
+    std::optional<double> loss;
 };
 
 /// One of the saved or built batches.

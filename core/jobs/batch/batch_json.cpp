@@ -38,6 +38,26 @@ std::vector<std::string> hintsOf(const BatchCheck& check) {
     return hints;
 }
 
+void addLossJson(const BatchCheck& check, JsonLine& result) {
+    if (!check.loss) {
+        return;
+    }
+    result["loss"] = *check.loss; // NaN is written as null
+    for (const CheckedBatch& checked : check.sequences) {
+        const Batch& batch = checked.batch;
+        const Integers starts = batch.form == BatchForm::Flat
+                                    ? evenStarts(batch.cells() / batch.storedWidth, batch.storedWidth)
+                                    : batch.starts;
+        for (std::size_t row = 0; !checked.losses.empty() && row + 1 < starts.size(); ++row) {
+            result["token_losses"].push_back(
+                std::vector(checked.losses.begin() + starts[row], checked.losses.begin() + starts[row + 1]));
+        }
+        if (!checked.rowLosses.empty()) {
+            result["row_losses"] = checked.rowLosses;
+        }
+    }
+}
+
 JsonLine jsonOf(const BatchCheck& check) {
     JsonLine sequences = JsonLine::array();
     JsonLine faults = JsonLine::array();
@@ -59,6 +79,7 @@ JsonLine jsonOf(const BatchCheck& check) {
     JsonLine result{{"batch", printable(check.sequences.front().batch.name)}};
     result.update(sequences.front());
     result["trained_tokens"] = trained ? JsonLine(*trained) : JsonLine();
+    addLossJson(check, result);
     result["cautions"] = std::move(cautions);
     result["faults"] = std::move(faults);
     result["sequences"] = std::move(sequences);
@@ -85,6 +106,9 @@ JsonLine jsonOf(const BatchResult& job, std::int64_t place) {
             result[name] = gridJson(*values, batch, isTimeMajor, number);
         }
     }
+    if (!job.data->answers.empty()) {
+        result["truncated_answers"] = built.truncatedAnswers;
+    }
     const Shape& shape = built.rowLabelsShape;
     for (std::size_t index = 0; index < built.rowLabels.size(); ++index) {
         JsonLine& row = shape.size() == 1 ? result["labels"] : result["labels"][index / shape[1]];
@@ -107,6 +131,11 @@ JsonLine jsonOf(const PaddingReport& report, const std::vector<std::string>& war
                     {"truncated_sequences", report.truncatedSequences},
                     {"truncated_tokens", report.truncatedTokens},
                     {"packed_width", report.packedWidth}};
+    if (report.answers > 0) {
+        result.update({{"answers", report.answers},
+                       {"truncated_answers", report.truncatedAnswers},
+                       {"lost_answers", report.lostAnswers}});
+    }
     for (const PaddingReport::Bin& bin : report.histogram) {
         result["histogram"].push_back({{"from", bin.shortest}, {"to", bin.longest}, {"count", bin.count}});
     }

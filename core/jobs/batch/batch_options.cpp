@@ -6,12 +6,20 @@ namespace {
 constexpr const char* kVocabularyHelp =
     "A token on each line, a tokenizer.json, a model's folder, or hf:ORG/NAME";
 
+void bindModelOptions(BatchRequest& request, OptionTable& table) {
+    table.text("--vocab", request.vocabulary, "FILE|MODEL", kVocabularyHelp);
+    table.text("--model", request.model, "MODEL",
+               "A text model, for each token's loss. It brings its vocabulary");
+    table.text("--adapter", request.adapter, "ADAPTER", kAdapterHelp);
+    table.enumChoice("--device", request.device, kDeviceNames, kDeviceHelp);
+}
+
 void bindCheckOptions(BatchRequest& request, OptionTable& table) {
     request.isBuilding = false;
     Overrides& overrides = request.overrides;
     table.texts("FILE", request.saved, "", "A saved batch, a list of batches or samples, or a folder of them")
         .required();
-    table.text("--vocab", request.vocabulary, "FILE|MODEL", kVocabularyHelp);
+    bindModelOptions(request, table);
     table.beginGroup("What the file does not tell");
     for (const char* role : {"ids", "mask", "labels", "loss-mask", "positions", "lengths", "offsets"}) {
         table.assumption(role, overrides, "NAME|none", "The tensor that has this role");
@@ -50,9 +58,11 @@ void bindBuildOptions(BatchRequest& request, OptionTable& table) {
     request.isBuilding = true;
     table
         .texts("TEXT", request.inputs, "",
-               "Text or ids as lines, JSONL or a table; saved samples; or WAV files. - for standard input")
+               "Text, ids or chats as lines, JSONL or a table; saved samples; or WAV files. - for standard "
+               "input")
         .required();
-    table.text("--vocab", request.vocabulary, "FILE|MODEL", kVocabularyHelp);
+    bindModelOptions(request, table);
+    table.flag("--chat", request.isChat, "Put prompts and completions through the chat template too");
     table.text("--column", request.column, "NAME|N", "The column or field to read");
     table.assumption("input", request.inputOverrides, "text|ids", "What the lines hold");
     bindCollating(request.options, table);

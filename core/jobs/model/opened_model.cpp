@@ -2,6 +2,7 @@
 
 #include "core/base/lists.h"
 #include "core/checkpoint/model_type.h"
+#include "core/generation/text_families.h"
 #include "core/hub/hub.h"
 #include "core/network/network_calls.h"
 #include "core/network/onnx/onnx_order.h"
@@ -101,7 +102,7 @@ Outline outlineAt(const OpenedModel& model, Shape input, const Progress& progres
 bool OpenedModel::isText() const {
     const std::string type =
         options.module.empty() && !describesItsLayers(*checkpoint) ? transformersTypeOf(path) : "";
-    return type == "gpt2" || type == "t5" || type == "bert";
+    return findTextFamily(type) != nullptr;
 }
 
 bool OpenedModel::canRun(const InputGiven& given) const {

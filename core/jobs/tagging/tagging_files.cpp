@@ -75,17 +75,46 @@ void addOtherFile(const std::string& source, TaggingRequest& request) {
     }
 }
 
+/// Whether models and gold tags meet, given together or one after the other. The request then scores them.
+bool addModelsToScore(std::vector<std::string> models, const std::vector<std::string>& tagFiles,
+                      TaggingRequest& request) {
+    if (models.empty() && !tagFiles.empty()) {
+        // A file with predictions of its own is opened for those.
+        if (std::ranges::any_of(tagFiles,
+                                [](const std::string& file) { return glimpseTagFile(file).hasGold; })) {
+            return false;
+        }
+        models = request.model.empty() ? request.scoredModels : std::vector{request.model};
+    }
+    const bool hasGoldOpen =
+        !request.gold.empty() || !request.scoredModels.empty() ||
+        (request.systems.size() == 1 && !glimpseTagFile(request.systems.front()).hasGold);
+    if (models.empty() || (tagFiles.empty() && !hasGoldOpen)) {
+        return false;
+    }
+    if (!tagFiles.empty()) {
+        request = {.typed = request.typed, .isStrict = request.isStrict};
+        addTagFiles(tagFiles, request);
+    }
+    std::ranges::copy_if(models, std::back_inserter(request.scoredModels), [&](const std::string& model) {
+        return std::ranges::count(request.scoredModels, model) == 0;
+    });
+    request.shownSystem = request.systems.size() + request.scoredModels.size(); // the newest
+    return true;
+}
+
 } // namespace
 
 TaggingRequest requestWith(TaggingRequest open, std::vector<std::string> sources) {
     putReferencesFirst(sources);
     TaggingRequest given{.typed = open.typed, .isStrict = open.isStrict};
     std::vector<std::string> tagFiles;
+    std::vector<std::string> models;
     std::vector<std::string> others;
     for (const std::string& source : sources) {
         if (isHubName(source) || looksLikeTagger(source) ||
             (isFolder(source) && !transformersTypeOf(source).empty())) {
-            given.model = source;
+            models.push_back(source);
         } else if (glimpseTagFile(source).isTagFile) {
             tagFiles.push_back(source);
         } else if (looksLikeScoreFile(source)) {
@@ -94,6 +123,11 @@ TaggingRequest requestWith(TaggingRequest open, std::vector<std::string> sources
             others.push_back(source);
         }
     }
+    if (addModelsToScore(models, tagFiles, open)) {
+        std::ranges::for_each(others, [&](const std::string& source) { addOtherFile(source, open); });
+        return open;
+    }
+    given.model = models.empty() ? "" : models.back();
     if (sources.size() == 1 && tagFiles.size() == 1 && !open.systems.empty() &&
         glimpseTagFile(tagFiles.front()).opening == glimpseTagFile(open.systems.front()).opening) {
         given.systems = open.systems;

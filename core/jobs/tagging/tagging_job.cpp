@@ -3,7 +3,7 @@
 #include "core/base/lists.h"
 #include "core/base/output_file.h"
 #include "core/base/text.h"
-#include "core/hub/hub.h"
+#include "core/jobs/text_model_source.h"
 #include "core/jobs/text_source.h"
 #include "core/tagging/exports.h"
 #include "core/tagging/reading/score_file.h"
@@ -28,16 +28,8 @@ bool readsAlike(TaggingRequest request, const TaggingRequest& other) {
 
 TextSource textToTag(TaggingResult& result, const Progress& progress) {
     const std::string& name = result.request.text;
-    const bool isSentence =
-        std::ranges::any_of(name, [](unsigned char byte) { return byte == ' ' || byte >= 0x80; }) &&
-        !contains(name, "/") && !lowerCase(name).ends_with(".txt") && stampOf(name) == FileStamp();
-    if (isSentence) {
-        result.warnings.push_back(
-            fmt::format("There is no file {}, so it was tagged as text.", inQuotes(name)));
-    }
-    TextSource source = name.empty() || isSentence
-                            ? TextSource{"the text", isSentence ? name : result.request.typed}
-                            : textSourceFor(name, progress);
+    TextSource source = name.empty() ? TextSource{"the text", result.request.typed}
+                                     : fileOrSentence(name, progress, result.warnings);
     source.format = TextFormat::Lines;
     return source;
 }
@@ -79,24 +71,89 @@ void decodeScores(TaggingResult& result, const Progress& progress) {
     result.tagged = std::make_shared<const TaggedText>(std::move(tagged));
 }
 
+/// A model that was saved without its tags' names takes those of the request.
+Tagger openScoredModel(const std::string& name, const std::vector<std::string>& tags, TaggingResult& result,
+                       const Progress& progress) {
+    const TaggingRequest& request = result.request;
+    const std::string adapter = &name == &request.scoredModels.back() ? request.adapter : "";
+    const TextModelSource source = locateTextModel(name, adapter, progress, result.warnings);
+    progress.report("Loading the model");
+    Tagger tagger = openTagger(source, request.device, progress);
+    if (tagger.tagNames.front() == "LABEL_0") {
+        if (tags.size() != tagger.tagNames.size()) {
+            throw Error(fmt::format("its {} have no names", formatCount(std::ssize(tagger.tagNames), "tag")),
+                        "List them in the order of their ids, with --tags.", name)
+                .mendedBy("--tags");
+        }
+        tagger.tagNames = tags;
+    }
+    append(result.warnings, std::exchange(tagger.warnings, {}));
+    return tagger;
+}
+
+void addModelSystems(const std::vector<TextSource>& golds, const std::vector<std::string>& tags,
+                     TaggingResult& result, std::vector<ScoredTagger>& systems, const Progress& progress) {
+    const TaggingRequest& request = result.request;
+    for (const std::string& model : request.scoredModels) {
+        const Tagger tagger = openScoredModel(model, tags, result, progress);
+        const auto predict = [&](const TaggedText& words) {
+            Assumptions own(request.overrides);
+            return runTagger(tagger, words, request.isConstrained, own, progress);
+        };
+        for (const TextSource& gold : golds) {
+            result.assumptions = Assumptions(request.overrides);
+            systems.push_back({.tagged = std::make_shared<const TaggedText>(
+                                   readAndPredict(gold, predict, result.assumptions, progress, tags)),
+                               .file = gold.name,
+                               .model = model});
+            result.systemAssumptions.push_back(result.assumptions);
+        }
+    }
+}
+
+void nameSystems(const TaggingRequest& request, std::vector<ScoredTagger>& systems) {
+    const bool filesDiffer = request.gold.empty() && request.systems.size() > 1;
+    std::vector<std::string> sources;
+    for (const ScoredTagger& system : systems) {
+        const std::string model = Path(system.model + '/').lexically_normal().parent_path();
+        const bool isByFile = system.model.empty() || (filesDiffer && request.scoredModels.size() == 1);
+        sources.push_back(isByFile ? system.file : filesDiffer ? model + '/' + system.file : model);
+    }
+    for (std::size_t place = 0; const std::string& name : taggerNames(sources)) {
+        systems[place++].name = name;
+    }
+    if (!request.adapter.empty() && !request.scoredModels.empty()) {
+        systems.back().name += " with its adapter";
+    }
+}
+
 std::vector<ScoredTagger> readSystems(TaggingResult& result, const Progress& progress) {
     const TaggingRequest& request = result.request;
+    if (!request.adapter.empty() && request.scoredModels.empty()) {
+        throw Error("there is no model to put it on", "Name its base with --model.", request.adapter);
+    }
     const auto gold =
         request.gold.empty() ? std::nullopt : std::optional(textSourceFor(request.gold, progress));
     const std::vector<std::string> tags =
         request.tags.empty() ? std::vector<std::string>() : readTagList(request.tags);
     std::vector<ScoredTagger> systems;
-    for (const std::string& name : taggerNames(request.systems)) {
-        const std::string& file = request.systems[systems.size()];
+    std::vector<TextSource> golds = gold ? std::vector{*gold} : std::vector<TextSource>();
+    for (const std::string& file : request.systems) {
+        if (!gold && !request.scoredModels.empty()) {
+            golds.push_back(textSourceFor(file, progress));
+            continue;
+        }
         result.assumptions = Assumptions(request.overrides);
-        systems.push_back(
-            {name, std::make_shared<const TaggedText>(readTagFile(textSourceFor(file, progress), gold,
-                                                                  result.assumptions, progress, tags))});
+        systems.push_back({.tagged = std::make_shared<const TaggedText>(readTagFile(
+                               textSourceFor(file, progress), gold, result.assumptions, progress, tags)),
+                           .file = file});
         result.systemAssumptions.push_back(result.assumptions);
         if (systems.back().tagged->gold.empty() && request.systems.size() > 1) {
             throw lacksGold(file, result.assumptions);
         }
     }
+    addModelSystems(golds, tags, result, systems, progress);
+    nameSystems(request, systems);
     return systems;
 }
 
@@ -120,14 +177,18 @@ void scoreSystems(TaggingResult& result, const TaggingResult& earlier, const Pro
             system.scores = scoreSpans(*system.tagged, request.isStrict, progress);
         }
         if (const std::string why = whyNotComparable(systems); !why.empty()) {
-            result.warnings.push_back(why);
+            if (request.scoredModels.size() != 1 ||
+                !request.gold.empty()) { // one model may well be given several sets
+                result.warnings.push_back(why);
+            }
         } else if (systems.size() > 1) {
             result.comparison =
                 std::make_shared<TaggerComparison>(compareTaggers(systems, request.bootstrap, progress));
-            result.warnings = result.comparison->warnings;
+            append(result.warnings, result.comparison->warnings);
         }
         result.systems = std::make_shared<std::vector<ScoredTagger>>(std::move(systems));
     }
+    result.request.shownSystem = std::min(request.shownSystem, result.systems->size() - 1);
     result.tagged = result.systems->at(request.shownSystem).tagged;
     result.assumptions = result.systemAssumptions.at(request.shownSystem);
 }
@@ -141,7 +202,8 @@ void refuseBadOutput(const TaggingResult& result) {
     append(inputs, request.sources());
     refuseToOverwrite(inputs, {request.output});
     refuseTaggingOutput(request.output);
-    if (request.systems.size() > 1) {
+    if (request.systems.size() + request.scoredModels.size() >
+        (request.gold.empty() && !request.scoredModels.empty() ? 2 : 1)) {
         throw Error("it holds the sentences of one file", "Export each file by itself.", request.output);
     }
 }
@@ -151,7 +213,8 @@ void refuseBadOutput(const TaggingResult& result) {
 std::vector<std::string> TaggingRequest::sources() const {
     std::vector<std::string> all{gold};
     append(all, systems);
-    all.insert(all.end(), {scores, model, crf, isFile(tags) ? tags : "", text});
+    append(all, scoredModels);
+    all.insert(all.end(), {scores, model, adapter, crf, isFile(tags) ? tags : "", text});
     std::erase(all, "");
     return all;
 }
@@ -174,12 +237,13 @@ TaggingResult run(const TaggingRequest& request, const TaggingResult& earlier, c
                   const std::function<void(const TaggingResult&)>& takePart) {
     TaggingResult result{.request = request, .assumptions = Assumptions(request.overrides)};
     if (earlier.tagger && request.model == earlier.request.model &&
-        request.device == earlier.request.device) {
+        request.adapter == earlier.request.adapter && request.device == earlier.request.device) {
         result.tagger = earlier.tagger;
     } else if (!request.model.empty()) {
-        const Path path = locateLanguageModel(request.model, progress, result.warnings);
+        const TextModelSource source =
+            locateTextModel(request.model, request.adapter, progress, result.warnings);
         progress.report("Loading the model");
-        result.tagger = std::make_shared<Tagger>(openTagger(path, request.device, progress));
+        result.tagger = std::make_shared<Tagger>(openTagger(source, request.device, progress));
     }
     refuseBadOutput(result);
     try {

@@ -9,6 +9,7 @@ namespace loupe {
 /// The tags come from a model, else from a file of scores, else from files of tags.
 struct TaggingRequest {
     std::string model;
+    std::string adapter;
     Device device = Device::Auto;
     std::string text;  ///< a file, for the model or beside the scores
     std::string typed; ///< for a model without one
@@ -20,6 +21,8 @@ struct TaggingRequest {
 
     std::vector<std::string> systems;
     std::string gold;
+    /// These predict the gold file, or without one each of the files above.
+    std::vector<std::string> scoredModels;
     BootstrapOptions bootstrap;
     std::size_t differences = 5;
 

@@ -35,7 +35,10 @@ JsonLine spanScoresJson(const TaggedText& tagged, const SpanScores& scores) {
 
 JsonLine systemJson(const TaggingResult& scored, std::size_t system) {
     const ScoredTagger& own = scored.systems->at(system);
-    JsonLine result{{"file", scored.request.systems[system]}};
+    JsonLine result{{"file", own.file}};
+    if (!own.model.empty()) {
+        result["model"] = own.model;
+    }
     result.update(spanScoresJson(*own.tagged, own.scores));
     if (scored.comparison) {
         const Resampled& resampled = scored.comparison->resampled[system];

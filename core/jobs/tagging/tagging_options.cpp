@@ -46,9 +46,10 @@ void bindDecodeOptions(TaggingRequest& request, OptionTable& table) {
 void bindRunOptions(TaggingRequest& request, OptionTable& table) {
     table
         .text("MODEL", request.model, "",
-              "The folder of a BERT token classifier or of a LAC model, or hf:ORG/NAME")
+              "The folder of a token classifier or of a LAC model, or hf:ORG/NAME")
         .required();
     table.text("TEXT", request.text, "", "A file with a text on each line; - for standard input").required();
+    table.text("--adapter", request.adapter, "ADAPTER", kAdapterHelp);
     bindCrfOptions(request, table);
     table.enumChoice("--device", request.device, kDeviceNames, kDeviceHelp);
     bindSpanOptions(request, table);
@@ -60,6 +61,11 @@ void bindScoreOptions(TaggingRequest& request, OptionTable& table) {
                "A system's tags: columns, CoNLL-U or JSONL; - for standard input. Several are compared")
         .required();
     table.text("--gold", request.gold, "FILE", "The gold tags, if they are in a file of their own");
+    table.texts("--model", request.scoredModels, "MODEL",
+                "A token classifier that predicts the tags, so that FILE holds the gold ones. Give it twice "
+                "to compare two");
+    table.text("--adapter", request.adapter, "ADAPTER", "A LoRA adapter to put on the last --model");
+    table.enumChoice("--device", request.device, kDeviceNames, kDeviceHelp);
     table.assumption("gold-column", request.overrides, "NAME|N", "Where the gold tags are");
     table.assumption("pred-column", request.overrides, "NAME|N", "Where the predicted tags are");
     table.text("--tags", request.tags, "A,B,...|FILE",

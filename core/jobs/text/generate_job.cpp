@@ -2,17 +2,20 @@
 
 #include "core/base/lists.h"
 #include "core/base/output_file.h"
-#include "core/hub/hub.h"
-#include "core/jobs/text/compare_job.h"
+#include "core/jobs/text_model_source.h"
+#include "core/jobs/text_source.h"
 
 namespace loupe {
 namespace {
 
 void bindGenerateOptions(GenerateRequest& request, OptionTable& table) {
     GenerationOptions& options = request.options;
-    table.text("MODEL", request.model, "", "The folder of a GPT-2 or T5, or hf:ORG/NAME").required();
-    table.text("INPUT", request.input, "", "A prompt on each line; - for standard input").required();
+    table.text("MODEL", request.model, "", kTextModelHelp).required();
+    table.text("INPUT", request.input, "", "A prompt on each line, or JSONL of chats; - for standard input")
+        .required();
     table.text("-o,--output", request.output, "OUT.txt", "The new texts, a line for each prompt");
+    table.text("--adapter", request.adapter, "ADAPTER", kAdapterHelp);
+    bindChatOptions(request.chat, table);
     table.number("--max-tokens", options.maxTokens, 1, 100'000,
                  "New tokens for each prompt; by default the model's setting, or else 64");
     table.number("--beams", options.beams, 1, 256, "1 is greedy; by default the model's setting");
@@ -26,25 +29,39 @@ void bindGenerateOptions(GenerateRequest& request, OptionTable& table) {
 
 } // namespace
 
-const Subcommand<GenerateRequest> kGenerateText{"generate", "Write candidate text with a GPT-2 or T5",
+const Subcommand<GenerateRequest> kGenerateText{"generate", "Write text with a language model",
                                                 bindGenerateOptions};
 
 PreparedGeneration prepare(const GenerateRequest& request, const PreparedGeneration& earlier,
                            const Progress& progress) {
-    PreparedGeneration prepared{request, earlier.generator,
-                                readTextNamed(request.input, TextFormat::Lines, {}, progress)};
-    if (!earlier.generator || request.model != earlier.request.model ||
-        request.device != earlier.request.device) {
-        const Path path = locateLanguageModel(request.model, progress, prepared.warnings);
-        progress.report("Loading the model");
-        prepared.generator = std::make_shared<const Generator>(path, request.device, progress);
+    PreparedGeneration prepared{request, earlier.generator};
+    TextSource source = textSourceFor(request.input, progress);
+    if (!source.content) { // before a model is fetched for nothing
+        source.content = blaming(source.name, [&] { return readWholeFile(source.name, kMostTextBytes); });
     }
-    refuseToOverwrite(prepared.generator->files(), {request.output});
+    if (!earlier.generator || request.model != earlier.request.model ||
+        request.adapter != earlier.request.adapter || request.device != earlier.request.device) {
+        const TextModelSource located =
+            locateTextModel(request.model, request.adapter, progress, prepared.warnings);
+        progress.report("Loading the model");
+        prepared.generator = std::make_shared<const TextModel>(located, request.device, progress);
+    }
+    const TextModel& model = *prepared.generator;
+    model.requireGeneration(progress);
+    refuseToOverwrite(model.facts().files, {request.output});
     refuseToOverwrite({request.input}, {request.output});
+    prepared.input = std::make_shared<const ReadPrompts>(
+        readPrompts(std::move(source), model, request.chat, request.options.prefix, progress));
     prepared.prompts = blaming(prepared.input->name, [&] {
-        return prepared.generator->promptsFor(linesOf(*prepared.input), request.options, progress);
+        return model.promptsFor(prepared.input->texts, request.options, progress);
     });
-    append(prepared.warnings, prepared.generator->warnings());
+    append(prepared.warnings, model.facts().warnings);
+    append(prepared.warnings, model.facts().generationWarnings);
+    append(prepared.warnings, prepared.input->warnings);
+    if (const std::optional<ChatTemplate>& chat = prepared.input->chat) {
+        refuseToOverwrite({chat->file()}, {request.output});
+        append(prepared.warnings, checkStopping(model, *chat, progress));
+    }
     return prepared;
 }
 

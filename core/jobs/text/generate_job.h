@@ -1,9 +1,7 @@
 #pragma once
 
-#include "core/generation/generator.h"
 #include "core/jobs/json_lines.h"
-#include "core/jobs/options.h"
-#include "core/text/input/text_file.h"
+#include "core/jobs/text/prompts.h"
 
 namespace loupe {
 
@@ -13,6 +11,8 @@ struct GenerateRequest {
     std::string output;
     GenerationOptions options;
     Device device = Device::Auto;
+    std::string adapter;
+    ChatOptions chat;
 };
 
 extern const Subcommand<GenerateRequest> kGenerateText;
@@ -20,8 +20,8 @@ extern const Subcommand<GenerateRequest> kGenerateText;
 /// A model with its prompts, read and checked.
 struct PreparedGeneration {
     GenerateRequest request;
-    std::shared_ptr<const Generator> generator;
-    std::shared_ptr<const TextFile> input;
+    std::shared_ptr<const TextModel> generator;
+    std::shared_ptr<const ReadPrompts> input;
     std::vector<Prompt> prompts;
     std::vector<std::string> warnings;
 };

@@ -83,6 +83,15 @@ public:
         return ids;
     }
 
+    TagSet tagSetOf(const TaggedText& tagged, Assumptions& assumptions) const {
+        try {
+            return makeTagSet(names, assumptions,
+                              {tagged.gold.empty() ? tagged.predicted : tagged.gold, tagged.starts});
+        } catch (const UnknownTag& unknown) {
+            throw Error(fmt::format("{} ({})", unknown.cause(), places[unknown.id]), unknown.advice());
+        }
+    }
+
     std::vector<std::string> names;
     std::vector<std::string> places; ///< where each first stands
 
@@ -134,12 +143,32 @@ TaggedText readTagFile(const TextSource& source, const std::optional<TextSource>
         TagNames all(names, isSchemeNone(assumptions));
         tagged.predicted = all.renumbered(stored.predicted, "");
         tagged.gold = all.renumbered(stored.gold, gold ? " of the gold file" : "");
-        try {
-            tagged.tags = makeTagSet(all.names, assumptions,
-                                     {tagged.gold.empty() ? tagged.predicted : tagged.gold, tagged.starts});
-        } catch (const UnknownTag& unknown) {
-            throw Error(fmt::format("{} ({})", unknown.cause(), all.places[unknown.id]), unknown.advice());
+        tagged.tags = all.tagSetOf(tagged, assumptions);
+        return tagged;
+    });
+}
+
+TaggedText readAndPredict(const TextSource& gold, const std::function<TaggedText(const TaggedText&)>& predict,
+                          Assumptions& assumptions, const Progress& progress,
+                          const std::vector<std::string>& names) {
+    return blaming(gold.name, [&] {
+        const StoredTags truth = readStoredTags(gold, TagWish::Gold, assumptions, progress);
+        if (truth.text.tokens.empty()) {
+            throw Error("it has tags, and no words for the model to read", "Put each token before its tag.");
         }
+        TagNames all(names, isSchemeNone(assumptions));
+        TagNames(all).renumbered(truth.predicted, ""); // it throws now, and not after the work
+        TaggedText tagged = predict(truth.text);
+        for (const Tag& tag : tagged.tags.tags) {
+            all.names.push_back(tag.name);
+            all.places.emplace_back("the model's config");
+        }
+        tagged.gold = all.renumbered(truth.predicted, "");
+        if (all.names.size() > tagged.tags.size()) { // the model has no scores for the gold file's other tags
+            tagged.crf.reset();
+            tagged.emissions.clear();
+        }
+        tagged.tags = all.tagSetOf(tagged, assumptions);
         return tagged;
     });
 }

@@ -14,6 +14,11 @@ TaggedText readTagFile(const TextSource& source, const std::optional<TextSource>
                        Assumptions& assumptions, const Progress& progress = {},
                        const std::vector<std::string>& names = {});
 
+/// A file of gold tags, whose words `predict` is given and tags.
+TaggedText readAndPredict(const TextSource& gold, const std::function<TaggedText(const TaggedText&)>& predict,
+                          Assumptions& assumptions, const Progress& progress = {},
+                          const std::vector<std::string>& names = {});
+
 struct TagFileGlimpse {
     bool isTagFile = false;
     bool hasGold = false;          ///< beside its predictions

@@ -1,5 +1,4 @@
-#include "core/engine/architectures/text/bert.h"
-#include "core/engine/architectures/text/decoders.h"
+#include "core/engine/architectures/text/text_graphs.h"
 #include "core/engine/graph/passes/passes.h"
 #include "core/engine/graph/target.h"
 #include "tests/support/testing.h"
@@ -8,10 +7,10 @@ namespace loupe::test {
 
 namespace {
 
-Graph tinyBert() {
+Graph tinyBert(ModelFolder::Use use = ModelFolder::Use::Running) {
     const Progress progress;
-    ModelFolder folder(fixture("language/bert"), {"bert"}, "", Device::Cpu, progress);
-    return buildBertTagger(folder, std::ssize(folder.config().at("id2label")));
+    ModelFolder folder({fixture("language/bert")}, Device::Cpu, progress, use);
+    return writeForward(folder, *makeFamily(folder));
 }
 
 NamedValues bertInputs() {
@@ -34,9 +33,9 @@ private Q_SLOTS:
         VERIFY_FAILS(interpretNamed(graph, inputs), "input \"ids_mask\" was not given");
     }
 
-    void packingKeepsTheLogitsAndTheLayers() {
-        const Graph graph = tinyBert();
-        const Graph packed = withPackedLinears(graph, {});
+    void ourOwnKernelKeepsTheLogitsAndTheLayers() {
+        const Graph graph = tinyBert(ModelFolder::Use::Drawing);
+        const Graph packed = tinyBert();
         QVERIFY(
             std::ranges::none_of(packed.nodes, [](const Node& node) { return node.calls("aten::linear"); }));
         QCOMPARE(findLayer(packed.layers, "layer.0.attention.self.query").name,
@@ -74,8 +73,8 @@ private Q_SLOTS:
 
     void aDecodersStateIsItsInputsAndOutputs() {
         const Progress progress;
-        ModelFolder folder(fixture("language/t5"), {"t5"}, "", Device::Cpu, progress);
-        const Decoder decoder = buildT5(folder, 0);
+        ModelFolder folder({fixture("language/t5")}, Device::Cpu, progress);
+        const Decoder decoder = writeDecoder(folder, *makeFamily(folder));
         TokenRows rows{{5, 6, 7, 1}, {8, 1}};
         DecoderState state = decoder.begin(rows, {});
         const at::Tensor logits = decoder.advance(state, rows, {});

@@ -1,6 +1,6 @@
 #include "core/base/json.h"
 #include "core/checkpoint/state_dict.h"
-#include "core/generation/generator.h"
+#include "core/generation/text_model.h"
 #include "core/tensor/in_memory.h"
 #include "core/tensor/walk.h"
 #include "tests/support/hub/downloads.h"
@@ -21,10 +21,19 @@ std::vector<TokenId> idsOf(const Generated& result) {
     return ids;
 }
 
-std::vector<Generated> writtenBy(const Generator& generator, const std::vector<std::string>& lines,
+std::vector<Generated> writtenBy(const TextModel& generator, const std::vector<std::string>& lines,
                                  const GenerationOptions& options) {
-    return generator.generate(
-        generator.promptsFor(std::vector<std::string_view>(lines.begin(), lines.end()), options), options);
+    std::vector<PromptText> texts;
+    for (const std::string& line : lines) {
+        texts.push_back({.text = line, .line = texts.size() + 1});
+    }
+    return generator.generate(generator.promptsFor(texts, options), options);
+}
+
+TextModel generatorAt(const Path& folder) {
+    TextModel model({folder}, Device::Cpu);
+    model.requireGeneration();
+    return model;
 }
 
 Path changedModel(const Scratch& scratch, const Json& changes) {
@@ -55,7 +64,7 @@ private slots:
         const std::string name = QTest::currentDataTag();
         REQUIRE_LANGUAGE_MODEL(folder, name);
         const Json expected = readJsonFile(fixture("language/expected.json"));
-        const Generator generator(folder, Device::Cpu);
+        const TextModel generator = generatorAt(folder);
         for (const Json& each : expected["generators"][name]) {
             const std::vector<Generated> results =
                 writtenBy(generator, expected["prompts"],
@@ -89,8 +98,7 @@ private slots:
         std::filesystem::copy(fixture("language") / each["model"].get<std::string>(), scratch / "model");
         scratch.write("model/generation_config.json", each["config"].dump());
         Json ids;
-        for (const Generated& result :
-             writtenBy(Generator(scratch / "model", Device::Cpu), each["prompts"], {})) {
+        for (const Generated& result : writtenBy(generatorAt(scratch / "model"), each["prompts"], {})) {
             ids.push_back(idsOf(result));
         }
         QCOMPARE(qt(ids.dump()), qt(each["ids"].dump()));
@@ -101,7 +109,7 @@ private slots:
         const Path model = changedModel(scratch, Json::object());
         const auto openWith = [&](const Json& settings) {
             scratch.write("model/generation_config.json", settings.dump());
-            return Generator(model, Device::Cpu);
+            return generatorAt(model);
         };
         VERIFY_FAILS(openWith({{"stop_strings", {"."}}}), "sets stop_strings");
         VERIFY_FAILS(openWith({{"num_beam_groups", 2}}), "sets num_beam_groups to 2");
@@ -114,13 +122,13 @@ private slots:
             std::filesystem::copy(fixture("user_checkpoints/checkpoint-2") / file, model / file);
         }
         VERIFY_FAILS(openWith(Json::object()), "a PEFT adapter");
-        VERIFY_FAILS(Generator(fixture("user_checkpoints/checkpoint-2"), Device::Cpu), "merge_and_unload");
+        VERIFY_FAILS(generatorAt(fixture("user_checkpoints/checkpoint-2")), "--adapter");
     }
 
     void neitherTheCacheNorTheBatchChangesAnything() {
         std::mt19937 random(6);
         for (const char* name : {"gpt2", "t5", "t5-gated"}) {
-            const Generator generator(fixture("language") / name, Device::Cpu);
+            const TextModel generator = generatorAt(fixture("language") / name);
             for (const std::int64_t beams : {1, 2, 5}) {
                 std::vector<std::string> lines(5);
                 for (std::size_t letters = 0; letters < 50; ++letters) {
@@ -143,7 +151,7 @@ private slots:
     }
 
     void theStateIsATreeThatGrows() {
-        const Generator generator(fixture("language/t5"), Device::Cpu);
+        const TextModel generator = generatorAt(fixture("language/t5"));
         const std::vector<NamedTensor> tensors =
             generator.stateAfter({5, 6, 7, 1}, std::vector(2, GeneratedToken{{9}}));
 
@@ -153,18 +161,18 @@ private slots:
 
     void badInputNamesTheCause() {
         const Scratch scratch;
-        VERIFY_FAILS(Generator(changedModel(scratch, {{"model_type", "llama"}}), Device::Cpu),
-                     "Supported for that: gpt2, t5");
-        VERIFY_FAILS(Generator(changedModel(scratch, {{"n_embd", 32}}), Device::Cpu),
+        VERIFY_FAILS(generatorAt(changedModel(scratch, {{"model_type", "mamba"}})),
+                     "These text models are: bert, roberta,");
+        VERIFY_FAILS(generatorAt(changedModel(scratch, {{"n_embd", 32}})),
                      "is [330, 16], and [330, 32] was expected");
-        VERIFY_FAILS(Generator(changedModel(scratch, {{"n_layer", 1}}), Device::Cpu),
+        VERIFY_FAILS(generatorAt(changedModel(scratch, {{"n_layer", 1}})),
                      "no layer of its gpt2 uses \"transformer.h.1.");
-        const Generator generator(changedModel(scratch, Json::object()), Device::Cpu);
+        const TextModel generator = generatorAt(changedModel(scratch, Json::object()));
         VERIFY_FAILS(writtenBy(generator, {"a", std::string(70, '#')}, {}),
                      "line 2 has 70 tokens, past the model's limit of 63");
         QVERIFY(writtenBy(generator, {"a", std::string(62, '#')}, {}).back().tokens.size() <= 2);
         std::filesystem::remove(scratch / "model/tokenizer.json");
-        VERIFY_FAILS(Generator(scratch / "model", Device::Cpu), "no tokenizer.json");
+        VERIFY_FAILS(generatorAt(scratch / "model"), "no tokenizer.json");
     }
 };
 

@@ -15,7 +15,7 @@ namespace {
 
 TaggedText taggedByBert(const Path& folder, const std::vector<std::string>& lines) {
     Assumptions assumptions;
-    return runTagger(openTagger(folder, Device::Cpu),
+    return runTagger(openTagger({folder}, Device::Cpu),
                      std::vector<std::string_view>(lines.begin(), lines.end()), false, assumptions);
 }
 
@@ -77,7 +77,7 @@ private slots:
         VERIFY_BELOW(relativeError(scores(0, 54), scores(2, 54)), 1e-4);
         VERIFY_BELOW(relativeError(scores(0, 55), scores(3, 7)), 1e-4);
         VERIFY_BELOW(relativeError(scores(0, 199), scores(4, 61)), 1e-4);
-        VERIFY_FAILS(taggedByBert(fixture("language/t5"), {"a"}), "Supported for that: bert");
+        VERIFY_FAILS(taggedByBert(fixture("language/t5"), {"a"}), "T5 is no encoder that classifies tokens");
     }
 };
 

@@ -43,13 +43,13 @@ private slots:
     void equalsPaddle() {
         const Json expected = readJsonFile(fixture("tagging/lac.json"));
         const TaggedText tagged =
-            taggedBy(openTagger(fixture("tagging/lac"), Device::Cpu), expected["lines"]);
+            taggedBy(openTagger({fixture("tagging/lac")}, Device::Cpu), expected["lines"]);
         VERIFY_BELOW(relativeError(tagged.emissions, expected["emissions"]), 1e-5);
         QCOMPARE(namesOf(tagged, tagged.predicted), expected["tags"]);
     }
 
     void wordsJoinUpToTheInputInAnyBatch() {
-        const Tagger tagger = openTagger(fixture("tagging/lac/model_baseline"), Device::Cpu);
+        const Tagger tagger = openTagger({fixture("tagging/lac/model_baseline")}, Device::Cpu);
         std::mt19937 random(9);
         std::vector<std::string> lines(900);
         for (std::string& line : lines) {
@@ -74,13 +74,13 @@ private slots:
         std::filesystem::copy(fixture("tagging/lac"), scratch / "lac",
                               std::filesystem::copy_options::recursive);
         scratch.write("lac/model_baseline/gru_4.w_0", contentOf(scratch / "lac/model_baseline/gru_3.w_0"));
-        VERIFY_FAILS(openTagger(scratch / "lac", Device::Cpu), "no layer of LAC uses \"gru_4.w_0\"");
+        VERIFY_FAILS(openTagger({scratch / "lac"}, Device::Cpu), "no layer of LAC uses \"gru_4.w_0\"");
     }
 
     void theRealModel() {
         REQUIRE_CORPUS();
         const Json expected = readJsonFile(corpus("tagging/expected.json"));
-        const Tagger tagger = openTagger(corpus("tagging/lac"), Device::Cpu);
+        const Tagger tagger = openTagger({corpus("tagging/lac")}, Device::Cpu);
         for (const Json& each : expected["lac"]) {
             const TaggedText tagged = taggedBy(tagger, {each["text"]});
             QCOMPARE(namesOf(tagged, tagged.predicted), each["char_tags"]);

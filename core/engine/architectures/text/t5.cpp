@@ -1,5 +1,4 @@
-#include "core/engine/architectures/text/decoders.h"
-#include "core/engine/architectures/text/transformer.h"
+#include "core/engine/architectures/text/family.h"
 
 #include <fmt/format.h>
 
@@ -38,45 +37,66 @@ constexpr BlockNames kGatedT5Decoder{kT5Self,
                                      "layer.2.DenseReluDense.wi_1",
                                      "layer.2.DenseReluDense.wo"};
 
-class T5Builder {
+class T5 final : public Family {
 public:
-    explicit T5Builder(ModelFolder& model)
-        : m_model(model), m_feed(model.text("feed_forward_proj", "relu")),
-          m_words(model.takeEmbedding("shared.weight", model.size("d_model"))),
+    explicit T5(ModelFolder& model)
+        : m_model(model), m_feed(model.config().text("feed_forward_proj", "relu")),
           m_decoderBlocks(model.size("num_decoder_layers", model.size("num_layers"))) {
+        if (model.head() != TextHead::NextToken) {
+            throw unbuiltHead(model, "conditional generation");
+        }
+        m_words = model.takeEmbedding("shared.weight", model.size("d_model"));
+        m_facts = {.longestInput = kLongestT5Input,
+                   .vocabularySize = m_words.size(0),
+                   .start = static_cast<TokenId>(model.config().integer("decoder_start_token_id", 0))};
+        model.config().ignore("n_positions");
+        model.config().expect("is_gated_act", {isGated()});
         // Old files have it, unused.
         model.skip("decoder.block.0.layer.1.EncDecAttention.relative_attention_bias.weight");
     }
 
-    Graph encoder() {
-        TransformerWriter writer(m_model, settings());
-        const Slot ids = writer.input("ids");
-        const Slot mask = writer.input("ids_mask");
-        const Slot hidden = encode(writer, ids, mask);
-        writer.output("source_mask", mask);
-        for (std::int64_t block = 0; block < m_decoderBlocks; ++block) {
-            writer.outputForCrossAttention(fmt::format("decoder.block.{}", block), kT5Cross, hidden, block);
+    Slot encode(TransformerWriter& writer, Slot ids, Slot mask) override {
+        writer.use(settings());
+        Slot hidden = embed(writer, "encoder", ids);
+        const BlockContext context{withDistanceBias(
+            writer, "encoder", writer.call("encoder", "loupe::padding_bias", {mask}), mask, ids)};
+        for (std::int64_t block = 0; block < m_model.size("num_layers"); ++block) {
+            hidden = writer.block(fmt::format("encoder.block.{}", block),
+                                  isGated() ? kGatedT5Encoder : kT5Encoder, hidden, context);
         }
-        return writer.finish();
+        return writer.norm("encoder.final_layer_norm", hidden);
     }
 
-    Graph step() {
-        TransformerWriter writer(m_model, settings());
-        const Slot ids = writer.input("ids");
-        const Slot mask = writer.growingMask(writer.input("ids_mask"));
-        outputLogits(writer,
-                     writer.lastStep(decode(writer, ids, mask, writer.input("source_mask"), std::nullopt)));
-        return writer.finish();
+    void outputForDecoder(TransformerWriter& writer, Slot encoded) override {
+        for (std::int64_t block = 0; block < m_decoderBlocks; ++block) {
+            writer.outputForCrossAttention(fmt::format("decoder.block.{}", block), kT5Cross, encoded, block);
+        }
     }
 
-    Graph whole() {
-        TransformerWriter writer(m_model, settings());
-        const Slot ids = writer.input("ids");
-        const Slot mask = writer.input("ids_mask");
-        const Slot decoderIds = writer.input("decoder_ids");
-        const Slot decoderMask = writer.input("decoder_mask");
-        outputLogits(writer, decode(writer, decoderIds, decoderMask, mask, encode(writer, ids, mask)));
-        return writer.finish();
+    Slot decode(TransformerWriter& writer, const DecoderInputs& inputs) override {
+        writer.use(settings());
+        Slot hidden = embed(writer, "decoder", inputs.ids);
+        BlockContext context{.sourceBias = writer.call("decoder", "loupe::padding_bias", {inputs.sourceMask}),
+                             .source = inputs.source};
+        context.bias = withDistanceBias(
+            writer, "decoder", writer.call("decoder", "loupe::causal_bias", {inputs.mask, inputs.ids}),
+            inputs.mask, inputs.ids);
+        for (std::int64_t block = 0; block < m_decoderBlocks; ++block) {
+            context.cachedAs = inputs.cachedAs(block);
+            hidden = writer.block(fmt::format("decoder.block.{}", block),
+                                  isGated() ? kGatedT5Decoder : kT5Decoder, hidden, context);
+        }
+        return hidden;
+    }
+
+    Slot head(TransformerWriter& writer, Slot hidden) override {
+        writer.use(settings());
+        hidden = writer.norm("decoder.final_layer_norm", hidden);
+        const bool isTied = m_model.config().flag("tie_word_embeddings", true);
+        if (m_model.config().flag("scale_decoder_outputs", isTied)) {
+            hidden = writer.call(kTopLevel, "aten::mul.Scalar", {hidden, 1 / std::sqrt(m_words.size(1))});
+        }
+        return writer.tokenLogits("lm_head", hidden, m_words, isTied);
     }
 
 private:
@@ -91,14 +111,17 @@ private:
                 .heads = m_model.size("num_heads"),
                 .headWidth = m_model.size("d_kv"),
                 .inner = m_model.size("d_ff"),
-                .epsilon = m_model.number("layer_norm_epsilon", 1e-6),
-                .activation = m_model.text("dense_act_fn", activation),
-                .hasRmsNorms = true};
+                .epsilon = m_model.config().number("layer_norm_epsilon", 1e-6),
+                .activation = m_model.config().text("dense_act_fn", activation),
+                .norm = NormKind::Rms,
+                .projectionsHaveBias = false,
+                .attentionOutputHasBias = false,
+                .feedHasBias = false};
     }
 
     Slot embed(TransformerWriter& writer, const std::string& side, Slot ids) {
-        return writer.embedding(side + ".embed_tokens",
-                                m_model.takeTied(side + ".embed_tokens.weight", m_words), ids);
+        return writer.words(side + ".embed_tokens", m_model.takeTied(side + ".embed_tokens.weight", m_words),
+                            ids);
     }
 
     /// The first block computes it for them all.
@@ -114,57 +137,16 @@ private:
         return writer.sum(moduleAround(name), byDistance, bias);
     }
 
-    Slot encode(TransformerWriter& writer, Slot ids, Slot mask) {
-        Slot hidden = embed(writer, "encoder", ids);
-        const BlockContext context{withDistanceBias(
-            writer, "encoder", writer.call("encoder", "loupe::padding_bias", {mask}), mask, ids)};
-        for (std::int64_t block = 0; block < m_model.size("num_layers"); ++block) {
-            hidden = writer.block(fmt::format("encoder.block.{}", block),
-                                  isGated() ? kGatedT5Encoder : kT5Encoder, hidden, context);
-        }
-        return writer.norm("encoder.final_layer_norm", hidden);
-    }
-
-    /// Without the encoder's output as `source`, keys and values come from the cache.
-    Slot decode(TransformerWriter& writer, Slot ids, Slot mask, Slot sourceMask, std::optional<Slot> source) {
-        Slot hidden = embed(writer, "decoder", ids);
-        BlockContext context{.sourceBias = writer.call("decoder", "loupe::padding_bias", {sourceMask}),
-                             .source = source.value_or(Slot())};
-        context.bias = withDistanceBias(writer, "decoder",
-                                        writer.call("decoder", "loupe::causal_bias", {mask, ids}), mask, ids);
-        for (std::int64_t block = 0; block < m_decoderBlocks; ++block) {
-            context.cachedAs = source ? std::nullopt : std::optional(block);
-            hidden = writer.block(fmt::format("decoder.block.{}", block),
-                                  isGated() ? kGatedT5Decoder : kT5Decoder, hidden, context);
-        }
-        return hidden;
-    }
-
-    void outputLogits(TransformerWriter& writer, Slot hidden) {
-        hidden = writer.norm("decoder.final_layer_norm", hidden);
-        const bool isTied = m_model.number("tie_word_embeddings", 1) != 0;
-        if (m_model.number("scale_decoder_outputs", isTied ? 1 : 0) != 0) {
-            hidden = writer.call(kTopLevel, "aten::mul.Scalar", {hidden, 1 / std::sqrt(m_words.size(1))});
-        }
-        writer.outputNextToken(hidden, m_words, isTied);
-    }
-
     ModelFolder& m_model;
     std::string m_feed;
-    at::Tensor m_words;
     std::int64_t m_decoderBlocks;
+    at::Tensor m_words;
 };
 
 } // namespace
 
-Decoder buildT5(ModelFolder& model, TokenId start) {
-    T5Builder builder(model);
-    return {builder.encoder(), builder.step(), model.device(), kLongestT5Input,
-            start != kNoToken ? start : static_cast<TokenId>(model.number("decoder_start_token_id", 0))};
-}
-
-Graph buildWholeT5(ModelFolder& model) {
-    return T5Builder(model).whole();
+std::unique_ptr<Family> makeT5(ModelFolder& model) {
+    return std::make_unique<T5>(model);
 }
 
 } // namespace loupe

@@ -2,6 +2,7 @@
 
 #include "core/engine/architectures/text/model_folder.h"
 #include "core/engine/graph/graph_writer.h"
+#include "core/engine/graph/text_landmarks.h"
 
 namespace loupe {
 
@@ -14,6 +15,10 @@ struct AttentionNames {
     const char* key = nullptr;
     const char* value = nullptr;
     const char* output = nullptr;
+    /// Over each head, where a family has them.
+    const char* queryNorm = nullptr;
+    const char* keyNorm = nullptr;
+    const char* resultNorm = nullptr; ///< before the sum, where a family has it
 };
 
 struct BlockNames {
@@ -23,18 +28,32 @@ struct BlockNames {
     const char* widen = nullptr;
     const char* gate = nullptr; ///< or null
     const char* narrow = nullptr;
+    const char* feedResultNorm = nullptr;
 };
+
+enum class NormKind { Layer, Rms, RmsPlusOne };
 
 struct TransformerSettings {
     std::int64_t width = 0;
     std::int64_t heads = 0;
+    std::int64_t keyHeads = 0; ///< 0 for as many
     std::int64_t headWidth = 0;
     std::int64_t inner = 0;
     double epsilon = 0;
     std::string activation; ///< by its name in a config
     bool normsFirst = true;
-    bool hasRmsNorms = false;
-    bool hasConv1dWeights = false; ///< they are [in, out], and always have a bias
+    NormKind norm = NormKind::Layer;
+    bool hasConv1dWeights = false;   ///< a block's are [in, out]
+    bool projectionsHaveBias = true; ///< of queries, keys and values
+    bool attentionOutputHasBias = true;
+    bool feedHasBias = true;
+    double attentionCap = 0; ///< scores become cap · tanh(score / cap); 0 for none
+};
+
+/// The cosines and sines by which each position turns its queries and keys.
+struct Rotation {
+    Slot cosines{};
+    Slot sines{};
 };
 
 /// What one block is given beside its input.
@@ -46,17 +65,32 @@ struct BlockContext {
     std::optional<std::int64_t> cachedAs;
     Slot sourceBias{};
     Slot source{}; ///< the encoder's output, in a decoder without a cache
+    std::optional<Rotation> rotation;
 };
 
 /// Writes a transformer's layers, and takes their weights by name. Values are [batch, steps, width].
 class TransformerWriter : public GraphWriter {
 public:
-    TransformerWriter(ModelFolder& model, TransformerSettings settings);
+    explicit TransformerWriter(ModelFolder& model) : m_model(model) {}
+
+    /// For the layers that are written from here on.
+    void use(TransformerSettings settings) { m_settings = std::move(settings); }
+    const TextLandmarks& landmarks() const { return m_landmarks; }
 
     Slot embedding(const std::string& name, const at::Tensor& table, Slot ids);
+    /// The same for the tokens themselves, which is where attribution ends.
+    Slot words(const std::string& name, const at::Tensor& table, Slot ids, double scale = 1);
+    /// Each step's place in its text. Padding takes none.
+    Slot positions(const std::string& layer, Slot mask, Slot ids);
+    /// BERT's token types: the first for every token.
+    Slot segments(const std::string& layer, Slot ids);
     Slot sum(const std::string& layer, Slot first, Slot second);
-    Slot linear(const std::string& name, Slot value, std::int64_t inputs, std::int64_t outputs);
-    Slot norm(const std::string& name, Slot value);
+    Slot linear(const std::string& name, Slot value, std::int64_t inputs, std::int64_t outputs,
+                bool hasBias = true);
+    /// With weights that have been taken already, since they may be shared.
+    Slot product(const std::string& name, Slot value, const at::Tensor& weights, const at::Tensor& bias = {});
+    Slot norm(const std::string& name, Slot value) { return norm(name, value, m_settings.width); }
+    Slot activate(const std::string& layer, Slot value);
     Slot block(const std::string& name, const BlockNames& names, Slot hidden, const BlockContext& context);
 
     /// For a decoder: the mask of the steps so far and these, which is an input and an output.
@@ -64,10 +98,8 @@ public:
     /// For an encoder: outputs the keys and values that the decoder's block of this number attends to.
     void outputForCrossAttention(const std::string& name, const AttentionNames& names, Slot hidden,
                                  std::int64_t number);
-    /// Outputs the logits of the token after each step. Without a weight of its own, a tied head is the
-    /// embedding.
-    void outputNextToken(Slot normed, const at::Tensor& embedding, bool isTied);
-    Slot lastStep(Slot hidden);
+    /// The logits of every token. Without a weight of its own, a tied head is the embedding.
+    Slot tokenLogits(const std::string& name, Slot normed, const at::Tensor& embedding, bool isTied);
 
 private:
     struct Heads {
@@ -76,16 +108,25 @@ private:
         Slot values;
     };
 
+    std::int64_t keyHeads() const { return m_settings.keyHeads > 0 ? m_settings.keyHeads : m_settings.heads; }
+    Slot norm(const std::string& name, Slot value, std::int64_t width);
+    Slot blockLinear(const std::string& name, Slot value, std::int64_t inputs, std::int64_t outputs,
+                     bool hasBias);
+    Slot adaptedLinear(const std::string& name, Slot value, const at::Tensor& weights, bool hasBias);
     Slot splitHeads(const std::string& layer, Slot value);
-    Slot projectToHeads(const std::string& name, Slot value);
+    Slot projectToHeads(const std::string& name, Slot value, std::int64_t heads);
     Heads projectSelf(const std::string& prefix, const AttentionNames& names, Slot value);
     Slot appendToCache(const std::string& layer, const std::string& name, Slot fresh);
-    Slot attend(const std::string& layer, const std::string& outputName, Heads heads, Slot bias,
-                double scale);
-    Slot activate(const std::string& layer, Slot value);
+    Slot attend(const std::string& prefix, const AttentionNames& names, Heads heads, Slot bias, double scale);
+    Slot attendToSelf(const std::string& name, const AttentionNames& names, Slot value,
+                      const BlockContext& context);
+    Slot attendToSource(const std::string& name, const AttentionNames& names, Slot value,
+                        const BlockContext& context);
+    Slot feedForward(const std::string& name, const BlockNames& names, Slot value);
 
     ModelFolder& m_model;
     TransformerSettings m_settings;
+    TextLandmarks m_landmarks;
 };
 
 /// Throws unless the heads divide the width.

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/base/progress.h"
 #include "core/engine/graph/graph.h"
 
 namespace loupe {
@@ -37,9 +36,9 @@ std::vector<std::size_t> weightedNodes(const Graph& graph);
 /// on the seed, so that randomising more layers keeps the earlier draws.
 Graph withRandomWeights(Graph graph, std::size_t first, std::uint64_t seed);
 
-/// Gives each linear layer on the CPU to our own kernel, which is faster than MKL on few rows. No gradient
-/// passes them. The plain weights are freed one by one, unless something else holds them.
-Graph withPackedLinears(Graph graph, const Progress& progress);
+/// For texts of so many steps without padding: attention is told that it is causal, and skips half its
+/// work, where it would have added a bias.
+Graph withImplicitMasks(Graph graph, std::int64_t steps);
 
 // These make a graph faster to run many times. It gives the same scores and gradients, but has no
 // layers.

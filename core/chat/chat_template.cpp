@@ -1,0 +1,110 @@
+#include "core/chat/chat_template.h"
+
+#include "core/base/text.h"
+#include "core/tokenizer/side_files.h"
+
+namespace loupe {
+namespace {
+
+constexpr std::size_t kMostTemplateBytes = 1 << 20;
+
+/// Templates read a model's reasoning under two names, and data sets write it under three.
+OrderedJson withReasoningNamed(OrderedJson messages) {
+    for (OrderedJson& message : messages) {
+        for (const char* name : {"reasoning_content", "thinking", "reasoning"}) {
+            if (message.contains(name) && !message[name].is_null()) {
+                const OrderedJson reasoning = message[name];
+                OrderedJson named{{"thinking", reasoning}};
+                named.update(message);
+                named["reasoning_content"] = reasoning;
+                message = std::move(named);
+                break;
+            }
+        }
+    }
+    return messages;
+}
+
+std::map<std::string, std::string> templatesInConfig(const ConfigView& config) {
+    const Json& stated = config["chat_template"];
+    if (stated.is_string()) {
+        return {{"default", stated}};
+    }
+    std::map<std::string, std::string> named;
+    for (const auto& [key, entry] : stated.items()) {
+        const Json& name = stated.is_object() ? Json(key) : member(entry, "name");
+        const Json& text = stated.is_object() ? entry : member(entry, "template");
+        if (!name.is_string() || !text.is_string()) {
+            throw config.unsupported("chat_template", "It takes a text, or a list of named ones.");
+        }
+        named[name] = text;
+    }
+    return named;
+}
+
+} // namespace
+
+Conversation Conversation::upTo(std::size_t count) const {
+    return {OrderedJson(messages.begin(), messages.begin() + static_cast<std::ptrdiff_t>(count)), variables};
+}
+
+ChatTemplate::ChatTemplate(const std::map<std::string, std::string>& sources,
+                           const std::map<std::string, std::string>& specialTokens, Path file)
+    : m_specialTokens(specialTokens.begin(), specialTokens.end()), m_file(std::move(file)) {
+    for (const auto& [name, source] : sources) {
+        if (source.size() > kMostTemplateBytes) {
+            throw Error("its chat template is past the limit of " + formatBytes(kMostTemplateBytes),
+                        "Check that it is the right file.", m_file);
+        }
+        if (name == "default" || name == "tool_use") {
+            m_templates[name] = std::make_shared<const jinja::Block>(
+                blaming(m_file, [text = &source] { return jinja::parseTemplate(*text); }));
+        }
+    }
+    if (!m_templates.contains("default")) {
+        throw Error("none of its chat templates is named \"default\"", "Give one that name.", m_file);
+    }
+}
+
+std::optional<ChatTemplate> ChatTemplate::open(const Path& folder) {
+    Path file = folder / "chat_template.jinja";
+    std::map<std::string, std::string> sources;
+    if (isFile(file)) {
+        sources["default"] = readTextFile(file);
+        if (const Path forTools = folder / "additional_chat_templates/tool_use.jinja"; isFile(forTools)) {
+            sources["tool_use"] = readTextFile(forTools);
+        }
+    }
+    for (const char* name : {"tokenizer_config.json", "chat_template.json"}) {
+        if (sources.empty()) {
+            file = folder / name;
+            sources = blaming(file, [&] { return templatesInConfig(readConfigView(file)); });
+        }
+    }
+    if (sources.empty()) {
+        return std::nullopt;
+    }
+    return ChatTemplate(sources, SideFiles(folder).namedSpecialTokens(), file);
+}
+
+jinja::Rendered ChatTemplate::render(const Conversation& conversation, Ending ending) const {
+    return blaming(m_file, [&] {
+        std::map<std::string, jinja::Value> variables = m_specialTokens;
+        variables["tools"] = variables["documents"] = nullptr;
+        for (const auto& [name, value] : conversation.variables.items()) {
+            variables[name] = jinja::Value::fromJson(value);
+        }
+        variables["messages"] = jinja::Value::fromJson(withReasoningNamed(conversation.messages));
+        variables["add_generation_prompt"] = ending == Ending::OpeningAnswer;
+        const bool isForTools = !variables["tools"].isNone() && m_templates.contains("tool_use");
+        return jinja::render(*m_templates.at(isForTools ? "tool_use" : "default"), variables);
+    });
+}
+
+Error lacksChatTemplate(const Path& folder) {
+    return Error("its tokenizer has no chat template",
+                 "Use the model's instruction-tuned version, or put a chat_template.jinja into its folder.",
+                 folder);
+}
+
+} // namespace loupe

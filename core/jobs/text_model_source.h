@@ -1,0 +1,13 @@
+#pragma once
+
+#include "core/base/progress.h"
+#include "core/generation/text_families.h"
+
+namespace loupe {
+
+/// Finds or fetches a model and its adapter, which may be empty. An adapter that is given as the model brings
+/// the base that its config names, if that is on this machine.
+TextModelSource locateTextModel(const std::string& model, const std::string& adapter,
+                                const Progress& progress, std::vector<std::string>& warnings);
+
+} // namespace loupe
