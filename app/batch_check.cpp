@@ -60,6 +60,9 @@ ExitStatus batchCheckInTerminal(const BatchRequest& request, bool asJson) {
     }
     const Progress progress = terminalProgress();
     const BatchResult result = run(request, {}, progress);
+    if (result.failure) {
+        throw Error(*result.failure);
+    }
     printWarnings(result.warnings());
     ExitStatus status = Done;
     std::vector<std::string> earlierGuesses;

@@ -4,6 +4,7 @@
 #include "ui/checkpoint/checkpoint_page.h"
 #include "ui/history/history_page.h"
 #include "ui/model/model_page.h"
+#include "ui/prompt/prompt_page.h"
 #include "ui/saliency/saliency_page.h"
 #include "ui/shell/welcome_page.h"
 #include "ui/tagging/tagging_page.h"
@@ -29,8 +30,9 @@ std::span<const PageKind> pageTable() {
         kindOf<SaliencyPage>("saliency", "Saliency"),
         kindOf<BatchPage>("batch", "Batch"),
         kindOf<TaggingPage>("tagging", "Tagging"),
-        kindOf<TextPage>("text", "Text"),
+        kindOf<TextPage>("text", "Evaluate"),
         kindOf<HistoryPage>("history", "History"),
+        kindOf<PromptPage>("prompt", "Prompt"),
     });
     return kPages;
 }

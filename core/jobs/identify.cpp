@@ -179,6 +179,9 @@ std::string jobShownBy(const Identified& files) {
         return facts.isOnHub || (facts.mayBeModel() && facts.isGenerator);
     });
     const auto texts = std::ranges::count_if(all, &FileFacts::isText);
+    if (all.size() == 2 && texts == 1 && all.front().isTextModel && !all.front().isGenerator) {
+        return "prompt";
+    }
     // With one text, a name on the hub may as well be a tagger's or a tokenizer's.
     const bool lacksOnlyReferences = texts == 1 && std::ranges::none_of(all, &FileFacts::isOnHub);
     return generators > 0 && (texts == 2 || lacksOnlyReferences) && generators + texts == std::ssize(all)

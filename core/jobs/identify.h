@@ -38,8 +38,8 @@ struct Identified {
     std::vector<std::string> pictures;    ///< files, folders of them, and whatever else came with a model
     std::vector<std::string> texts;       ///< lines, JSONL or tables
     std::map<std::string, FileFacts> facts;
-    /// "history", "batch", "tagging" or "text" where their content shows the job. Otherwise it depends on
-    /// what is open.
+    /// "history", "batch", "tagging", "text" or "prompt" where their content shows the job. Otherwise it
+    /// depends on what is open.
     std::string job;
 };
 

@@ -25,7 +25,7 @@ private slots:
         QVERIFY(lines[1]["ids"].empty());
         QCOMPARE(lines[2]["ids"], expected[1]["ids"]);
         QCOMPARE(qt(contentOf(scratch / "out.txt")).count('\n'), 3);
-        VERIFY_REFUSED(runProgram({"generate", fixture("language/bert"), "-"}, "a"), "gpt2, t5");
+        VERIFY_REFUSED(runProgram({"generate", fixture("language/bert"), "-"}, "a"), "Run it with tag run");
     }
 };
 

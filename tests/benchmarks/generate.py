@@ -1,4 +1,7 @@
-"""Greedy generation beside transformers: tokens a second, and the time to the first token."""
+"""Greedy generation beside transformers: tokens a second, and the time to the first token.
+
+Where llama.cpp is on the PATH, it runs the Llama too.
+"""
 
 import json
 import os
@@ -8,13 +11,16 @@ import tempfile
 import time
 from pathlib import Path
 
+import llama_cpp
 import torch
 import transformers
 from huggingface_hub import snapshot_download
 from measure import PROGRAM, compare
 
 NEW_TOKENS = 32
+LLAMA = "HuggingFaceTB/SmolLM2-135M-Instruct"
 MODELS = {
+    LLAMA: ("AutoModelForCausalLM", ""),
     "distilbert/distilgpt2": ("AutoModelForCausalLM", ""),
     "google-t5/t5-small": ("AutoModelForSeq2SeqLM", "translate English to German: "),
 }
@@ -40,7 +46,7 @@ def our_rate(folder: str, inputs: Path, batch_size: int) -> float:
 
 def their_rate(kind: str, folder: str, lines: list[str], batch_size: int) -> float:
     """Over generate() alone. Tokens after a row's end are not counted."""
-    model = getattr(transformers, kind).from_pretrained(folder)
+    model = getattr(transformers, kind).from_pretrained(folder, dtype=torch.float32)  # faster than bfloat16
     continues = not model.config.is_encoder_decoder
     tokenizer = transformers.AutoTokenizer.from_pretrained(
         folder, padding_side="left" if continues else "right"
@@ -68,6 +74,10 @@ def main() -> None:
                 "tensorloupe": [PROGRAM, "generate", folder, inputs, "--max-tokens", "1"],
                 "transformers": [sys.executable, "-c", FIRST_TOKEN, kind, folder, inputs],
             }
+            converted = Path(scratch) / "model.gguf" if name == LLAMA and llama_cpp.is_installed() else None
+            if converted:
+                llama_cpp.write_gguf(Path(folder), converted)
+                commands["llama.cpp"] = llama_cpp.first_token_command(converted, inputs)
             compare(f"{name}, to the first token", commands, runs=1)
             for batch_size, count in ((1, 16), (16, 64)):
                 lines = [prefix + line for line in ted[:count]]
@@ -80,6 +90,10 @@ def main() -> None:
                     f"  batch of {batch_size}: {ours:.0f} tokens/s to {theirs:.0f}, {ours / theirs:.2f} x",
                     flush=True,
                 )
+                if converted:
+                    ids = transformers.AutoTokenizer.from_pretrained(folder)(lines).input_ids
+                    rate = llama_cpp.rate(converted, sum(map(len, ids)) // count, NEW_TOKENS, batch_size)
+                    print(f"    llama.cpp: {rate:.0f} tokens/s", flush=True)
 
 
 if __name__ == "__main__":

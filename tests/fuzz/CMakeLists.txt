@@ -8,5 +8,7 @@ endfunction()
 
 loupe_fuzzer(readers loupe_checkpoint)
 loupe_fuzzer(logs loupe_history)
+loupe_fuzzer(templates loupe_chat)
+loupe_fuzzer(tokenizers loupe_tokenizer)
 loupe_fuzzer(graphs loupe_network)
 loupe_fuzzer(onnx loupe_engine)

@@ -38,7 +38,8 @@ private slots:
         QCOMPARE(app.window().minimumSizeHint().expandedTo({960, 500}), QSize(960, 500));
 
         app.press(QKeySequence::Find);
-        QVERIFY(qobject_cast<QLineEdit*>(QApplication::focusWidget()) != nullptr);
+        QVERIFY(QApplication::focusWidget()->inherits("QLineEdit") ||
+                QApplication::focusWidget()->inherits("QPlainTextEdit"));
         QCOMPARE(faultsOfTabOrder(app.window()), QStringList());
 
         app.window().open({qt(scratch.write("empty.pt", ""))}, pageTable()[page].id);

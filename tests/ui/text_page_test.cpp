@@ -99,7 +99,7 @@ private slots:
 
     void theChartsFollowEachKey() {
         WindowDriver app;
-        app.click("Text");
+        app.click("Evaluate");
         QTest::keyClicks(&app.find<QPlainTextEdit>("Reference"), "the cat sat on it");
         QTest::keyClicks(&app.find<QPlainTextEdit>("Candidate"), "the cat sat on i");
         app.settle();

@@ -101,6 +101,9 @@ QString BatchFocus::describeCell(std::int64_t cell) const {
     if (!shownBatch.labels.empty()) {
         facts << tr("label %1").arg(shownBatch.labels[cell]);
     }
+    if (!m_checked->losses.empty() && !std::isnan(m_checked->losses[cell])) {
+        facts << tr("loss %1").arg(m_checked->losses[cell], 0, 'f', 3);
+    }
     if (!shownBatch.positions.empty()) {
         facts << tr("position %1").arg(shownBatch.positions[cell]);
     }

@@ -29,6 +29,28 @@ QString summaryOf(const Batch& batch) {
     return QObject::tr("%1, %2% padding").arg(shape).arg(100 * batch.paddingFraction(), 0, 'f', 0);
 }
 
+/// Moves a model and its adapter from the sources to the request. The model is the vocabulary too, so that
+/// the text can be read even if its weights do not load.
+void takeModels(const FileSet& files, QStringList& sources, BatchRequest& request) {
+    for (const bool wantsAdapter : {false, true}) {
+        const auto found = std::ranges::find_if(sources, [&](const QString& source) {
+            const FileFacts facts = files.factsOf(source);
+            return facts.isTextModel && facts.isFolder && facts.isCheckpoint &&
+                   facts.isAdapter == wantsAdapter;
+        });
+        if (found == sources.end()) {
+            continue;
+        }
+        const bool goesOnModel = wantsAdapter && !request.model.empty() && !isAdapterFolder(request.model);
+        request.adapter.clear();
+        (goesOnModel ? request.adapter : request.model) = found->toStdString();
+        if (files.factsOf(*found).isTokenizer) {
+            request.vocabulary = found->toStdString();
+        }
+        sources.erase(found);
+    }
+}
+
 } // namespace
 
 BatchPage::BatchPage(JobRunner& runner)
@@ -39,7 +61,8 @@ BatchPage::BatchPage(JobRunner& runner)
       m_sequences(makeComboBox(tr("Sequence"))), m_summary(new ElidedLabel("muted")), m_index(new QSpinBox),
       m_placeholder(new EmptyState("batch", tr("Drop a saved batch, or type some lines"),
                                    tr("Save one with torch.save(batch, \"batch.pt\"), and read what is wrong "
-                                      "with it. Add a vocabulary or a tokenizer.json to see its text."))),
+                                      "with it. Add a vocabulary or a tokenizer.json to see its text, or its "
+                                      "model to see each token's loss."))),
       m_centre(new QStackedWidget) {
     m_inspect->setToolTip(tr("Open this file on the checkpoint page"));
     m_centre->addWidget(m_placeholder);
@@ -104,11 +127,19 @@ bool BatchPage::accepts(const FileSet& files) const {
            (others == 0 || (others == 1 && files.countOf(sources, &FileFacts::isText) > 0));
 }
 
+bool BatchPage::claims(const FileSet& files) const {
+    const qsizetype models = files.countOf(files.all(), &FileFacts::isTextModel);
+    const qsizetype texts = files.countOf(files.all(), &FileFacts::isText);
+    return models > 0 && models - files.countOf(files.all(), &FileFacts::isAdapter) <= 1 && texts <= 1 &&
+           models + texts == files.all().size();
+}
+
 void BatchPage::open(const FileSet& files) {
     QStringList others = files.all();
     const auto isVocabulary = [&](const QString& source) { return files.factsOf(source).mayBeVocabulary(); };
     m_session.forgetFiles();
     m_session.change([&](BatchRequest& request) {
+        takeModels(files, others, request);
         if (const auto vocabulary = std::ranges::find_if(others, isVocabulary); vocabulary != others.end()) {
             request.vocabulary = vocabulary->toStdString();
             others.erase(vocabulary);
@@ -144,6 +175,10 @@ void BatchPage::refresh() {
                           isFile(result.request.saved.front()));
     m_tabs->setTabVisible(kDataSetTab, result.request.isBuilding);
 
+    const bool hasLosses = result.checked && result.model;
+    if (!std::exchange(m_showsLosses, hasLosses) && hasLosses) {
+        m_tabs->setCurrentIndex(kTranscriptTab);
+    }
     const QSignalBlocker blocker(m_index);
     m_index->setVisible(result.request.isBuilding && result.batchCount() > 1);
     m_index->setRange(1, static_cast<int>(result.batchCount()));
@@ -183,7 +218,8 @@ void BatchPage::focusSearch() {
 FileSet BatchPage::files() const {
     const BatchRequest& request = m_session.result().request;
     QStringList sources = qtStrings(request.isBuilding ? request.inputs : request.saved)
-                          << QString::fromStdString(request.vocabulary);
+                          << qtStrings({request.vocabulary, request.model, request.adapter});
+    sources.removeDuplicates();
     sources.removeAll(QString());
     return {.texts = sources};
 }

@@ -25,6 +25,7 @@ public:
     explicit BatchPage(JobRunner& runner);
 
     bool accepts(const FileSet& files) const override;
+    bool claims(const FileSet& files) const override;
     void open(const FileSet& files) override;
     FileSet files() const override;
     void reload() override { m_session.reload(); }
@@ -54,6 +55,7 @@ private:
     QSpinBox* m_index;
     EmptyState* m_placeholder;
     QStackedWidget* m_centre;
+    bool m_showsLosses = false;
 };
 
 } // namespace loupe

@@ -1,12 +1,13 @@
 #include "ui/batch/batch_session.h"
 
 #include "core/base/lists.h"
+#include "core/jobs/batch/batch_loss.h"
 
 namespace loupe {
 namespace {
 
 ShownBatch batchToShow(const BatchRequest& request, const ShownBatch& earlier, const Progress& progress,
-                       const BatchSession::ShowPartial& /*showPartial*/) {
+                       const BatchSession::ShowPartial& showPartial) {
     ShownBatch result{run(request, earlier, progress)};
     result.allWarnings = result.warnings();
     if (result.batchCount() == 0) {
@@ -19,13 +20,26 @@ ShownBatch batchToShow(const BatchRequest& request, const ShownBatch& earlier, c
     }
     result.request.index = std::min(request.index, result.batchCount() - 1);
     BatchCheck check = checkBatchAt(result, result.request.index, progress);
-    result.failure = check.failure;
+    result.failure = check.failure ? check.failure : result.failure;
     result.assumptions = check.assumptions;
     append(result.allWarnings, check.warnings);
-    if (!check.failure) {
-        std::ranges::for_each(check.sequences, markCells);
-        result.checked = std::make_shared<std::vector<CheckedBatch>>(std::move(check.sequences));
+    if (check.failure) {
+        return result;
     }
+    std::ranges::for_each(check.sequences, markCells);
+    if (result.model) {
+        result.checked = std::make_shared<std::vector<CheckedBatch>>(check.sequences);
+        showPartial(result); // the faults do not wait for the model
+        try {
+            check.warnings.clear();
+            addLosses(result, result.request.index, check, progress);
+            append(result.allWarnings, check.warnings);
+        } catch (const Error& error) {
+            result.failure = error;
+        }
+        std::ranges::for_each(check.sequences, markCells); // a target may have been added
+    }
+    result.checked = std::make_shared<std::vector<CheckedBatch>>(std::move(check.sequences));
     return result;
 }
 
@@ -52,7 +66,7 @@ BatchSession::BatchSession(JobRunner& runner)
 
 void BatchSession::replaced(const ShownBatch& earlier) {
     if (earlier.saved == result().saved && earlier.tokenizer == result().tokenizer &&
-        earlier.request.overrides == result().request.overrides) {
+        earlier.stops == result().stops && earlier.request.overrides == result().request.overrides) {
         return;
     }
     m_verdicts.clear();

@@ -11,18 +11,31 @@
 
 namespace loupe {
 
+namespace {
+
+QWidget* scrolling(QWidget* content) {
+    auto* scroller = new QScrollArea;
+    scroller->setWidgetResizable(true);
+    scroller->setFocusPolicy(Qt::NoFocus);
+    scroller->setWidget(content);
+    return scroller;
+}
+
+} // namespace
+
 BatchSources::BatchSources(BatchSession& session) : m_session(session) {
     setProperty("surface", "panel");
     setMinimumWidth(250);
     QTabBar* tabs = makeTabBar(tr("Source of the batch"), {tr("Build"), tr("Saved")});
     auto* panels = new QStackedWidget;
-    panels->addWidget(new BuildPanel(session));
+    panels->addWidget(scrolling(new BuildPanel(session)));
     panels->addWidget(makeSavedPanel());
-    setLayout(
-        column({framed(row({tabs, Stretch{}}, 0, {4, 0, 0, 0}), "top"),
-                column({makeLabel(tr("VOCABULARY"), "section"), makeVocabularyField()}, 4, {12, 10, 12, 6}),
-                Grow{panels}},
-               0));
+    setLayout(column({framed(row({tabs, Stretch{}}, 0, {4, 0, 0, 0}), "top"),
+                      column({makeLabel(tr("VOCABULARY"), "section"), makeVocabularyField(), 2,
+                              makeLabel(tr("MODEL, FOR THE LOSS"), "section"), makeModelField()},
+                             4, {12, 10, 12, 6}),
+                      Grow{panels}},
+                     0));
     connect(tabs, &QTabBar::currentChanged, this, [&session, panels](int index) {
         panels->setCurrentIndex(index);
         if (session.request().isBuilding != (index == 0)) {
@@ -51,6 +64,26 @@ QLineEdit* BatchSources::makeVocabularyField() {
         field->setToolTip(tokenizer ? plainToolTip(shown(formatCount(tokenizer->vocabulary.size(), "token") +
                                                          ": " + tokenizer->description))
                                     : QString());
+    });
+    return field;
+}
+
+QLineEdit* BatchSources::makeModelField() {
+    QLineEdit* field =
+        makeCommittedField(tr("Model"), tr("Drop one, or type hf:ORG/NAME"), [this](const QString& source) {
+            m_session.change([&](BatchRequest& request) {
+                request.model = source.trimmed().toStdString();
+                request.adapter.clear();
+            });
+        });
+    connect(&m_session, &BatchSession::changed, this, [this, field] {
+        const BatchRequest& request = m_session.request();
+        if (!field->isModified()) {
+            field->setText(QString::fromStdString(request.model));
+        }
+        field->setToolTip(request.adapter.empty()
+                              ? QString()
+                              : plainToolTip(tr("With the adapter %1").arg(shown(request.adapter))));
     });
     return field;
 }
@@ -105,10 +138,7 @@ QWidget* BatchSources::makeSavedPanel() {
                     }
                 });
             });
-    auto* scroller = new QScrollArea;
-    scroller->setWidgetResizable(true);
-    scroller->setFocusPolicy(Qt::NoFocus);
-    scroller->setWidget(framed(column({heading, form, Stretch{}}, 4, {12, 6, 12, 8})));
+    QWidget* scroller = scrolling(framed(column({heading, form, Stretch{}}, 4, {12, 6, 12, 8})));
     return makeSplitter("batch-list", Qt::Vertical, {makeBatchList(), scroller}, {170, 380}, 1);
 }
 

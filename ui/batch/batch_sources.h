@@ -18,6 +18,7 @@ public:
 
 private:
     QLineEdit* makeVocabularyField();
+    QLineEdit* makeModelField();
     QWidget* makeSavedPanel();
     RecordTable* makeBatchList();
 

@@ -57,15 +57,22 @@ QWidget* BuildPanel::makeSource() {
     connect(close, &QPushButton::clicked, this, [this] {
         m_session.change([](BatchRequest& request) {
             request.inputs.clear();
+            request.isChat = false;
             request.column.clear();
         });
     });
 
     auto* source = new QStackedWidget;
     source->addWidget(editor);
-    source->addWidget(framed(column({files, field, row({close, Stretch{}}), Stretch{}})));
+    auto* chat = new QCheckBox(tr("Prompts go through the chat template"));
+    connect(chat, &QCheckBox::clicked, this,
+            [this](bool isOn) { m_session.change([&](BatchRequest& request) { request.isChat = isOn; }); });
+    source->addWidget(framed(column({files, field, chat, row({close, Stretch{}}), Stretch{}})));
     connect(&m_session, &BatchSession::changed, this, [=, this] {
         source->setCurrentIndex(m_session.request().inputs.empty() ? 0 : 1);
+        const std::shared_ptr<const DataSet>& read = m_session.result().data;
+        chat->setVisible(m_session.request().isChat || (read && !read->answers.empty()));
+        chat->setChecked(m_session.request().isChat);
         files->setText(recentTitle(qtStrings(m_session.request().inputs)));
         if (!field->isModified()) {
             field->setText(QString::fromStdString(m_session.request().column));

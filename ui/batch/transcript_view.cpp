@@ -23,6 +23,19 @@ QColor trainedTint() {
     return blended(theme().panel, theme().accent, 0.25F);
 }
 
+/// From the tint of a trained token to the colour of an error, which a loss of 8 has: one chance in 3,000.
+QColor lossTint(float loss) {
+    const float share = std::sqrt(std::min(loss / 8, 1.0F));
+    return blended(blended(theme().panel, theme().accent, 0.14F), blended(theme().panel, theme().error, 0.6F),
+                   share);
+}
+
+/// Empty without any.
+QString lossRemark(std::span<const float> losses) {
+    const double mean = meanLoss(losses);
+    return std::isnan(mean) ? QString() : QObject::tr(", with a loss of %1").arg(mean, 0, 'f', 3);
+}
+
 /// A line break is both drawn and obeyed.
 QString transcribed(const std::string& token) {
     return shown(token).replace("\\x0a", "↵\n").replace("\\x09", "⇥");
@@ -73,13 +86,16 @@ void TranscriptView::refresh() {
     }
     const Batch& batch = m_focus.batch();
     const std::int64_t tokens = m_focus.checked()->tokens();
+    const std::vector<float>& losses = m_focus.checked()->losses;
     m_total->setText(shown(batch.labels.empty()
                                ? formatCount(tokens, "token")
-                               : describeTraining(m_focus.checked()->trainedTokens(), tokens)));
-    m_legend->setText(
-        (batch.labels.empty() ? QString() : tr("Tinted: trained. Grey: read, but not trained. ")) +
-        tr("Struck out: hidden by the mask. Underlined: a fault.") +
-        (batch.tokenizer ? QString() : tr(" Drop the vocabulary to read the ids as text.")));
+                               : describeTraining(m_focus.checked()->trainedTokens(), tokens)) +
+                     lossRemark(losses) + lossRemark(m_focus.checked()->rowLosses));
+    m_legend->setText((!losses.empty() ? tr("The redder, the higher the loss. Grey: read, but not trained. ")
+                       : batch.labels.empty() ? QString()
+                                              : tr("Tinted: trained. Grey: read, but not trained. ")) +
+                      tr("Struck out: hidden by the mask. Underlined: a fault.") +
+                      (batch.tokenizer ? QString() : tr(" Drop the vocabulary to read the ids as text.")));
     QTextCursor cursor(m_text->document());
     cursor.beginEditBlock();
     std::int64_t row = 0;
@@ -105,6 +121,10 @@ void TranscriptView::writeRow(std::int64_t row, QTextCursor& cursor) {
     cursor.insertText("   " +
                           shown(batch.labels.empty() ? formatCount(tokens, "token")
                                                      : describeTraining(checked.trainedCounts[row], tokens)) +
+                          (!checked.losses.empty() ? lossRemark(batch.inRow(checked.losses, row))
+                           : !checked.rowLosses.empty()
+                               ? lossRemark(std::span(checked.rowLosses).subspan(row, 1))
+                               : QString()) +
                           '\n',
                       inkedFormat(theme().muted));
     const std::vector<std::string> texts = readableTokens(batch, row);
@@ -144,7 +164,9 @@ QTextCharFormat TranscriptView::formatOf(std::int64_t cell) const {
         inkedFormat(isTrained || (checked.batch.labels.empty() && !isHidden) ? theme().text : theme().muted);
     format.setFont(monoFont());
     format.setFontStrikeOut(isHidden);
-    if (isTrained) {
+    if (!checked.losses.empty() && !std::isnan(checked.losses[cell])) {
+        format.setBackground(lossTint(checked.losses[cell]));
+    } else if (isTrained) {
         format.setBackground(trainedTint());
     }
     if (const QColor finding = m_focus.findingColour(cell); finding.isValid()) {

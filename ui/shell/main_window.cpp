@@ -216,8 +216,8 @@ void MainWindow::identifyNext() {
 void MainWindow::route(const Identified& identified, const Opening& opening) {
     const Page& current = currentPage();
     FileSet files = fileSetOf(identified);
-    const int index =
-        pageFor(files, opening.pageId.isEmpty() ? QString::fromStdString(identified.job) : opening.pageId);
+    const QString job = current.claims(files) ? currentPageId() : QString::fromStdString(identified.job);
+    const int index = pageFor(files, opening.pageId.isEmpty() ? job : opening.pageId);
     // A photo dropped on an open checkpoint is meant for that model.
     if (files.checkpoints.isEmpty() && !files.pictures.isEmpty() && &page(index) != &current) {
         files.checkpoints = current.files().checkpoints.mid(0, 1);

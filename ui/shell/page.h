@@ -28,6 +28,8 @@ public:
 
     /// Asked where the files' content does not show their job.
     virtual bool accepts(const FileSet& /*files*/) const { return false; }
+    /// Whether, while it is on show, it takes these whichever job their content shows.
+    virtual bool claims(const FileSet& /*files*/) const { return false; }
     virtual void open(const FileSet& /*files*/) {}
     /// What it has open, or is opening.
     virtual FileSet files() const { return {}; }

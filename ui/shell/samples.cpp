@@ -49,6 +49,11 @@ std::span<const Sample> sampleTable() {
          "text/reference.txt text/literal.txt text/fluent.txt", nullptr},
         {"history", "A run that was resumed badly",
          "Eight checkpoints of a small network. See where it went wrong.", "run", nullptr},
+        {"prompt", "A classifier with a grudge",
+         "It calls a glowing review negative. See which word it really goes by.", "reviews review.txt",
+         nullptr},
+        {"prompt", "A small chat model", "Ask SmolLM2, and see why it answered so. Downloads 260 MiB once.",
+         "hf:HuggingFaceTB/SmolLM2-135M-Instruct question.txt", nullptr},
     });
     return kSamples;
 }

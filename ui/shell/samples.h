@@ -16,7 +16,7 @@ struct Sample {
 };
 
 std::span<const Sample> sampleTable();
-/// The page's first, which works offline.
+/// The page's first. It works offline.
 const Sample& sampleFor(std::string_view page);
 
 /// Its files as sources to open. What the program embeds is copied to the user's cache

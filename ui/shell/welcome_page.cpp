@@ -84,7 +84,7 @@ WelcomePage::WelcomePage(JobRunner& /*runner*/)
 QWidget* WelcomePage::makeDropZone() {
     auto* zone = new EmptyState("open", tr("Drop files anywhere in this window"),
                                 tr("A checkpoint, two to compare, a training run, a classifier with photos, "
-                                   "a saved batch, tagged text, or a model's "
+                                   "a saved batch, tagged text, a language model, or a model's "
                                    "output with its reference."));
     zone->setProperty("surface", "drop");
     connect(zone->addButton(tr("Open files…")), &QPushButton::clicked, this, &Page::browseRequested);
@@ -107,7 +107,7 @@ QLayout* WelcomePage::makeSampleCards() {
                                                 2))}},
                             12, {12, 6, 12, 6}));
         connect(card, &QPushButton::clicked, this,
-                [this, &sample] { emit openRequested(unpackOrReport(sample)); });
+                [this, &sample] { emit openRequested(unpackOrReport(sample), sample.page); });
         cards->setColumnStretch(cards->count() % kCardsAcross, 1);
         cards->addWidget(card, cards->count() / kCardsAcross, cards->count() % kCardsAcross);
     }

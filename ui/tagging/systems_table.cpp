@@ -63,9 +63,7 @@ QWidget* makeSystemsTable(TaggingSession& session) {
         }
     });
     QObject::connect(table, &RecordTable::recordChosen, &session, [&session](std::size_t system) {
-        session.change([&](TaggingRequest& request) {
-            request.shownSystem = std::min(system, request.systems.size() - 1);
-        });
+        session.change([&](TaggingRequest& request) { request.shownSystem = system; });
     });
     return whole;
 }

@@ -22,6 +22,9 @@ std::vector<FileRole> rolesIn(const TaggingRequest& request) {
                 {"Tag list", &TaggingRequest::tags},
                 {"Text", &TaggingRequest::text}};
     }
+    if (!request.scoredModels.empty() && request.gold.empty()) {
+        return {{"Gold", nullptr}, {"Tag list", &TaggingRequest::tags}};
+    }
     return {{"System", nullptr}, {"Gold", &TaggingRequest::gold}, {"Tag list", &TaggingRequest::tags}};
 }
 
@@ -66,6 +69,15 @@ QLayout* TaggingFiles::makeFileRow(const std::string& file) {
     auto* name = new ElidedLabel;
     name->setText(shortName(QString::fromStdString(file)));
     name->setToolTip(plainToolTip(QString::fromStdString(file)));
+    auto* remove = new QAction(themedIcon("close"), tr("Remove %1").arg(name->text()), name);
+    if (const TaggingRequest& open = m_session.request(); std::ranges::count(open.scoredModels, file) > 0) {
+        connect(remove, &QAction::triggered, this, [this, file] {
+            m_session.change([&](TaggingRequest& request) { std::erase(request.scoredModels, file); });
+        });
+        return row(
+            {Grow{name}, makeLabel(tr("Model"), "muted"), 6, makeToolButton(remove, Qt::ToolButtonIconOnly)},
+            2);
+    }
     const std::vector<FileRole> roles = rolesIn(m_session.request());
     QComboBox* box = makeComboBox(tr("Role of %1").arg(name->text()));
     box->setFixedWidth(84);
@@ -86,7 +98,6 @@ QLayout* TaggingFiles::makeFileRow(const std::string& file) {
             replaceInRole(request, wanted, file, file);
         });
     });
-    auto* remove = new QAction(themedIcon("close"), tr("Remove %1").arg(name->text()), name);
     connect(remove, &QAction::triggered, this, [=, this] {
         m_session.change([&](TaggingRequest& request) {
             const bool isMain = own.slot == &TaggingRequest::model || own.slot == &TaggingRequest::scores;

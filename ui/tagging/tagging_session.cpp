@@ -27,7 +27,7 @@ ShownTagging taggingToShow(const TaggingRequest& request, const ShownTagging& ea
     TaggingReview review = reviewTagging(result.tagged, request.isStrict, progress);
     if (result.comparison) {
         for (const std::int64_t sentence :
-             result.comparison->differing.at(std::max<std::size_t>(request.shownSystem, 1))) {
+             result.comparison->differing.at(std::max<std::size_t>(result.request.shownSystem, 1))) {
             review.sentences[sentence].differs = true;
         }
     }

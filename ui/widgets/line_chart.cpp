@@ -21,6 +21,7 @@ void LineChart::showCurves(const QString& title, const QString& axisTitle, std::
 
 void LineChart::draw() {
     double highest = 0;
+    double lowest = 0;
     for (double right = 1; const Curve& curve : m_curves) {
         const QColor colour = curve.isBaseline ? theme().muted : theme().accent;
         QCPGraph* graph = plot().addGraph();
@@ -30,6 +31,7 @@ void LineChart::draw() {
         for (double step = 0; const double value : curve.values) {
             graph->addData(100 * step++ / static_cast<double>(curve.values.size() - 1), value);
             highest = std::max(highest, value);
+            lowest = std::min(lowest, value);
         }
         addCaption((curve.isBaseline ? "- - " : "— ") + curve.name, colour, {right, -0.07},
                    Qt::AlignRight | Qt::AlignBottom);
@@ -37,7 +39,7 @@ void LineChart::draw() {
     }
     plot().xAxis->setRange(0, 100);
     plot().yAxis->ticker()->setTickCount(4);
-    plot().yAxis->setRange(0, highest > 0 ? 1.06 * highest : 1);
+    plot().yAxis->setRange(1.06 * lowest, highest > lowest ? 1.06 * highest : 1);
     addCaption(m_title, theme().text, {0, -0.07}, Qt::AlignLeft | Qt::AlignBottom);
 }
 

@@ -116,6 +116,11 @@ private:
         while (after < tokens.size() && isBlank(tokens[after].id)) {
             ++after;
         }
+        // Some templates close the words with one special token, and then the turn with another.
+        if (after + 1 < tokens.size() && m_vocabulary.controls.contains(tokens[after].id) &&
+            !m_endTokens.contains(tokens[after].id) && m_endTokens.contains(tokens[after + 1].id)) {
+            ++after;
+        }
         if (after < tokens.size() &&
             (m_endTokens.contains(tokens[after].id) ||
              (!endsWithSpecial && m_vocabulary.controls.contains(tokens[after].id)))) {

@@ -91,6 +91,8 @@ std::vector<std::string> hintsFor(const Checking& checking) {
 void markCells(CheckedBatch& checked) {
     const Batch& batch = checked.batch;
     const Checking checking(batch);
+    checked.isPadding.clear();
+    checked.isTrained.clear();
     for (std::int64_t row = 0; row < batch.rows(); ++row) {
         for (std::int64_t cell = batch.starts[row]; cell < batch.starts[row + 1]; ++cell) {
             checked.isPadding.push_back(checking.isPadding(row, cell) ? 1 : 0);

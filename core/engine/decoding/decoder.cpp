@@ -56,6 +56,7 @@ at::Tensor Decoder::advance(DecoderState& state, const TokenRows& tokens, const 
     const NamedValues all = paddedInputs(tokens, /*padsLeft=*/true, device);
     const std::int64_t steps = std::max<std::int64_t>(kTokensFedAtOnce / std::ssize(tokens), kFewestStepsFed);
     for (std::int64_t first = 0; first < all.at("ids").size(1); first += steps) {
+        state.erase(kLogits); // of the part before
         NamedValues inputs = state;
         for (const auto& [name, whole] : all) {
             inputs[name] = whole.slice(1, first, first + steps);

@@ -48,7 +48,14 @@ void openModelAndTokenizer(BatchResult& result, const BatchResult& earlier, cons
         const TextModelSource source =
             locateTextModel(request.model, request.adapter, progress, result.tokenizerWarnings);
         progress.report("Loading the model");
-        result.model = std::make_shared<const TextModel>(source, request.device, progress);
+        try {
+            result.model = std::make_shared<const TextModel>(source, request.device, progress);
+        } catch (const Error& error) {
+            if (request.vocabulary.empty()) {
+                throw;
+            }
+            result.failure = error; // the batch can be read all the same
+        }
     }
     if (!request.vocabulary.empty()) {
         const Path located = locateTokenizer(request.vocabulary, progress, result.tokenizerWarnings);

@@ -47,7 +47,7 @@ struct BatchResult {
     std::shared_ptr<const std::vector<SavedBatch>> saved;
     std::shared_ptr<const DataSet> data;
     std::shared_ptr<const Collator> collator;
-    /// Why there is no collator.
+    /// Why there is no collator, or no model.
     std::optional<Error> failure;
 
     std::int64_t batchCount() const;

@@ -214,10 +214,11 @@ private:
     }
 
     void scoreClasses() {
-        const std::int64_t rows = std::ssize(m_rows);
+        const std::int64_t rows = m_first.rows();
         const Integers labels = m_result.request.isBuilding ? m_result.collator->build(m_index).rowLabels
                                                             : savedField(isLabelsName, rows);
-        if (std::ssize(labels) != rows || m_facts.scoring != TextModelFacts::Scoring::OneOfMany) {
+        if (std::ssize(labels) != rows || std::ssize(m_rows) != rows ||
+            m_facts.scoring != TextModelFacts::Scoring::OneOfMany) {
             throw Error("a classifier's loss needs one class for each row, and a model that picks one",
                         "Give the classes as whole numbers named labels. Regression and multi-label losses "
                         "are not computed.");

@@ -189,8 +189,8 @@ void scoreSystems(TaggingResult& result, const TaggingResult& earlier, const Pro
         result.systems = std::make_shared<std::vector<ScoredTagger>>(std::move(systems));
     }
     result.request.shownSystem = std::min(request.shownSystem, result.systems->size() - 1);
-    result.tagged = result.systems->at(request.shownSystem).tagged;
-    result.assumptions = result.systemAssumptions.at(request.shownSystem);
+    result.tagged = result.systems->at(result.request.shownSystem).tagged;
+    result.assumptions = result.systemAssumptions.at(result.request.shownSystem);
 }
 
 void refuseBadOutput(const TaggingResult& result) {

@@ -180,7 +180,8 @@ private slots:
         }
         VERIFY_FAILS(dataOf("a.txt", "My ids\n1 2\n3\n"), "line 1 has \"My\", where ids were expected");
         VERIFY_FAILS(dataOf("a.txt", "1\n2 9\n", options), "line 2 holds the id 9");
-        VERIFY_FAILS(dataOf("a.jsonl", R"({"question": "a", "answer": "b"})"), "Choose with --column");
+        VERIFY_FAILS(dataOf("a.jsonl", R"({"title": "a", "body": "b"})"), "Choose with --column");
+        VERIFY_FAILS(dataOf("a.jsonl", R"({"question": "a", "answer": "b"})"), "Name the model with --vocab");
     }
 
     void aRecordKeepsItsOwnMaskAndLabels() {

@@ -10,7 +10,20 @@
 namespace loupe {
 namespace {
 
-void refuseAdapterInside(const TextModelSource& source, const Checkpoint& base) {
+/// Without any adapter that lies in its folder.
+Checkpoint openBaseWeights(const TextModelSource& source, const Progress& progress) {
+    Checkpoint base = openCheckpoint(source.model, progress);
+    refuseOtherWeights(base);
+    if (isFolder(source.model) && isFile(source.model / "adapter_config.json")) {
+        // The weights may have been merged with it already, and nothing here tells.
+        if (source.adapter.empty()) {
+            throw Error("its folder also holds a PEFT adapter (adapter_config.json)",
+                        "To apply it, name the folder again with --adapter. To run the weights alone, name "
+                        "their file.")
+                .mendedBy("--adapter");
+        }
+        base = openCheckpoint(Path(base.path), progress);
+    }
     for (const NamedTensor& named : base.tensors) {
         if (roleOf(named) == TensorRole::AdapterFactor) {
             throw Error(
@@ -18,13 +31,7 @@ void refuseAdapterInside(const TextModelSource& source, const Checkpoint& base) 
                 "Save the adapter alone with save_pretrained(), and give it with --adapter.");
         }
     }
-    // The weights may have been merged with it already, and nothing here tells.
-    if (source.adapter.empty() && isFolder(source.model) && isFile(source.model / "adapter_config.json")) {
-        throw Error("its folder also holds a PEFT adapter (adapter_config.json)",
-                    "To apply it, name the folder again with --adapter. To run the weights alone, name their "
-                    "file.")
-            .mendedBy("--adapter");
-    }
+    return base;
 }
 
 /// By its own name, since its folder may hold the base too.
@@ -48,14 +55,10 @@ bool canRunBeside(const LowRankUpdate& update, const Adapter& adapter, const Sto
 } // namespace
 
 AdaptedWeights openAdaptedWeights(const TextModelSource& source, const Progress& progress) {
-    Checkpoint base = openCheckpoint(source.model, progress);
-    refuseAdapterInside(source, base);
+    Checkpoint base = openBaseWeights(source, progress);
     if (source.adapter.empty()) {
-        refuseOtherWeights(base);
         return {std::move(base)};
     }
-    std::erase_if(base.otherWeights, [](const Path& file) { return file.stem() == "adapter_model"; });
-    refuseOtherWeights(base);
 
     const Adapter adapter = readAdapter(openCheckpoint(weightsOfAdapter(source.adapter), progress));
     Merged merged = withAdapter(base, adapter, Rounding::None);

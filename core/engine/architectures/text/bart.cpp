@@ -28,10 +28,10 @@ public:
         // Older configs spell out what makes it BART and not one of its relatives.
         for (const char* key :
              {"normalize_before", "add_final_layer_norm", "static_position_embeddings", "add_bias_logits"}) {
-            config.expect(key, {false});
+            requireSetting(config, key, false);
         }
-        config.expect("normalize_embedding", {true});
-        config.expect("extra_pos_embeddings", {kBartPositionOffset});
+        requireSetting(config, "normalize_embedding", true);
+        requireSetting(config, "extra_pos_embeddings", kBartPositionOffset);
         config.ignore("num_hidden_layers");
         const std::string owner =
             model.rootOf({(m_root + "shared").c_str(), (m_root + "decoder.embed_tokens").c_str()}, ".weight");

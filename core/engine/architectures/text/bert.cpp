@@ -74,11 +74,11 @@ public:
                               "embeddings.word_embeddings.weight")),
           m_settings(settingsOfEncoder(model, m_isDistilled)) {
         const ConfigView& config = model.config();
-        config.expect("position_embedding_type", {"absolute"});
+        requireSetting(config, "position_embedding_type", "absolute");
         config.ignore("sinusoidal_pos_embds"); // the table is among the weights either way
-        config.expect("layer_norm_eps", {1e-12});
-        config.expect("hidden_act", {m_settings.activation});
-        config.expect("embedding_size", {m_settings.width});
+        requireSetting(config, "layer_norm_eps", m_settings.epsilon);
+        requireSetting(config, "hidden_act", m_settings.activation);
+        requireSetting(config, "embedding_size", m_settings.width);
         if (model.head() != TextHead::Classes && model.head() != TextHead::Tags &&
             model.head() != TextHead::MaskedToken) {
             throw unbuiltHead(model, "sequence classification, token classification or masked tokens");

@@ -29,7 +29,8 @@ constexpr std::string_view kGenerationKeys =
     "exponential_decay_length_penalty *suppress_tokens force_bos_token_to_be_generated cache_implementation";
 
 constexpr std::string_view kWordsOfArchitecture =
-    "rope rotary alibi attention attn norm layernorm ln window sliding layer layers head heads expert "
+    "rope rotary alibi attention attn norm normalize layernorm ln window sliding layer layers head heads "
+    "expert "
     "experts "
     "moe mlp ffn bias scale scaling scalar multiplier act activation position positions pos embedding "
     "embeddings embed softcapping cap clip residual causal bidirectional decoder encoder hidden dim qk qkv "
@@ -41,6 +42,12 @@ bool isNamedAfterArchitecture(const std::string& key) {
 }
 
 } // namespace
+
+void requireSetting(const ConfigView& config, const char* key, const Json& value) {
+    if (!config[key].is_null() && config[key] != value) {
+        throw config.unsupported(key, kUnappliedKeyAdvice);
+    }
+}
 
 void refuseChangedArchitecture(const ConfigView& config) {
     if (!config["pruned_heads"].empty()) {
@@ -65,9 +72,9 @@ std::vector<std::string> accountForConfigKeys(const ConfigView& config, const Te
     config.ignore(kGenerationKeys);
     for (const char* key : {"is_decoder", "add_cross_attention", "tie_encoder_decoder", "rope_interleaved",
                             "use_bidirectional_attention", "use_mrope"}) {
-        config.expect(key, {false});
+        requireSetting(config, key, false);
     }
-    config.expect("is_causal", {family.form == TextForm::Decoder});
+    requireSetting(config, "is_causal", family.form == TextForm::Decoder);
 
     std::vector<std::string> notes = config.unread();
     std::erase_if(notes, isNamedAfterArchitecture);

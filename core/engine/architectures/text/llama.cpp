@@ -165,9 +165,9 @@ private:
             m_kind.isGemma ? m_model.numberOrOff("final_logit_softcapping", is("gemma2") ? 30 : 0) : 0;
 
         // Each of these says what the family does anyway.
-        m_config.expect("attention_bias", {m_settings.projectionsHaveBias});
-        m_config.expect("mlp_bias", {m_settings.feedHasBias});
-        m_config.expect("partial_rotary_factor", {1});
+        requireSetting(m_config, "attention_bias", m_settings.projectionsHaveBias);
+        requireSetting(m_config, "mlp_bias", m_settings.feedHasBias);
+        requireSetting(m_config, "partial_rotary_factor", 1);
         m_config.ignore(m_kind.isGemma ? "hidden_act sliding_window_size" : "");
     }
 
@@ -182,7 +182,8 @@ private:
         m_config.ignore(is("smollm3") ? "no_rope_layer_interval" : "");
         m_config.ignore(is("gemma3_text") ? "sliding_window_pattern" : "");
         if (is("llama mistral")) {
-            m_config.expect("layer_types", {Json(m_layers, m_window > 0 ? kSlidingLayer : kFullLayer)});
+            requireSetting(m_config, "layer_types",
+                           Json(m_layers, m_window > 0 ? kSlidingLayer : kFullLayer));
         }
     }
 

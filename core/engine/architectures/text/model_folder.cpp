@@ -5,7 +5,6 @@
 #include "core/base/text.h"
 #include "core/checkpoint/model_type.h"
 #include "core/checkpoint/roles.h"
-#include "core/engine/architectures/text/config_keys.h"
 #include "core/engine/graph/tensors.h"
 #include "core/tagging/reading/tag_list.h"
 

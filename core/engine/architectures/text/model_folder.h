@@ -2,6 +2,7 @@
 
 #include "core/base/config_view.h"
 #include "core/engine/architectures/text/adapted_weights.h"
+#include "core/engine/architectures/text/config_keys.h"
 #include "core/engine/architectures/weights.h"
 #include "core/tokenizer/tokenizer.h"
 

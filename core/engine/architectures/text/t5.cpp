@@ -50,7 +50,7 @@ public:
                    .vocabularySize = m_words.size(0),
                    .start = static_cast<TokenId>(model.config().integer("decoder_start_token_id", 0))};
         model.config().ignore("n_positions");
-        model.config().expect("is_gated_act", {isGated()});
+        requireSetting(model.config(), "is_gated_act", isGated());
         // Old files have it, unused.
         model.skip("decoder.block.0.layer.1.EncDecAttention.relative_attention_bias.weight");
     }

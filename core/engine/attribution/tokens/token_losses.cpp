@@ -58,7 +58,7 @@ at::Tensor hiddenOfRow(const LanguageModel& model, const LossRow& row, const Pro
     }
     if (network.landmarks.segments && !row.segments.empty()) {
         supply(graph, *network.landmarks.segments, asRow(row.segments, at::kLong), given);
-    } else if (std::ranges::any_of(row.segments, [](TokenId type) { return type != 0; })) {
+    } else if (model.facts().title == "GPT-2" && !row.segments.empty()) { // the other families pass them over
         throw Error(
             fmt::format("the batch has token types, which cannot be applied to {}", model.facts().title),
             "Remove token_type_ids from the batch.");
