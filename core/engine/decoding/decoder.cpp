@@ -3,6 +3,9 @@
 #include <ATen/ops/cat.h>
 #include <ATen/ops/empty.h>
 #include <ATen/ops/tensor.h>
+#include <ATen/ops/zeros.h>
+
+#include <numeric>
 
 namespace loupe {
 namespace {
@@ -34,6 +37,24 @@ DecoderState encodeInParts(const Graph& encoder, const NamedValues& inputs, cons
     return state;
 }
 
+/// The longest first. A group ends where its padding would cost more than reading the weights once more.
+std::vector<std::vector<std::int64_t>> groupsOfLikeLength(const TokenRows& tokens) {
+    constexpr std::size_t kMostPaddingInGroup = 16;
+    std::vector<std::int64_t> order(tokens.size());
+    std::iota(order.begin(), order.end(), 0);
+    std::ranges::stable_sort(order, std::greater(), [&](std::int64_t row) { return tokens[row].size(); });
+    std::vector<std::vector<std::int64_t>> groups(1);
+    for (std::size_t padding = 0; const std::int64_t row : order) {
+        padding += groups.back().empty() ? 0 : tokens[groups.back().front()].size() - tokens[row].size();
+        if (padding > kMostPaddingInGroup) {
+            groups.emplace_back();
+            padding = 0;
+        }
+        groups.back().push_back(row);
+    }
+    return groups;
+}
+
 } // namespace
 
 DecoderState Decoder::begin(TokenRows& prompts, const Progress& progress) const {
@@ -53,6 +74,44 @@ DecoderState Decoder::begin(TokenRows& prompts, const Progress& progress) const 
 }
 
 at::Tensor Decoder::advance(DecoderState& state, const TokenRows& tokens, const Progress& progress) const {
+    const std::vector<std::vector<std::int64_t>> groups = groupsOfLikeLength(tokens);
+    if (groups.size() == 1 || state.at("mask").size(1) > 0) {
+        return advanceTogether(state, tokens, progress);
+    }
+    // Prompts that are padded to the longest would be mostly padding. So each group is read by itself, and it
+    // is their states that are padded.
+    const std::int64_t longest = std::ssize(tokens[groups.front().front()]);
+    DecoderState joined;
+    for (const std::vector<std::int64_t>& rows : groups) {
+        DecoderState own = state;
+        selectRows(own, rows);
+        TokenRows ownTokens;
+        std::ranges::transform(rows, std::back_inserter(ownTokens),
+                               [&](std::int64_t row) { return tokens[row]; });
+        const at::Tensor logits = advanceTogether(own, ownTokens, progress);
+        own[kLogits] = logits;
+        const at::Tensor index = at::tensor(at::ArrayRef(rows)).to(device);
+        for (const NamedSlot& output : step.outputs) {
+            const at::Tensor& part = own.at(output.name);
+            const std::int64_t steps = part.dim() == 4 ? 2 : 1; // the axis, of which logits have none to pad
+            Shape shape = part.sizes().vec();
+            shape.front() = std::ssize(tokens);
+            shape[steps] = output.name == kLogits ? shape[steps] : longest;
+            if (!joined.contains(output.name)) {
+                joined[output.name] = at::zeros(shape, part.options());
+            }
+            joined[output.name]
+                .narrow(steps, -part.size(steps), part.size(steps))
+                .index_copy_(0, index, part);
+        }
+    }
+    joined.merge(state);
+    state = std::move(joined);
+    return state.extract(kLogits).mapped();
+}
+
+at::Tensor Decoder::advanceTogether(DecoderState& state, const TokenRows& tokens,
+                                    const Progress& progress) const {
     const NamedValues all = paddedInputs(tokens, /*padsLeft=*/true, device);
     const std::int64_t steps = std::max<std::int64_t>(kTokensFedAtOnce / std::ssize(tokens), kFewestStepsFed);
     for (std::int64_t first = 0; first < all.at("ids").size(1); first += steps) {

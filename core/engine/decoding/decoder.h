@@ -25,6 +25,8 @@ struct Decoder {
     DecoderState begin(TokenRows& prompts, const Progress& progress) const;
     /// Feeds some tokens to each row, and returns the logits [rows, vocabulary] of the next.
     at::Tensor advance(DecoderState& state, const TokenRows& tokens, const Progress& progress) const;
+    /// The same as one padded batch.
+    at::Tensor advanceTogether(DecoderState& state, const TokenRows& tokens, const Progress& progress) const;
 };
 
 /// Keeps these rows of every tensor, in this order.

@@ -66,7 +66,7 @@ private Q_SLOTS:
                 staged[1].allclose(whole[1]));
     }
 
-    /// The prompt is fed in parts, and the cache outgrows its room.
+    /// The prompts are fed apart and in parts, and the cache then outgrows its room.
     void aLongPromptGivesTheLogitsOfOnePass() {
         for (const char* name : {"text_models/gemma2", "text_models/llama"}) {
             const Progress progress;
@@ -75,10 +75,16 @@ private Q_SLOTS:
             const Graph forward = writeForward(folder, *family);
             const Decoder decoder = writeDecoder(folder, *family);
             TokenRows rows{{}, {9, 4}};
-            std::generate_n(std::back_inserter(rows[0]), 1100,
+            std::generate_n(std::back_inserter(rows[0]), 600,
                             [random = std::mt19937(2)]() mutable { return random() % 300; });
             DecoderState state = decoder.begin(rows, {});
-            const at::Tensor logits = decoder.advance(state, rows, {});
+            decoder.advance(state, rows, {});
+            at::Tensor logits;
+            for (TokenId id = 0; id < 40; ++id) {
+                logits = decoder.advance(state, {{id}, {id}}, {});
+                rows[0].push_back(id);
+                rows[1].push_back(id);
+            }
             for (std::int64_t row = 0; row < 2; ++row) {
                 const at::Tensor alone =
                     interpretNamed(forward, paddedInputs({rows[row]}, false, at::kCPU)).at(kLogits);
