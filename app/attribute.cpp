@@ -43,15 +43,16 @@ void printAttributions(const NamedTextModel& model, const AttributedText& text) 
     }
 }
 
-void printAttributed(const NamedTextModel& model, const AttributedText& text) {
+void printAttributed(const NamedTextModel& model, const AttributedText& text, ExplainedScore score) {
     const TokenAttribution& found = text.attribution;
     std::vector<std::string> likeliest;
     for (const Outcome& outcome : found.likeliest) {
         likeliest.push_back(describeOutcome(model, outcome));
     }
     printLine(fmt::format("Line {}: {}", text.line, fmt::join(likeliest, ", ")));
-    printLine(fmt::format("  For (+) and against (-) {}, whose logit is {:.3f}:",
-                          describeOutcome(model, found.target), found.target.logit));
+    printLine(
+        fmt::format("  For (+) and against (-) {}, whose {} is {:.3f}:", describeOutcome(model, found.target),
+                    kExplainedScoreNames.at(static_cast<std::size_t>(score)), found.score));
     printAttributions(model, text);
     if (text.inside) {
         std::vector<std::vector<std::string>> rows{{"Layer", "Likeliest", "Target's rank"}};
@@ -80,10 +81,10 @@ ExitStatus attributeInTerminal(const AttributeRequest& request, bool asJson) {
             printWarnings(text.warnings);
         }
         if (asJson) {
-            printJson(jsonOf(model, text, request.options.method));
+            printJson(jsonOf(model, text, request.options));
         } else {
             printText(isFirst ? "" : "\n");
-            printAttributed(model, text);
+            printAttributed(model, text, request.options.score);
         }
         isFirst = false;
         flushOutput();

@@ -11,7 +11,16 @@ INCLUDE = re.compile(r'^\s*#\s*include\s*[<"]([^>"]+)[>"]', re.MULTILINE)
 LIBTORCH = ("ATen/", "c10/", "torch/", "caffe2/")
 
 SUBJECTS = ["core/saliency", "core/network", "core/generation", "core/tagging"]
-PAGES = ["ui/checkpoint", "ui/model", "ui/history", "ui/saliency", "ui/batch", "ui/tagging", "ui/text", "ui/prompt"]
+PAGES = [
+    "ui/checkpoint",
+    "ui/model",
+    "ui/history",
+    "ui/saliency",
+    "ui/batch",
+    "ui/tagging",
+    "ui/text",
+    "ui/prompt",
+]
 
 # A part is a folder with those below it. It may include itself, the parts named here, and whatever those may.
 USES = {

@@ -72,6 +72,29 @@ std::pair<std::size_t, std::size_t> spanOfAnswer(const ChatTemplate& chat, const
     return {*opened, *opened + trimmed(text.substr(*opened, commonPrefixOf(text, soFar) - *opened)).size()};
 }
 
+/// Of the answers that the template has marked.
+void dropWeightless(const Conversation& conversation, std::size_t promptMessages, RenderedChat& rendered) {
+    std::vector<bool> isTrained;
+    for (std::size_t place = promptMessages; place < conversation.messages.size(); ++place) {
+        if (conversation.isAssistantAt(place)) {
+            isTrained.push_back(conversation.isTrainedAt(place));
+        }
+    }
+    if (std::ranges::count(isTrained, false) == 0) {
+        return;
+    }
+    if (isTrained.size() != rendered.answers.size()) {
+        throw Error("an answer has a weight of 0, and the chat template does not mark each answer once",
+                    "Give the turns up to that answer as the record's prompt.");
+    }
+    const auto marked = std::exchange(rendered.answers, {});
+    for (std::size_t answer = 0; answer < marked.size(); ++answer) {
+        if (isTrained[answer]) {
+            rendered.answers.push_back(marked[answer]);
+        }
+    }
+}
+
 } // namespace
 
 RenderedChat renderWithAnswers(const ChatTemplate& chat, const Conversation& conversation,
@@ -83,10 +106,11 @@ RenderedChat renderWithAnswers(const ChatTemplate& chat, const Conversation& con
             promptMessages == 0 ? 0 : chat.render(conversation.upTo(promptMessages), AsItIs).generated.size();
         rendered.answers.assign(whole.generated.begin() + std::min(ofPrompt, whole.generated.size()),
                                 whole.generated.end());
+        dropWeightless(conversation, promptMessages, rendered);
         return rendered;
     }
     for (std::size_t place = promptMessages; place < conversation.messages.size(); ++place) {
-        if (conversation.isAssistantAt(place)) {
+        if (conversation.isTrainedAt(place)) {
             rendered.answers.push_back(spanOfAnswer(chat, conversation, place, rendered.text));
         }
     }

@@ -25,6 +25,20 @@ OrderedJson withReasoningNamed(OrderedJson messages) {
     return messages;
 }
 
+/// Of a list of parts, the first that has one.
+std::string textOf(const OrderedJson& message) {
+    const OrderedJson content = message.value("content", OrderedJson());
+    for (const OrderedJson& part : content) {
+        if (part.is_string()) {
+            return part;
+        }
+        if (part.contains("text") && part["text"].is_string()) {
+            return part["text"];
+        }
+    }
+    return {};
+}
+
 std::map<std::string, std::string> templatesInConfig(const ConfigView& config) {
     const Json& stated = config["chat_template"];
     if (stated.is_string()) {
@@ -88,6 +102,41 @@ std::optional<ChatTemplate> ChatTemplate::open(const Path& folder) {
 }
 
 jinja::Rendered ChatTemplate::render(const Conversation& conversation, Ending ending) const {
+    jinja::Rendered rendered = renderAsItIs(conversation, ending);
+    refuseUnreadContent(conversation, rendered.text);
+    return rendered;
+}
+
+/// Some templates read only texts, and some only lists of parts. They leave the other form out in silence.
+/// A missing text alone does not show that, since templates also rewrite what they are given.
+void ChatTemplate::refuseUnreadContent(const Conversation& conversation, std::string_view text) const {
+    const auto first = std::ranges::find_if(conversation.messages, [](const OrderedJson& message) {
+        return message["role"] == "user" && !textOf(message).empty();
+    });
+    if (first == conversation.messages.end() || contains(text, trimmed(textOf(*first)))) {
+        return;
+    }
+    const std::string word = "Probe0fContent";
+    const bool hasParts = (*first)["content"].is_array();
+    const auto showsWord = [&](bool asPart) {
+        Conversation probe = conversation;
+        probe.messages[first - conversation.messages.begin()]["content"] =
+            asPart ? OrderedJson::array({{{"type", "text"}, {"text", word}}}) : OrderedJson(word);
+        try {
+            return contains(renderAsItIs(probe, Ending::AsItIs).text, word);
+        } catch (const Error&) { // it takes no content of this form
+            return false;
+        }
+    };
+    if (!showsWord(hasParts) && showsWord(!hasParts)) {
+        throw Error("the chat template leaves out what the user says",
+                    hasParts ? "Write each content as a text, and not as a list of parts."
+                             : R"(Write each content as a list of parts: [{"type": "text", "text": "…"}].)",
+                    m_file);
+    }
+}
+
+jinja::Rendered ChatTemplate::renderAsItIs(const Conversation& conversation, Ending ending) const {
     return blaming(m_file, [&] {
         std::map<std::string, jinja::Value> variables = m_specialTokens;
         variables["tools"] = variables["documents"] = nullptr;

@@ -16,6 +16,10 @@ struct Conversation {
         messages.push_back({{"role", role}, {"content", content}});
     }
     bool isAssistantAt(std::size_t place) const { return messages[place]["role"] == "assistant"; }
+    /// OpenAI's format gives an answer that is not to be learnt a weight of 0.
+    bool isTrainedAt(std::size_t place) const {
+        return isAssistantAt(place) && messages[place].value("weight", OrderedJson()) != 0;
+    }
     /// Its first messages.
     Conversation upTo(std::size_t count) const;
 };
@@ -33,9 +37,13 @@ public:
     static std::optional<ChatTemplate> open(const Path& folder);
 
     const Path& file() const { return m_file; }
+    /// Throws if the template drops what the messages say, for the form in which they say it.
     jinja::Rendered render(const Conversation& conversation, Ending ending) const;
 
 private:
+    jinja::Rendered renderAsItIs(const Conversation& conversation, Ending ending) const;
+    void refuseUnreadContent(const Conversation& conversation, std::string_view text) const;
+
     std::map<std::string, std::shared_ptr<const jinja::Block>> m_templates;
     std::map<std::string, jinja::Value> m_specialTokens;
     Path m_file;

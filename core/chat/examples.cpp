@@ -11,6 +11,7 @@ namespace {
 
 constexpr std::string_view kChatFields = "messages conversations conversation chat dialog";
 constexpr std::string_view kAnswerFields = "completion response output answer";
+constexpr std::string_view kSecondTextFields = "text_pair text_b text2 sentence2 hypothesis";
 constexpr auto* kExampleAdvice =
     R"(Write records such as {"messages": [{"role": "user", "content": "…"}]}, )"
     R"({"prompt": "…", "completion": "…"} or {"instruction": "…", "output": "…"}.)";
@@ -133,19 +134,33 @@ bool readChat(ExampleFields& fields, Example& example) {
     return prompt.is_array();
 }
 
+/// LLaMA-Factory's earlier turns.
+void addExchanges(const OrderedJson& history, Conversation& conversation) {
+    for (const OrderedJson& exchange : history) {
+        if (!exchange.is_array() || exchange.size() != 2 || !exchange[0].is_string() ||
+            !exchange[1].is_string()) {
+            throw Error("its history is no list of requests with their answers",
+                        "Write the turns as messages.");
+        }
+        conversation.add("user", exchange[0]);
+        conversation.add("assistant", exchange[1]);
+    }
+}
+
 /// Alpaca's and Dolly's fields, or a question with its answer.
 bool readInstruction(ExampleFields& fields, Example& example) {
     const std::optional<std::string> request = fields.text("instruction question query");
     if (!request) {
         return false;
     }
-    if (!fields.take("history").empty()) {
-        throw Error("it has a history of earlier turns, which is not read", "Write the turns as messages.");
-    }
     example.form = Example::Form::Instruction;
     const std::string input = fields.text("input context").value_or("");
     example.prompt = trimmed(input).empty() ? *request : *request + "\n\n" + input;
     example.completion = fields.text(kAnswerFields);
+    if (const OrderedJson& history = fields.take("history"); !history.empty() && history != "") {
+        addExchanges(history, example.conversation);
+        example = {.line = example.line, .conversation = example.asChat()};
+    }
     return true;
 }
 
@@ -159,9 +174,12 @@ Example exampleOf(const OrderedJson& given, std::size_t line, std::set<std::stri
     Example example{.line = line};
     if (!readChat(fields, example) &&
         (!fields.take("prompt").is_null() || !readInstruction(fields, example))) {
-        const std::optional<std::string> prompt = fields.text("prompt input text");
+        const std::optional<std::string> prompt = fields.text("prompt input text sentence");
+        if (!fields.take(kSecondTextFields).is_null()) {
+            throw Error("it is a pair of texts, and pairs are not read", "Give a model that reads one text.");
+        }
         if (!prompt) {
-            throw Error("it has no messages, prompt or instruction", kExampleAdvice);
+            throw Error("it has no field named messages, prompt, instruction or text", kExampleAdvice);
         }
         example = {.form = Example::Form::Completion,
                    .line = line,
@@ -281,6 +299,18 @@ void forEachExample(std::string_view text, std::set<std::string>& leftOut,
         take(std::move(example));
         return true;
     });
+}
+
+std::string recordsOfTable(const TextFile& table, std::size_t mostRows) {
+    OrderedJson records = OrderedJson::array();
+    for (std::size_t row = 0; row < std::min(table.segments, mostRows); ++row) {
+        OrderedJson record = OrderedJson::object();
+        for (const TextColumn& column : table.columns) {
+            record[column.name] = column.texts.front()->verbatim(row);
+        }
+        records.push_back(std::move(record));
+    }
+    return records.dump();
 }
 
 Error aboutExample(std::size_t line, const Error& error) {

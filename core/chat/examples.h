@@ -7,6 +7,8 @@
 
 namespace loupe {
 
+struct TextFile;
+
 /// One record of a fine-tuning set, or of a set of prompts.
 struct Example {
     enum class Form {
@@ -41,6 +43,9 @@ bool firstRecordHas(std::string_view text, std::string_view fields);
 /// `leftOut`.
 void forEachExample(std::string_view text, std::set<std::string>& leftOut,
                     const std::function<void(Example)>& take);
+
+/// A JSON list with a record for each row.
+std::string recordsOfTable(const TextFile& table, std::size_t mostRows = SIZE_MAX);
 
 /// The error as one about a record, though it may name the template's file.
 Error aboutExample(std::size_t line, const Error& error);

@@ -11,6 +11,10 @@ enum class TokenMethod { IntegratedGradients, InputTimesGradient, Occlusion };
 inline constexpr std::array kTokenMethodNames{"integrated-gradients", "input-x-gradient", "occlusion"};
 inline constexpr std::array kTokenMethodTitles{"Integrated gradients", "Input × gradient", "Occlusion"};
 
+/// A language model's logits rise and fall together from one text to another, and mean nothing by that.
+enum class ExplainedScore { Logit, LogProbability };
+inline constexpr std::array kExplainedScoreNames{"logit", "log-probability"};
+
 /// One of a model's decisions: the token after a prompt and what it has written since, a text's class, or a
 /// token's tag. Its tokens are those of the prompt, and then the written ones.
 struct Decision {
@@ -27,6 +31,7 @@ struct Decision {
 
 struct TokenMethodOptions {
     TokenMethod method = TokenMethod::IntegratedGradients;
+    ExplainedScore score = ExplainedScore::Logit;
     std::int64_t steps = 50;
 
     bool operator==(const TokenMethodOptions&) const = default;
@@ -42,9 +47,10 @@ struct Outcome {
 struct TokenAttribution {
     Outcome target;
     std::vector<Outcome> likeliest;
+    float score = 0;                 ///< the target's logit or log-probability
     std::vector<float> logits;       ///< of every class; empty where they are tokens
     std::vector<float> attributions; ///< a signed sum for each token
-    /// For integrated gradients: the logit less that at the baseline, which they should add up to.
+    /// For integrated gradients: the score less that at the baseline, which they should add up to.
     std::optional<float> expectedSum;
 
     /// How far they miss that, as a share of it. 0 for other methods.

@@ -19,7 +19,8 @@ std::vector<std::string> doubtsAboutScores(const TaggedText& tagged, const SpanS
     };
     if (scores.total.gold > 0 && scores.total.predicted > 0 &&
         std::ranges::none_of(scores.types, isOnBothSides)) {
-        doubts.emplace_back("The gold and the predicted tags have no type in common. Check their columns.");
+        doubts.emplace_back("The gold and the predicted tags have no type in common. Check their columns, "
+                            "and that both name the types alike.");
     }
     std::map<std::string, int> byLowerCase;
     for (const auto& [type, counts] : scores.types) {

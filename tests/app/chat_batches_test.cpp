@@ -42,6 +42,21 @@ private slots:
         QVERIFY(batch["warnings"].empty());
     }
 
+    void aTemplateThatDropsTheMessagesIsRefused() {
+        const Scratch scratch;
+        std::filesystem::copy(fixture("text_models/llama"), scratch / "model");
+        const std::vector<std::string> command{"batch", "build", "-", "--vocab", scratch / "model"};
+        scratch.write("model/chat_template.jinja", "{% for m in messages %}{{ m.role }}: {% for part in "
+                                                   "m.content %}{{ part.text }}{% endfor %}{% endfor %}");
+        const Outcome ofTexts = runProgram(command, kTwoChats);
+        QCOMPARE(ofTexts.status, 2);
+        QVERIFY2(ofTexts.err.contains("Write each content as a list of parts"), qPrintable(ofTexts.err));
+
+        scratch.write("model/chat_template.jinja", "{% for m in messages %}{{ m.role }}: {{ m.content | "
+                                                   "replace('Who', 'Which') }}<|done|>{% endfor %}");
+        QCOMPARE(runProgram(command, kTwoChats).status, 0);
+    }
+
     void aRealTemplateHasThemToo() {
         REQUIRE_FOLDER(model, downloaded("HuggingFaceTB/SmolLM2-135M-Instruct", downloadFailure, true));
         const Json batch = runProgram({"batch", "build", "-", "--vocab", model, "--json"}, kTwoChats).json();
@@ -68,6 +83,52 @@ private slots:
         QCOMPARE(built(completion, fixture("text_models/bart")),
                  "<|turn|>It left<|done|> = <|turn|> at ten<|done|>");
         VERIFY_REFUSED(runProgram({"batch", "build", "-"}, kTwoChats), "--vocab");
+    }
+
+    void anAnswerWithoutWeightIsNotTrained() {
+        const Scratch scratch;
+        std::filesystem::copy(fixture("text_models/llama"), scratch / "marked");
+        scratch.write("marked/chat_template.jinja",
+                      "{% for m in messages %}{% if m.role == 'user' %}{{ m.content }}{% else %}{% "
+                      "generation %}{{ m.content }}<|done|>{% endgeneration %}{% endif %}{% endfor %}");
+        const char* record =
+            R"({"messages": [{"role": "user", "content": "Hi"}, {"role": "assistant", "content": "No", "weight": 0},)"
+            R"({"role": "user", "content": "Hi"}, {"role": "assistant", "content": "Hello", "weight": 1}]})";
+        for (const Path& model : {fixture("text_models/llama"), scratch / "marked"}) {
+            const Json batch = runProgram({"batch", "build", "-", "--vocab", model, "--json"}, record).json();
+            QCOMPARE(spelledOut(batch["labels"][0], model).left(15),
+                     "|Hello<|done|>" + QString(model.filename() == "marked" ? "" : "|"));
+        }
+    }
+
+    void aHistoryIsTheEarlierTurns() {
+        const std::vector<std::string> command{"batch", "build", "-", "--vocab", fixture("text_models/llama"),
+                                               "--json"};
+        const char* record =
+            R"({"instruction": "When?", "output": "At ten", "history": [["Who left?", "The ferry."]]})";
+        QCOMPARE(runProgram(command, record).json()["labels"][0],
+                 runProgram(command, kTwoChats).json()["labels"][0]);
+    }
+
+    void aTableIsReadAsItsRecords() {
+        const Scratch scratch;
+        const Path model = fixture("text_models/llama");
+        const Path table =
+            scratch.write("set.csv", "Prompt,Completion\r\n\"Well, it left\",at ten\r\nThanks,Bye\r\n");
+        const Path records = scratch.write(
+            "set.json",
+            R"([{"prompt": "Well, it left", "completion": "at ten"}, {"prompt": "Thanks", "completion": "Bye"}])");
+        const auto labelsOf = [&](const Path& file) {
+            return runProgram({"batch", "build", file, "--vocab", model, "--chat", "--json"})
+                .json()["labels"];
+        };
+        QCOMPARE(spelledOut(labelsOf(table)[0], model), "|at ten<|done|>|");
+        QCOMPARE(labelsOf(table), labelsOf(records));
+        const Outcome written = runProgram({"generate", model, table, "--max-tokens", "4"});
+        QCOMPARE(written.status, 0);
+        QCOMPARE(written.out, runProgram({"generate", model, records, "--max-tokens", "4"}).out);
+        VERIFY_REFUSED(runProgram({"generate", model, scratch.write("bare.csv", "It left,1\nThanks,0\n")}),
+                       "Add a header row");
     }
 
     void answersThatAreCutOffAreCounted() {

@@ -112,6 +112,31 @@ private slots:
         VERIFY_BELOW(relativeError(attention.values, expected["attention"], 37 * attention.shape[0]), 1e-4);
     }
 
+    void logProbabilitiesAreExplainedAsByCaptum() {
+        const Json& expected = recordedOfTextModels()["models"]["llama"]["explained"]["of_log_probability"];
+        for (const char* method : {"input-x-gradient", "occlusion"}) {
+            const Outcome outcome = runProgram({"attribute", fixture("text_models/llama"), "-", "--json",
+                                                "--of", "log-probability", "--method", method},
+                                               recordedOfTextModels()["texts"][0]);
+            QVERIFY2(outcome.status == 0, qPrintable(outcome.err));
+            const Json found = outcome.json();
+            VERIFY_BELOW(relativeError(found["attributions"], expected[method]), 2e-3);
+            VERIFY_BELOW(std::abs(std::exp(found["score"].get<double>()) -
+                                  found["predictions"][0]["probability"].get<double>()),
+                         1e-6);
+        }
+    }
+
+    void pairsAreNotReadAsOneText() {
+        const std::vector<std::string> command{"attribute", fixture("text_models/roberta-lora"), "-"};
+        VERIFY_REFUSED(runProgram(command, "It left\tThe ferry is gone\n"), "each line has a tab");
+        VERIFY_REFUSED(runProgram(command, R"({"text": "It left", "text_pair": "It is gone"})"),
+                       "a pair of texts");
+        VERIFY_REFUSED(runProgram(command, R"({"premise": "It left", "hypothesis": "It is gone"})"),
+                       "a pair of texts");
+        QCOMPARE(runProgram(command, R"({"sentence": "It left"})").out, runProgram(command, "It left").out);
+    }
+
     void generationEqualsTransformers_data() { addTextModelsWith("generated"); }
     void generationEqualsTransformers() {
         REQUIRE_THIS_MODEL(model);

@@ -23,7 +23,12 @@ method = IntegratedGradients if method == "integrated-gradients" else InputXGrad
 print(method(logits).attribute(words, target=logits(words).argmax().item()).sum(-1))
 """
 CASES = [
-    ("distilbert/distilbert-base-uncased-finetuned-sst-2-english", "SequenceClassification", 32, "integrated-gradients"),
+    (
+        "distilbert/distilbert-base-uncased-finetuned-sst-2-english",
+        "SequenceClassification",
+        32,
+        "integrated-gradients",
+    ),
     ("HuggingFaceTB/SmolLM2-135M-Instruct", "CausalLM", 2000, "input-x-gradient"),
 ]
 
@@ -33,7 +38,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         text = Path(scratch) / "text.txt"
         for name, task, tokens, method in CASES:
-            folder = snapshot_download(name, allow_patterns=["*config.json", "tokenizer.json", "vocab.txt", "model.safetensors"])
+            folder = snapshot_download(
+                name, allow_patterns=["*config.json", "tokenizer.json", "vocab.txt", "model.safetensors"]
+            )
             tokenizer = transformers.AutoTokenizer.from_pretrained(folder)
             words = " ".join(ted.split()[:tokens])
             text.write_text(tokenizer.decode(tokenizer(words).input_ids[:tokens], skip_special_tokens=True))

@@ -36,9 +36,11 @@ void DecisionFocus::chooseMethod(TokenMethod method) {
 }
 
 /// A decoder's norms make it jump just beside a baseline of zeros, where the integral hardly converges.
-TokenMethod DecisionFocus::method() const {
+TokenMethodOptions DecisionFocus::options() const {
     const bool isEncoder = !m_model || m_model->facts().form == TextForm::Encoder;
-    return m_chosenMethod.value_or(isEncoder ? TokenMethod::IntegratedGradients : TokenMethod::Occlusion);
+    const bool scoresTokens = m_model && m_model->facts().scoresTokens();
+    return {m_chosenMethod.value_or(isEncoder ? TokenMethod::IntegratedGradients : TokenMethod::Occlusion),
+            scoresTokens ? ExplainedScore::LogProbability : ExplainedScore::Logit};
 }
 
 QString DecisionFocus::targetName() const {
@@ -55,12 +57,12 @@ void DecisionFocus::start() {
             emit changed();
         };
         m_work.startInParts(
-            [model = m_model->model, decision = *m_decision, method = method()](const Progress& progress,
-                                                                                const auto& deliver) {
+            [model = m_model->model, decision = *m_decision, options = options()](const Progress& progress,
+                                                                                  const auto& deliver) {
                 Found found{std::make_shared<const DecisionInside>(model->lookInside(decision, progress))};
                 deliver(found);
                 found.attribution =
-                    std::make_shared<const TokenAttribution>(model->attribute(decision, {method}, progress));
+                    std::make_shared<const TokenAttribution>(model->attribute(decision, options, progress));
                 return found;
             },
             take, take);

@@ -24,7 +24,7 @@ public:
     const std::shared_ptr<const NamedTextModel>& model() const { return m_model; }
     /// With its target, once that is known.
     const std::optional<Decision>& decision() const { return m_decision; }
-    TokenMethod method() const;
+    TokenMethodOptions options() const;
     const Found& found() const { return m_found; }
     bool isWorking() const { return m_work.isRunning(); }
     /// What each of the decision's tokens adds to its text.

@@ -11,8 +11,10 @@
 namespace loupe {
 namespace {
 
-/// A special token often outweighs all the words, which would then stay blank.
-float strongestWordIn(const std::vector<float>& values, const std::vector<bool>& isSpecial) {
+/// A special token often outweighs all the words, which would then stay blank. So does the last token before
+/// a next one.
+float strongestWordIn(std::span<const float> values, const std::vector<bool>& isSpecial, bool skipsLast) {
+    values = values.first(values.size() - (skipsLast && values.size() > 1 ? 1 : 0));
     float strongest = 1e-12F;
     for (std::size_t token = 0; token < values.size(); ++token) {
         strongest = std::max(strongest, isSpecial[token] ? 0 : std::abs(values[token]));
@@ -27,7 +29,7 @@ EvidenceView::EvidenceView(DecisionFocus& focus)
       m_tokens(new TokenText(tr("Evidence"))), m_remark(makeParagraph({}, "note")),
       m_table(new RecordTable(tr("Strongest tokens"), {{tr("Token")},
                                                        {tr("Place"), RecordColumn::Number, 58},
-                                                       {tr("Logit"), RecordColumn::Number, 72}})) {
+                                                       {tr("Effect"), RecordColumn::Number, 72}})) {
     for (const char* title : kTokenMethodTitles) {
         m_method->addItem(QString::fromUtf8(title));
     }
@@ -58,7 +60,9 @@ void EvidenceView::refresh() {
     for (const TokenId id : m_focus.decision() ? m_focus.decision()->tokens() : std::vector<TokenId>()) {
         isSpecial.push_back(m_focus.model()->tokenizer->vocabulary.controls.contains(id));
     }
-    const auto look = [values, isSpecial, scale = strongestWordIn(values, isSpecial)](std::size_t token) {
+    const bool writes = found && m_focus.model()->facts().head == TextHead::NextToken;
+    const auto look = [values, isSpecial,
+                       scale = strongestWordIn(values, isSpecial, writes)](std::size_t token) {
         const float share = values.empty() ? 0 : std::clamp(values[token] / scale, -1.0F, 1.0F);
         const QColor colour = share > 0 ? seriesColour(0) : theme().error;
         return TokenText::Look{
@@ -71,18 +75,19 @@ void EvidenceView::refresh() {
     };
     m_tokens->mark(std::nullopt);
     m_tokens->setContent({m_focus.texts(), look, readout});
-    m_method->setCurrentIndex(static_cast<int>(m_focus.method()));
+    m_method->setCurrentIndex(static_cast<int>(m_focus.options().method));
     m_heading->setText(found                 ? tr("What spoke for %1").arg(m_focus.targetName())
                        : m_focus.isWorking() ? tr("Weighing the tokens…")
                        : m_focus.decision()  ? tr("Stopped. Choose a method to start again")
                                              : QString());
     const std::string doubt = found ? doubtAboutSum(*found) : "";
+    const char* score = kExplainedScoreNames.at(static_cast<std::size_t>(m_focus.options().score));
     m_remark->setText(!found ? QString()
                       : doubt.empty()
-                          ? tr("Teal speaks for it, and red against. Special tokens are grey, and do "
-                               "not set the scale.")
+                          ? tr("Teal raises its %1, and red lowers it. Special tokens are grey.").arg(score)
                           : tr("The integral has not converged: these do not add up to the change in "
-                               "the logit. Use occlusion."));
+                               "its %1. Use occlusion.")
+                                .arg(score));
     listStrongest(values);
 }
 

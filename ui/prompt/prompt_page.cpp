@@ -168,7 +168,7 @@ std::vector<Export> PromptPage::exports() const {
                                       .decision = *m_focus.decision(),
                                       .attribution = *m_focus.found().attribution,
                                       .inside = *m_focus.found().inside};
-            return jsonText(jsonOf(*m_focus.model(), text, m_focus.method())) + '\n';
+            return jsonText(jsonOf(*m_focus.model(), text, m_focus.options())) + '\n';
         }));
     }
     if (m_focus.found().inside && m_heads->isVisible()) {
@@ -206,7 +206,7 @@ CommandLine PromptPage::commandLine() const {
          .answer = fmt::format("{}", fmt::join(std::span(texts).last(decision->written.size()), "")),
          .target = std::to_string(*decision->target),
          .place = decision->place.value_or(-1),
-         .options = {m_focus.method()}});
+         .options = m_focus.options()});
 }
 
 } // namespace loupe

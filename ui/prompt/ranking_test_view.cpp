@@ -74,7 +74,7 @@ void RankingTestView::showTrust(const TokenTrust& trust) {
     m_verdict->setText(shown(trust.describe()));
     m_about->setText(
         tr("%1 for %2, on this text alone. Special tokens stay in place.")
-            .arg(QString::fromUtf8(kTokenMethodTitles.at(static_cast<std::size_t>(m_focus.method()))),
+            .arg(QString::fromUtf8(kTokenMethodTitles.at(static_cast<std::size_t>(m_focus.options().method))),
                  m_focus.targetName()));
     const auto curvesOf = [](const TokenCurves& curves) {
         return std::vector<LineChart::Curve>{{tr("random"), curves.randomMean(), true},

@@ -294,10 +294,10 @@ private:
 
 } // namespace
 
-bool holdsAnswers(std::string_view text) {
+bool holdsAnswers(std::string_view text, const DataOptions& options) {
     const std::optional<Example> first = firstExampleIn(text);
     return first && (first->form == Example::Form::Chat || first->hasAnswer()) &&
-           !firstRecordHas(text, "text sentence content");
+           (options.isChat || !firstRecordHas(text, "text sentence content"));
 }
 
 void readAnswers(std::string_view text, const DataOptions& options, const Progress& progress, DataSet& data) {

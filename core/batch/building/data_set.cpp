@@ -8,6 +8,7 @@
 #include "core/batch/reading/field_names.h"
 #include "core/batch/reading/roles.h"
 #include "core/batch/reading/saved_batches.h"
+#include "core/chat/examples.h"
 #include "core/tensor/in_memory.h"
 #include "core/text/input/columns.h"
 #include "core/text/input/workbook.h"
@@ -35,9 +36,11 @@ const Segments& chosenTexts(const TextFile& file, const std::string& name) {
         std::vector<std::string> names;
         std::ranges::transform(file.columns, std::back_inserter(names),
                                [](const TextColumn& each) { return inQuotes(each.name); });
-        throw Error(name.empty() ? "its names do not tell which column holds the text"
-                                 : "it has no column " + inQuotes(name),
-                    fmt::format("Choose with --column. It has {}.", fmt::join(names, ", ")));
+        throw Error(
+            name.empty() ? "its names do not tell which column holds the text"
+                         : "it has no column " + inQuotes(name),
+            fmt::format("Choose with --column. It has {}.{}", fmt::join(names, ", "),
+                        name.empty() ? " To train on answers, name two of them prompt and completion." : ""));
     }
     if (!column->fault.empty() || column->texts.size() > 1) {
         throw Error(column->fault.empty() ? inQuotes(column->name) + " holds lists of words" : column->fault,
@@ -200,11 +203,8 @@ void readTextOrIds(TextSource source, const DataOptions& options, const Progress
     if (input == "ids") {
         return readIdLists(content, options.column, progress, data);
     }
-    if (options.column.empty() && holdsAnswers(content)) {
+    if (options.column.empty() && holdsAnswers(content, options)) {
         return readAnswers(checkedUtf8(std::move(*source.content)), options, progress, data);
-    }
-    if (options.isChat) {
-        throw Error("it holds plain texts, and a chat needs a prompt and its answer", "Leave --chat out.");
     }
     source.columns.candidates =
         options.column.empty() ? std::vector<std::string>(kTextColumnNames.begin(), kTextColumnNames.end())
@@ -212,6 +212,12 @@ void readTextOrIds(TextSource source, const DataOptions& options, const Progress
     const TextFile file = readText(source, progress);
     source.content.reset();
     data.warnings = file.warnings;
+    if (options.column.empty() && file.isTable() && holdsAnswers(recordsOfTable(file, 1), options)) {
+        return readAnswers(recordsOfTable(file), options, progress, data);
+    }
+    if (options.isChat) {
+        throw Error("it holds plain texts, and a chat needs a prompt and its answer", "Leave --chat out.");
+    }
     if (file.format == TextFormat::Lines && !options.column.empty()) {
         throw Error("a column was chosen, but the file was read as plain lines",
                     "Name it .csv, .tsv or .jsonl.");

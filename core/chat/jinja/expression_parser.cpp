@@ -235,6 +235,8 @@ std::vector<Expression> ExpressionParser::withArguments(Expression first) {
             const std::string name = expect(Lexeme::Kind::Name);
             expect("=");
             parts.push_back(node(Kind::Keyword, partsOf(expression()), name));
+        } else if (accept("**")) {
+            parts.push_back(node(Kind::Keyword, partsOf(expression())));
         } else {
             parts.push_back(expression());
         }

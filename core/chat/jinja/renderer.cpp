@@ -294,7 +294,17 @@ private:
         const Value first = evaluate(expression.parts.front(), scope);
         Arguments arguments{m_budget};
         for (const Expression& argument : std::span(expression.parts).subspan(1)) {
-            if (argument.kind == Expression::Kind::Keyword) {
+            if (argument.kind == Expression::Kind::Keyword && argument.name.empty()) {
+                const Value mapping = evaluate(argument, scope);
+                if (!mapping.isMapping()) {
+                    throw mapping.unfitFor("a mapping");
+                }
+                m_budget.spend(mapping.dict()->items.size());
+                for (const auto& [name, value] : mapping.dict()->items) {
+                    m_budget.spend(name.text().size());
+                    arguments.named.emplace_back(name.text(), value);
+                }
+            } else if (argument.kind == Expression::Kind::Keyword) {
                 arguments.named.emplace_back(argument.name, evaluate(argument, scope));
             } else {
                 arguments.positional.push_back(evaluate(argument, scope));

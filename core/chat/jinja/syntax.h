@@ -17,7 +17,7 @@ struct Expression {
         Call,     ///< of its first part, with the others
         Filter,   ///< the same, named by `name`
         Test,     ///< the same
-        Keyword,  ///< an argument of those, with its `name`
+        Keyword,  ///< an argument of those, with its `name`. Without one it is a mapping of such, as after **
         Operator, ///< `name` is its symbol
         Not,
         And,

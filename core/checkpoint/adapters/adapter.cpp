@@ -75,14 +75,26 @@ constexpr auto kFactorKeys = std::to_array<FactorKey>({
     {".lora_magnitude_vector.weight", &LowRankUpdate::magnitude},
 });
 
+/// With its embeddings, PEFT saves a module that it trained whole three times: under the plain name, again
+/// under its wrapper's, and as it was before training.
+bool isSpareCopy(const std::string& name, const Checkpoint& checkpoint) {
+    static const NameFilter kCopy(R"((?<=\.)(original_module|modules_to_save(\.default)?)\.)");
+    return kCopy.matches(name) &&
+           (contains(name, ".original_module.") ||
+            std::ranges::count(checkpoint.tensors, kCopy.replaced(name, ""), &NamedTensor::name) > 0);
+}
+
 void sortTensors(const Checkpoint& checkpoint, Adapter& adapter) {
     static const NameFilter kWrappers(
         R"(^(base_model\.model\.)+|(?<![^.])(_orig_mod|base_layer|modules_to_save(\.default)?)\.|(?<=lora_[AB])\.default)");
-    static const NameFilter kOfOtherMethod(R"(lora_|trainable_tokens|original_module)");
+    static const NameFilter kOfOtherMethod(R"(lora_|trainable_tokens)");
     std::map<std::string, LowRankUpdate> updates;
     for (const auto& [name, tensor] : checkpoint.tensors) {
         inTensor(name, [&, &stored = tensor] { refuseUnreadable(*stored); });
         const std::string key = kWrappers.replaced(name, "");
+        if (isSpareCopy(name, checkpoint)) {
+            continue;
+        }
         const auto* factor = std::ranges::find_if(
             kFactorKeys, [&](const FactorKey& one) { return key.ends_with(one.ending); });
         if (factor != kFactorKeys.end()) {

@@ -30,6 +30,8 @@ void bindAttributeOptions(AttributeRequest& request, OptionTable& table) {
     table.text("--answer", request.answer, "TEXT", "What the model has written already, before that token");
     table.number("--token", request.place, 0, INT32_MAX,
                  "The place of the token that is tagged or filled in, from 0");
+    table.enumChoice("--of", request.options.score, kExplainedScoreNames,
+                     "By default its logit. For a next token, log-probability is the more telling");
     table.enumChoice("--method", request.options.method, kTokenMethodNames,
                      "By default integrated-gradients");
     table.number("--steps", request.options.steps, 1, 5000, "Of integrated gradients").withDefault();
@@ -66,7 +68,7 @@ Decision decisionFor(const AttributeRequest& request, const NamedTextModel& name
                             ? "this model tags every token, so one must be chosen"
                             : fmt::format("line {} has no {} for the model to fill in", line,
                                           facts.mask == kNoToken ? "mask" : named.nameOf(facts.mask)),
-                        "Give a token's place with --token. The first, often [CLS], is 0.")
+                        "Give a token's place with --token. They count from 0, with the special tokens.")
                 .mendedBy("--token");
         }
     }
@@ -236,16 +238,17 @@ void run(const AttributeRequest& request, const Progress& progress,
     }
 }
 
-JsonLine jsonOf(const NamedTextModel& model, const AttributedText& text, TokenMethod method) {
+JsonLine jsonOf(const NamedTextModel& model, const AttributedText& text, const TokenMethodOptions& options) {
     const TokenAttribution& found = text.attribution;
     const std::vector<TokenId> ids = text.decision.tokens();
     JsonLine result{{"line", text.line},
                     {"tokens", JsonLine::array()},
                     {"ids", ids},
-                    {"method", kTokenMethodNames.at(static_cast<std::size_t>(method))},
+                    {"method", kTokenMethodNames.at(static_cast<std::size_t>(options.method))},
+                    {"of", kExplainedScoreNames.at(static_cast<std::size_t>(options.score))},
                     {"target", found.target.index},
                     {"target_label", model.nameOf(found.target.index)},
-                    {"score", found.target.logit},
+                    {"score", found.score},
                     {"predictions", outcomesJson(model, found.likeliest)},
                     {"attributions", found.attributions}};
     const Vocabulary& vocabulary = model.tokenizer->vocabulary;

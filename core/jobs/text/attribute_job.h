@@ -60,6 +60,6 @@ std::optional<std::int64_t> firstMaskIn(const Prompt& prompt, const TextModelFac
 /// Empty unless integrated gradients miss the sum that they should have.
 std::string doubtAboutSum(const TokenAttribution& attribution);
 
-JsonLine jsonOf(const NamedTextModel& model, const AttributedText& text, TokenMethod method);
+JsonLine jsonOf(const NamedTextModel& model, const AttributedText& text, const TokenMethodOptions& options);
 
 } // namespace loupe

@@ -10,6 +10,13 @@
 namespace loupe {
 namespace {
 
+bool isTabbed(const std::vector<std::string_view>& lines) {
+    const auto hasTab = [](std::string_view line) { return contains(trimmed(line), "\t"); };
+    return std::ranges::any_of(lines, hasTab) && std::ranges::all_of(lines, [&](std::string_view line) {
+               return hasTab(line) || trimmed(line).empty();
+           });
+}
+
 class PromptReader {
 public:
     PromptReader(const TextModel& model, const ChatOptions& options, const std::string& prefix,
@@ -17,7 +24,13 @@ public:
         : m_model(model), m_options(options), m_prefix(checkedUtf8(prefix)), m_read{std::move(name)} {}
 
     ReadPrompts fromLines(const TextFile& file) && {
-        for (const std::string_view line : linesOf(file)) {
+        const std::vector<std::string_view> lines = linesOf(file);
+        if (m_model.facts().head == TextHead::Classes && isTabbed(lines)) {
+            throw Error(
+                "each line has a tab, as if it held a label or a second text",
+                "Give one text on each line, or a .tsv with a column named text. Pairs are not read.");
+        }
+        for (const std::string_view line : lines) {
             add({.form = Example::Form::Completion,
                  .line = m_read.texts.size() + 1,
                  .prompt = std::string(line)});
@@ -40,6 +53,15 @@ public:
                 fmt::format("Not part of the prompts: {}.", listNames({leftOut.begin(), leftOut.end()}, 8)));
         }
         return std::move(m_read);
+    }
+
+    ReadPrompts fromTable(const TextFile& table, const Progress& progress) && {
+        if (!table.hasNames) {
+            throw Error("no column is named prompt, instruction or text",
+                        "Add a header row. To give whole lines, name the file .txt.");
+        }
+        m_read.warnings = table.warnings;
+        return std::move(*this).fromRecords(recordsOfTable(table), progress);
     }
 
 private:
@@ -124,10 +146,15 @@ ReadPrompts readPrompts(TextSource source, const TextModel& model, const ChatOpt
         }
         refuseOtherFormat(*source.content);
         PromptReader reader(model, options, prefix, source.name);
-        const bool isNamedJson = lowerCase(Path(source.name).extension().string()).starts_with(".json");
+        const std::string suffix = lowerCase(Path(source.name).extension().string());
+        if (isOneOf(suffix, ".csv .tsv .xlsx")) {
+            source.columns.candidates = {"prompt", "instruction", "question", "query", "text", "sentence"};
+            return std::move(reader).fromTable(readText(source, progress), progress);
+        }
         if (!isWorkbook(*source.content)) {
             const std::string text = decodedText(*source.content);
-            if (!trimmed(text).empty() && (isNamedJson || firstExampleIn(text))) {
+            if (!trimmed(text).empty() && (suffix.starts_with(".json") || firstExampleIn(text) ||
+                                           firstRecordHas(text, "text sentence1 premise"))) {
                 return std::move(reader).fromRecords(text, progress);
             }
         }

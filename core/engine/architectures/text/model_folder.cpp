@@ -29,6 +29,13 @@ Json configIn(const Path& path) {
                     "Name its base as the model, and this folder with --adapter.");
     }
     if (!isFile(folderOfModel(path) / "config.json")) {
+        for (const auto& entry : std::filesystem::directory_iterator(folderOfModel(path) / ".")) {
+            if (entry.path().filename().string().starts_with("checkpoint-")) {
+                throw Error("this is the folder of a whole run",
+                            fmt::format("Give one of its checkpoints, such as {}.",
+                                        inQuotes(entry.path().filename().string())));
+            }
+        }
         throw Error("there is no config.json, which tells the architecture",
                     std::string(kSaveAdvice) + " A LAC model needs its word.dic and tag.dic.");
     }

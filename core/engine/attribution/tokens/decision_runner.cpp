@@ -159,11 +159,10 @@ at::Tensor DecisionRunner::logitsAt(const at::Tensor& strengths) const {
     return logits;
 }
 
-at::Tensor DecisionRunner::gradientsAt(const at::Tensor& strengths, std::int64_t target) const {
+at::Tensor DecisionRunner::gradientsAt(const at::Tensor& strengths, const Score& score) const {
     const std::vector<at::Tensor> byStack = stagedGradients(
         m_graph, inputsFor(strengths), m_strengths, cutsFor(strengths.size(0)),
-        [&](const at::Tensor& hidden) { return headOn(hidden.select(1, m_place)).select(1, target).sum(); },
-        m_progress);
+        [&](const at::Tensor& hidden) { return score(headOn(hidden.select(1, m_place))).sum(); }, m_progress);
     at::Tensor gradients = at::full_like(strengths, 0);
     gradients.narrow(1, 0, byStack[0].size(1)).add_(byStack[0].squeeze(2).cpu());
     if (byStack.size() > 1) {

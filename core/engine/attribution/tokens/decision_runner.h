@@ -19,8 +19,10 @@ public:
 
     /// [rows, classes]
     at::Tensor logitsAt(const at::Tensor& strengths) const;
-    /// Of one class's logit. [rows, tokens]
-    at::Tensor gradientsAt(const at::Tensor& strengths, std::int64_t target) const;
+    /// From logits [rows, classes] to what is explained [rows].
+    using Score = std::function<at::Tensor(const at::Tensor&)>;
+    /// [rows, tokens]
+    at::Tensor gradientsAt(const at::Tensor& strengths, const Score& score) const;
     /// Runs the text as it is, and shows the values to `observe`. The last stack's output is returned.
     at::Tensor watch(const Observer& observe) const;
     /// From some blocks' outputs [..., width].
