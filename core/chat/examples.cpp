@@ -67,7 +67,8 @@ OrderedJson messageOf(OrderedJson message) {
     if (!message.is_object() || !message.contains("role") || !message["role"].is_string()) {
         throw Error("a message has no role", kExampleAdvice);
     }
-    if (!message.contains("content") && !message.contains("tool_calls")) {
+    if (message.value("content", OrderedJson()).is_null() &&
+        message.value("tool_calls", OrderedJson()).empty()) {
         throw Error("a message has no content", kExampleAdvice);
     }
     const std::string role = lowerCase(message["role"].get<std::string>());
@@ -157,9 +158,11 @@ bool readInstruction(ExampleFields& fields, Example& example) {
     const std::string input = fields.text("input context").value_or("");
     example.prompt = trimmed(input).empty() ? *request : *request + "\n\n" + input;
     example.completion = fields.text(kAnswerFields);
-    if (const OrderedJson& history = fields.take("history"); !history.empty() && history != "") {
+    if (const OrderedJson& history = fields.take("history"); history.is_structured() && !history.empty()) {
         addExchanges(history, example.conversation);
         example = {.line = example.line, .conversation = example.asChat()};
+    } else if (history.is_string() && !trimmed(history.get<std::string>()).empty()) {
+        throw Error("its history is a text, and not a list of turns", "Write the turns as messages.");
     }
     return true;
 }

@@ -46,6 +46,7 @@ private slots:
         const Json evidence = readJsonFile(scratch / "evidence.json");
         QCOMPARE(evidence["ids"].back().get<int>(), written[0].get<int>());
         QCOMPARE(evidence["target"].get<int>(), written[1].get<int>());
+        QCOMPARE(qt(evidence["of"].get<std::string>()), "log-probability");
         const std::int64_t tokens = std::ssize(evidence["ids"]);
 
         app.chooseTab("View", "Attention");
@@ -86,6 +87,15 @@ private slots:
         app.settle();
         VERIFY_CONTAINS(app.visibleText(),
                         "What spoke for “" + evidence["predictions"][2]["label"].get<std::string>());
+    }
+
+    void aDroppedFileSaysWhatWasLeftOfIt() {
+        const Scratch scratch;
+        WindowDriver app;
+        app.press(QKeySequence("Ctrl+8"));
+        app.drop({fixture("text_models/bert-classes"), scratch.write("texts.txt", "\nIt left\nThanks\n")});
+        QCOMPARE(app.find<QPlainTextEdit>("Prompt").toPlainText(), "It left");
+        VERIFY_CONTAINS(app.visibleText(), "the first of 2 lines in texts.txt");
     }
 
     void aTextPastTheLimitIsKeptAndNamed() {

@@ -76,6 +76,7 @@ QLineEdit* PromptPanel::makeField(const QString& name, const QString& placeholde
 void PromptPanel::submit(const PromptSession::Edit& edit) {
     m_session.change([&](PromptRequest& request) {
         request.text = m_submitted = m_text->toPlainText().toStdString();
+        request.textRemark.clear();
         if (edit) {
             edit(request);
         }

@@ -72,6 +72,9 @@ PromptResult answerFor(const PromptRequest& request, const PromptResult& earlier
         return result;
     }
     loadRequestedModel(result, earlier, progress);
+    if (!request.textRemark.empty()) {
+        result.warnings.push_back(request.textRemark);
+    }
     try {
         if (!trimmed(request.text).empty() && result.writes()) {
             writeAnswer(result, progress, showPartial);
@@ -108,10 +111,14 @@ void PromptSession::open(const std::string& model, const std::string& adapter, c
         }
         if (!textFile.empty()) {
             const SharedTextFile file = readTextNamed(textFile, TextFormat::Lines, {}, progress);
-            const std::vector<std::string_view> lines = linesOf(*file);
-            const auto first =
-                std::ranges::find_if(lines, [](std::string_view line) { return !trimmed(line).empty(); });
-            request.text = first == lines.end() ? "" : *first;
+            std::vector<std::string_view> lines = linesOf(*file);
+            std::erase_if(lines, [](std::string_view line) { return trimmed(line).empty(); });
+            request.text = lines.empty() ? "" : lines.front();
+            request.textRemark = lines.size() < 2
+                                     ? ""
+                                     : fmt::format("This is the first of {} in {}. The subcommands attribute "
+                                                   "and generate take them all.",
+                                                   formatCount(std::ssize(lines), "line"), file->shortName());
         }
     });
 }

@@ -9,6 +9,8 @@ struct PromptRequest {
     std::string model;
     std::string adapter;
     std::string text;
+    /// What the text leaves out of the file that it came from.
+    std::string textRemark;
     std::string system;
     /// Where the model has a chat template.
     bool wantsChat = true;

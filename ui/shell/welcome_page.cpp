@@ -83,9 +83,8 @@ WelcomePage::WelcomePage(JobRunner& /*runner*/)
 
 QWidget* WelcomePage::makeDropZone() {
     auto* zone = new EmptyState("open", tr("Drop files anywhere in this window"),
-                                tr("A checkpoint, two to compare, a training run, a classifier with photos, "
-                                   "a saved batch, tagged text, a language model, or a model's "
-                                   "output with its reference."));
+                                tr("Checkpoints, a training run, a classifier with photos, a language model, "
+                                   "a batch, tagged text, or outputs with references."));
     zone->setProperty("surface", "drop");
     connect(zone->addButton(tr("Open files…")), &QPushButton::clicked, this, &Page::browseRequested);
     return zone;

@@ -217,9 +217,10 @@ void run(const AttributeRequest& request, const Progress& progress,
         throw Error("it has no text", "Write one text on each line.", read.name);
     }
     for (AttributedText& waiting : texts) {
+        const bool isFirst = &waiting == texts.data();
         AttributedText text = std::move(waiting);
         if (!request.attention.empty()) {
-            text.attentionFile = attentionFileFor(request.attention, text.line, &waiting == texts.data());
+            text.attentionFile = attentionFileFor(request.attention, text.line, isFirst);
             refuseToOverwrite(model.facts().files, {text.attentionFile});
             refuseToOverwrite({request.text}, {text.attentionFile});
             const FloatArray weights = model.attention(text.decision, {}, progress);

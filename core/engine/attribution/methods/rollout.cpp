@@ -23,7 +23,7 @@ bool isFusedAttention(const Node& node) {
 }
 
 /// The fused operator does not return its weights, so they are computed again from its query and key.
-at::Tensor attentionWeights(const Node& node, const std::map<Slot, at::Tensor>& values) {
+at::Tensor weightsOfAttentionNode(const Node& node, const std::map<Slot, at::Tensor>& values) {
     if (!isFusedAttention(node)) {
         return values.at(node.results.front());
     }
@@ -67,7 +67,7 @@ at::Tensor attentionRollout(Attribution& attribution) {
     });
     at::Tensor flow;
     for (const Node* node : blocks) {
-        const at::Tensor weights = attentionWeights(*node, values);
+        const at::Tensor weights = weightsOfAttentionNode(*node, values);
         const std::int64_t tokens = flow.defined() ? flow.size(0) : weights.size(-1);
         if ((weights.dim() > 3 && weights.size(0) > 1) || weights.size(-1) != tokens ||
             weights.size(-2) != tokens || !tokenGrid(graph, tokens)) {
