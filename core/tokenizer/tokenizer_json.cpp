@@ -21,7 +21,7 @@ void readTemplate(const Json& description, SubwordTokenizer& tokenizer) {
             continue;
         }
         for (const Json& id : description.at("special_tokens").at(token).at("ids")) {
-            side->push_back(id);
+            side->push_back(wholeNumberIn(id));
         }
     }
 }
@@ -31,8 +31,8 @@ void readPostProcessor(const Json& description, SubwordTokenizer& tokenizer, Tok
     if (type == "TemplateProcessing") {
         readTemplate(description, tokenizer);
     } else if (type == "BertProcessing" || type == "RobertaProcessing") {
-        tokenizer.opening.push_back(description.at("cls").at(1));
-        tokenizer.closing.push_back(description.at("sep").at(1));
+        tokenizer.opening.push_back(wholeNumberIn(description.at("cls").at(1)));
+        tokenizer.closing.push_back(wholeNumberIn(description.at("sep").at(1)));
     } else if (type != "ByteLevel" && type != "Sequence" && !description.is_null()) {
         throw unsupportedPart("post-processor", type,
                               "TemplateProcessing, BertProcessing, RobertaProcessing and ByteLevel");

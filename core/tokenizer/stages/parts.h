@@ -58,9 +58,15 @@ bool appendAsBytes(const Vocabulary& vocabulary, std::string_view word, ByteSpan
 
 Error unsupportedPart(std::string_view stage, std::string_view type, std::string_view supported);
 
+/// Throws for a fraction or a number past 32 bits, which a cast would change in silence.
+std::int32_t wholeNumberIn(const Json& value);
+
 template <class Setting>
 Setting settingOf(const Json& description, const char* key, const Setting& usual) {
     const Json& value = member(description, key);
+    if constexpr (std::is_integral_v<Setting> && !std::same_as<Setting, bool>) {
+        return value.is_null() ? usual : wholeNumberIn(value);
+    }
     return value.is_null() ? usual : value.get<Setting>();
 }
 

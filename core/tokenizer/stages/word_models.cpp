@@ -16,9 +16,17 @@ Error unsupportedPart(std::string_view stage, std::string_view type, std::string
         fmt::format("These are: {}. For any other, pass a plain vocabulary or lists of ids.", supported));
 }
 
+std::int32_t wholeNumberIn(const Json& value) {
+    if (!value.is_number_integer() || std::abs(value.get<double>()) > INT32_MAX) {
+        throw damagedFile(fmt::format("it has {} where an id or a count belongs",
+                                      value.is_number() ? value.dump() : "no number"));
+    }
+    return value;
+}
+
 void readTokenIds(const Json& description, Vocabulary& vocabulary) {
     for (const auto& [token, id] : description.at("vocab").items()) {
-        vocabulary.add(token, id);
+        vocabulary.add(token, wholeNumberIn(id));
     }
     vocabulary.unknown = vocabulary.find(textSetting(description, "unk_token"));
 }
@@ -90,7 +98,8 @@ WordModel makeWordModel(const Json& description, Vocabulary& vocabulary) {
     return type == "WordLevel"
                ? wholeWordsOver(vocabulary)
                : wordPieceOver(vocabulary, textSetting(description, "continuing_subword_prefix"),
-                               settingOf(description, "max_input_chars_per_word", 100U));
+                               static_cast<std::uint32_t>(std::clamp(
+                                   settingOf(description, "max_input_chars_per_word", 100.0), 0.0, 1e9)));
 }
 
 } // namespace loupe

@@ -98,6 +98,12 @@ private slots:
         VERIFY_FAILS(withPart("pre_tokenizer", {{"type", "UnicodeScripts"}}),
                      "pre-tokenizer \"UnicodeScripts\"");
         VERIFY_FAILS(withPart("model", {{"type", "Morphs"}}), "model \"Morphs\"");
+        for (const Json& id : {Json(1.5), Json(1e48), Json(1LL << 32)}) {
+            VERIFY_FAILS(withPart("model", {{"type", "WordLevel"}, {"vocab", {{"cat", id}}}}),
+                         "where an id or a count belongs");
+            VERIFY_FAILS(withPart("added_tokens", Json::array({{{"content", "<new>"}, {"id", id}}})),
+                         "where an id or a count belongs");
+        }
         VERIFY_FAILS(withPart("model", {{"type", "BPE"}}), "not a whole tokenizer");
         VERIFY_FAILS(openTokenizer(scratch.write("config.json", R"({"model_type": "bert"})")),
                      "neither a tokenizer nor a vocabulary");
