@@ -42,7 +42,9 @@ std::vector<std::string> argumentsOf(int count, char** words) {
 
 /// For downloads and picture plugins. A drawing needs fonts too, but no display.
 std::unique_ptr<QCoreApplication> applicationFor(const CLI::App& parser, int& count, char** words) {
-    if (parser.get_name() != "model" || parser.count("--output") == 0) {
+    const bool draws = (parser.get_name() == "model" && parser.count("--output") > 0) ||
+                       (parser.get_name() == "saliency" && parser.count("--figure") > 0);
+    if (!draws) {
         return std::make_unique<QCoreApplication>(count, words);
     }
     qputenv("QT_QPA_PLATFORM", "offscreen");

@@ -1,115 +1,261 @@
 #include "app/engine_start.h"
+#include "app/saliency_printing.h"
 #include "app/subcommands.h"
 #include "app/terminal.h"
+#include "core/base/lists.h"
+#include "core/base/output_file.h"
 #include "core/base/text.h"
-#include "core/jobs/saliency/saliency_picture.h"
+#include "core/jobs/saliency/channel_patches.h"
+#include "core/jobs/saliency/folder_report.h"
+#include "core/jobs/saliency/saliency_figure.h"
 #include "core/jobs/saliency/saliency_series.h"
+#include "core/jobs/saliency/shard_lines.h"
+#include "core/jobs/saliency/stored_line.h"
 
-#include <cmath>
+#include <fmt/ranges.h>
 
 namespace loupe {
 namespace {
 
-void printFound(const SaliencyResult& result) {
-    const Explanation& explanation = result.explanation;
-    std::vector<std::vector<std::string>> rows;
-    const bool isSegmented = explanation.task == Task::Segmentation;
-    for (const auto& [index, label, figure] :
-         isSegmented ? explanation.found.segments : explanation.predictions) {
-        rows.push_back({formatOutput(explanation.task, figure) + (isSegmented ? " of the pixels" : ""),
-                        std::to_string(index), label, ""});
-    }
-    if (explanation.task == Task::Detection) {
-        rows.clear();
-    }
-    for (const Detection& detection : explanation.found.detections) {
-        const auto& [index, label, probability] = detection.prediction;
-        const auto [left, top, right, bottom] = result.boxInPhoto(detection.box);
-        rows.push_back({formatOutput(explanation.task, probability), std::to_string(index), label,
-                        fmt::format("box {}: x {} to {}, y {} to {}", rows.size(), std::lround(left),
-                                    std::lround(right), std::lround(top), std::lround(bottom))});
-    }
-    printTable(rows, "rrll", "  ");
+std::vector<std::string> methodsListedIn(const SaliencyRequest& request) {
+    std::vector<std::string> methods{request.options.method};
+    append(methods, request.moreMethods);
+    return methods;
 }
 
-void printExplanation(const SaliencyResult& result) {
-    const Explanation& explanation = result.explanation;
-    printLine(printable(result.request.images.front()));
-    printFound(result);
-    printLine(printable(fmt::format("  {}{}, in {:.2f} s", titleOfMap(explanation, result.request),
-                                    explanation.layer.empty() ? "" : " at " + explanation.layer,
-                                    explanation.seconds)));
-    if (result.faithfulness) {
-        for (const auto& [trust, text] : result.faithfulness->findings()) {
-            printLine(fmt::format("  {:8}  {}", kTrustNames.at(static_cast<std::size_t>(trust)), text));
-        }
-    } else if (explanation.completeness) {
-        printLine(fmt::format("  It adds up to {:.4g}, of the {:.4g} that the picture adds to the score",
-                              explanation.completeness->sum, explanation.completeness->expected));
-    }
-    for (const std::string& written : {result.request.output, result.request.raw}) {
-        if (!written.empty()) {
-            printLine("  wrote " + printable(written));
-        }
-    }
-    printLine();
+ExitStatus statusAfter(const std::vector<Error>& failures) {
+    std::ranges::for_each(failures, printError);
+    return failures.empty() ? Done : BadInput;
 }
 
-void printLayers(const std::string& image, const LayerSurvey& survey) {
-    std::vector<std::vector<std::string>> rows{{image, "Shape", "Min", "Max", "Mean", "Std", "Zeros", ""}};
-    for (const LayerStatistics& layer : survey.layers) {
-        const std::string remark = layer.name == survey.usualLayer ? "a CAM's default" : "";
-        rows.push_back({layer.name, formatShape(layer.shape), formatNumber(layer.statistics.least()),
-                        formatNumber(layer.statistics.most()), formatNumber(layer.statistics.mean()),
-                        formatNumber(layer.statistics.deviation()),
-                        fmt::format("{:.0f}%", 100 * layer.statistics.zeroShare()),
-                        layer.statistics.nonFiniteCount() > 0
-                            ? formatCount(layer.statistics.nonFiniteCount()) + " not finite"
-                            : remark});
+ExitStatus rankInTerminal(const SaliencySeries& series, bool asJson, const Progress& progress) {
+    const SaliencyRequest& request = series.loaded().request;
+    const MethodRanking ranking = rankMethods(
+        series.loaded(), series.pictures(), request.options,
+        request.options.method.empty() ? std::vector<std::string>() : methodsListedIn(request), progress);
+    if (asJson) {
+        printJson(jsonOf(ranking, series.warnings()));
+    } else {
+        printRanking(ranking);
+        printModel(series.model(), /*nothingWritten=*/false);
     }
-    printTable(rows, "llrrrrrl");
-    if (!survey.firstNonFinite.empty()) {
-        printLine(printable("NaN or infinity first appears in " + survey.firstNonFinite + '.'));
-    }
-    printLine();
+    return statusAfter(ranking.failures);
 }
 
-void printModel(const SaliencyModel& model, bool nothingWritten) {
-    const ClassifierFacts& classifier = model.classifier;
-    printLine(fmt::format("{}: {}, {}, on {}. Change any of these with --assume NAME=VALUE:",
-                          printable(classifier.architecture), classifier.describeOutputs(),
-                          formatCount(classifier.parameters, "parameter"), deviceName(classifier.device)));
-    printAssumptions(model.assumptions, "  ");
-    if (model.fit &&
-        (model.fit->verdict == Fit::Verdict::Good || model.fit->verdict == Fit::Verdict::Loose)) {
-        printLine("  " + model.fit->describe()); // a bad one is a warning
-    }
-    if (nothingWritten) {
-        printLine("\nAdd -o OUT.png to save the picture with its map.");
-    }
-}
-
-void printImageResult(const SaliencyResult& result, std::optional<std::int64_t> trueClass,
-                      const std::vector<std::string>& modelWarnings, bool asJson) {
-    const std::string& image = result.request.images.front();
-    for (const std::string& warning : result.warnings()) {
-        printWarnings({fmt::format("{}: {}", image, warning)});
+ExitStatus listPatches(const SaliencySeries& series, std::int64_t channel, bool asJson,
+                       const Progress& progress) {
+    const std::vector<std::string> pictures = series.pictures();
+    const auto [top, failures] =
+        findChannelPatches(series.loaded(), pictures, series.loaded().request.options.layer, progress);
+    JsonLine object{{"layer", top.layer},
+                    {"channel", channel},
+                    {"patches", JsonLine::array()},
+                    {"warnings", series.warnings()}};
+    std::vector<std::vector<std::string>> rows{
+        {fmt::format("Channel {} of {}", channel, top.layer), "Value", "Place in the photo"}};
+    for (const auto& [picture, value, place] : patchesOfChannel(top, channel)) {
+        object["patches"].push_back({{"image", pictures[picture]},
+                                     {"value", value},
+                                     {"place", {place.left, place.top, place.right, place.bottom}}});
+        rows.push_back({pictures[picture], formatNumber(value),
+                        fmt::format("x {:.0f}% to {:.0f}%, y {:.0f}% to {:.0f}%", 100 * place.left,
+                                    100 * place.right, 100 * place.top, 100 * place.bottom)});
     }
     if (asJson) {
-        printJson(jsonOf(result, trueClass, modelWarnings));
-    } else if (result.layers) {
-        printLayers(image, *result.layers);
+        printJson(object);
     } else {
-        printExplanation(result);
+        printTable(rows, "lrl");
+    }
+    return statusAfter(failures);
+}
+
+/// Prints each picture's result as it comes, and gathers the folder's.
+class PictureResults {
+public:
+    PictureResults(const SaliencySeries& series, bool asJson)
+        : m_series(series), m_request(series.loaded().request), m_asJson(asJson),
+          m_folder{.first = JudgedFolder::of(series.loaded(), m_request.options),
+                   .warnings = series.warnings()} {
+        if (series.second() != nullptr) {
+            m_folder.second = JudgedFolder::of(*series.second(), m_request.options);
+        }
+    }
+
+    void take(const SaliencySeries::Explained& explained) {
+        const SaliencyResult& result = explained.result;
+        if (result.failure) {
+            printError(*result.failure); // one bad picture does not stop the rest
+        }
+        for (const std::string& warning : result.warnings()) {
+            printWarnings({fmt::format("{}: {}", result.request.images.front(), warning)});
+        }
+        if (result.layers) {
+            return m_asJson ? printJson(jsonOf(result, {}, {}))
+                            : printLayers(result.request.images.front(), *result.layers);
+        }
+        const JudgedPicture judged = judgeResult(result, explained.trueClass);
+        const JudgedPicture bySecond =
+            explained.bySecond != nullptr ? judgeResult(*explained.bySecond, explained.trueClass) : judged;
+        if (!result.failure && !m_request.summarises) {
+            print(explained, judged, bySecond);
+        }
+        if (m_request.summarises || !m_request.reports.empty() || !m_request.figure.empty() ||
+            m_folder.second) {
+            m_folder.first.add(judged);
+        } else {
+            m_folder.first.tally.add(judged); // so that memory does not grow with the folder
+        }
+        if (m_folder.second) {
+            m_folder.second->add(bySecond);
+        }
+    }
+
+    FolderResult finish() {
+        if (m_heldLine) {
+            markLastOfShard(*m_heldLine);
+            printJson(*m_heldLine);
+        }
+        return std::move(m_folder);
+    }
+
+private:
+    void print(const SaliencySeries::Explained& explained, const JudgedPicture& judged,
+               const JudgedPicture& bySecond) {
+        if (!m_asJson) {
+            printExplanation(explained.result);
+            if (explained.bySecond != nullptr) {
+                printSecondOpinion(*explained.bySecond, judged.flipsIn(bySecond));
+            }
+            return;
+        }
+        const auto lineOf = [&](const SaliencyResult& result, const JudgedPicture& own,
+                                const std::vector<std::string>& warnings) {
+            JsonLine line = jsonOf(result, explained.trueClass, warnings);
+            if (m_request.allImages || !m_request.shard.empty()) {
+                addGalleryFields(result, own, line);
+            }
+            return line;
+        };
+        JsonLine line = lineOf(explained.result, judged, m_series.warnings());
+        if (explained.bySecond != nullptr) {
+            line["flipped"] = judged.flipsIn(bySecond);
+            line["against"] = lineOf(*explained.bySecond, bySecond, {});
+        }
+        if (m_request.shard.empty()) {
+            return printJson(line);
+        }
+        addShardFields({Shard::parse(m_request.shard), m_series.sizeOfAllShards(), explained.placeAmongAll},
+                       line);
+        if (const std::optional<JsonLine> before = std::exchange(m_heldLine, std::move(line))) {
+            printJson(*before);
+        }
+    }
+
+    const SaliencySeries& m_series;
+    const SaliencyRequest& m_request;
+    bool m_asJson;
+    FolderResult m_folder;
+    std::optional<JsonLine> m_heldLine; ///< until it is known whether it is the shard's last
+};
+
+void noteWritten(const std::string& output, bool asJson) {
+    if (!asJson) {
+        printLine("wrote " + printable(output));
     }
 }
 
-std::size_t rankOfTruth(const Explanation& explanation, std::int64_t trueClass) {
-    std::vector<double> scores(explanation.logits.begin(), explanation.logits.end());
-    if (scores.size() == 1 && explanation.task == Task::Classes) { // one logit speaks for class 1
-        scores.insert(scores.begin(), 0.0);
+void summarise(FolderResult& folder, const SaliencySeries& series, bool asJson, const Progress& progress) {
+    const SaliencyRequest& request = series.loaded().request;
+    const auto isPage = [](const std::string& report) { return !lowerCase(report).ends_with(".csv"); };
+    if (request.summarises || std::ranges::any_of(request.reports, isPage)) {
+        folder.first.hotSpots = seekHotSpots(series.loaded(), folder.first.pictures, progress);
+        if (folder.second && series.second() != nullptr) {
+            folder.second->hotSpots = seekHotSpots(*series.second(), folder.second->pictures, progress);
+        }
     }
-    return rankOfClass(scores, trueClass);
+    if (request.summarises && asJson) {
+        JsonLine object = jsonOf(folder);
+        addAssumptions(series.model().assumptions, object);
+        printJson(object);
+    } else if (request.summarises) {
+        printSummary(folder);
+    }
+    for (const std::string& report : request.reports) {
+        writeFolderReport(folder, request.style, report, progress);
+        noteWritten(report, asJson);
+    }
+}
+
+void drawFigure(const JudgedFolder& folder, const SaliencySeries& series, const Progress& progress) {
+    const SaliencyRequest& request = series.loaded().request;
+    std::vector<FigureColumn> columns;
+    for (const SaliencyResult* loaded : {&series.loaded(), series.second()}) {
+        for (const std::string& method :
+             loaded != nullptr ? methodsListedIn(request) : std::vector<std::string>()) {
+            columns.push_back({*loaded, request.options});
+            columns.back().options.method = method;
+        }
+    }
+    std::vector<std::string> pictures;
+    for (const JudgedPicture& judged : folder.pictures) {
+        if (judged.error.empty()) {
+            pictures.push_back(judged.picture);
+        }
+    }
+    writeSaliencyFigure(pictures, columns, request.style, request.figure, progress);
+}
+
+ExitStatus explainInTerminal(const SaliencySeries& series, bool asJson, const Progress& progress) {
+    const SaliencyRequest& request = series.loaded().request;
+    if (!request.figure.empty()) {
+        checkFigure(request.figure, series.size());
+    }
+    ManyItems counter("Image", series.size(), progress);
+    PictureResults results(series, asJson);
+    series.explainAll(std::bind_front(&ManyItems::at, &counter),
+                      std::bind_front(&PictureResults::take, &results));
+    FolderResult folder = results.finish();
+    const Accuracy accuracy = folder.first.tally.accuracy;
+    if (accuracy.unread == series.size() && series.size() > 0) {
+        return BadInput;
+    }
+    if (!asJson && !request.summarises && accuracy.judged > 0) {
+        printLine("By the names of their folders: " + accuracy.summary() + ".\n");
+    }
+    if (!asJson && !request.summarises && folder.second) {
+        printLine(flipsBetween(folder.first.pictures, folder.second->pictures).summary() + ".\n");
+    }
+    summarise(folder, series, asJson, progress);
+    if (!request.figure.empty()) {
+        drawFigure(folder.first, series, progress);
+        noteWritten(request.figure, asJson);
+    }
+    if (!asJson && series.size() > 0) {
+        const bool asksForMore =
+            request.listsLayers || request.summarises || !request.figure.empty() || !request.reports.empty();
+        printModel(series.model(), request.output.empty() && request.raw.empty() && !asksForMore);
+    }
+    return accuracy.unread > 0 ? BadInput : Done;
+}
+
+ExitStatus summariseShards(const SaliencyRequest& given, bool asJson, const Progress& progress) {
+    StoredFolder stored = readShardLines(given.images, progress);
+    if (!stored.gaps.empty()) {
+        throw Error(fmt::to_string(fmt::join(stored.gaps, "; ")),
+                    "Run those shards again, and give the files of all.");
+    }
+    refuseToOverwrite({given.images.begin(), given.images.end()},
+                      {given.reports.begin(), given.reports.end()});
+    const SaliencySeries series(requestToContinue(given, stored), progress);
+    requireModelOfShards(series.loaded(), stored.result.first, progress);
+    stored.result.first.recipe = series.model().recipe;
+    if (stored.result.second && series.second() != nullptr) {
+        requireModelOfShards(*series.second(), *stored.result.second, progress);
+    }
+    append(stored.result.warnings, series.warnings());
+    printWarnings(stored.result.warnings);
+    summarise(stored.result, series, asJson, progress);
+    return Done;
 }
 
 } // namespace
@@ -118,38 +264,20 @@ ExitStatus saliencyInTerminal(const SaliencyRequest& given, bool asJson) {
     SaliencyRequest request = given;
     request.modelOptions.mayRunScript = true; // to name it on the command line is to trust it
     request.modelOptions.mayRunPython = true;
+    refuseConflictingOptions(request);
+    std::ranges::for_each(request.reports, refuseOtherReport);
     startEngine();
     const Progress progress = terminalProgress();
+    if (std::ranges::any_of(request.images, looksLikeShardLines)) {
+        return summariseShards(request, asJson, progress);
+    }
     const SaliencySeries series(request, progress);
     printWarnings(series.warnings());
-
-    Accuracy accuracy;
-    ManyItems counter("Image", series.size(), progress);
-    for (std::size_t place = 0; place < series.size(); ++place) {
-        try {
-            const SaliencyResult result = series.explainImage(place, counter.next());
-            const std::optional<std::int64_t> trueClass = series.trueClassOf(place);
-            printImageResult(result, trueClass, series.warnings(), asJson);
-            if (trueClass && !request.listsLayers) {
-                accuracy.add(rankOfTruth(result.explanation, *trueClass));
-            } else {
-                ++accuracy.withoutClass;
-            }
-        } catch (const Error& error) {
-            if (error.kind() == Error::Kind::EngineStopped) {
-                throw;
-            }
-            printError(error); // one bad picture does not stop the rest
-            ++accuracy.unread;
-        }
+    if (request.channel) {
+        return listPatches(series, *request.channel, asJson, progress);
     }
-    if (accuracy.unread < series.size() && !asJson) {
-        if (accuracy.judged > 0) {
-            printLine("By the names of their folders: " + accuracy.summary() + ".\n");
-        }
-        printModel(series.model(), request.output.empty() && request.raw.empty() && !request.listsLayers);
-    }
-    return accuracy.unread > 0 ? BadInput : Done;
+    return request.ranksMethods ? rankInTerminal(series, asJson, progress)
+                                : explainInTerminal(series, asJson, progress);
 }
 
 } // namespace loupe

@@ -146,12 +146,14 @@ Progress terminalProgress() {
             }};
 }
 
-Progress ManyItems::next() {
+Progress ManyItems::at(std::size_t index) {
     if (m_count == 1) {
         return m_progress;
     }
-    const std::string place = fmt::format("{} {} of {}", m_noun, ++m_begun, m_count);
-    if (isatty(STDERR_FILENO) == 0 && (Clock::now() >= m_nextLine || m_begun == m_count)) {
+    const bool reachesLast = index + 1 == m_count && m_begun < m_count;
+    m_begun = std::max(m_begun, index + 1);
+    const std::string place = fmt::format("{} {} of {}", m_noun, m_begun, m_count);
+    if (isatty(STDERR_FILENO) == 0 && (Clock::now() >= m_nextLine || reachesLast)) {
         m_nextLine = Clock::now() + std::chrono::seconds(5);
         printNote("", place);
     }

@@ -39,7 +39,9 @@ public:
         : m_noun(std::move(noun)), m_count(count), m_progress(progress) {}
 
     /// For the work on the next input.
-    Progress next();
+    Progress next() { return at(m_begun); }
+    /// For work that begins with this input.
+    Progress at(std::size_t index);
 
 private:
     std::string m_noun;

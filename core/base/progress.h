@@ -27,6 +27,8 @@ public:
 
     bool cancelled() const { return m_stop.stop_requested(); }
 
+    /// For a part of the work whose steps are not worth showing. It is cancelled with this one.
+    Progress quiet() const { return {m_stop, {}}; }
     void throwIfCancelled() const {
         if (cancelled()) {
             throw Cancelled();

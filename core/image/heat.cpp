@@ -30,4 +30,21 @@ Heat heatOf(const FloatArray& raw, HeatKind kind) {
     return heat;
 }
 
+Heat signedHeatOf(const FloatArray& raw, HeatKind kind) {
+    FloatArray sums{{1, 1, raw.shape[2], raw.shape[3]}, std::vector<float>(raw.shape[2] * raw.shape[3])};
+    const float weight = kind == HeatKind::Pixels ? 1 : 1 / static_cast<float>(raw.shape[1]);
+    for (std::size_t index = 0; index < raw.values.size(); ++index) {
+        sums.values[index % sums.values.size()] +=
+            std::isfinite(raw.values[index]) ? weight * raw.values[index] : 0;
+    }
+    Heat heat = heatOf(sums, HeatKind::Pixels);
+    if (kind != HeatKind::Pixels) {
+        heat.top = std::ranges::max(heat.values);
+        heat.clipped = false;
+    }
+    heat.values = std::move(sums.values);
+    heat.bottom = -heat.top;
+    return heat;
+}
+
 } // namespace loupe

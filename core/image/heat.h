@@ -22,9 +22,12 @@ struct Heat {
     float top = 0;
     bool clipped = false; ///< some values lie above it
 
+    bool isBlank() const { return top <= bottom; }
     float at(int x, int y) const { return values[static_cast<std::size_t>(y) * size.width + x]; }
 };
 
 Heat heatOf(const FloatArray& raw, HeatKind kind);
+/// With its sign, on a scale around 0: the sum over channels, or of regions, which repeat in each, the mean.
+Heat signedHeatOf(const FloatArray& raw, HeatKind kind);
 
 } // namespace loupe

@@ -10,6 +10,7 @@
 #include "core/hub/hub.h"
 #include "core/image/qt/picture_folder.h"
 #include "core/jobs/saliency/saliency_input.h"
+#include "core/jobs/saliency/shard_lines.h"
 #include "core/tagging/reading/score_file.h"
 #include "core/tagging/reading/tag_file.h"
 #include "core/tagging/tagger.h"
@@ -55,6 +56,9 @@ FileFacts factsOf(const std::string& source, bool opensCheckpoint) {
         return {.isOnHub = true};
     }
     const Path path = source;
+    if (looksLikeShardLines(path)) {
+        return {.isShardLines = true};
+    }
     FileFacts facts{.isFolder = isFolder(path),
                     .isText = looksLikeText(path),
                     .isArray = looksLikeArray(path),
@@ -108,7 +112,7 @@ void sortByKind(const std::vector<std::string>& sources, bool hasModel, Identifi
             arrays.push_back(source);
         } else if (isCheckpoint && !isPlainlyText) {
             files.checkpoints.push_back(source);
-        } else if (facts.isPicture) {
+        } else if (facts.isPicture || facts.isShardLines) {
             files.pictures.push_back(source);
         } else if (facts.isText || isNamedLikeText(source)) {
             files.texts.push_back(source);
@@ -123,8 +127,11 @@ void sortByKind(const std::vector<std::string>& sources, bool hasModel, Identifi
         return;
     }
     append(arrays, unknown);
+    // A shard that failed at its start leaves an empty file.
+    const bool hasShards = std::ranges::any_of(
+        files.pictures, [&](const std::string& source) { return files.facts.at(source).isShardLines; });
     for (const std::string& source : arrays) {
-        if (hasModel || !files.checkpoints.empty()) {
+        if (hasModel || hasShards || !files.checkpoints.empty()) {
             files.pictures.push_back(source);
         } else {
             files.checkpoints.push_back(source);
@@ -160,6 +167,9 @@ std::string jobShownBy(const Identified& files) {
     }
     if (all.empty()) {
         return {};
+    }
+    if (std::ranges::any_of(all, &FileFacts::isShardLines)) {
+        return "saliency";
     }
     if (isTrainingRun(files, all)) {
         return "history";

@@ -15,6 +15,7 @@ struct FileFacts {
     bool isText = false; ///< lines or records, a workbook too
     bool isPicture = false;
     bool isArray = false;
+    bool isShardLines = false; ///< what saliency --json wrote
     bool isCheckpoint = false;
     bool isGraph = false; ///< ONNX or .pt2
     bool isRun = false;   ///< a folder of checkpoints, or a training log
@@ -38,8 +39,8 @@ struct Identified {
     std::vector<std::string> pictures;    ///< files, folders of them, and whatever else came with a model
     std::vector<std::string> texts;       ///< lines, JSONL or tables
     std::map<std::string, FileFacts> facts;
-    /// "history", "batch", "tagging", "text" or "prompt" where their content shows the job. Otherwise it
-    /// depends on what is open.
+    /// "history", "saliency", "batch", "tagging", "text" or "prompt" where their content shows the job.
+    /// Otherwise it depends on what is open.
     std::string job;
 };
 

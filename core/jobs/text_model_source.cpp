@@ -46,4 +46,14 @@ TextModelSource locateTextModel(const std::string& model, const std::string& ada
     return {located};
 }
 
+Device deviceForTokens(Device wanted, const TextModelSource& source, double tokens) {
+    std::error_code ignored; // loading the model will say what is wrong
+    double bytes = 0;
+    for (const auto& entry : std::filesystem::directory_iterator(source.model, ignored)) {
+        bytes += static_cast<double>(stampOf(entry.path()).size);
+    }
+    // Each token meets each weight once, and a weight takes two bytes or more.
+    return isFolder(source.model) ? deviceForWork(wanted, tokens * bytes / 2) : wanted;
+}
+
 } // namespace loupe

@@ -2,6 +2,7 @@
 
 #include "core/base/progress.h"
 #include "core/generation/text_families.h"
+#include "core/protocol/device.h"
 
 namespace loupe {
 
@@ -9,5 +10,8 @@ namespace loupe {
 /// the base that its config names, if that is on this machine.
 TextModelSource locateTextModel(const std::string& model, const std::string& adapter,
                                 const Progress& progress, std::vector<std::string>& warnings);
+
+/// As deviceForWork(), for a model that will read about so many tokens and no more.
+Device deviceForTokens(Device wanted, const TextModelSource& source, double tokens);
 
 } // namespace loupe

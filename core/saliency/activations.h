@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/image/picture.h"
 #include "core/tensor/shape.h"
 #include "core/tensor/statistics.h"
 
@@ -12,6 +13,14 @@ struct LayerStatistics {
     std::string name;
     Shape shape;
     Statistics statistics;
+};
+
+/// Where each of a layer's channels is highest on one input.
+struct ChannelMaxima {
+    std::string layer;
+    PixelSize grid;
+    std::vector<float> values;
+    std::vector<std::int32_t> cells; ///< counted row by row
 };
 
 struct LayerSurvey {

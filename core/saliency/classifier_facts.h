@@ -36,6 +36,7 @@ struct ClassifierFacts {
     Detector detector = Detector::None;
     bool masksMayOverlap = false; ///< a segmenter with a sigmoid for each class
     bool hasLayerForCam = true;
+    bool attendsOverGrid = false; ///< it is a transformer, all of whose blocks see every patch
     InputLayout layout;
     bool isFromKeras = false;
     bool hasBatchNorms = false; ///< with the statistics of its training
@@ -65,6 +66,8 @@ struct ModelOptions {
     bool mayRunPython = false;
     /// What the pictures have shown, in place of guesses.
     std::map<std::string, Proposal> measured;
+    /// About how often the job will run the model, which tells whether a GPU is worth starting.
+    std::optional<std::int64_t> expectedRuns;
 
     bool operator==(const ModelOptions&) const = default;
 };

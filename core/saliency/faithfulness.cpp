@@ -24,6 +24,23 @@ double ProbabilityCurve::areaUnder(const std::vector<double>& curve) {
            static_cast<double>(curve.size() - 1);
 }
 
+double decisiveShare(const std::vector<double>& earlyDeletion, const std::vector<double>& deletion) {
+    const auto isHalved = [&](double probability) { return probability < deletion.front() / 2; };
+    if (const auto early = std::ranges::find_if(earlyDeletion, isHalved); early != earlyDeletion.end()) {
+        return kEarlyShares.at(early - earlyDeletion.begin());
+    }
+    const auto step = std::ranges::find_if(deletion, isHalved) - deletion.begin();
+    return std::min(static_cast<double>(step) / static_cast<double>(deletion.size() - 1), 1.0);
+}
+
+const RivalMap* Faithfulness::bestRival() const {
+    const auto best = std::ranges::min_element(rivals, {}, [](const RivalMap& rival) {
+        return std::pair(decisiveShare(rival.earlyDeletion, rival.deletion),
+                         ProbabilityCurve::areaUnder(rival.deletion));
+    });
+    return best == rivals.end() ? nullptr : &*best;
+}
+
 double rankCorrelation(std::span<const float> a, std::span<const float> b) {
     const std::vector<double> first = centredRanks(a);
     const std::vector<double> second = centredRanks(b);

@@ -18,7 +18,7 @@ struct ProbabilityCurve {
 
 struct RandomisedStage {
     std::string fromLayer; ///< its weights and all later ones were drawn anew
-    double correlation;    ///< Spearman's, with the real map
+    double correlation;    ///< Spearman's, with the real map; 0 if this one is blank
     Heat heat;
 };
 
@@ -31,18 +31,48 @@ struct TrustFinding {
     std::string text;
 };
 
+/// A small cause is gone within a curve's first step, so these shares of the pixels are deleted too.
+inline constexpr std::array kEarlyShares{0.01, 0.02, 0.03};
+
+/// Deletion in the order of another cheap method's map.
+struct RivalMap {
+    std::string methodId;
+    std::vector<double> deletion;
+    std::vector<double> earlyDeletion;
+};
+
 struct Faithfulness {
     ProbabilityCurve deletion;
+    std::vector<double> earlyDeletion;
     ProbabilityCurve insertion;
+    bool insertsIntoBlank = false; ///< because the blurred copy still shows the class
     std::vector<RandomisedStage> randomised;
     std::optional<Completeness> completeness; ///< none where integrated gradients cannot follow the box
-    /// The deletion curve by occlusion's map, which finds a small cause that a coarse map misses. Empty for
-    /// that map.
-    std::vector<double> rivalDeletion;
+    std::vector<RivalMap> rivals;
+    bool isMapBlank = false;
     Task task = Task::Classes;
 
+    /// The one that lowers the probability soonest. Null if there is none.
+    const RivalMap* bestRival() const;
     /// In plain words: first the verdict, then one for each of the four tests.
     std::vector<TrustFinding> findings() const;
+};
+
+/// The least share of the pixels whose deletion halves the probability. 1 if none does.
+double decisiveShare(const std::vector<double>& earlyDeletion, const std::vector<double>& deletion);
+
+/// The areas under one method's curves.
+struct MethodScore {
+    std::string methodId;
+    double deletion = 0;
+    double insertion = 0;
+
+    double merit() const { return insertion - deletion; }
+};
+
+struct MethodScores {
+    std::vector<MethodScore> methods;
+    MethodScore atRandom;
 };
 
 /// With tied values at their mean rank. 0 if either is constant.

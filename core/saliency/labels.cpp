@@ -95,13 +95,6 @@ Proposal proposeLabels(const ClassifierFacts& classifier, const StatedLabels& st
     return guessed("numbers", "nothing names the classes");
 }
 
-/// "Tabby_cat" and "tabby cat" are one name.
-std::string comparable(std::string_view name) {
-    std::string key = lowerCase(trimmed(name));
-    std::ranges::replace(key, '_', ' ');
-    return key;
-}
-
 } // namespace
 
 Labels chooseLabels(const ClassifierFacts& classifier, const ModelConfig& config, Assumptions& assumptions) {
@@ -134,6 +127,12 @@ Labels chooseLabels(const ClassifierFacts& classifier, const ModelConfig& config
     return labels;
 }
 
+std::string comparableName(std::string_view name) {
+    std::string key = lowerCase(trimmed(name));
+    std::ranges::replace(key, '_', ' ');
+    return key;
+}
+
 std::int64_t findClass(const Labels& labels, std::string_view indexOrName) {
     if (const auto index = parseInteger(trimmed(indexOrName))) {
         if (*index < 0 || *index >= std::ssize(labels)) {
@@ -142,13 +141,13 @@ std::int64_t findClass(const Labels& labels, std::string_view indexOrName) {
         }
         return *index;
     }
-    const std::string wanted = comparable(indexOrName);
+    const std::string wanted = comparableName(indexOrName);
     std::vector<std::int64_t> exact;
     std::vector<std::int64_t> bySynonym;
     for (std::int64_t index = 0; index < std::ssize(labels); ++index) {
-        if (comparable(labels[index]) == wanted) {
+        if (comparableName(labels[index]) == wanted) {
             exact.push_back(index);
-        } else if (std::ranges::count(split(labels[index], ","), wanted, comparable) > 0) {
+        } else if (std::ranges::count(split(labels[index], ","), wanted, comparableName) > 0) {
             bySynonym.push_back(index);
         }
     }

@@ -13,6 +13,18 @@ bool Method::takes(const MethodSetting& setting) const {
     return contains(settings, setting.name);
 }
 
+bool Method::followsAttention() const {
+    return isOneOf(id, "rollout attention-relevance legrad");
+}
+
+bool Method::isSigned() const {
+    return isOneOf(id, "integrated-gradients input-x-gradient occlusion");
+}
+
+bool Method::suits(const ClassifierFacts& model) const {
+    return followsAttention() ? model.attendsOverGrid : !usesLayer || model.hasLayerForCam;
+}
+
 std::span<const Method> methodTable() {
     using enum HeatKind;
     static constexpr auto kMethods = std::to_array<Method>({
@@ -43,15 +55,24 @@ std::span<const Method> methodTable() {
          true},
         {"rollout", "Attention rollout",
          "Where a transformer's attention flows from. It is the same for every class.", Regions},
+        {"attention-relevance", "Attention relevance",
+         "The patches whose attention raises the score, through all blocks.", Regions},
+        {"legrad", "LeGrad", "The patches to which more attention would raise each block's score.", Relative},
     });
     return kMethods;
 }
 
 std::string usualMethodFor(const ClassifierFacts& model) {
-    if (!isOneRow(model.task)) {
-        return "layercam";
+    if (isOneRow(model.task) && model.attendsOverGrid) {
+        return "attention-relevance";
     }
-    return model.hasLayerForCam ? "grad-cam" : "gradient";
+    return model.hasLayerForCam || !isOneRow(model.task) ? usualCamFor(model) : "gradient";
+}
+
+std::string usualCamFor(const ClassifierFacts& model) {
+    // Grad-CAM averages its gradient over the picture, so for one box or region it would show every object of
+    // the class.
+    return isOneRow(model.task) ? "grad-cam" : "layercam";
 }
 
 const Method& findMethod(std::string_view id) {

@@ -16,12 +16,18 @@ struct Method {
     std::string_view settings; ///< the names of those that it takes
 
     bool takes(const MethodSetting& setting) const;
+    bool followsAttention() const;
+    /// Whether its values are shares of the score, which speak for the target or against it.
+    bool isSigned() const;
+    /// Whether the model has what it needs.
+    bool suits(const ClassifierFacts& model) const;
 };
 
 std::span<const Method> methodTable();
 const Method& findMethod(std::string_view id);
-/// Grad-CAM averages its gradient over the picture, so for one box or region it would show every object of
-/// the class.
+/// The best of those that take one pass.
 std::string usualMethodFor(const ClassifierFacts& model);
+/// The same among those that map a layer.
+std::string usualCamFor(const ClassifierFacts& model);
 
 } // namespace loupe

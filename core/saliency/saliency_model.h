@@ -18,6 +18,9 @@ struct SaliencyModel : ModelFacts {
     std::shared_ptr<const EngineModel> loaded;
     std::optional<Fit> fit; ///< once its guesses have been measured on a picture
     Overrides overruled;    ///< what that put in the place of guesses
+    Labels numberedLabels;  ///< those that the engine knows, where folders have named the classes since
+
+    const Labels& ownLabels() const { return numberedLabels.empty() ? labels : numberedLabels; }
 };
 
 SaliencyModel loadSaliencyModel(const Path& path, const ModelOptions& options, const Progress& progress = {});
@@ -44,6 +47,24 @@ std::optional<double> misfitOf(const SaliencyModel& model, const FloatArray& inp
 Faithfulness testFaithfulness(const SaliencyModel& model, const FloatArray& input,
                               const SaliencyOptions& options, const Explanation& explanation,
                               const Progress& progress = {});
+
+/// Whether explainEach() serves: the method maps a layer in one pass, and the model gives one row of scores.
+bool explainsInBatches(const SaliencyModel& model, const SaliencyOptions& options);
+/// As explain() for each input, but in batches on the tuned graph, and without the list of layers.
+std::vector<Explanation> explainEach(const SaliencyModel& model, const std::vector<FloatArray>& inputs,
+                                     const SaliencyOptions& options, const Progress& progress = {});
+
+/// Deletion and insertion by each method's map, for one target. A method that would lose a box is left out.
+MethodScores scoreMethods(const SaliencyModel& model, const FloatArray& input, const SaliencyOptions& options,
+                          const std::vector<std::string>& methods, const Progress& progress = {});
+
+/// A class's probability with each place in turn set to the mean colour.
+std::vector<double> coverPlaces(const SaliencyModel& model, const FloatArray& input, std::int64_t index,
+                                const std::vector<PixelRect>& places, const Progress& progress = {});
+
+/// Without a layer's name, of a CAM's default.
+std::vector<ChannelMaxima> channelMaxima(const SaliencyModel& model, const std::vector<FloatArray>& inputs,
+                                         const std::string& layer, const Progress& progress = {});
 
 LayerSurvey surveyLayers(const SaliencyModel& model, const FloatArray& input, const Progress& progress = {});
 

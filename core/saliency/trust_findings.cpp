@@ -1,3 +1,4 @@
+#include "core/base/text.h"
 #include "core/saliency/faithfulness.h"
 
 namespace loupe {
@@ -23,15 +24,26 @@ const char* whatIsFollowed(Task task) {
     }
 }
 
-TrustFinding judgeCurve(const ProbabilityCurve& curve, bool isDeletion, Task task) {
+TrustFinding judgeCurve(const Faithfulness& tested, bool isDeletion) {
+    const ProbabilityCurve& curve = isDeletion ? tested.deletion : tested.insertion;
+    const Task task = tested.task;
     const double byMap = ProbabilityCurve::areaUnder(curve.byMap);
     const double atRandom = ProbabilityCurve::areaUnder(curve.atRandom);
-    const std::string act = isDeletion ? "Deleting the map's strongest pixels first"
-                                       : "Inserting the map's strongest pixels into a blurred copy";
+    const std::string act = isDeletion
+                                ? "Deleting the map's strongest pixels first"
+                                : fmt::format("Inserting the map's strongest pixels into a {}",
+                                              tested.insertsIntoBlank ? "blank picture" : "blurred copy");
     if (std::max(std::ranges::max(curve.byMap), std::ranges::max(curve.atRandom)) < kNegligibleProbability) {
         return {Trust::Doubtful,
                 act + (givesValues(task) ? " shows little, because the score hardly moves."
                                          : " shows little, because the probability stays below 1%.")};
+    }
+    const double without = isDeletion ? curve.byMap.back() : curve.byMap.front();
+    const double with = isDeletion ? curve.byMap.front() : curve.byMap.back();
+    if (without >= with) {
+        return {Trust::Doubtful,
+                fmt::format("{} shows little, because a picture without them has {} just as well.", act,
+                            whatIsFollowed(task))};
     }
     const double gain = (isDeletion ? atRandom - byMap : byMap - atRandom) / std::max(byMap, atRandom);
     const char* lowers = givesValues(task) ? "lowers" : "removes";
@@ -48,29 +60,37 @@ TrustFinding judgeCurve(const ProbabilityCurve& curve, bool isDeletion, Task tas
 }
 
 /// Beating a random order is no merit where a far smaller region decides the class.
-TrustFinding judgeDeletion(const ProbabilityCurve& curve, const std::vector<double>& rival, Task task) {
-    constexpr double kFarSmaller = 4;
-    constexpr double kLeastGap = 0.2;
-    const double byMap = ProbabilityCurve::areaUnder(curve.byMap);
-    const double byRival = rival.empty() ? byMap : ProbabilityCurve::areaUnder(rival);
-    if (byMap > kFarSmaller * byRival && byMap - byRival > kLeastGap * curve.byMap.front()) {
-        return {Trust::Bad,
-                fmt::format("Deleting the map's strongest pixels first {} {} far more slowly "
-                            "than deleting occlusion's "
-                            "(area {:.2f} against {:.2f}), so it misses what decides. See the occlusion map.",
-                            givesValues(task) ? "lowers" : "removes", whatIsFollowed(task), byMap, byRival)};
+TrustFinding judgeDeletion(const Faithfulness& tested) {
+    constexpr double kFarSmaller = 2.9;
+    constexpr double kLeastGap = 0.06;
+    const RivalMap* rival = tested.bestRival();
+    const double byMap = decisiveShare(tested.earlyDeletion, tested.deletion.byMap);
+    const double byRival = rival == nullptr ? byMap : decisiveShare(rival->earlyDeletion, rival->deletion);
+    if (rival == nullptr || byMap < kFarSmaller * byRival || byMap - byRival < kLeastGap) {
+        return judgeCurve(tested, /*isDeletion=*/true);
     }
-    return judgeCurve(curve, true, task);
+    return {
+        Trust::Bad,
+        fmt::format("{} finds a far smaller region that matters more: deleting {:.0f}% of the pixels in its "
+                    "order halves the {}, and in this map's order it takes {:.0f}%. See that map.",
+                    findMethod(rival->methodId).title, 100 * byRival,
+                    givesValues(tested.task) ? "scaled score" : "probability", 100 * byMap)};
 }
 
 TrustFinding judgeRandomisation(const std::vector<RandomisedStage>& stages) {
     if (stages.empty()) {
         return {Trust::Doubtful, "The model has no weights that could be randomised."};
     }
+    const auto hasMap = [](const RandomisedStage& stage) { return !stage.heat.isBlank(); };
+    if (!hasMap(stages.front())) {
+        return {Trust::Doubtful, "With a random head the map is blank, which is no evidence either way."};
+    }
     const double head = stages.front().correlation;
-    const double whole = stages.back().correlation;
+    const RandomisedStage& deepest = *std::find_if(stages.rbegin(), stages.rend(), hasMap);
+    const double whole = deepest.correlation;
     const std::string figures = fmt::format(
-        "(rank correlation {:.2f} with a random head, {:.2f} with all weights random)", head, whole);
+        "(rank correlation {:.2f} with a random head, {:.2f} with {} random)", head, whole,
+        &deepest == &stages.back() ? "all weights" : "those from " + printable(deepest.fromLayer) + " on");
     if (head > kStillAlike && whole > kSomewhatAlike) {
         return {Trust::Bad, fmt::format("The map stays alike under random weights {}, so it shows the "
                                         "picture more than what was learnt.",
@@ -103,18 +123,20 @@ TrustFinding judgeCompleteness(const Completeness& completeness) {
 } // namespace
 
 std::vector<TrustFinding> Faithfulness::findings() const {
-    std::vector all{judgeDeletion(deletion, rivalDeletion, task), judgeCurve(insertion, false, task),
+    std::vector all{judgeDeletion(*this), judgeCurve(*this, /*isDeletion=*/false),
                     judgeRandomisation(randomised)};
     const auto good = std::ranges::count(all, Trust::Good, &TrustFinding::trust);
     const auto bad = std::ranges::count(all, Trust::Bad, &TrustFinding::trust);
     TrustFinding verdict{
         Trust::Doubtful,
         "The evidence is mixed. Take this map as a hint, and compare it with another method's."};
-    if (bad == 0 && good >= 2 && all.back().trust == Trust::Good) {
+    if (isMapBlank) {
+        verdict = {Trust::Bad, "This map is blank, so it tells nothing about this prediction."};
+    } else if (good == std::ssize(all)) {
         verdict = {
             Trust::Good,
             "This map is worth believing: its pixels matter to the model, and it depends on the weights."};
-    } else if (bad > good || all.back().trust == Trust::Bad) {
+    } else if (bad > good || all.front().trust == Trust::Bad || all.back().trust == Trust::Bad) {
         verdict = {Trust::Bad, "Do not rely on this map as an account of this prediction."};
     }
     all.insert(all.begin(), verdict);

@@ -77,13 +77,12 @@ void RankingTestView::showTrust(const TokenTrust& trust) {
             .arg(QString::fromUtf8(kTokenMethodTitles.at(static_cast<std::size_t>(m_focus.options().method))),
                  m_focus.targetName()));
     const auto curvesOf = [](const TokenCurves& curves) {
-        return std::vector<LineChart::Curve>{{tr("random"), curves.randomMean(), true},
-                                             {tr("ranking"), curves.byAttribution}};
+        return std::vector<LineChart::Curve>{{tr("This ranking"), curves.byAttribution},
+                                             {tr("Random"), curves.randomMean(), true}};
     };
     const QString score = std::isnan(m_tested->target.probability) ? tr("Value") : tr("Probability");
-    m_deletion->showCurves(tr("%1: lower is better").arg(score), tr("tokens blanked, %"),
-                           curvesOf(trust.deletion));
-    m_insertion->showCurves(tr("%1: higher is better").arg(score), tr("tokens restored, %"),
+    m_deletion->showCurves(score, tr("Tokens blanked, %. A lower curve is better"), curvesOf(trust.deletion));
+    m_insertion->showCurves(score, tr("Tokens restored, %. A higher curve is better"),
                             curvesOf(trust.insertion));
     setCurrentIndex(1);
     emit exportsChanged();

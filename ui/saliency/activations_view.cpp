@@ -126,6 +126,11 @@ void ActivationsView::chooseLayer(std::size_t index) {
         });
 }
 
+void ActivationsView::amend(SaliencyRequest& request) const {
+    request = session().result().prepared.request;
+    request.listsLayers = true;
+}
+
 std::vector<Export> ActivationsView::exports() const {
     if (!m_maps) {
         return {};

@@ -19,6 +19,7 @@ public:
     ActivationsView(SaliencySession& session, SaliencyMaps& maps, JobRunner& runner);
 
     std::vector<Export> exports() const override;
+    void amend(SaliencyRequest& request) const override;
 
 protected:
     void refresh() override;

@@ -1,34 +1,19 @@
 #include "ui/saliency/gallery_view.h"
 
 #include "core/base/text.h"
-#include "core/saliency/folder_classes.h"
+#include "core/jobs/saliency/saliency_picture.h"
 #include "ui/shell/file_set.h"
 #include "ui/widgets/parts.h"
-#include "ui/widgets/tile_view.h"
+#include "ui/widgets/theme.h"
 
-#include <QDeadlineTimer>
-#include <QScrollBar>
+#include <QPushButton>
+
+#include <ranges>
 
 namespace loupe {
 namespace {
 
-constexpr int kGalleryBatchMilliseconds = 500;
-
-TileView::Tile galleryTile(const GalleryEntry& entry, Task task) {
-    const QString figure = givesValues(task) ? shown(formatOutput(task, entry.top.probability))
-                                             : QString("%1%").arg(qRound(100 * entry.top.probability));
-    TileView::Tile tile{.image = QImage::fromData(entry.thumbnail),
-                        .detail = shortName(entry.picture),
-                        .isAlarming = entry.isMistake() || !entry.error.isEmpty()};
-    tile.caption = !entry.error.isEmpty()
-                       ? entry.error
-                       : (entry.isMistake() ? "✗ " : "") + figure + ' ' + shown(entry.top.label);
-    if (entry.truth && entry.isMistake()) {
-        tile.detail = QObject::tr("should be %1").arg(shown(entry.truth->label));
-    }
-    tile.toolTip = entry.picture + '\n' + tile.caption + (entry.isMistake() ? ", " + tile.detail : QString());
-    return tile;
-}
+constexpr std::size_t kMostHotSpotsShown = 3;
 
 QString orderOfGallery(Task task, bool hasTruths) {
     switch (task) {
@@ -47,92 +32,147 @@ QString orderOfGallery(Task task, bool hasTruths) {
     }
 }
 
+PictureFilter filterOf(const HotSpot& spot) {
+    return {QObject::tr("The pictures of “%1” that the framed place decides").arg(shown(spot.before.label)),
+            [decided = spot.decided](std::size_t place, const JudgedPicture&) {
+                return std::ranges::count(decided, place) > 0;
+            },
+            sharesOf(spot.box, spot.input)};
+}
+
 } // namespace
 
-GalleryView::GalleryView(SaliencySession& session, SaliencyMaps& maps, JobRunner& runner)
-    : SaliencyView(session, maps), m_summary(new ElidedLabel("title")), m_remark(makeParagraph()),
-      m_tiles(new TileView(tr("Gallery"), 124, 2)),
-      m_job(runner, {.failed = [this](const Error& error) { emit failed(error); },
-                     .cancelled = [this] { showEntries(); }}) {
-    setProperty("surface", "panel");
-    m_tiles->viewport()->setCursor(Qt::PointingHandCursor);
+GalleryView::GalleryView(SaliencySession& session, SaliencyMaps& maps, FolderSurvey& survey)
+    : FolderView(session, maps, survey), m_summary(new ElidedLabel("title")), m_remark(makeParagraph()),
+      m_method(makeComboBox(tr("Method of the thumbnails' maps"))),
+      m_showAll(new QPushButton(tr("Show all"))), m_spots(column({}, 0)),
+      m_tiles(makeTiles(tr("Gallery"), {132, 132})) {
+    m_method->setSizeAdjustPolicy(QComboBox::AdjustToContents);
     setLayout(
-        column({column({m_summary, m_remark}, 2, {16, 12, 16, 8}), row({m_tiles}, 0, {11, 0, 0, 0})}, 0));
-    connect(m_tiles, &TileView::tileChosen, this,
-            [this](std::size_t index) { emit pictureChosen(QString(m_entries[index].picture)); });
-}
-
-void GalleryView::refresh() {
-    const auto& like = session().result().prepared.like;
-    if (session().model() &&
-        (m_model != session().model() || m_pictures != session().pictures() || m_like != like)) {
-        m_like = like;
-        m_model = session().model();
-        m_pictures = session().pictures();
-        judgeAll();
-    }
-}
-
-void GalleryView::judgeAll() {
-    const FolderClasses classes = classesOfFolders(pathsOf(m_pictures), m_model->labels);
-    m_note = (QStringList(hasTrueClass(m_model->classifier.task) ? shown(classes.note) : QString()) +
-              session().listingNotes())
-                 .join(' ')
-                 .trimmed();
-    m_entries.clear();
-    const auto take = [this](const std::vector<GalleryEntry>& more) {
-        m_entries.insert(m_entries.end(), more.begin(), more.end());
-        showEntries();
-    };
-    m_job.startInParts(
-        [model = m_model, pictures = m_pictures, classes,
-         like = m_like ? m_like->embedding : std::vector<float>()](const Progress& progress,
-                                                                   const auto& deliver) {
-            std::vector<GalleryEntry> fresh;
-            QDeadlineTimer next(kGalleryBatchMilliseconds);
-            for (int index = 0; index < pictures.size(); ++index) {
-                progress.report("Classifying the pictures", index, pictures.size());
-                fresh.push_back(
-                    judgePicture(*model, pictures[index], classes.byPicture[index], like, progress));
-                if (next.hasExpired()) {
-                    deliver(std::exchange(fresh, {}));
-                    next.setRemainingTime(kGalleryBatchMilliseconds);
-                }
-            }
-            return fresh;
-        },
-        take, take);
-    showEntries();
-}
-
-void GalleryView::showEntries() {
-    std::ranges::stable_sort(m_entries, {}, &GalleryEntry::urgency);
-    const int scrolled = m_tiles->verticalScrollBar()->value();
-    m_tiles->setTiles(m_entries.size(), [this](std::size_t index) {
-        return galleryTile(m_entries[index], m_model->classifier.task);
+        column({m_spots, column({row({Grow{m_summary}, m_showAll, m_method}), m_remark}, 2, {16, 10, 16, 8}),
+                Grow{framed(row({m_tiles}, 0, {11, 0, 0, 0}))}},
+               0));
+    connect(m_tiles, &TileView::tileChosen, this, [this, &survey](std::size_t index) {
+        emit pictureChosen(QString::fromStdString(survey.first().pictures[m_places[index]].picture));
     });
-    m_tiles->doItemsLayout();
-    m_tiles->verticalScrollBar()->setValue(scrolled);
-    Accuracy accuracy;
-    for (const GalleryEntry& entry : m_entries) {
-        if (entry.truth) {
-            accuracy.add(entry.rankOfTruth);
-        } else {
-            ++(entry.error.isEmpty() ? accuracy.withoutClass : accuracy.unread);
+    connect(m_method, &QComboBox::activated, this,
+            [this, &survey] { survey.setMethod(m_method->currentData().toString().toStdString()); });
+    connect(m_showAll, &QPushButton::clicked, this, [this] { setFilter({}); });
+    connect(&survey, &FolderSurvey::changed, this, [this] {
+        if (!isVisible()) {
+            m_places.clear(); // they may be gone
+            m_tiles->setTiles(0, {});
+        }
+    });
+}
+
+void GalleryView::setFilter(const PictureFilter& filter) {
+    m_filter = filter;
+    m_filtered = session().request().allPictures;
+    m_tiles->scrollToTop();
+    showSurvey();
+}
+
+QStringList GalleryView::shownPictures(std::size_t most) const {
+    QStringList pictures;
+    for (const std::size_t place : m_places) {
+        if (const JudgedPicture& judged = survey().first().pictures[place];
+            judged.error.empty() && std::cmp_less(pictures.size(), most)) {
+            pictures << QString::fromStdString(judged.picture);
         }
     }
-    const QString sofar = m_job.isRunning() ? tr(", so far") : tr(", before it was stopped");
-    m_summary->setText(
-        shown(accuracy.judged > 0 ? accuracy.summary() : formatCount(std::ssize(m_entries), "picture")) +
-        (std::ssize(m_entries) < m_pictures.size() ? sofar : QString()));
-    m_remark->setText(orderOfGallery(m_model->classifier.task, accuracy.judged > 0) + m_note);
-    emit exportsChanged();
+    return pictures;
 }
 
-std::vector<Export> GalleryView::exports() const {
-    return {textExport(tr("Every picture's prediction (CSV)"), "predictions.csv", [this] {
-        return galleryAsCsv(m_entries, m_model ? m_model->classifier.task : Task::Classes);
-    })};
+TileView::Tile GalleryView::tileAt(std::size_t index) const {
+    const JudgedFolder& folder = survey().first();
+    const JudgedPicture& judged = folder.pictures[m_places[index]];
+    const QString picture = QString::fromStdString(judged.picture);
+    TileView::Tile tile{.caption = verdictOn(judged, folder.task),
+                        .detail = shortName(picture),
+                        .isAlarming = judged.isMistake() || !judged.error.empty()};
+    if (m_filter.marked) { // bare, since what lies there is the point
+        tile.image = survey().thumbnail(judged.picture, judged.seen, folder.recipe);
+        if (!tile.image.isNull()) {
+            markPlace(tile.image, *m_filter.marked);
+        }
+    } else {
+        tile.image = thumbnailWithMap(folder, m_places[index]);
+    }
+    if (judged.truth && judged.isMistake()) {
+        tile.detail = tr("should be %1").arg(shown(judged.truth->label));
+    }
+    tile.toolTip = picture + '\n' + tile.caption + (judged.isMistake() ? ", " + tile.detail : QString());
+    return tile;
+}
+
+void GalleryView::showSurvey() {
+    const JudgedFolder& folder = survey().first();
+    if (m_filtered != session().request().allPictures || (m_filter.marked && !folder.hotSpots)) {
+        m_filter = {};
+    }
+    m_places = folder.byUrgency();
+    if (m_filter.keeps) {
+        std::erase_if(m_places,
+                      [&](std::size_t place) { return !m_filter.keeps(place, folder.pictures[place]); });
+    }
+    m_tiles->updateTiles(m_places.size(), std::bind_front(&GalleryView::tileAt, this));
+    const QString headline = m_filter.keeps
+                                 ? tr("%1: %2").arg(m_filter.title, shown(formatCount(std::ssize(m_places))))
+                                 : shown(folder.tally.headline());
+    m_summary->setText(headline + survey().qualifierOf(folder));
+    m_showAll->setVisible(m_filter.keeps != nullptr);
+    QStringList remarks{orderOfGallery(folder.task, folder.tally.accuracy.judged > 0).trimmed()};
+    std::ranges::transform(survey().result().warnings, std::back_inserter(remarks), shown);
+    if (survey().isSeeking()) {
+        remarks << tr("Looking for hot spots…");
+    } else if (folder.hotSpots && folder.hotSpots->found.empty() && folder.hotSpots->classesSearched > 0) {
+        remarks << tr("No hot spot. %1").arg(shown(folder.hotSpots->describeSearch()));
+    } else if (folder.hotSpots && folder.hotSpots->found.size() > kMostHotSpotsShown) {
+        remarks << tr("The report has all %1 hot spots.").arg(folder.hotSpots->found.size());
+    }
+    m_remark->setText(remarks.join(' '));
+    showMethods();
+    showHotSpots();
+}
+
+void GalleryView::showMethods() {
+    const auto& model = session().model();
+    m_method->setVisible(model != nullptr && !m_filter.marked);
+    if (!model || m_method->view()->isVisible()) {
+        return;
+    }
+    m_method->clear();
+    for (const Method& method : methodTable()) {
+        if (method.suits(model->classifier)) {
+            m_method->addItem(shown(method.title), shown(method.id));
+        }
+    }
+    m_method->setCurrentIndex(m_method->findData(shown(survey().first().method)));
+}
+
+void GalleryView::showHotSpots() {
+    const std::vector<HotSpot> spots = survey().first().hotSpots.value_or(HotSpots()).found;
+    QStringList texts;
+    for (const HotSpot& spot : spots | std::views::take(kMostHotSpotsShown)) {
+        texts << tr("A hot spot, which may be a shortcut. %1").arg(shown(spot.describe()));
+    }
+    if (std::exchange(m_spotTexts, texts) == texts) {
+        return;
+    }
+    while (m_spots->count() > 0) {
+        delete m_spots->itemAt(0)->widget();
+    }
+    for (qsizetype place = 0; place < texts.size(); ++place) {
+        auto* icon = new QLabel;
+        icon->setPixmap(findingIcon(false).pixmap(QSize(18, 18), devicePixelRatio()));
+        auto* show = new QPushButton(tr("Show the place"));
+        connect(
+            show, &QPushButton::clicked, this, [this, filter = filterOf(spots[place])] { setFilter(filter); },
+            Qt::QueuedConnection);
+        m_spots->addWidget(
+            framed(row({icon, Grow{makeParagraph(texts[place], "")}, show}, 10, {16, 7, 16, 7}), "warning"));
+    }
 }
 
 } // namespace loupe

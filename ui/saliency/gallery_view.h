@@ -1,42 +1,43 @@
 #pragma once
 
-#include "ui/saliency/gallery_entry.h"
-#include "ui/saliency/saliency_view.h"
+#include "ui/saliency/folder_view.h"
 
+class QBoxLayout;
+class QComboBox;
 class QLabel;
+class QPushButton;
 
 namespace loupe {
 
-class TileView;
-
-/// All the pictures with their predictions, the confident mistakes first.
-class GalleryView final : public SaliencyView {
+/// All the pictures with their maps and predictions, the confident mistakes first, under the hot spots.
+class GalleryView final : public FolderView {
     Q_OBJECT
 
 public:
-    GalleryView(SaliencySession& session, SaliencyMaps& maps, JobRunner& runner);
+    GalleryView(SaliencySession& session, SaliencyMaps& maps, FolderSurvey& survey);
 
-    std::vector<Export> exports() const override;
-
-signals:
-    void pictureChosen(const QString& picture);
+    void setFilter(const PictureFilter& filter);
+    /// In the order that they are shown in.
+    QStringList shownPictures(std::size_t most) const;
 
 protected:
-    void refresh() override;
+    void showSurvey() override;
 
 private:
-    void judgeAll();
-    void showEntries();
+    TileView::Tile tileAt(std::size_t index) const;
+    void showMethods();
+    void showHotSpots();
 
-    std::shared_ptr<const SaliencyModel> m_model;
-    std::shared_ptr<const LikedPicture> m_like;
-    QStringList m_pictures;
-    std::vector<GalleryEntry> m_entries;
-    QString m_note;
+    PictureFilter m_filter;
+    std::shared_ptr<const std::vector<std::string>> m_filtered; ///< the pictures that the filter is about
+    std::vector<std::size_t> m_places;
+    QStringList m_spotTexts;
     QLabel* m_summary;
     QLabel* m_remark;
+    QComboBox* m_method;
+    QPushButton* m_showAll;
+    QBoxLayout* m_spots;
     TileView* m_tiles;
-    Job m_job;
 };
 
 } // namespace loupe

@@ -8,7 +8,8 @@
 namespace loupe {
 
 OverlayControls::OverlayControls()
-    : m_opacity(new QSlider(Qt::Horizontal)), m_colours(makeComboBox(tr("Colours"))) {
+    : m_opacity(new QSlider(Qt::Horizontal)), m_colours(makeComboBox(tr("Colours"))),
+      m_fit(new QAction(themedIcon("fit"), tr("Fit"), this)) {
     for (const ColourMap& colours : colourMaps()) {
         m_colours->addItem(shown(colours.name()));
     }
@@ -16,16 +17,15 @@ OverlayControls::OverlayControls()
     m_opacity->setRange(0, 100);
     m_opacity->setValue(qRound(100 * OverlayStyle::kUsualOpacity));
     m_opacity->setFixedWidth(80);
-    auto* fit = new QAction(themedIcon("fit"), tr("Fit"), this);
-    fit->setShortcut(Qt::Key_F);
-    fit->setToolTip(tr("The wheel zooms and a drag pans. This fits the picture again"));
+    m_fit->setShortcut(Qt::Key_F);
+    m_fit->setToolTip(tr("The wheel zooms and a drag pans. This fits the picture again"));
     setLayout(row({makeLabel(tr("Opacity"), "muted"), m_opacity, 2, m_colours,
-                   makeToolButton(fit, Qt::ToolButtonIconOnly)},
+                   makeToolButton(m_fit, Qt::ToolButtonIconOnly)},
                   6));
 
     connect(m_opacity, &QSlider::valueChanged, this, &OverlayControls::overlayStyleChanged);
     connect(m_colours, &QComboBox::currentIndexChanged, this, &OverlayControls::overlayStyleChanged);
-    connect(fit, &QAction::triggered, this, &OverlayControls::fitRequested);
+    connect(m_fit, &QAction::triggered, this, &OverlayControls::fitRequested);
 }
 
 OverlayStyle OverlayControls::overlayStyle() const {

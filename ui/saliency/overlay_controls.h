@@ -2,6 +2,7 @@
 
 #include "core/image/qt/overlay.h"
 
+#include <QAction>
 #include <QWidget>
 
 class QComboBox;
@@ -19,6 +20,8 @@ public:
     OverlayStyle overlayStyle() const;
     void setOverlayStyle(const QString& colours, double opacity);
 
+    void offerFit(bool isOffered) { m_fit->setEnabled(isOffered); }
+
 signals:
     void overlayStyleChanged();
     void fitRequested();
@@ -26,6 +29,7 @@ signals:
 private:
     QSlider* m_opacity;
     QComboBox* m_colours;
+    QAction* m_fit;
 };
 
 } // namespace loupe

@@ -9,6 +9,37 @@ namespace {
 constexpr int kCanvasMargin = 8;
 constexpr int kPaneMargins = 14;
 constexpr int kNarrowestPane = 300;
+constexpr int kNarrowestPhoto = 220;
+
+struct PaneGrid {
+    int columns = 1;
+    int rows = 1;
+    QSize picture{0, 0};
+    QSize pane;
+
+    QSize size() const { return {columns * pane.width(), rows * pane.height()}; }
+    QRect rectOf(int index) const {
+        return {QPoint(index % columns * pane.width(), index / columns * pane.height()), pane};
+    }
+};
+
+/// In as many columns as make the pictures largest.
+PaneGrid largestGrid(int count, QSize room, QSizeF shape) {
+    PaneGrid grid;
+    for (int columns = 1; columns <= count; ++columns) {
+        const int rows = (count + columns - 1) / columns;
+        const QSize cell(room.width() / columns - kPaneMargins,
+                         room.height() / rows - MapPane::kChromeHeight);
+        if (const QSize fitted = shape.scaled(cell, Qt::KeepAspectRatio).toSize();
+            fitted.width() > grid.picture.width()) {
+            grid = {columns, rows, fitted};
+        }
+    }
+    grid.pane = {
+        std::min(std::max(grid.picture.width() + kPaneMargins, kNarrowestPane), room.width() / grid.columns),
+        grid.picture.height() + MapPane::kChromeHeight};
+    return grid;
+}
 
 } // namespace
 
@@ -96,30 +127,29 @@ void SaliencyCanvas::chooseRegion(const QRectF& drawn) {
     }
 }
 
-/// In as many columns as make the pictures largest.
+/// The photo takes a pane like the maps', or a narrow column if that leaves them larger.
 void SaliencyCanvas::placePanes() {
-    const int count = static_cast<int>(std::min(maps().all().size(), m_panes.size())) + 1;
-    const QSize room = size().shrunkBy({kCanvasMargin, kCanvasMargin, kCanvasMargin, kCanvasMargin});
-    QSize picture(0, 0);
-    int columns = 1;
-    for (int tried = 1; tried <= count; ++tried) {
-        const int rows = (count + tried - 1) / tried;
-        const QSize cell(room.width() / tried - kPaneMargins, room.height() / rows - MapPane::kChromeHeight);
-        if (const QSize fitted = m_viewport->focus().size().scaled(cell, Qt::KeepAspectRatio).toSize();
-            fitted.width() > picture.width()) {
-            picture = fitted;
-            columns = tried;
+    const int count = static_cast<int>(std::min(maps().all().size(), m_panes.size()));
+    const QRect room = rect().marginsRemoved({kCanvasMargin, kCanvasMargin, kCanvasMargin, kCanvasMargin});
+    const QSizeF shape = m_viewport->focus().size();
+    const PaneGrid withPhoto = largestGrid(count + 1, room.size(), shape);
+    const PaneGrid beside = largestGrid(count, room.size() - QSize(kNarrowestPhoto, 0), shape);
+    const bool isPhotoClicked = session().model() && !isOneRow(session().model()->classifier.task);
+    if (count == 0 || isPhotoClicked || beside.picture.width() <= withPhoto.picture.width()) {
+        const QPoint corner = room.center() - QRect({}, withPhoto.size()).center();
+        for (int index = 0; index <= count; ++index) {
+            (index == 0 ? m_photo : m_panes[index - 1])
+                ->setGeometry(withPhoto.rectOf(index).translated(corner));
         }
+        return;
     }
-    const QSize pane(
-        std::min(std::max(picture.width() + kPaneMargins, kNarrowestPane), room.width() / columns),
-        picture.height() + MapPane::kChromeHeight);
-    const QPoint corner((width() - columns * pane.width()) / 2,
-                        (height() - (count + columns - 1) / columns * pane.height()) / 2);
+    const int photoWidth = std::min(room.width() - beside.size().width(), beside.pane.width());
+    const QPoint corner = room.center() - QRect({}, beside.size() + QSize(photoWidth, 0)).center();
+    m_photo->setGeometry(
+        {corner, QSize(photoWidth,
+                       std::min(beside.pane.height(), photoWidth - kPaneMargins + MapPane::kChromeHeight))});
     for (int index = 0; index < count; ++index) {
-        MapPane* placed = index == 0 ? m_photo : m_panes[index - 1];
-        placed->setGeometry(
-            {corner + QPoint(index % columns * pane.width(), index / columns * pane.height()), pane});
+        m_panes[index]->setGeometry(beside.rectOf(index).translated(corner + QPoint(photoWidth, 0)));
     }
 }
 

@@ -78,11 +78,13 @@ void SaliencyMaps::setOptions(const SaliencyOptions& options) {
 void SaliencyMaps::add() {
     SaliencyOptions options = current().options;
     options.layer.clear();
-    options.method = std::ranges::find_if(methodTable(), [&](const Method& method) {
-                         return !method.isSlow && std::ranges::none_of(m_maps, [&](const Map& map) {
-                             return map.options.method == method.id;
-                         });
-                     })->id;
+    const auto unused = std::ranges::find_if(methodTable(), [&](const Method& method) {
+        return !method.isSlow && (!m_subject || method.suits(m_subject->model().classifier)) &&
+               std::ranges::none_of(m_maps, [&](const Map& map) { return map.options.method == method.id; });
+    });
+    if (unused != methodTable().end()) {
+        options.method = unused->id;
+    }
     m_current = m_maps.size();
     m_maps.push_back({++m_lastId, options});
     computeNext();

@@ -1,13 +1,16 @@
 #include "ui/saliency/saliency_page.h"
 
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "core/saliency/labels.h"
 #include "ui/saliency/likeness_panel.h"
 #include "ui/saliency/model_panel.h"
 #include "ui/saliency/overlay_controls.h"
+#include "ui/saliency/picture_list.h"
 #include "ui/saliency/predictions_panel.h"
 #include "ui/saliency/saliency_outputs.h"
 #include "ui/saliency/saliency_tabs.h"
+#include "ui/saliency/saliency_view.h"
 #include "ui/shell/samples.h"
 #include "ui/widgets/banner.h"
 #include "ui/widgets/empty_state.h"
@@ -17,7 +20,6 @@
 
 #include <QAction>
 #include <QInputDialog>
-#include <QListWidget>
 #include <QPushButton>
 #include <QScrollArea>
 #include <QSettings>
@@ -43,15 +45,18 @@ bool hasWeight(const std::string& layer, const std::string& tensor) {
 } // namespace
 
 SaliencyPage::SaliencyPage(JobRunner& runner)
-    : m_session(runner), m_maps(m_session, runner), m_pictures(new QListWidget),
-      m_tabs(new SaliencyTabs(m_session, m_maps, runner)), m_placeholder(new EmptyState("saliency", {}, {})),
-      m_centre(new QStackedWidget), m_predictions(new PredictionsPanel), m_model(new ModelPanel(m_session)) {
+    : m_session(runner), m_maps(m_session, runner), m_survey(m_session, runner),
+      m_pictures(new PictureList(m_session, m_survey)),
+      m_tabs(new SaliencyTabs(m_session, m_maps, m_survey, runner)),
+      m_placeholder(new EmptyState("saliency", {}, {})), m_centre(new QStackedWidget),
+      m_predictions(new PredictionsPanel), m_model(new ModelPanel(m_session)) {
     std::tie(m_browse, m_trySample) = offerToStart(*m_placeholder, sampleFor("saliency"));
     m_runScript = m_placeholder->addButton(tr("I trust it: run it"));
     layOut();
     connectControls();
     connect(&m_session, &SaliencySession::changed, this, &SaliencyPage::refresh);
     connect(&m_session, &SaliencySession::failed, this, &SaliencyPage::showFailure);
+    connect(&m_survey, &FolderSurvey::failed, this, [this](const Error& error) { Page::showFailure(error); });
     connect(&m_maps, &SaliencyMaps::changed, this, &SaliencyPage::refresh);
     connect(&m_maps, &SaliencyMaps::failed, this, [this](const Error& error) {
         if (m_maps.all().size() == 1 ||
@@ -63,11 +68,6 @@ SaliencyPage::SaliencyPage(JobRunner& runner)
 }
 
 void SaliencyPage::layOut() {
-    m_pictures->setAccessibleName(tr("Pictures"));
-    m_pictures->setUniformItemSizes(true);
-    m_pictures->setTextElideMode(Qt::ElideMiddle);
-    m_pictures->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    m_pictures->setStyleSheet("QListWidget::item { padding-left: 8px; }");
     m_centre->addWidget(m_placeholder);
     m_centre->addWidget(m_tabs);
 
@@ -80,8 +80,10 @@ void SaliencyPage::layOut() {
     m_details = framed(column({scroller}), "panel");
     m_details->setMinimumWidth(270);
 
-    setContent(
-        makeSplitter("saliency", Qt::Horizontal, {m_pictures, m_centre, m_details}, {140, 750, 300}, 1));
+    setContent(framed(
+        column({m_tabs->bar(), Grow{makeSplitter("saliency", Qt::Horizontal,
+                                                 {m_pictures, m_centre, m_details}, {140, 750, 300}, 1)}},
+               0)));
 }
 
 void SaliencyPage::connectControls() {
@@ -125,16 +127,7 @@ void SaliencyPage::connectControls() {
             errors().showError(error);
         }
     });
-    connect(m_pictures, &QListWidget::currentRowChanged, this, [this](int row) {
-        errors().hide();
-        m_session.setPicture(m_listed.value(row));
-    });
-    QAction* remove = m_pictures->addAction(tr("Remove from the list"), QKeySequence::Delete, this, [this] {
-        errors().hide();
-        m_session.removePicture(QString(m_session.picture()));
-    });
-    remove->setShortcutContext(Qt::WidgetShortcut);
-    m_pictures->setContextMenuPolicy(Qt::ActionsContextMenu);
+    connect(m_pictures, &PictureList::used, &errors(), &QWidget::hide);
 }
 
 void SaliencyPage::chooseOptions(const SaliencyOptions& options) {
@@ -149,17 +142,26 @@ void SaliencyPage::chooseOptions(const SaliencyOptions& options) {
 
 void SaliencyPage::open(const FileSet& files) {
     errors().hide();
+    const bool isSecond = m_tabs->current() == SaliencyTabs::TwoModels && m_tabs->isVisible() &&
+                          files.checkpoints.size() == 1 && files.pictures.isEmpty() && !files.isCarriedOver;
+    if (isSecond) {
+        return m_survey.setSecondModel(files.checkpoints.front());
+    }
     if (!files.checkpoints.isEmpty()) {
+        m_survey.setSecondModel({});
         openModel(files.checkpoints.front());
     }
     if (!files.pictures.isEmpty()) {
-        m_tabs->setCurrent(m_tabs->current() == SaliencyTabs::Gallery ? SaliencyTabs::Maps
-                                                                      : m_tabs->current());
+        m_tabs->setCurrent(m_tabs->showsFolder() ? SaliencyTabs::Maps : m_tabs->current());
         m_session.addPictures(files.pictures);
     }
     if (files.checkpoints.size() > 1) {
-        errors().showError(Error("this is a second checkpoint, not a picture", "One model runs at a time.",
-                                 files.checkpoints[1].toStdString()));
+        m_survey.setSecondModel(files.checkpoints[1]);
+        m_tabs->setCurrent(SaliencyTabs::TwoModels);
+    }
+    if (files.checkpoints.size() > 2) {
+        errors().showError(Error("this is a third checkpoint, not a picture",
+                                 "Two models are compared at a time.", files.checkpoints[2].toStdString()));
     }
 }
 
@@ -224,16 +226,26 @@ void SaliencyPage::rememberRecipe() {
     m_triesRemembered = false;
 }
 
+bool SaliencyPage::canShowTab() const {
+    if (m_tabs->showsFolder() && m_session.result().request.stored &&
+        m_tabs->current() != SaliencyTabs::Channels) {
+        return true;
+    }
+    const bool hasSubject = m_session.subject() && !m_session.subject()->lacksLike();
+    return m_session.model() && (hasSubject || (m_tabs->showsFolder() && m_session.pictures().size() > 1));
+}
+
 void SaliencyPage::refresh() {
     rememberRecipe();
     const bool hasModel = m_session.model() != nullptr;
-    const bool hasViews = hasModel && !m_asksForTrust &&
-                          ((m_session.subject() && !m_session.subject()->lacksLike()) ||
-                           (m_tabs->current() == SaliencyTabs::Gallery && !m_session.pictures().isEmpty()));
+    const bool hasViews = !m_asksForTrust && canShowTab();
+    const bool hasSeveral = m_session.pictures().size() > 1;
     m_details->setVisible(hasModel && !m_asksForTrust);
     m_centre->setCurrentIndex(hasViews ? 1 : 0);
+    m_tabs->bar()->setVisible(
+        hasViews || (!m_asksForTrust && ((hasModel && hasSeveral) || m_session.result().request.stored)));
+    m_pictures->setVisible(hasSeveral && (!m_tabs->showsFolder() || !hasViews));
     refreshPredictions();
-    refreshPictureList();
     refreshPlaceholder();
     refreshWarnings();
     emit changed();
@@ -265,20 +277,6 @@ void SaliencyPage::refreshPredictions() {
     m_predictions->showPredictions(result->explanation, result->subject->model().labels,
                                    result->options.region);
     emit opened({result->subject->modelSource(), result->subject->picture()});
-}
-
-void SaliencyPage::refreshPictureList() {
-    const QSignalBlocker quiet(m_pictures);
-    if (m_listed != m_session.pictures()) {
-        m_listed = m_session.pictures();
-        m_pictures->clear();
-        for (const QString& picture : m_listed) {
-            (new QListWidgetItem(shortName(picture), m_pictures))->setToolTip(plainToolTip(picture));
-        }
-    }
-    m_pictures->setCurrentRow(static_cast<int>(m_listed.indexOf(m_session.picture())));
-    m_pictures->setVisible(m_listed.size() > 1 &&
-                           (m_tabs->current() != SaliencyTabs::Gallery || m_centre->currentIndex() == 0));
 }
 
 void SaliencyPage::refreshPlaceholder() {
@@ -331,7 +329,12 @@ void SaliencyPage::refreshWarnings() {
     if (m_session.model()) {
         add(m_session.model()->warnings);
     }
-    if (m_shown) {
+    if (const auto& stored = m_session.result().request.stored) {
+        for (const std::string& gap : stored->gaps) {
+            all.push_back(fmt::format("These results are not whole: {}.", gap));
+        }
+    }
+    if (m_shown && !m_tabs->showsFolder()) {
         add(m_shown->subject->prepared.warnings());
         add(m_shown->explanation.warnings);
     }
@@ -436,7 +439,7 @@ void SaliencyPage::focusSearch() {
 
 std::vector<Export> SaliencyPage::exports() const {
     std::vector<Export> all = m_centre->currentIndex() == 1 ? m_tabs->exports() : std::vector<Export>();
-    if (m_maps.current().isComplete()) {
+    if (m_maps.current().isComplete() && !m_tabs->showsFolder()) {
         std::ranges::move(saliencyExports(m_shown, m_tabs->overlay().overlayStyle()),
                           std::back_inserter(all));
     }
@@ -448,6 +451,10 @@ std::vector<Path> SaliencyPage::inputs() const {
     for (const QString& picture : m_session.pictures()) {
         paths.emplace_back(picture.toStdString());
     }
+    append(paths, pathsOf(m_session.request().sources));
+    if (const auto& second = m_survey.secondLoaded().model) {
+        append(paths, second->files);
+    }
     return paths;
 }
 
@@ -456,11 +463,7 @@ CommandLine SaliencyPage::commandLine() const {
         return {};
     }
     SaliencyRequest request = requestOf(*m_shown, m_tabs->overlay().overlayStyle());
-    if (m_tabs->current() == SaliencyTabs::Activations) {
-        request = m_shown->subject->prepared.request;
-        request.listsLayers = true;
-    }
-    request.faithfulness = m_tabs->showsTrust();
+    m_tabs->view().amend(request);
     return commandLineOf(kSaliency, request);
 }
 

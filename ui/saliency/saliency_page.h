@@ -1,12 +1,12 @@
 #pragma once
 
+#include "ui/saliency/folder_survey.h"
 #include "ui/saliency/remembered_recipes.h"
 #include "ui/saliency/saliency_maps.h"
 #include "ui/shell/page.h"
 
 #include <QSettings>
 
-class QListWidget;
 class QPushButton;
 class QStackedWidget;
 
@@ -14,6 +14,7 @@ namespace loupe {
 
 class EmptyState;
 class ModelPanel;
+class PictureList;
 class PredictionsPanel;
 class SaliencyTabs;
 
@@ -54,12 +55,13 @@ private:
     void chooseOptions(const SaliencyOptions& options);
     void refreshPredictions();
     void refresh();
-    void refreshPictureList();
+    bool canShowTab() const;
     void refreshPlaceholder();
     void refreshWarnings();
 
     SaliencySession m_session;
     SaliencyMaps m_maps;
+    FolderSurvey m_survey;
     std::shared_ptr<const SaliencyMaps::Result> m_shown;
     RememberedRecipes m_recipes;
     ChosenModel m_lastLoaded;
@@ -68,9 +70,8 @@ private:
     bool m_asksForTrust = false;
     std::optional<Focus> m_pendingFocus;
     Focus m_shared; ///< what the other pages know already
-    QStringList m_listed;
 
-    QListWidget* m_pictures;
+    PictureList* m_pictures;
     SaliencyTabs* m_tabs;
     EmptyState* m_placeholder;
     QPushButton* m_browse = nullptr;

@@ -28,7 +28,7 @@ SaliencyRequest jobRequestOf(const SubjectRequest& request) {
         job.images = {request.picture.toStdString()};
     }
     if (request.foldersAdded > 0) {
-        job.allImages = std::make_shared<const std::vector<Path>>(pathsOf(request.pictures));
+        job.allImages = request.allPictures;
     }
     return job;
 }
@@ -74,7 +74,8 @@ SubjectResult subjectFor(const SubjectRequest& request, const SubjectResult& ear
     if (result.prepared.input && result.prepared.model->classifier.task == Task::Embedding) {
         addLike(reusable, result, progress);
     }
-    if (result.prepared.input == earlier.prepared.input && result.prepared.like == earlier.prepared.like) {
+    if (result.prepared.model == earlier.prepared.model && result.prepared.input == earlier.prepared.input &&
+        result.prepared.like == earlier.prepared.like) {
         result.subject = earlier.subject;
     } else if (result.prepared.input) {
         result.subject = std::make_shared<SaliencySubject>(
@@ -103,12 +104,39 @@ void choosePicture(SubjectRequest& request, const QString& picture) {
     request.picture = picture;
 }
 
+void notePictures(SubjectRequest& request) {
+    request.allPictures = std::make_shared<const std::vector<std::string>>(stdStrings(request.pictures));
+}
+
+/// In the place of the pictures that were open. A model on the hub is not fetched at a file's word.
+void openShards(const QStringList& files, SubjectRequest& request, const Progress& progress) {
+    const auto stored = std::make_shared<const StoredFolder>(readShardLines(stdStrings(files), progress));
+    const JudgedFolder& folder = stored->result.first;
+    request = {.model = request.model,
+               .sources = files,
+               .stored = stored,
+               .drops = request.drops + 1,
+               .foldersAdded = request.foldersAdded + 1};
+    if (isFile(folder.model) || isFolder(folder.model)) {
+        request.model = {QString::fromStdString(folder.model), {.device = request.model.options.device}};
+    }
+    request.model.options.overrides = stored->settings;
+    for (const JudgedPicture& judged : folder.pictures) {
+        request.pictures << QString::fromStdString(judged.picture);
+    }
+    request.picture = request.pictures.front();
+    notePictures(request);
+}
+
 void addListed(const QStringList& sources, SubjectRequest& request, const Progress& progress) {
+    if (std::ranges::any_of(pathsOf(sources), looksLikeShardLines)) {
+        return openShards(sources, request, progress);
+    }
     QStringList found;
     std::vector<std::string> notes;
-    for (const Path& path : pathsOf(sources)) {
+    for (const std::string& path : stdStrings(sources)) {
         progress.report("Listing pictures");
-        for (const Path& picture : isFolder(path) ? picturesIn(path, notes) : std::vector{path}) {
+        for (const std::string& picture : isFolder(path) ? picturesIn(path, notes) : std::vector{path}) {
             found << QString::fromStdString(picture);
         }
     }
@@ -116,8 +144,12 @@ void addListed(const QStringList& sources, SubjectRequest& request, const Progre
         request.listingNotes << QString::fromStdString(printable(note));
     }
     request.listingNotes.removeDuplicates();
+    request.sources = (request.stored ? request.pictures : request.sources) + sources;
+    request.sources.removeDuplicates();
+    request.stored.reset();
     request.pictures += found;
     request.pictures.removeDuplicates();
+    notePictures(request);
     choosePicture(request, found.front());
     ++request.drops;
     if (found.size() > sources.size()) {
@@ -148,6 +180,9 @@ void SaliencySession::removePicture(const QString& picture) {
     change([&](SubjectRequest& wanted) {
         const qsizetype place = wanted.pictures.indexOf(picture);
         wanted.pictures.removeAll(picture);
+        wanted.sources = wanted.pictures;
+        wanted.stored.reset();
+        notePictures(wanted);
         if (picture == wanted.picture) {
             choosePicture(wanted, wanted.pictures.value(std::min(place, wanted.pictures.size() - 1)));
         }

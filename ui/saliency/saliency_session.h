@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/jobs/saliency/saliency_job.h"
+#include "core/jobs/saliency/shard_lines.h"
 #include "ui/shell/session.h"
 
 #include <QImage>
@@ -32,6 +32,9 @@ struct ChosenModel {
 struct SubjectRequest {
     ChosenModel model;
     QStringList pictures;
+    QStringList sources;                                         ///< the files and folders that gave them
+    std::shared_ptr<const std::vector<std::string>> allPictures; ///< the same as `pictures`, for the jobs
+    std::shared_ptr<const StoredFolder> stored; ///< where they came with the results of shards
     QString picture;
     QString like; ///< the picture that an embedding is compared with; by default the first other one
     bool stretch = false;
@@ -57,7 +60,7 @@ public:
     explicit SaliencySession(JobRunner& runner);
 
     void loadModel(const ChosenModel& model);
-    /// Files or folders. The first becomes the current picture.
+    /// Files, folders or the lines of shards. The first becomes the current picture.
     void addPictures(const QStringList& sources);
     void removePicture(const QString& picture);
     void setPicture(const QString& picture);

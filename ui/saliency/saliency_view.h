@@ -15,6 +15,8 @@ public:
     SaliencyView(SaliencySession& session, SaliencyMaps& maps);
 
     virtual std::vector<Export> exports() const { return {}; }
+    /// Turns the request for the current map into one for what this view shows.
+    virtual void amend(SaliencyRequest& /*request*/) const {}
 
 signals:
     void pointedAt(const QString& readout);

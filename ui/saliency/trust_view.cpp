@@ -36,7 +36,7 @@ TrustView::TrustView(SaliencySession& session, SaliencyMaps& maps, JobRunner& ru
     : SaliencyView(session, maps), m_stack(new QStackedWidget), m_waiting(new EmptyState("trust", {}, {})),
       m_retry(m_waiting->addButton(tr("Test this map"))), m_about(new ElidedLabel("muted")),
       m_deletion(new LineChart(tr("Deletion"))), m_insertion(new LineChart(tr("Insertion"))),
-      m_randomised(new TileView(tr("The map under random weights"), kStageSide, 2)),
+      m_randomised(new TileView(tr("The map under random weights"), {kStageSide, kStageSide}, 2)),
       m_job(runner, {.failed =
                          [this](const Error& error) {
                              showWaiting(tr("The test failed"), true);
@@ -49,7 +49,7 @@ TrustView::TrustView(SaliencySession& session, SaliencyMaps& maps, JobRunner& ru
     curves->setHorizontalSpacing(16);
     curves->setRowStretch(0, 1);
     for (int side = 0; LineChart * chart : {m_deletion, m_insertion}) {
-        chart->setMinimumHeight(140);
+        chart->setMinimumHeight(170);
         curves->addWidget(chart, 0, side);
         curves->addLayout(makeFindingRow(), 1, side, Qt::AlignTop);
         curves->setColumnStretch(side++, 1);
@@ -101,7 +101,7 @@ void TrustView::test() {
 void TrustView::showWaiting(const QString& title, bool offersRetry) {
     m_result.reset();
     m_waiting->setText(title, tr("The test deletes and inserts pixels in the map's order, and draws the map "
-                                 "again with random weights. It runs the model some 200 times."));
+                                 "again with random weights. It runs the model some 400 times."));
     m_retry->setVisible(offersRetry);
     m_stack->setCurrentIndex(0);
     emit exportsChanged();
@@ -116,12 +116,17 @@ void TrustView::showResult(const Faithfulness& result) {
     }
     m_about->setText(tr("%1, on this picture alone").arg(m_tested->title()));
     const QString followed = givesValues(result.task) ? tr("Scaled score") : tr("Probability");
-    const auto curvesOf = [](const ProbabilityCurve& curve) {
-        return std::vector<LineChart::Curve>{{tr("random"), curve.atRandom, true}, {tr("map"), curve.byMap}};
+    const auto curvesOf = [&](const ProbabilityCurve& curve) {
+        return std::vector<LineChart::Curve>{{shown(m_tested->explanation.method().title), curve.byMap},
+                                             {tr("Random"), curve.atRandom, true}};
     };
-    m_deletion->showCurves(tr("%1: lower is better").arg(followed), tr("pixels deleted, %"),
-                           curvesOf(result.deletion));
-    m_insertion->showCurves(tr("%1: higher is better").arg(followed), tr("pixels inserted, %"),
+    std::vector<LineChart::Curve> deletions = curvesOf(result.deletion);
+    if (const RivalMap* rival = result.bestRival()) {
+        deletions.push_back(
+            {.name = shown(findMethod(rival->methodId).title), .values = rival->deletion, .colour = 1});
+    }
+    m_deletion->showCurves(followed, tr("Pixels deleted, %. A lower curve is better"), deletions);
+    m_insertion->showCurves(followed, tr("Pixels inserted, %. A higher curve is better"),
                             curvesOf(result.insertion));
     showRandomisedMaps(result);
     m_stack->setCurrentIndex(1);
@@ -136,9 +141,11 @@ void TrustView::showRandomisedMaps(const Faithfulness& result) {
     std::vector<TileView::Tile> tiles{
         {overlay(m_tested->explanation.heat), tr("Trained"), tr("then random…")}};
     for (const RandomisedStage& stage : result.randomised) {
-        tiles.push_back({overlay(stage.heat), tr("%1 alike").arg(stage.correlation, 0, 'f', 2),
-                         tr("from %1").arg(shown(stage.fromLayer)),
-                         tr("With random weights from %1 to the head").arg(shown(stage.fromLayer))});
+        tiles.push_back(
+            {overlay(stage.heat),
+             stage.heat.isBlank() ? tr("Blank") : tr("%1 alike").arg(stage.correlation, 0, 'f', 2),
+             tr("from %1").arg(shown(stage.fromLayer)),
+             tr("With random weights from %1 to the head").arg(shown(stage.fromLayer))});
     }
     m_randomised->setTiles(tiles.size(), [tiles](std::size_t index) { return tiles[index]; });
 }

@@ -21,7 +21,7 @@ public:
     TrustView(SaliencySession& session, SaliencyMaps& maps, JobRunner& runner);
 
     std::vector<Export> exports() const override;
-    bool showsResult() const { return isVisible() && m_result.has_value(); }
+    void amend(SaliencyRequest& request) const override { request.faithfulness = m_result.has_value(); }
 
 protected:
     void refresh() override;

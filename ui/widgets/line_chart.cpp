@@ -11,36 +11,48 @@
 
 namespace loupe {
 
-void LineChart::showCurves(const QString& title, const QString& axisTitle, std::vector<Curve> curves) {
-    m_title = title;
+LineChart::LineChart(const QString& name) : Chart(name) {
+    QCPLegend* legend = plot().legend;
+    auto* above = new QCPLayoutGrid;
+    plot().plotLayout()->insertRow(0);
+    plot().plotLayout()->addElement(0, 0, above);
+    above->addElement(0, 0, new QCPLayoutElement(&plot()));
+    above->addElement(0, 1, legend);
+    above->setColumnStretchFactor(1, 0.001);
+    plot().plotLayout()->setRowStretchFactor(0, 0.001);
+    plot().plotLayout()->setRowSpacing(0);
+    legend->setFillOrder(QCPLegend::foColumnsFirst);
+    legend->setIconSize(18, 10);
+    legend->setMargins({0, 2, 14, 0});
+    legend->setVisible(true);
+}
+
+void LineChart::showCurves(const QString& valueTitle, const QString& stepTitle, std::vector<Curve> curves) {
     m_curves = std::move(curves);
-    plot().axisRect()->setMinimumMargins({10, 30, 18, 4});
-    plot().xAxis->setLabel(axisTitle);
+    plot().yAxis->setLabel(valueTitle);
+    plot().xAxis->setLabel(stepTitle);
     redraw();
 }
 
 void LineChart::draw() {
     double highest = 0;
     double lowest = 0;
-    for (double right = 1; const Curve& curve : m_curves) {
-        const QColor colour = curve.isBaseline ? theme().muted : theme().accent;
+    for (const Curve& curve : m_curves) {
+        const QColor colour = curve.isBaseline ? theme().muted : seriesColour(curve.colour);
         QCPGraph* graph = plot().addGraph();
+        graph->setName(curve.name);
         graph->setPen(
             QPen(colour, curve.isBaseline ? 1.2 : 2, curve.isBaseline ? Qt::DashLine : Qt::SolidLine));
-        graph->setBrush(curve.isBaseline ? QBrush() : translucent(colour, 0.12F));
+        graph->setBrush(curve.isBaseline || curve.colour > 0 ? QBrush() : translucent(colour, 0.12F));
         for (double step = 0; const double value : curve.values) {
             graph->addData(100 * step++ / static_cast<double>(curve.values.size() - 1), value);
             highest = std::max(highest, value);
             lowest = std::min(lowest, value);
         }
-        addCaption((curve.isBaseline ? "- - " : "— ") + curve.name, colour, {right, -0.07},
-                   Qt::AlignRight | Qt::AlignBottom);
-        right -= 0.24;
     }
     plot().xAxis->setRange(0, 100);
     plot().yAxis->ticker()->setTickCount(4);
     plot().yAxis->setRange(1.06 * lowest, highest > lowest ? 1.06 * highest : 1);
-    addCaption(m_title, theme().text, {0, -0.07}, Qt::AlignLeft | Qt::AlignBottom);
 }
 
 } // namespace loupe

@@ -15,17 +15,17 @@ public:
         QString name;
         std::vector<double> values;
         bool isBaseline = false; ///< dashed and muted
+        std::size_t colour = 0;  ///< for seriesColour(). Only the first is filled
     };
 
-    using Chart::Chart;
+    explicit LineChart(const QString& name);
 
-    void showCurves(const QString& title, const QString& axisTitle, std::vector<Curve> curves);
+    void showCurves(const QString& valueTitle, const QString& stepTitle, std::vector<Curve> curves);
 
 protected:
     void draw() override;
 
 private:
-    QString m_title;
     std::vector<Curve> m_curves;
 };
 

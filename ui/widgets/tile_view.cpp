@@ -43,11 +43,11 @@ constexpr int kCaptionHeight = 15;
 
 class TileDelegate final : public QStyledItemDelegate {
 public:
-    TileDelegate(int side, int captionLines, QObject* parent)
-        : QStyledItemDelegate(parent), m_side(side), m_lines(captionLines) {}
+    TileDelegate(QSize picture, int captionLines, QObject* parent)
+        : QStyledItemDelegate(parent), m_picture(picture), m_lines(captionLines) {}
 
     QSize sizeHint(const QStyleOptionViewItem& /*option*/, const QModelIndex& /*index*/) const override {
-        return {m_side + 2 * kTilePadding, m_side + 2 * kTilePadding + 2 + m_lines * kCaptionHeight};
+        return m_picture + QSize(2 * kTilePadding, 2 * kTilePadding + 2 + m_lines * kCaptionHeight);
     }
 
     void paint(QPainter* painter, const QStyleOptionViewItem& option,
@@ -59,10 +59,10 @@ public:
                                                ? option.palette.highlight()
                                                : theme().raised);
         }
-        const QRect square(option.rect.topLeft() + QPoint(kTilePadding, kTilePadding), QSize(m_side, m_side));
+        const QRect square(option.rect.topLeft() + QPoint(kTilePadding, kTilePadding), m_picture);
         QRect fitted({}, tile.image.size().scaled(square.size(), Qt::KeepAspectRatio));
         fitted.moveCenter(square.center());
-        painter->setRenderHint(QPainter::SmoothPixmapTransform, 2 * tile.image.width() > m_side);
+        painter->setRenderHint(QPainter::SmoothPixmapTransform, 2 * tile.image.width() > m_picture.width());
         if (tile.image.isNull()) {
             painter->fillRect(square, theme().raised);
         } else {
@@ -72,29 +72,29 @@ public:
         QFont font = option.font;
         font.setPixelSize(11);
         painter->setFont(font);
-        QRect line(square.left(), square.bottom() + 3, m_side, kCaptionHeight);
+        QRect line(square.left(), square.bottom() + 3, square.width(), kCaptionHeight);
         for (const auto& [text, colour] :
              {std::pair(tile.caption, tile.isAlarming ? theme().error : theme().text),
               std::pair(tile.detail, theme().muted)}) {
             painter->setPen(colour);
             painter->drawText(line, Qt::AlignVCenter,
-                              painter->fontMetrics().elidedText(text, Qt::ElideRight, m_side));
+                              painter->fontMetrics().elidedText(text, Qt::ElideRight, square.width()));
             line.translate(0, kCaptionHeight);
         }
         painter->restore();
     }
 
 private:
-    int m_side;
+    QSize m_picture;
     int m_lines;
 };
 
 } // namespace
 
-TileView::TileView(const QString& name, int side, int captionLines) : m_model(new TileModel(this)) {
+TileView::TileView(const QString& name, QSize picture, int captionLines) : m_model(new TileModel(this)) {
     setAccessibleName(name);
     setModel(m_model);
-    setItemDelegate(new TileDelegate(side, captionLines, this));
+    setItemDelegate(new TileDelegate(picture, captionLines, this));
     setViewMode(IconMode);
     setMovement(Static);
     setResizeMode(Adjust);
@@ -109,6 +109,15 @@ TileView::TileView(const QString& name, int side, int captionLines) : m_model(ne
 
 void TileView::setTiles(std::size_t count, TileAt tileAt) {
     m_model->setTiles(count, std::move(tileAt));
+}
+
+void TileView::updateTiles(std::size_t count, TileAt tileAt) {
+    const int scrolled = verticalScrollBar()->value();
+    const int current = currentIndex().row();
+    setTiles(count, std::move(tileAt));
+    setCurrentIndex(m_model->index(current));
+    doItemsLayout();
+    verticalScrollBar()->setValue(scrolled);
 }
 
 } // namespace loupe

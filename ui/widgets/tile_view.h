@@ -24,9 +24,11 @@ public:
 
     using TileAt = std::function<Tile(std::size_t)>;
 
-    TileView(const QString& name, int side, int captionLines);
+    TileView(const QString& name, QSize picture, int captionLines);
 
     void setTiles(std::size_t count, TileAt tileAt);
+    /// The same for a list that has grown or been sorted anew, where the user should not lose the place.
+    void updateTiles(std::size_t count, TileAt tileAt);
 
 signals:
     /// By a click or Return.

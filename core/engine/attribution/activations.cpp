@@ -1,6 +1,7 @@
 #include "core/engine/attribution/activations.h"
 
-#include "core/engine/attribution/runner.h"
+#include "core/engine/attribution/input_batches.h"
+#include "core/engine/attribution/methods/attribution.h"
 #include "core/engine/graph/grid.h"
 #include "core/engine/graph/layers.h"
 #include "core/engine/graph/tensors.h"
@@ -63,6 +64,32 @@ FloatArray featureMaps(const VisionModel& model, const FloatArray& input, const 
         --rows;
     }
     return toFloatArray(output.reshape({1, rows, -1}));
+}
+
+std::vector<ChannelMaxima> channelMaxima(const VisionModel& model, const std::vector<FloatArray>& inputs,
+                                         const std::string& layer, const Progress& progress) {
+    const SaliencyOptions options{.layer = layer};
+    std::vector<ChannelMaxima> results;
+    while (results.size() < inputs.size()) {
+        const std::span rest = std::span(inputs).subspan(results.size());
+        Runner runner(model, rest.front(), Precision::Float32, progress);
+        runner.setAim({{.task = model.classifier.task}});
+        const Layer& chosen = Attribution(runner, options).layer();
+        const Grid grid = gridOf(runner.graph(), chosen.output).value();
+        const Variant variant{.tap = chosen.output};
+        const at::Tensor batch = batchFrom(rest, runner, variant);
+        const at::Tensor outputs = runner.tappedIn(variant, batch);
+        for (const at::Tensor& output : batch.size(0) == 1 ? std::vector{outputs} : outputs.split(1)) {
+            const auto [values, places] = grid.toMaps(output)[0].flatten(1).max(1);
+            const at::Tensor cells = places.to(at::kCPU, at::kInt).contiguous();
+            results.push_back({chosen.name,
+                               {static_cast<int>(grid.width), static_cast<int>(grid.height)},
+                               toFloatArray(values).values,
+                               {cells.const_data_ptr<std::int32_t>(),
+                                cells.const_data_ptr<std::int32_t>() + cells.numel()}});
+        }
+    }
+    return results;
 }
 
 } // namespace loupe

@@ -12,4 +12,7 @@ LayerSurvey surveyLayers(const VisionModel& model, const FloatArray& input, cons
 FloatArray featureMaps(const VisionModel& model, const FloatArray& input, const std::string& layer,
                        const Progress& progress = {});
 
+std::vector<ChannelMaxima> channelMaxima(const VisionModel& model, const std::vector<FloatArray>& inputs,
+                                         const std::string& layer, const Progress& progress = {});
+
 } // namespace loupe

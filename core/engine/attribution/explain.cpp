@@ -1,8 +1,10 @@
 #include "core/engine/attribution/explain.h"
 
+#include "core/engine/attribution/input_batches.h"
 #include "core/engine/attribution/methods/attribution.h"
 #include "core/engine/attribution/methods/methods.h"
 #include "core/engine/graph/layers.h"
+#include "core/engine/kernels/reused_buffers.h"
 
 #include <chrono>
 #include <numeric>
@@ -82,6 +84,39 @@ std::string whyBlank(const Explanation& result) {
                        result.layer.empty() ? "the picture" : result.layer, inQuotes(result.target.label));
 }
 
+double secondsSince(std::chrono::steady_clock::time_point started) {
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
+}
+
+Explanation explainThrough(Runner runner, const VisionModel& model, const SaliencyOptions& options,
+                           const std::function<void(Explanation)>& showPartial) {
+    const Method& method = findMethod(options.method);
+    const auto started = std::chrono::steady_clock::now();
+    runner.setAim(takeAim(model, runner, options));
+    Attribution attribution(std::move(runner), options);
+    attribution.warnings = attribution.runner().aim().warnings;
+    if (showPartial) {
+        attribution.showPartial = [&](const at::Tensor& map, double share) {
+            Explanation partial = describeMap(model, attribution, method, map);
+            partial.share = share;
+            showPartial(std::move(partial));
+        };
+    }
+    Explanation result = describeMap(model, attribution, method, attributeOf(method)(attribution));
+    result.seconds = secondsSince(started);
+
+    result.warnings = attribution.warnings;
+    if (!method.usesLayer && !options.layer.empty()) {
+        result.warnings.push_back(
+            fmt::format("{} is measured at the input, so the layer plays no part.", method.title));
+    }
+    warnIfLikelyValue(model.facts, result);
+    if (result.heat.top == 0) {
+        result.warnings.push_back(whyBlank(result));
+    }
+    return result;
+}
+
 } // namespace
 
 std::vector<double> predict(const VisionModel& model, const FloatArray& input, const Progress& progress,
@@ -99,34 +134,37 @@ std::vector<float> embed(const VisionModel& model, const FloatArray& input, cons
 Explanation explain(const VisionModel& model, const FloatArray& input, const SaliencyOptions& options,
                     const Progress& progress, const std::function<void(Explanation)>& showPartial) {
     checkOptions(model.facts, options);
-    const Method& method = findMethod(options.method);
-    progress.report(fmt::format("Computing {}", method.title));
+    progress.report(fmt::format("Computing {}", findMethod(options.method).title));
+    return explainThrough(Runner(model, input, options.precision, progress), model, options, showPartial);
+}
 
-    const auto started = std::chrono::steady_clock::now();
-    Runner runner(model, input, options.precision, progress);
-    runner.setAim(takeAim(model, runner, options));
-    Attribution attribution(std::move(runner), options);
-    attribution.warnings = attribution.runner().aim().warnings;
-    if (showPartial) {
-        attribution.showPartial = [&](const at::Tensor& map, double share) {
-            Explanation partial = describeMap(model, attribution, method, map);
-            partial.share = share;
-            showPartial(std::move(partial));
-        };
+std::vector<Explanation> explainEach(const VisionModel& model, const std::vector<FloatArray>& inputs,
+                                     const SaliencyOptions& options, const Progress& progress) {
+    checkOptions(model.facts, options);
+    const ReusedBuffers buffers;
+    std::vector<Explanation> results;
+    while (results.size() < inputs.size()) {
+        const auto started = std::chrono::steady_clock::now();
+        const std::span rest = std::span(inputs).subspan(results.size());
+        Runner first(model, rest.front(), options.precision, progress);
+        first.setAim(takeAim(model, first, options));
+        first.expectManyRuns();
+        const Variant variant{.tap = Attribution(first, options).layer().output};
+        const at::Tensor batch = batchFrom(rest, first, variant);
+        const Derivative all = first.derive(variant, batch);
+        const double seconds = secondsSince(started) / static_cast<double>(batch.size(0));
+        for (std::int64_t place = 0; place < batch.size(0); ++place) {
+            const auto own = [&](const at::Tensor& whole) {
+                return batch.size(0) == 1 ? whole : whole.narrow(0, place, 1);
+            };
+            Runner runner(model, rest[place], options.precision, progress);
+            runner.remember(variant, {own(all.logits), own(all.value), own(all.gradient)});
+            Explanation& result = results.emplace_back(explainThrough(std::move(runner), model, options, {}));
+            result.seconds += seconds;
+            result.spatialLayers.clear();
+        }
     }
-    Explanation result = describeMap(model, attribution, method, attributeOf(method)(attribution));
-    result.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - started).count();
-
-    result.warnings = attribution.warnings;
-    if (!method.usesLayer && !options.layer.empty()) {
-        result.warnings.push_back(
-            fmt::format("{} is measured at the input, so the layer plays no part.", method.title));
-    }
-    warnIfLikelyValue(model.facts, result);
-    if (result.heat.top == 0) {
-        result.warnings.push_back(whyBlank(result));
-    }
-    return result;
+    return results;
 }
 
 } // namespace loupe

@@ -9,6 +9,9 @@ namespace loupe {
 
 Explanation explain(const VisionModel& model, const FloatArray& input, const SaliencyOptions& options,
                     const Progress& progress = {}, const std::function<void(Explanation)>& showPartial = {});
+std::vector<Explanation> explainEach(const VisionModel& model, const std::vector<FloatArray>& inputs,
+                                     const SaliencyOptions& options, const Progress& progress = {});
+
 std::vector<double> predict(const VisionModel& model, const FloatArray& input, const Progress& progress = {},
                             const std::vector<float>& like = {});
 std::vector<float> embed(const VisionModel& model, const FloatArray& input, const Progress& progress = {});

@@ -1,97 +1,43 @@
 #include "core/engine/attribution/faithfulness.h"
 
-#include "core/base/lists.h"
 #include "core/engine/attribution/methods/attribution.h"
 #include "core/engine/attribution/methods/methods.h"
+#include "core/engine/attribution/pixel_curves.h"
 #include "core/engine/graph/anchors.h"
 #include "core/engine/graph/passes/passes.h"
+#include "core/engine/graph/tensors.h"
 
-#include <ATen/CPUGeneratorImpl.h>
-#include <ATen/ops/arange.h>
 #include <ATen/ops/cat.h>
-#include <ATen/ops/conv2d.h>
-#include <ATen/ops/rand.h>
-#include <ATen/ops/upsample_bilinear2d.h>
-#include <ATen/ops/where.h>
-#include <ATen/ops/zeros_like.h>
-
-#include <cmath>
-#include <numeric>
 
 namespace loupe {
 namespace {
 
-constexpr std::int64_t kCurveSteps = 20;
-constexpr int kRandomMaps = 3;
-constexpr std::int64_t kCellsOfSmoothMap = 7;
+constexpr PixelSize kCellsOfSmoothMap{7, 7};
 constexpr std::size_t kRandomisedStages = 5;
-
-/// As in RISE's code: a Gaussian of 11 × 11 with σ = 5, and zeros beyond the edge.
-at::Tensor blurredCopy(const at::Tensor& input) {
-    const at::Tensor bell = at::arange(-5, 6, input.options()).square().div(-50).exp();
-    const at::Tensor kernel = bell.outer(bell).div(bell.sum().square());
-    return at::conv2d(input, kernel.expand({input.size(1), 1, 11, 11}), {}, at::IntArrayRef{1},
-                      at::IntArrayRef{5}, at::IntArrayRef{1}, input.size(1));
-}
-
-/// Each pixel's place when the map is enlarged and sorted, the highest first and ties by position.
-at::Tensor pixelRanks(const at::Tensor& map, const at::Tensor& input) {
-    const at::Tensor enlarged = at::upsample_bilinear2d(map, input.sizes().slice(2), /*align_corners=*/false);
-    return enlarged.flatten()
-        .argsort(/*stable=*/true, 0, /*descending=*/true)
-        .argsort()
-        .view_as(enlarged)
-        .to(input.device());
-}
+/// A CAM's ReLU leaves nothing of about half the maps under random weights.
+constexpr std::uint64_t kMostDrawsForStage = 6;
 
 /// Scattered pixels harm a model more than regions do, so a fair random map is as coarse as the real one.
-std::vector<at::Tensor> rankingsFor(const Explanation& explanation, const at::Tensor& input,
-                                    std::int64_t seed) {
-    const Heat& heat = explanation.heat;
-    Shape shape{1, 1, heat.size.height, heat.size.width};
-    std::vector rankings{pixelRanks(toTensor({shape, heat.values}), input)};
-    if (explanation.method().heat != HeatKind::Pixels && shape[2] == input.size(2) &&
-        shape[3] == input.size(3)) {
-        shape[2] = shape[3] = kCellsOfSmoothMap;
-    }
-    const at::Generator random = at::detail::createCPUGenerator(seed);
-    while (rankings.size() <= kRandomMaps) {
-        rankings.push_back(pixelRanks(at::rand(shape, random), input));
-    }
-    return rankings;
+PixelSize coarsenessOf(const Explanation& explanation, const FloatArray& input) {
+    const PixelSize size = explanation.heat.size;
+    const bool isOfInput = size.height == input.shape[2] && size.width == input.shape[3];
+    return isOfInput && explanation.method().heat != HeatKind::Pixels ? kCellsOfSmoothMap : size;
 }
 
-ProbabilityCurve curveBetween(Runner& runner, const char* activity, const at::Tensor& start,
-                              const at::Tensor& end, const std::vector<at::Tensor>& rankings) {
-    constexpr std::int64_t kPoints = kCurveSteps + 1;
-    ProbabilityCurve curve{std::vector<double>(kPoints), std::vector<double>(kPoints)};
-    runner.inBatches(
-        activity, kPoints * std::ssize(rankings),
-        [&](std::int64_t first, std::int64_t count) {
-            std::vector<at::Tensor> isChanged;
-            for (std::int64_t index = first; index < first + count; ++index) {
-                const at::Tensor& ranks = rankings[index / kPoints];
-                isChanged.push_back(ranks.lt(ranks.numel() * (index % kPoints) / kCurveSteps));
-            }
-            return at::where(at::cat(isChanged), end, start);
-        },
-        [&](std::int64_t first, const at::Tensor& batch) {
-            const at::Tensor probabilities = runner.chancesOf(batch).cpu();
-            for (std::int64_t index = first; index < first + batch.size(0); ++index) {
-                const auto probability = probabilities[index - first].item<double>();
-                if (index < kPoints) {
-                    curve.byMap[index] += probability;
-                } else {
-                    curve.atRandom[index % kPoints] += probability / kRandomMaps;
-                }
-            }
-        });
-    return curve;
+Heat heatUnderRandomWeights(const Runner& runner, const SaliencyOptions& options, std::size_t firstNode) {
+    const Method& method = findMethod(options.method);
+    Heat heat;
+    for (std::uint64_t draw = 0; draw < kMostDrawsForStage && heat.isBlank(); ++draw) {
+        Attribution attribution(
+            runner.through(withRandomWeights(runner.graph(), firstNode, options.seed + draw)), options);
+        heat = heatOf(toFloatArray(attributeOf(method)(attribution)), method.heat);
+    }
+    return heat;
 }
 
 /// The head alone, then the rest in equal parts from the top down.
 std::vector<RandomisedStage> randomiseInStages(const Runner& runner, const SaliencyOptions& options,
-                                               const Explanation& explanation) {
+                                               const Heat& real) {
     const std::vector<std::size_t> weighted = weightedNodes(runner.graph());
     const std::size_t count = std::min(kRandomisedStages, weighted.size());
     std::vector<RandomisedStage> stages;
@@ -99,34 +45,15 @@ std::vector<RandomisedStage> randomiseInStages(const Runner& runner, const Salie
         runner.progress().report("Randomising the weights", stage, count);
         const std::size_t first =
             weighted[(weighted.size() - 1) * (count - 1 - stage) / std::max<std::size_t>(count - 1, 1)];
-        Attribution attribution(runner.through(withRandomWeights(runner.graph(), first, options.seed)),
-                                options);
-        Heat heat =
-            heatOf(toFloatArray(attributeOf(explanation.method())(attribution)), explanation.method().heat);
-        stages.push_back({runner.graph().nodes[first].layer,
-                          rankCorrelation(explanation.heat.values, heat.values), std::move(heat)});
+        Heat heat = heatUnderRandomWeights(runner, options, first);
+        stages.push_back(
+            {runner.graph().nodes[first].layer, rankCorrelation(real.values, heat.values), std::move(heat)});
     }
     return stages;
 }
 
-/// Values and cosines have no scale of their own, so their curves are brought to run from 0 to 1 together.
-void rescaleCurves(Faithfulness& tested) {
-    std::vector curves{&tested.deletion.byMap, &tested.deletion.atRandom, &tested.insertion.byMap,
-                       &tested.insertion.atRandom, &tested.rivalDeletion};
-    std::vector<double> all;
-    for (const std::vector<double>* curve : curves) {
-        append(all, *curve);
-    }
-    const auto [least, most] = std::ranges::minmax(all);
-    for (std::vector<double>* curve : curves) {
-        for (double& value : *curve) {
-            value = most > least ? (value - least) / (most - least) : 0;
-        }
-    }
-}
-
 /// The same target, with another method at its usual settings.
-SaliencyOptions withMethod(const char* method, const SaliencyOptions& options) {
+SaliencyOptions withMethod(const std::string& method, const SaliencyOptions& options) {
     return {.method = method,
             .target = options.target,
             .region = options.region,
@@ -136,40 +63,123 @@ SaliencyOptions withMethod(const char* method, const SaliencyOptions& options) {
             .steps = options.steps};
 }
 
+SaliencyOptions withTargetOf(const Explanation& explanation, SaliencyOptions options) {
+    if (explanation.task != Task::Detection) { // there a class would choose another box
+        options.target = std::to_string(explanation.target.index);
+    }
+    return options;
+}
+
+bool losesBox(const Runner& runner, const Method& method) {
+    return runner.target().task == Task::Detection && method.isSlow && method.id != "rise" &&
+           ranksItsQueries(runner.graph());
+}
+
 } // namespace
 
 Faithfulness testFaithfulness(const VisionModel& model, const FloatArray& input,
                               const SaliencyOptions& options, const Explanation& explanation,
                               const Progress& progress) {
-    SaliencyOptions settled = options;
-    if (model.classifier.task != Task::Detection) { // there a class would choose another box
-        settled.target = std::to_string(explanation.target.index);
-    }
+    const SaliencyOptions settled = withTargetOf(explanation, options);
     Runner runner(model, input, options.precision, progress);
     runner.setAim(takeAim(model, runner, settled));
-    const at::Tensor& pixels = runner.input();
-    const std::vector<at::Tensor> rankings = rankingsFor(explanation, pixels, options.seed);
-    Faithfulness result{
-        .deletion = curveBetween(runner, "Deleting pixels", pixels, at::zeros_like(pixels), rankings),
-        .insertion = curveBetween(runner, "Inserting pixels", blurredCopy(pixels), pixels, rankings),
-        .randomised = randomiseInStages(runner, options, explanation),
-        .task = model.classifier.task};
-    const bool keepsTarget = result.task != Task::Detection || !ranksItsQueries(runner.graph());
-    if (keepsTarget && explanation.method().id != "occlusion") {
-        const Explanation rival = explain(model, input, withMethod("occlusion", settled), progress);
-        const at::Tensor ranks = rankingsFor(rival, pixels, options.seed).front();
-        result.rivalDeletion =
-            curveBetween(runner, "Deleting pixels", pixels, at::zeros_like(pixels), {ranks}).byMap;
+    PixelCurves curves(runner);
+    const at::Tensor order = curves.orderOf(explanation.heat);
+    const std::vector<at::Tensor> atRandom =
+        curves.randomOrders(coarsenessOf(explanation, input), options.seed);
+    Faithfulness result{.deletion = {curves.deletion({order}), curves.deletion(atRandom)},
+                        .earlyDeletion = curves.earlyDeletion(order),
+                        .insertion = {curves.insertion({order}), curves.insertion(atRandom)},
+                        .insertsIntoBlank = curves.insertsIntoBlank(),
+                        .randomised = randomiseInStages(runner, options, explanation.heat),
+                        .completeness = explanation.completeness,
+                        .isMapBlank = explanation.heat.isBlank(),
+                        .task = model.classifier.task};
+
+    // A map of pixels would be an unfair rival: deleting scattered pixels harms a model wherever they lie.
+    for (const std::string& id : {std::string("occlusion"), usualMethodFor(model.classifier)}) {
+        const Method& method = findMethod(id);
+        if (id != explanation.methodId && method.heat != HeatKind::Pixels && !losesBox(runner, method)) {
+            const at::Tensor rival =
+                curves.orderOf(explain(model, input, withMethod(id, settled), progress).heat);
+            result.rivals.push_back({id, curves.deletion({rival}), curves.earlyDeletion(rival)});
+        }
     }
-    result.completeness = explanation.completeness;
-    if (keepsTarget && !result.completeness) {
-        result.completeness =
-            explain(model, input, withMethod("integrated-gradients", settled), progress).completeness;
+    if (const char* id = "integrated-gradients"; !result.completeness && !losesBox(runner, findMethod(id))) {
+        result.completeness = explain(model, input, withMethod(id, settled), progress).completeness;
     }
     if (givesValues(result.task)) {
-        rescaleCurves(result);
+        std::vector all{&result.deletion.byMap, &result.deletion.atRandom, &result.earlyDeletion,
+                        &result.insertion.byMap, &result.insertion.atRandom};
+        for (RivalMap& rival : result.rivals) {
+            all.insert(all.end(), {&rival.deletion, &rival.earlyDeletion});
+        }
+        rescaleTogether(all);
     }
     return result;
+}
+
+MethodScores scoreMethods(const VisionModel& model, const FloatArray& input, const SaliencyOptions& options,
+                          const std::vector<std::string>& methods, const Progress& progress) {
+    SaliencyOptions settled =
+        withTargetOf(explain(model, input, withMethod("gradient", options), progress), options);
+    Runner runner(model, input, options.precision, progress);
+    runner.setAim(takeAim(model, runner, withMethod("gradient", settled)));
+    PixelCurves curves(runner);
+    const std::vector<at::Tensor> atRandom = curves.randomOrders(kCellsOfSmoothMap, options.seed);
+
+    struct Tested {
+        std::string methodId;
+        Curve deletion;
+        Curve insertion;
+    };
+    std::vector<Tested> all{{"random", curves.deletion(atRandom), curves.insertion(atRandom)}};
+    for (const std::string& id : methods) {
+        if (losesBox(runner, findMethod(id))) {
+            continue;
+        }
+        settled.method = id;
+        const Heat heat = explain(model, input, settled, progress).heat;
+        const std::vector order{curves.orderOf(heat)};
+        // A blank map orders the pixels by their position, and might hit the cause by luck.
+        all.push_back(heat.isBlank() ? Tested{id, all.front().deletion, all.front().insertion}
+                                     : Tested{id, curves.deletion(order), curves.insertion(order)});
+    }
+    if (givesValues(model.classifier.task)) {
+        std::vector<Curve*> together;
+        for (Tested& each : all) {
+            together.insert(together.end(), {&each.deletion, &each.insertion});
+        }
+        rescaleTogether(together);
+    }
+    std::vector<MethodScore> scores;
+    for (const auto& [id, deletion, insertion] : all) {
+        scores.push_back({id, ProbabilityCurve::areaUnder(deletion), ProbabilityCurve::areaUnder(insertion)});
+    }
+    return {{scores.begin() + 1, scores.end()}, scores.front()};
+}
+
+std::vector<double> coverPlaces(const VisionModel& model, const FloatArray& input, std::int64_t index,
+                                const std::vector<PixelRect>& places, const Progress& progress) {
+    Runner runner(model, input, Precision::Float32, progress);
+    runner.setAim(takeAim(model, runner, {.target = std::to_string(index)}));
+    std::vector<double> chances;
+    runner.inBatches(
+        "Covering places", std::ssize(places),
+        [&](std::int64_t first, std::int64_t count) {
+            const at::Tensor batch = runner.input().repeat({count, 1, 1, 1});
+            for (std::int64_t place = 0; place < count; ++place) {
+                const auto& [left, top, size] = places[first + place];
+                batch[place].slice(1, top, top + size.height).slice(2, left, left + size.width).zero_();
+            }
+            return batch;
+        },
+        [&](std::int64_t, const at::Tensor& batch) {
+            for (const at::Tensor& chance : runner.chancesOf(batch).cpu().unbind()) {
+                chances.push_back(chance.item<double>());
+            }
+        });
+    return chances;
 }
 
 } // namespace loupe

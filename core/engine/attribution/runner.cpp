@@ -8,6 +8,7 @@
 
 #include <ATen/ops/zeros_like.h>
 #include <c10/core/AutogradState.h>
+#include <c10/core/GradMode.h>
 #include <fmt/format.h>
 
 namespace loupe {
@@ -98,7 +99,12 @@ std::shared_ptr<const TunedGraph> Runner::tuned(const Variant& variant) const {
     }
     m_progress.report("Preparing the model for many runs");
     const ReusedBuffers buffers;
-    m_kept->tuned.resize(m_input.is_cuda() ? std::min(m_kept->tuned.size(), kTunedGraphsOnCuda - 1) : 0);
+    if (m_input.is_cuda()) {
+        m_kept->tuned.resize(std::min(m_kept->tuned.size(), kTunedGraphsOnCuda - 1));
+    } else { // one for a folder's CAMs, and one for the picture that is looked at meanwhile
+        std::erase_if(m_kept->tuned,
+                      [&](const auto& kept) { return kept->isTapped() == variant.tap.has_value(); });
+    }
     return m_kept->tuned.emplace_front(
         std::make_shared<TunedGraph>(m_facts->source, m_facts->type, variant, m_input));
 }
@@ -152,6 +158,9 @@ at::Tensor Runner::maskWeightsOf(const at::Tensor& inputs) const {
 }
 
 Derivative Runner::derive(const Variant& variant, const at::Tensor& inputs) const {
+    if (m_known && m_known->first == variant && inputs.is_same(m_input)) {
+        return m_known->second;
+    }
     const at::Tensor chosen = target().indexOn(m_input.device());
     Replay::Tensors results;
     if (m_runsOften) {
@@ -169,6 +178,11 @@ Derivative Runner::derive(const Variant& variant, const at::Tensor& inputs) cons
                              /*keepsGraph=*/true);
     }
     return {results[0], results[1], results[2]};
+}
+
+at::Tensor Runner::tappedIn(const Variant& variant, const at::Tensor& inputs) const {
+    const c10::NoGradGuard noGradients;
+    return run(tuned(variant)->graph(), inputs).back().detach().to(at::kFloat);
 }
 
 void Runner::inBatches(const std::string& activity, std::int64_t count, const MakeBatch& make,

@@ -49,6 +49,13 @@ public:
     /// Of the target's score. On the CPU the model keeps its last pass with a tap,
     /// so that another class costs only a backward one.
     Derivative derive(const Variant& variant, const at::Tensor& inputs) const;
+    /// Of a pass over a batch that this input was in. derive() then needs no pass of its own.
+    void remember(const Variant& variant, Derivative derivative) {
+        m_known = {variant, std::move(derivative)};
+    }
+    /// The value at a variant's tap, through the tuned graph.
+    at::Tensor tappedIn(const Variant& variant, const at::Tensor& inputs) const;
+
     const Target& target() const { return m_aim.target; }
     const Aim& aim() const { return m_aim; }
     void setAim(Aim aim) { m_aim = std::move(aim); }
@@ -59,7 +66,9 @@ public:
     /// Hands `count` inputs from `make` to `take`, and reports progress.
     void inBatches(const std::string& activity, std::int64_t count, const MakeBatch& make,
                    const TakeBatch& take);
-    std::int64_t batchSizeFor(std::int64_t count) const { return tuned({})->batchSizeFor(count); }
+    std::int64_t batchSizeFor(std::int64_t count, const Variant& variant = {}) const {
+        return tuned(variant)->batchSizeFor(count);
+    }
     /// Null if the graph is better run whole.
     std::unique_ptr<PatchRunner> patchRunner() const;
 
@@ -79,6 +88,7 @@ private:
     at::Tensor m_input;
     const ClassifierFacts* m_model;
     Aim m_aim;
+    std::optional<std::pair<Variant, Derivative>> m_known;
     bool m_runsOften;
     const Progress& m_progress;
     /// For hooks, which a kept pass still has after this runner is gone.

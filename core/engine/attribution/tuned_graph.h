@@ -25,6 +25,7 @@ public:
     bool isOf(const std::shared_ptr<const Graph>& source, at::ScalarType type, const Variant& variant) const {
         return source == m_source && type == m_type && variant == m_variant;
     }
+    bool isTapped() const { return m_variant.tap.has_value(); }
     const Graph& graph() const { return m_graph; }
 
     /// For `count` inputs: batches fit the processor's cache, or the GPU's free memory.

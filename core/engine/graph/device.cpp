@@ -4,6 +4,8 @@
 
 #include <ATen/DeviceAccelerator.h>
 #include <ATen/detail/CUDAHooksInterface.h>
+#include <ATen/ops/arange.h>
+#include <ATen/ops/conv2d.h>
 #include <dlfcn.h>
 
 namespace loupe {
@@ -12,6 +14,24 @@ namespace {
 bool hasNvidiaDriver() {
     static const bool kHas = dlopen("libcuda.so.1", RTLD_LAZY) != nullptr;
     return kHas;
+}
+
+/// A driver and a LibTorch that do not fit may fail at the first kernel, or give other numbers.
+bool cudaComputesAsCpu() {
+    static const bool kAgrees = [] {
+        const auto compute = [](at::Device device) {
+            const at::Tensor values = at::arange(4096, at::kFloat).sin().view({4, 16, 8, 8}).to(device);
+            const at::Tensor rows =
+                at::conv2d(values, values.slice(2, 0, 3).slice(3, 0, 3)).flatten(1).div(100);
+            return rows.mm(rows.t()).tanh().softmax(1).cpu();
+        };
+        try {
+            return compute(at::kCUDA).allclose(compute(at::kCPU), 1e-2, 1e-2);
+        } catch (const c10::Error&) {
+            return false;
+        }
+    }();
+    return kAgrees;
 }
 
 } // namespace
@@ -37,7 +57,7 @@ Device resolveDevice(Device wanted) {
     if (wanted == Device::Cpu) {
         return Device::Cpu;
     }
-    if (hasCuda) {
+    if (hasCuda && (wanted == Device::Cuda || cudaComputesAsCpu())) {
         return Device::Cuda;
     }
     if (wanted == Device::Auto) {

@@ -112,4 +112,29 @@ bool isAttention(const Graph& graph, const Node& node) {
     return shape.size() >= 3 && shape.back() == shape[shape.size() - 2];
 }
 
+std::vector<const Node*> attentionNodes(const Graph& graph) {
+    std::vector<const Node*> nodes;
+    for (const Node& node : graph.nodes) {
+        if (isAttention(graph, node)) {
+            nodes.push_back(&node);
+        }
+    }
+    return nodes;
+}
+
+const Node* firstAttentionOffGrid(const Graph& graph) {
+    std::int64_t tokens = 0;
+    for (const Node* node : attentionNodes(graph)) {
+        const Shape& result = graph.shapes.at(node->results.front());
+        const std::int64_t queries = result[result.size() - 2];
+        const auto* keys = isSoftmax(*node) ? &node->results.front() : std::get_if<Slot>(&node->arguments[1]);
+        tokens = tokens == 0 ? queries : tokens;
+        if (keys == nullptr || graph.shapes.at(*keys).end()[-2] != tokens || queries != tokens ||
+            (result.size() > 3 && result[0] > 1) || !tokenGrid(graph, tokens)) {
+            return node;
+        }
+    }
+    return nullptr;
+}
+
 } // namespace loupe

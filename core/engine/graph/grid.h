@@ -29,4 +29,9 @@ std::optional<Grid> tokenGrid(const Graph& graph, std::int64_t tokens);
 /// Whether the node attends: by scaled_dot_product_attention, or as a softmax over a square of tokens.
 bool isAttention(const Graph& graph, const Node& node);
 
+std::vector<const Node*> attentionNodes(const Graph& graph);
+
+/// The first that attends in windows, or between other tokens than the first block's grid. Null if none does.
+const Node* firstAttentionOffGrid(const Graph& graph);
+
 } // namespace loupe

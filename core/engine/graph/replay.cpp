@@ -1,5 +1,6 @@
 #include "core/engine/graph/replay.h"
 
+#include "core/base/error.h"
 #include "core/engine/cuda/capture.h"
 
 #include <ATen/DeviceAccelerator.h>
@@ -89,8 +90,16 @@ void Replay::capture(const Tensors& inputs, const Work& work) {
 Replay::Tensors Replay::run(const Tensors& inputs, const Work& work) {
     static std::mutex oneAtATime; // LibTorch allows one capture
     const std::scoped_lock lock(oneAtATime);
-    if (m_hasRun && !m_replay && cudaCapturer() != nullptr) {
-        capture(inputs, work);
+    if (m_hasRun && !m_replay && !m_hasFailed && cudaCapturer() != nullptr) {
+        try {
+            capture(inputs, work);
+        } catch (const Cancelled&) {
+            throw;
+        } catch (const std::exception&) { // plain calls will meet any fault that is not the capture's
+            m_hasFailed = true;
+            m_inputs.clear();
+            m_outputs.clear();
+        }
     }
     if (!m_replay) {
         m_hasRun = true;

@@ -26,6 +26,7 @@ private:
     void capture(const Tensors& inputs, const Work& work);
 
     bool m_hasRun = false;
+    bool m_hasFailed = false;              ///< its capture did, and is not tried again
     std::shared_ptr<c10::Stream> m_stream; ///< outlives the graph
     Tensors m_inputs;
     Tensors m_outputs;

@@ -55,7 +55,7 @@ at::Tensor Target::indexOn(at::Device device) const {
 }
 
 at::Tensor Target::seedFor(const at::Tensor& logits, const at::Tensor& chosen) const {
-    const at::Tensor top = isBinary(logits) ? logits[0].gt(0) : logits[0].argmax();
+    const at::Tensor top = isBinary(logits) ? logits.gt(0) : logits.argmax(1, /*keepdim=*/true);
     const at::Tensor settled = at::where(chosen.eq(kTopIndex), top, chosen);
     const at::Tensor seed =
         isBinary(logits) ? settled.mul(2).sub(1) : at::arange(logits.size(1), chosen.options()).eq(settled);

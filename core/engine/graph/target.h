@@ -11,7 +11,7 @@ namespace loupe {
 /// a value, a cosine, the sum of a class's logits over a region, or the logit of a box, a tag or a token.
 struct Target {
     Task task = Task::Classes;
-    /// None stands for the top one of the batch's first input.
+    /// None stands for each input's top one.
     std::optional<std::int64_t> index;
     std::string output = kLogits;
     /// Of an output that is [batch, steps, scores].

@@ -66,6 +66,22 @@ void addSaliencyCalls(HandlerTable& table) {
                                     const SaliencyOptions& options, const Explanation& explanation) {
         return testFaithfulness(modelOf<VisionModel>(served), input, options, explanation, served.progress);
     });
+    table.add(kExplainEach, [](const Served& served, const std::vector<FloatArray>& inputs,
+                               const SaliencyOptions& options) {
+        return explainEach(modelOf<VisionModel>(served), inputs, options, served.progress);
+    });
+    table.add(kScoreMethods, [](const Served& served, const FloatArray& input, const SaliencyOptions& options,
+                                const std::vector<std::string>& methods) {
+        return scoreMethods(modelOf<VisionModel>(served), input, options, methods, served.progress);
+    });
+    table.add(kCoverPlaces, [](const Served& served, const FloatArray& input, std::int64_t index,
+                               const std::vector<PixelRect>& places) {
+        return coverPlaces(modelOf<VisionModel>(served), input, index, places, served.progress);
+    });
+    table.add(kChannelMaxima,
+              [](const Served& served, const std::vector<FloatArray>& inputs, const std::string& layer) {
+                  return channelMaxima(modelOf<VisionModel>(served), inputs, layer, served.progress);
+              });
     table.add(kSurveyLayers, [](const Served& served, const FloatArray& input) {
         return surveyLayers(modelOf<VisionModel>(served), input, served.progress);
     });

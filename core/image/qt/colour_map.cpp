@@ -41,6 +41,15 @@ std::span<const ColourMap> colourMaps() {
     return kMaps;
 }
 
+const ColourMap& divergingMap(bool dark) {
+    static constexpr auto kOnLight =
+        std::to_array<QRgb>({0x0B3C7A, 0x2A74C0, 0x8FBDE6, 0xF8F8F6, 0xF6BD7C, 0xDE7316, 0x8A3A00});
+    static constexpr auto kOnDark =
+        std::to_array<QRgb>({0xC4E6FF, 0x4DA3F0, 0x265C94, 0x181B20, 0x8C4F1A, 0xF08C28, 0xFFE2B0});
+    static const std::array kMaps{ColourMap("blue-orange", kOnLight), ColourMap("blue-orange", kOnDark)};
+    return kMaps[dark ? 1 : 0];
+}
+
 const ColourMap& findColourMap(std::string_view name) {
     for (const ColourMap& map : colourMaps()) {
         if (map.name() == name) {

@@ -26,5 +26,7 @@ private:
 /// Maps for magnitudes. The first is the default.
 std::span<const ColourMap> colourMaps();
 const ColourMap& findColourMap(std::string_view name);
+/// Blue to orange, with the background's brightness in the middle.
+const ColourMap& divergingMap(bool dark);
 
 } // namespace loupe

@@ -33,7 +33,10 @@ Between cellsAround(int pixel, int pixels, int cells) {
 } // namespace
 
 QImage colourHeat(const Heat& heat, PixelSize input, const ColourMap& colours) {
-    const PixelSize size = heat.size == input ? input : enlarged(input);
+    return colourHeatAtSize(heat, heat.size == input ? input : enlarged(input), colours);
+}
+
+QImage colourHeatAtSize(const Heat& heat, PixelSize size, const ColourMap& colours) {
     QImage image(size.width, size.height, QImage::Format_RGB32);
     std::vector<Between> columns;
     for (int x = 0; x < size.width; ++x) {
@@ -54,6 +57,14 @@ QImage colourHeat(const Heat& heat, PixelSize input, const ColourMap& colours) {
         });
     }
     return image;
+}
+
+QImage withHeatOver(QImage picture, const Heat& heat, const OverlayStyle& style) {
+    QPainter painter(&picture);
+    painter.setOpacity(style.opacity);
+    painter.drawImage(0, 0, colourHeatAtSize(heat, {picture.width(), picture.height()}, *style.colours));
+    painter.end();
+    return picture;
 }
 
 QImage renderOverlay(const Picture& seen, const Heat& heat, const OverlayStyle& style) {

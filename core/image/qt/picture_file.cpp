@@ -18,6 +18,7 @@
 #include <array>
 #include <cmath>
 #include <mutex>
+#include <span>
 
 namespace loupe {
 namespace {
@@ -143,6 +144,52 @@ std::pair<int, int> sampleRange(const QImage& image) {
     return {black, white};
 }
 
+// These return whether the picture is opaque.
+
+bool takeSamples(const QImage& image, Picture& picture) {
+    const bool isReady = image.format() == QImage::Format_RGB32 || image.format() == QImage::Format_ARGB32;
+    std::uint8_t* sample = picture.samples.data();
+    QRgb common = ~QRgb{0};
+    for (int y = 0; y < image.height(); ++y) {
+        const QImage row =
+            isReady ? QImage() : image.copy(0, y, image.width(), 1).convertToFormat(QImage::Format_ARGB32);
+        const auto* pixels =
+            reinterpret_cast<const QRgb*>(isReady ? image.constScanLine(y) : row.constBits());
+        for (const QRgb pixel : std::span(pixels, image.width())) {
+            *sample++ = qRed(pixel);
+            *sample++ = qGreen(pixel);
+            *sample++ = qBlue(pixel);
+            common &= pixel;
+        }
+    }
+    return qAlpha(common) == UINT8_MAX;
+}
+
+bool takeDeepSamples(const QImage& image, bool stretch, PictureFile& read) {
+    const auto used = sampleRange(image);
+    const auto [black, white] =
+        stretch && used.first < used.second ? used : std::pair<int, int>(0, UINT16_MAX);
+    std::vector<std::uint8_t> levels(UINT16_MAX + 1, UINT8_MAX);
+    for (int sample = black; sample <= white; ++sample) {
+        levels[sample] = ((sample - black) * 255 + (white - black) / 2) / (white - black);
+    }
+    if (!stretch && used.second < 1 << 14) {
+        read.notes.push_back(
+            fmt::format("The picture's samples reach only {:.1f}% of their range, so it is nearly black. "
+                        "Stretch it (--stretch) if it holds 12-bit data.",
+                        100.0 * used.second / UINT16_MAX));
+    }
+    auto sample = read.picture.samples.begin();
+    bool opaque = true;
+    forEachPixel(image, [&](QRgba64 pixel) {
+        *sample++ = levels[pixel.red()];
+        *sample++ = levels[pixel.green()];
+        *sample++ = levels[pixel.blue()];
+        opaque = opaque && pixel.isOpaque();
+    });
+    return opaque;
+}
+
 } // namespace
 
 PictureFile readPicture(const Path& path, bool stretch) {
@@ -156,29 +203,9 @@ PictureFile readPicture(const Path& path, bool stretch) {
         }
         read.deep = image.format() == QImage::Format_Grayscale16 || image.depth() > 32;
 
-        std::vector<std::uint8_t> levels(UINT16_MAX + 1, UINT8_MAX);
-        const auto used = read.deep ? sampleRange(image) : std::pair<int, int>(0, UINT16_MAX);
-        const auto [black, white] =
-            stretch && used.first < used.second ? used : std::pair<int, int>(0, UINT16_MAX);
-        for (int sample = black; sample <= white; ++sample) {
-            levels[sample] = ((sample - black) * 255 + (white - black) / 2) / (white - black);
-        }
-        if (!stretch && used.second < 1 << 14) {
-            read.notes.push_back(
-                fmt::format("The picture's samples reach only {:.1f}% of their range, so it is nearly black. "
-                            "Stretch it (--stretch) if it holds 12-bit data.",
-                            100.0 * used.second / UINT16_MAX));
-        }
-
         read.picture = Picture({image.width(), image.height()});
-        auto sample = read.picture.samples.begin();
-        bool opaque = true;
-        forEachPixel(image, [&](QRgba64 pixel) {
-            *sample++ = levels[pixel.red()];
-            *sample++ = levels[pixel.green()];
-            *sample++ = levels[pixel.blue()];
-            opaque = opaque && pixel.isOpaque();
-        });
+        const bool opaque =
+            read.deep ? takeDeepSamples(image, stretch, read) : takeSamples(image, read.picture);
         if (!opaque) {
             read.notes.emplace_back("The picture's transparency was dropped, so the model sees the colours "
                                     "under it, which are often black.");

@@ -21,7 +21,7 @@ bool isKnownNotPicture(const Path& path) {
 }
 
 /// `above` holds the real paths of the folders that lead here, so that a link back to one of them ends.
-void addFilesIn(const Path& folder, std::set<Path>& above, std::vector<Path>& files) {
+void addFilesIn(const Path& folder, std::set<Path>& above, std::vector<std::string>& files) {
     constexpr std::size_t kMostFiles = 20'000'000;
     const auto [own, isNew] = above.insert(std::filesystem::canonical(folder));
     if (!isNew) {
@@ -53,17 +53,22 @@ bool isNamedLikePicture(const Path& path) {
     return kName.matches(path.filename().string());
 }
 
-std::vector<Path> picturesIn(const Path& folder, std::vector<std::string>& warnings) {
+std::vector<std::string> picturesIn(const Path& folder, std::vector<std::string>& warnings) {
     return blaming(folder, [&] {
         std::set<Path> above;
-        std::vector<Path> files;
+        std::vector<std::string> files; // a Path takes several times the room
         addFilesIn(folder, above, files);
-        std::ranges::sort(files);
-        std::vector<Path> pictures;
+        const auto foldersFirst = [](char letter) {
+            return letter == '/' ? 0 : static_cast<unsigned char>(letter);
+        };
+        std::ranges::sort(files, [&](const std::string& a, const std::string& b) {
+            return std::ranges::lexicographical_compare(a, b, {}, foldersFirst, foldersFirst);
+        });
+        std::vector<std::string> pictures;
         Ledger others;
-        for (Path& file : files) {
+        for (const Path file : files) {
             if (isNamedLikePicture(file) || (!isKnownNotPicture(file) && looksLikePicture(file))) {
-                pictures.push_back(std::move(file));
+                pictures.push_back(file);
             } else if (!isKnownNotPicture(file)) {
                 others.give(file.lexically_relative(folder));
             }

@@ -12,6 +12,6 @@ bool isNamedLikePicture(const Path& path);
 
 /// In the folder and below, also through links, sorted, without hidden files. A warning names the files that
 /// are not pictures, unless they are text about them, such as a list of labels.
-std::vector<Path> picturesIn(const Path& folder, std::vector<std::string>& warnings);
+std::vector<std::string> picturesIn(const Path& folder, std::vector<std::string>& warnings);
 
 } // namespace loupe

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/jobs/drawing_file.h"
 #include "core/jobs/model/model_job.h"
 #include "core/jobs/model/scene.h"
 
@@ -9,9 +10,6 @@ namespace loupe {
 Folding foldingFor(const ModelResult& result);
 
 GraphScene sceneOf(const ModelResult& result, const Folding& folding);
-
-/// Throws unless it ends in .svg, .pdf or .png.
-void refuseOtherFigure(const Path& output);
 
 /// On white, for print. It needs a QGuiApplication, for its fonts.
 void writeFigure(const GraphScene& scene, const Path& output);

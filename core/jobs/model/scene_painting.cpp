@@ -1,5 +1,6 @@
 #include "core/base/text.h"
 #include "core/image/qt/blended.h"
+#include "core/jobs/drawing_file.h"
 #include "core/jobs/model/scene.h"
 
 #include <QPainter>
@@ -13,15 +14,6 @@ namespace {
 constexpr double kLeastZoomForText = 0.32;
 constexpr double kLeastZoomForCurves = 0.14;
 constexpr double kCornerRadius = 7;
-
-QFont sceneFont(int pixels, QFont::Weight weight = QFont::Normal) {
-    QFont font("Inter");
-    font.setPixelSize(pixels);
-    font.setWeight(weight);
-    font.setStyleHint(QFont::SansSerif, QFont::PreferNoShaping);
-    font.setHintingPreference(QFont::PreferNoHinting); // so that text keeps its width at every zoom
-    return font;
-}
 
 QPointF pointOf(const Spot& spot) {
     return {spot.x, spot.y};
@@ -429,10 +421,10 @@ private:
     double m_zoom;
     const Emphasis& m_emphasis;
     bool m_isRough;
-    QFont m_titleFont = sceneFont(12, QFont::DemiBold);
-    QFont m_detailFont = sceneFont(11);
-    QFont m_badgeFont = sceneFont(11, QFont::DemiBold);
-    QFont m_shapeFont = sceneFont(10);
+    QFont m_titleFont = drawingFont(12, QFont::DemiBold);
+    QFont m_detailFont = drawingFont(11);
+    QFont m_badgeFont = drawingFont(11, QFont::DemiBold);
+    QFont m_shapeFont = drawingFont(10);
     QFontMetricsF m_titleMetrics{m_titleFont};
     QFontMetricsF m_detailMetrics{m_detailFont};
     std::map<double, std::pair<double, double>> m_uprights; ///< by x, the stretch that was drawn last
@@ -453,10 +445,10 @@ void paintLegend(QPainter& painter, const GraphScene& scene, const SceneColours&
         return;
     }
     const QRectF line(corner, QSizeF(kLegendSize.width(), 15));
-    painter.setFont(sceneFont(11, QFont::DemiBold));
+    painter.setFont(drawingFont(11, QFont::DemiBold));
     painter.setPen(colours.text);
     painter.drawText(line, Qt::AlignLeft, QString::fromUtf8(titleOf(scene.tint)));
-    painter.setFont(sceneFont(11));
+    painter.setFont(drawingFont(11));
     painter.setPen(colours.muted);
     if (scene.scale.isEmpty()) {
         painter.drawText(line.translated(0, 18), Qt::AlignLeft, "None of these layers has any.");

@@ -46,10 +46,11 @@ std::vector<SaliencyFiles> planSaliencyFiles(const std::vector<std::string>& ima
     std::vector<SaliencyFiles> plan;
     std::vector<std::string> stems;
     std::set<std::string> taken;
-    for (const Path given : images) {
-        for (const Path& image : isFolder(given) ? picturesIn(given, warnings) : std::vector{given}) {
+    for (const std::string& given : images) {
+        for (const std::string& image : isFolder(given) ? picturesIn(given, warnings) : std::vector{given}) {
             const std::string wanted =
-                (image == given ? image.filename() : image.lexically_relative(given)).replace_extension();
+                (image == given ? Path(image).filename() : Path(image).lexically_relative(given))
+                    .replace_extension();
             std::string stem = wanted;
             for (int number = 2; !taken.insert(stem).second; ++number) {
                 stem = fmt::format("{}-{}", wanted, number);
@@ -58,13 +59,12 @@ std::vector<SaliencyFiles> planSaliencyFiles(const std::vector<std::string>& ima
             stems.push_back(stem);
         }
     }
-    const auto place = [&](Path SaliencyFiles::* result, const Path& output, const char* extension) {
+    const auto place = [&](std::string SaliencyFiles::* result, const Path& output, const char* extension) {
         const bool oneFile = output.empty() || namesOneFile(output, extension, plan.size());
         for (std::size_t index = 0; index < plan.size(); ++index) {
             plan[index].*result = oneFile ? output : output / (stems[index] + extension);
             if (!oneFile) {
                 refuseToReplaceUnnamed(plan[index].*result);
-                plan[index].folders.push_back((plan[index].*result).parent_path());
             }
         }
     };
@@ -73,19 +73,23 @@ std::vector<SaliencyFiles> planSaliencyFiles(const std::vector<std::string>& ima
     return plan;
 }
 
-std::vector<std::size_t> imagesOfShard(const std::string& shard, std::size_t count) {
-    const auto parts = split(shard.empty() ? std::string_view("0/1") : shard, "/");
+Shard Shard::parse(const std::string& text) {
+    const auto parts = split(text.empty() ? std::string_view("0/1") : text, "/");
     const std::int64_t own = parseInteger(parts.front()).value_or(-1);
     const std::int64_t shards = parseInteger(parts.back()).value_or(0);
-    if (parts.size() != 2 || shards < 1 || own < 0 || own > shards) {
-        throw Error(inQuotes(shard) + " is no shard", "Write I/N, with I from 0 to N − 1 or from 1 to N.",
-                    "--shard");
+    if (parts.size() != 2 || shards < 1 || shards > kMost || own < 0 || own > shards) {
+        throw Error(inQuotes(text) + " is no shard",
+                    "Write I/N, with I from 0 to N − 1 or from 1 to N, and N up to a million.", "--shard");
     }
-    std::vector<std::size_t> indexes;
-    for (std::size_t index = own % shards; index < count; index += shards) {
-        indexes.push_back(index);
+    return {static_cast<std::size_t>(own), static_cast<std::size_t>(shards)};
+}
+
+std::vector<std::size_t> Shard::placesAmong(std::size_t images) const {
+    std::vector<std::size_t> places;
+    for (std::size_t place = index % count; place < images; place += count) {
+        places.push_back(place);
     }
-    return indexes;
+    return places;
 }
 
 } // namespace loupe

@@ -9,10 +9,9 @@ namespace loupe {
 
 /// One image and where its results go. A path is empty where that result is not wanted.
 struct SaliencyFiles {
-    Path image;
-    Path picture;
-    Path raw;
-    std::vector<Path> folders; ///< to be made first
+    std::string image;
+    std::string picture;
+    std::string raw;
 };
 
 /// Lists folders of images, and gives each image outputs that no other shares. An output is a folder unless
@@ -21,8 +20,16 @@ struct SaliencyFiles {
 std::vector<SaliencyFiles> planSaliencyFiles(const std::vector<std::string>& images, const Path& picture,
                                              const Path& raw, std::vector<std::string>& warnings);
 
-/// The indexes of every Nth image, for "I/N". Shard N is shard 0, so that both ways of counting cover them
-/// all.
-std::vector<std::size_t> imagesOfShard(const std::string& shard, std::size_t count);
+/// Every Nth image. Shard N is shard 0, so that both ways of counting cover them all.
+struct Shard {
+    static constexpr std::int64_t kMost = 1'000'000;
+
+    std::size_t index = 0; ///< as it was given
+    std::size_t count = 1;
+
+    /// "I/N", or nothing for all the images.
+    static Shard parse(const std::string& text);
+    std::vector<std::size_t> placesAmong(std::size_t images) const;
+};
 
 } // namespace loupe

@@ -42,17 +42,6 @@ void addInput(ImageFile image, SaliencyResult& result, const Progress& progress)
     result.input = std::make_shared<SaliencyInput>(inputFrom(std::move(image), result.model->recipe));
 }
 
-void writeMaps(const SaliencyResult& result) {
-    const SaliencyRequest& request = result.request;
-    if (!request.output.empty()) {
-        writeFile(request.output, encodePng(renderExplanation(result.input->input.seen, result.explanation,
-                                                              request.options, request.style)));
-    }
-    if (!request.raw.empty()) {
-        writeFile(request.raw, encodeNpy(result.rawMapOf(result.explanation)));
-    }
-}
-
 } // namespace
 
 std::vector<std::string> SaliencyResult::warnings() const {
@@ -63,7 +52,8 @@ std::vector<std::string> SaliencyResult::warnings() const {
 
 SaliencyOptions SaliencyResult::completed(SaliencyOptions options) const {
     if (options.method.empty()) {
-        options.method = usualMethodFor(model->classifier);
+        options.method =
+            options.layer.empty() ? usualMethodFor(model->classifier) : usualCamFor(model->classifier);
     }
     if (like) {
         options.like = like->embedding;
@@ -117,11 +107,25 @@ SaliencyResult prepare(const SaliencyRequest& request, const SaliencyResult& ear
             result.failure = currentError().about(request.images.front());
         }
     }
+    if (result.model != earlier.model || request.allImages != before.allImages) {
+        result.model = withFolderNames(result.model, request);
+    }
     if (!request.like.empty()) {
         const bool isRead = earlier.like && result.model == earlier.model && request.like == before.like;
         result.like = isRead ? earlier.like : readLiked(request, *result.model, progress);
     }
     return result;
+}
+
+void writeMaps(const SaliencyResult& result) {
+    const SaliencyRequest& request = result.request;
+    if (!request.output.empty()) {
+        writeFile(request.output, encodePng(renderExplanation(result.input->input.seen, result.explanation,
+                                                              request.options, request.style)));
+    }
+    if (!request.raw.empty()) {
+        writeFile(request.raw, encodeNpy(result.rawMapOf(result.explanation)));
+    }
 }
 
 SaliencyResult run(const SaliencyRequest& request, const SaliencyResult& earlier, const Progress& progress,

@@ -15,17 +15,27 @@ struct SaliencyRequest {
     std::vector<std::string> images;
     /// All the pictures that `images` is one of. Where their folders name classes, guesses are measured on
     /// them.
-    std::shared_ptr<const std::vector<Path>> allImages;
+    std::shared_ptr<const std::vector<std::string>> allImages;
     std::string like; ///< the picture that an embedding is compared with
     std::string shard;
     bool stretch = false;
     SaliencyOptions options{.method = ""}; ///< without a method, the task's usual one
+    std::vector<std::string> moreMethods;  ///< for a figure or a ranking
+    std::string against;                   ///< a second model, which is loaded with the same options
     bool faithfulness = false;
     bool listsLayers = false;
+    bool ranksMethods = false;
+    bool summarises = false;
+    std::optional<std::int64_t> channel;
+    std::string figure;
+    std::vector<std::string> reports;
     std::string output;
     std::string raw;
     OverlayStyle style;
 };
+
+/// Throws if one of the request's options would be dropped for another.
+void refuseConflictingOptions(const SaliencyRequest& request);
 
 extern const Subcommand<SaliencyRequest> kSaliency;
 
@@ -64,6 +74,9 @@ struct SaliencyResult {
 /// shown measures its guesses.
 SaliencyResult prepare(const SaliencyRequest& request, const SaliencyResult& earlier,
                        const Progress& progress);
+
+/// The picture with its map, and the raw map, as far as the request names files for them.
+void writeMaps(const SaliencyResult& result);
 
 /// Prepares, explains, and writes the outputs.
 SaliencyResult run(const SaliencyRequest& request, const SaliencyResult& earlier, const Progress& progress,

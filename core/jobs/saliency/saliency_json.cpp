@@ -85,8 +85,18 @@ JsonLine faithfulnessAsJson(const Faithfulness& tested) {
         {"insertion", curve(tested.insertion)},
         {"randomisation", JsonLine::array()},
         {"completeness", tested.completeness ? completenessAsJson(*tested.completeness) : JsonLine()}};
+    object["insertion"]["start"] = tested.insertsIntoBlank ? "blank" : "blurred";
+    object["deletion"]["decisive_share"] = decisiveShare(tested.earlyDeletion, tested.deletion.byMap);
     for (const RandomisedStage& stage : tested.randomised) {
-        object["randomisation"].push_back({{"layer", stage.fromLayer}, {"correlation", stage.correlation}});
+        object["randomisation"].push_back({{"layer", stage.fromLayer},
+                                           {"correlation", stage.correlation},
+                                           {"blank", stage.heat.isBlank()}});
+    }
+    object["rivals"] = JsonLine::array();
+    for (const RivalMap& rival : tested.rivals) {
+        object["rivals"].push_back({{"method", rival.methodId},
+                                    {"deletion_auc", ProbabilityCurve::areaUnder(rival.deletion)},
+                                    {"decisive_share", decisiveShare(rival.earlyDeletion, rival.deletion)}});
     }
     for (const auto& [trust, text] : tested.findings()) {
         object["findings"].push_back(

@@ -4,7 +4,7 @@
 #include "core/checkpoint/checkpoint.h"
 #include "core/hub/hub.h"
 #include "core/saliency/fit/measured_guesses.h"
-#include "core/saliency/folder_classes.h"
+#include "core/saliency/folder/folder_classes.h"
 
 namespace loupe {
 namespace {
@@ -26,7 +26,7 @@ std::vector<std::pair<Path, std::int64_t>> labelledPictures(const SaliencyModel&
                                                             const SaliencyRequest& request) {
     std::vector<std::pair<Path, std::int64_t>> labelled;
     if (request.allImages && model.classifier.task == Task::Classes) {
-        const FolderClasses classes = classesOfFolders(*request.allImages, model.labels);
+        const FolderClasses classes = classesOfFolders(*request.allImages, model.ownLabels());
         for (std::size_t place = 0; place < classes.byPicture.size(); ++place) {
             if (const std::optional<std::int64_t> index = classes.byPicture[place]) {
                 labelled.emplace_back((*request.allImages)[place], *index);
@@ -82,6 +82,24 @@ std::shared_ptr<const SaliencyModel> withMeasuredGuesses(const std::shared_ptr<c
         measured->warnings.push_back(found.fit.describe());
     }
     return measured;
+}
+
+std::shared_ptr<const SaliencyModel> withFolderNames(const std::shared_ptr<const SaliencyModel>& model,
+                                                     const SaliencyRequest& request) {
+    if (!request.allImages || !hasTrueClass(model->classifier.task)) {
+        return model;
+    }
+    Labels labels = model->ownLabels();
+    for (const auto& [index, name] : classesOfFolders(*request.allImages, model->ownLabels()).names) {
+        labels[index] = name;
+    }
+    if (labels == model->labels) {
+        return model;
+    }
+    auto named = std::make_shared<SaliencyModel>(*model);
+    named->numberedLabels = model->ownLabels();
+    named->labels = std::move(labels);
+    return named;
 }
 
 } // namespace loupe

@@ -12,4 +12,8 @@ std::shared_ptr<const SaliencyModel> withMeasuredGuesses(const std::shared_ptr<c
                                                          const SaliencyRequest& request,
                                                          const Picture& picture, const Progress& progress);
 
+/// The same model, or where it only numbers its classes, one that has the names of the request's folders.
+std::shared_ptr<const SaliencyModel> withFolderNames(const std::shared_ptr<const SaliencyModel>& model,
+                                                     const SaliencyRequest& request);
+
 } // namespace loupe

@@ -4,14 +4,56 @@
 namespace loupe {
 namespace {
 
+void bindMethods(SaliencyRequest& request, OptionTable& table) {
+    std::vector<std::string> ids;
+    for (const Method& method : methodTable()) {
+        ids.emplace_back(method.id);
+    }
+    const auto values = [&request] {
+        std::string listed = request.options.method;
+        for (const std::string& more : request.moreMethods) {
+            listed += ',' + more;
+        }
+        return listed.empty() ? std::vector<std::string>() : std::vector{listed};
+    };
+    const auto take = [&request, ids](const std::string& text) {
+        std::vector<std::string> chosen;
+        for (const std::string_view name : split(text, ",")) {
+            const std::string& id = ids[OptionTable::placeAmong(ids, trimmed(name))];
+            if (std::ranges::count(chosen, id) == 0) {
+                chosen.push_back(id);
+            }
+        }
+        request.options.method = chosen.front();
+        request.moreMethods.assign(chosen.begin() + 1, chosen.end());
+    };
+    table.add(
+        {"--method", Option::Count::One, OptionTable::typeOfChoices(ids),
+         "How the map is made; by default the best quick one for the model. A,B for a figure or a ranking",
+         values, take});
+}
+
+void bindFolderOptions(SaliencyRequest& request, OptionTable& table) {
+    table.beginGroup("Judging the model");
+    table.flag("--summary", request.summarises, "One result for a folder: accuracy, confusion and hot spots");
+    table.flag("--rank-methods", request.ranksMethods,
+               "Rank the methods by deletion and insertion, on up to 8 of the pictures");
+    table.text("--against", request.against, "MODEL",
+               "A second model or epoch, to see which predictions flip");
+    table.add({"--channel", Option::Count::One, "N",
+               "List the patches that excite this channel of --layer most",
+               [&request] {
+                   return request.channel ? std::vector{std::to_string(*request.channel)}
+                                          : std::vector<std::string>();
+               },
+               [&request](const std::string& text) {
+                   request.channel = OptionTable::wholeNumberIn(text, 0, 1'000'000);
+               }});
+}
+
 void bindMethodOptions(SaliencyRequest& request, OptionTable& table) {
     SaliencyOptions& options = request.options;
-    std::vector<std::pair<std::string, std::string>> methods;
-    for (const Method& method : methodTable()) {
-        methods.emplace_back(method.id, method.id);
-    }
-    table.choice("--method", options.method, methods,
-                 "How the map is made; by default grad-cam, and for a box layercam");
+    bindMethods(request, table);
     table.text("--target", options.target, "INDEX|NAME",
                "The class to explain; by default the top prediction");
     table.text("--like", request.like, "IMAGE", "For an embedding: explain its cosine with this picture's");
@@ -109,6 +151,10 @@ void bindMapOutputs(SaliencyRequest& request, OptionTable& table) {
     table.beginGroup("Output");
     table.text("-o,--output", request.output, "OUT.png|FOLDER", "The picture with its map");
     table.text("--raw", request.raw, "OUT.npy|FOLDER", "The map as float32");
+    table.text("--figure", request.figure, "OUT.pdf|.svg|.png",
+               "A grid of the pictures by methods and models");
+    table.texts("--report", request.reports, "OUT.html|.csv",
+                "The summary as a page, or each picture's prediction as a table");
     table.choice("--colours,--colors", request.style.colours, colours, "The map's colours");
     table.number("--opacity", request.style.opacity, 0, 1, "How much the map hides the picture")
         .withDefault();
@@ -118,9 +164,12 @@ void bindMapOutputs(SaliencyRequest& request, OptionTable& table) {
 
 void bindSaliencyOptions(SaliencyRequest& request, OptionTable& table) {
     table.text("MODEL", request.model, "", kCheckpointHelp).required();
-    table.texts("IMAGE", request.images, "", "Pictures, folders of them, or preprocessed inputs as .npy")
+    table
+        .texts("IMAGE", request.images, "",
+               "Pictures, folders of them, preprocessed inputs as .npy, or the JSON lines of shards")
         .required();
     bindMethodOptions(request, table);
+    bindFolderOptions(request, table);
     bindBuildingOptions(request.modelOptions, /*explains=*/true, table);
     bindMapOutputs(request, table);
 }
@@ -133,6 +182,39 @@ void bindBuildingOptions(ModelOptions& options, bool explains, OptionTable& tabl
     table.text("--module", options.module, "FILE.py:EXPRESSION",
                "Builds the model for these weights, as in 'model.py:Net(10)'; or PACKAGE:EXPRESSION");
     table.text("--python", options.python, "PATH", "By default the first that is found with torch");
+}
+
+void refuseConflictingOptions(const SaliencyRequest& request) {
+    const std::map<std::string_view, bool> isGiven{
+        {"--against", !request.against.empty()},  {"--channel", request.channel.has_value()},
+        {"--faithfulness", request.faithfulness}, {"--figure", !request.figure.empty()},
+        {"--layers", request.listsLayers},        {"--method", !request.options.method.empty()},
+        {"--output", !request.output.empty()},    {"--rank-methods", request.ranksMethods},
+        {"--raw", !request.raw.empty()},          {"--report", !request.reports.empty()},
+        {"--summary", request.summarises},        {"--target", !request.options.target.empty()}};
+    constexpr auto kExclusions = std::to_array<std::pair<std::string_view, std::string_view>>({
+        {"--channel", "--against --faithfulness --figure --layers --method --output --rank-methods --raw "
+                      "--report --summary --target"},
+        {"--rank-methods", "--against --faithfulness --figure --layers --output --raw --report --summary"},
+        {"--layers", "--against --figure --report --summary"},
+        {"--summary", "--faithfulness"},
+    });
+    for (const auto& [option, excluded] : kExclusions) {
+        for (const std::string_view other : split(excluded, " ")) {
+            if (isGiven.at(option) && isGiven.at(other)) {
+                throw Error(fmt::format("{} does not go with {}", option, other),
+                            "Run the command once for each.");
+            }
+        }
+    }
+    if (!request.moreMethods.empty() && request.figure.empty() && !request.ranksMethods) {
+        throw Error("several methods are for --figure or --rank-methods",
+                    "Add one of those, or name one method.", "--method");
+    }
+    if (!request.moreMethods.empty() && (!request.output.empty() || !request.raw.empty())) {
+        throw Error("--output and --raw hold one method's maps", "Name one method, or leave them out.",
+                    "--method");
+    }
 }
 
 const Subcommand<SaliencyRequest> kSaliency{"saliency", "Show what a model looks at in a picture",

@@ -47,6 +47,12 @@ std::string titleOfMap(const Explanation& explanation, const SaliencyRequest& re
     return fmt::format("{} for {}{}", method, label, request.options.region ? " in the region" : "");
 }
 
+std::string nameBeside(const Path& model, const Path& other) {
+    const Path own = model.has_filename() ? model : model.parent_path();
+    const bool isSameName = own.filename() == (other.has_filename() ? other : other.parent_path()).filename();
+    return isSameName ? own.parent_path().filename() / own.filename() : own.filename();
+}
+
 QPainterPath outlineOfTarget(const Explanation& explanation, const SaliencyOptions& options,
                              PixelSize input) {
     const Found& found = explanation.found;
@@ -69,11 +75,70 @@ QImage renderExplanation(const Picture& seen, const Explanation& explanation, co
     const double scale = static_cast<double>(overlay.width()) / seen.size.width;
     const QPainterPath outline =
         QTransform::fromScale(scale, scale).map(outlineOfTarget(explanation, options, seen.size));
-    QPainter painter(&overlay);
-    painter.strokePath(outline, QPen(QColor(0, 0, 0), 4));
-    painter.strokePath(outline, QPen(Qt::white, 2));
-    painter.end();
+    strokeOutline(overlay, outline);
     return overlay;
+}
+
+void strokeOutline(QImage& picture, const QPainterPath& outline) {
+    const double width = std::max(2.0, std::max(picture.width(), picture.height()) / 500.0);
+    QPainter painter(&picture);
+    painter.strokePath(outline, QPen(QColor(0, 0, 0), 2 * width));
+    painter.strokePath(outline, QPen(Qt::white, width));
+}
+
+Corners seenPartOf(const ModelInput& input) {
+    const auto& [left, top, size] = input.photoRect;
+    return sharesOf({-left, -top, input.seen.size}, size);
+}
+
+QImage readSeenPart(const std::string& picture, const Corners& seen, const Recipe& recipe, int mostPixels,
+                    bool stretch) {
+    const ImageFile file = readImageFile(picture, stretch);
+    const auto* photo = std::get_if<PictureFile>(&file);
+    if (photo == nullptr && recipe.mean.empty()) {
+        throw Error("an array becomes a picture only by its model's preprocessing", "Open the model too.",
+                    picture);
+    }
+    const QImage whole =
+        photo != nullptr ? toImage(photo->picture) : toImage(inputFrom(file, recipe).input.seen);
+    const QRectF part(QPointF(seen.left * whole.width(), seen.top * whole.height()),
+                      QPointF(seen.right * whole.width(), seen.bottom * whole.height()));
+    const double scale = std::min(1.0, mostPixels / std::max(part.width(), part.height()));
+    const QSize least(1, 1);
+    QImage image((part.size() * scale).toSize().expandedTo(least), QImage::Format_RGB32);
+    image.fill(Qt::gray);
+    const QRect inside = part.toAlignedRect() & whole.rect();
+    const QRect placed =
+        QRectF((inside.topLeft() - part.topLeft()) * scale, QSizeF(inside.size()) * scale).toAlignedRect();
+    if (!placed.isEmpty()) {
+        QPainter(&image).drawImage(
+            placed.topLeft(),
+            whole.copy(inside).scaled(placed.size(), Qt::IgnoreAspectRatio, Qt::SmoothTransformation));
+    }
+    return image;
+}
+
+QImage readThumbnail(const std::string& picture, const Corners& seen, const Recipe& recipe) {
+    try {
+        return readSeenPart(picture, seen, recipe, kThumbnailSide)
+            .scaled(kThumbnailSide, kThumbnailSide, Qt::KeepAspectRatio);
+    } catch (const Error&) {
+        return {};
+    }
+}
+
+void markPlace(QImage& picture, const Corners& place) {
+    QPainterPath frame;
+    frame.addRect(QRectF(QPointF(place.left * picture.width(), place.top * picture.height()),
+                         QPointF(place.right * picture.width(), place.bottom * picture.height())));
+    strokeOutline(picture, frame);
+}
+
+Corners sharesOf(const PixelRect& place, PixelSize whole) {
+    const double width = whole.width;
+    const double height = whole.height;
+    return {place.left / width, place.top / height, (place.left + place.size.width) / width,
+            (place.top + place.size.height) / height};
 }
 
 } // namespace loupe

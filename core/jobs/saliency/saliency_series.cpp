@@ -2,11 +2,22 @@
 
 #include "core/base/lists.h"
 #include "core/base/output_file.h"
+#include "core/jobs/saliency/picture_stream.h"
+
+#include <set>
 
 namespace loupe {
 namespace {
 
-constexpr std::size_t kMostTriedFirst = 20;
+/// In forward passes, to the nearest order of magnitude.
+std::int64_t runsOfModelFor(const SaliencyRequest& request, std::size_t pictures) {
+    constexpr std::int64_t kQuick = 3;
+    constexpr std::int64_t kSlow = 300;
+    const bool isSlow = request.faithfulness || request.ranksMethods || !request.moreMethods.empty() ||
+                        (!request.options.method.empty() && findMethod(request.options.method).isSlow);
+    const std::int64_t forHotSpots = request.summarises || !request.reports.empty() ? 5 * kSlow : 0;
+    return (static_cast<std::int64_t>(pictures) * (isSlow ? kSlow : kQuick)) + forHotSpots;
+}
 
 } // namespace
 
@@ -15,43 +26,86 @@ SaliencySeries::SaliencySeries(SaliencyRequest request, const Progress& progress
     const std::vector<std::string> given = std::exchange(m_request.images, {});
     std::vector<std::string> aboutFolders;
     m_files = planSaliencyFiles(given, m_request.output, m_request.raw, aboutFolders);
-    m_shard = imagesOfShard(m_request.shard, m_files.size());
-    std::vector<Path> images;
+    m_shard = Shard::parse(m_request.shard).placesAmong(m_files.size());
+    m_request.modelOptions.expectedRuns = runsOfModelFor(m_request, m_shard.size());
+    std::vector<std::string> images;
     std::ranges::transform(m_files, std::back_inserter(images), &SaliencyFiles::image);
-    if (std::ranges::any_of(given, isFolder)) {
-        m_request.allImages = std::make_shared<const std::vector<Path>>(images);
+    m_images = std::make_shared<const std::vector<std::string>>(std::move(images));
+    if (std::ranges::any_of(given, isFolder) || (m_request.summarises && given.size() > 1)) {
+        m_request.allImages = m_images;
     }
-    m_first = prepare(requestFor(m_files.front()), {}, progress);
-    // If the first picture cannot be read, the next that can measures the guesses for all.
-    for (std::size_t next = 1; m_first.failure && next < std::min(m_files.size(), kMostTriedFirst); ++next) {
-        m_first = prepare(requestFor(m_files[next]), m_first, progress);
+    m_first = loadChecked(m_request.model, progress);
+    if (!m_request.against.empty()) {
+        m_second = loadChecked(m_request.against, progress);
+        blaming(m_request.against, [&] { requireSameClasses(model(), *m_second->model); });
     }
-    blaming(m_request.model, [&] {
-        checkOptions(model(), m_request.options);
-        if (model().classifier.task == Task::Embedding && !m_first.like && !m_request.listsLayers) {
-            throw nothingToCompareWith();
-        }
-    });
-
-    std::vector<Path> outputs;
-    for (const SaliencyFiles& files : m_files) {
-        outputs.insert(outputs.end(), {files.picture, files.raw});
-    }
-    refuseToOverwrite(model().files, outputs);
-    refuseToOverwrite(images, outputs);
-    refuseToOverwrite({m_request.like}, outputs);
+    refuseToOverwriteInputs();
     if (m_request.allImages && hasTrueClass(model().classifier.task)) {
-        m_classes = classesOfFolders(images, model().labels);
+        m_classes = classesOfFolders(*m_request.allImages, model().ownLabels());
     }
-
-    if (model().classifier.isScript) {
-        m_warnings.emplace_back("This is TorchScript, so its author's code has been run, on its tensors "
-                                "alone. Use only files that you trust.");
-    }
-    append(m_warnings, model().warnings);
     append(m_warnings, aboutFolders);
     if (!m_classes.note.empty()) {
         m_warnings.push_back(m_classes.note);
+    }
+}
+
+SaliencyResult SaliencySeries::loadChecked(const std::string& source, const Progress& progress) {
+    SaliencyRequest request = m_request;
+    request.model = source;
+    SaliencyResult loaded = prepareForMany(request, *m_images, {}, progress);
+    const SaliencyModel& checked = *loaded.model;
+    blaming(source, [&] {
+        checkOptions(checked, m_request.options);
+        if (checked.classifier.task == Task::Embedding && !loaded.like && !m_request.listsLayers &&
+            !m_request.channel) {
+            throw nothingToCompareWith();
+        }
+    });
+    std::vector<std::string> warnings = checked.warnings;
+    if (checked.classifier.isScript) {
+        warnings.insert(warnings.begin(), "This is TorchScript, so its author's code has been run, on its "
+                                          "tensors alone. Use only files that you trust.");
+    }
+    for (const std::string& warning : warnings) {
+        m_warnings.push_back(m_request.against.empty() ? warning : fmt::format("{}: {}", source, warning));
+    }
+    return loaded;
+}
+
+void SaliencySeries::refuseToOverwriteInputs() const {
+    std::vector<Path> existing;
+    const auto note = [&](const std::string& output) {
+        if (isFile(output)) {
+            existing.emplace_back(output);
+        }
+    };
+    note(m_request.figure);
+    std::ranges::for_each(m_request.reports, note);
+    for (const SaliencyFiles& files : m_files) {
+        note(files.picture);
+        note(files.raw);
+    }
+    if (existing.empty()) {
+        return;
+    }
+    std::vector<Path> inputs = model().files;
+    append(inputs, m_second ? m_second->model->files : std::vector<Path>());
+    inputs.emplace_back(m_request.like);
+    std::ranges::transform(m_files, std::back_inserter(inputs), &SaliencyFiles::image);
+    refuseToOverwrite(inputs, existing);
+}
+
+void SaliencySeries::makeOutputFolders() const {
+    std::set<Path> folders;
+    for (const std::size_t place : m_shard) {
+        for (const std::string& output : {m_files[place].picture, m_files[place].raw}) {
+            if (!output.empty() && output != m_request.output && output != m_request.raw) {
+                folders.insert(Path(output).parent_path());
+            }
+        }
+    }
+    for (const Path& folder : folders) {
+        blaming(folder, [&] { std::filesystem::create_directories(folder); });
     }
 }
 
@@ -63,16 +117,40 @@ SaliencyRequest SaliencySeries::requestFor(const SaliencyFiles& files) const {
     return request;
 }
 
-SaliencyResult SaliencySeries::explainImage(std::size_t place, const Progress& progress) const {
-    const SaliencyFiles& files = m_files[m_shard[place]];
-    for (const Path& folder : m_request.listsLayers ? std::vector<Path>() : files.folders) {
-        blaming(folder, [&] { std::filesystem::create_directories(folder); });
+std::vector<std::string> SaliencySeries::pictures() const {
+    std::vector<std::string> own;
+    for (const std::size_t place : m_shard) {
+        own.push_back(m_files[place].image);
     }
-    return blaming(files.image, [&] { return run(requestFor(files), m_first, progress); });
+    return own;
 }
 
-std::optional<std::int64_t> SaliencySeries::trueClassOf(std::size_t place) const {
-    return m_classes.byPicture.empty() ? std::nullopt : m_classes.byPicture[m_shard[place]];
+void SaliencySeries::explainAll(const std::function<Progress(std::size_t)>& progressFor,
+                                const std::function<void(const Explained&)>& take) const {
+    if (!m_request.listsLayers) {
+        makeOutputFolders();
+    }
+    const auto takeWithSecond = [&](std::size_t place, const SaliencyResult& result) {
+        const std::size_t amongAll = m_shard[place];
+        const auto trueClass = m_classes.byPicture.empty() ? std::nullopt : m_classes.byPicture[amongAll];
+        if (!m_second || result.failure) {
+            return take({result, nullptr, trueClass, amongAll});
+        }
+        SaliencyRequest request = requestFor({m_files[amongAll].image});
+        request.model = m_request.against;
+        SaliencyResult bySecond{request};
+        try {
+            bySecond = run(request, *m_second, progressFor(place));
+        } catch (...) {
+            const Error error = failureOfPicture(request.images.front());
+            bySecond.failure =
+                error.reworded(fmt::format("with {}, {}", request.model, error.cause()), error.advice());
+            return take({bySecond, nullptr, trueClass, amongAll});
+        }
+        take({result, &bySecond, trueClass, amongAll});
+    };
+    explainInTurn(m_first, {size(), [this](std::size_t place) { return requestFor(m_files[m_shard[place]]); },
+                            progressFor, takeWithSecond});
 }
 
 } // namespace loupe

@@ -1,6 +1,6 @@
 #include "core/image/qt/picture_file.h"
 #include "core/image/qt/picture_folder.h"
-#include "core/saliency/folder_classes.h"
+#include "core/saliency/folder/folder_classes.h"
 #include "tests/support/testing.h"
 
 using namespace loupe;

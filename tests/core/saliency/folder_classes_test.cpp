@@ -1,4 +1,4 @@
-#include "core/saliency/folder_classes.h"
+#include "core/saliency/folder/folder_classes.h"
 #include "tests/support/testing.h"
 
 #include <array>

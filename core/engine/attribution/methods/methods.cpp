@@ -21,6 +21,8 @@ Attribute* attributeOf(const Method& method) {
         {"score-cam", scoreCam},
         {"guided-grad-cam", guidedGradCam},
         {"rollout", attentionRollout},
+        {"attention-relevance", attentionRelevance},
+        {"legrad", leGrad},
     };
     return kFunctions.at(method.id);
 }

@@ -30,5 +30,7 @@ Attribute integratedGradients;
 Attribute occlusion;
 Attribute rise;
 Attribute attentionRollout;
+Attribute attentionRelevance;
+Attribute leGrad;
 
 } // namespace loupe

@@ -3,6 +3,7 @@
 #include "core/base/file.h"
 #include "core/saliency/labels.h"
 
+#include <map>
 #include <optional>
 #include <span>
 
@@ -11,13 +12,15 @@ namespace loupe {
 /// The true classes of pictures, as their folders name them.
 struct FolderClasses {
     std::vector<std::optional<std::int64_t>> byPicture;
+    /// The folders' names, for classes that the model only numbers.
+    std::map<std::int64_t, std::string> names;
     /// What the user should know about how names became classes.
     std::string note;
 };
 
 /// A folder may have a class's name, index or WordNet id. Failing those, as many folders as classes are taken
 /// in sorted order. As in torchvision's ImageFolder, a class's pictures may lie in folders below its own.
-FolderClasses classesOfFolders(const std::vector<Path>& pictures, const Labels& labels);
+FolderClasses classesOfFolders(const std::vector<std::string>& pictures, const Labels& labels);
 
 struct Accuracy {
     std::size_t judged = 0;

@@ -1,4 +1,4 @@
-#include "core/saliency/folder_classes.h"
+#include "core/saliency/folder/folder_classes.h"
 
 #include "core/base/text.h"
 
@@ -9,6 +9,7 @@
 #include <ranges>
 #include <set>
 #include <span>
+#include <unordered_map>
 
 namespace loupe {
 namespace {
@@ -17,31 +18,64 @@ constexpr std::string_view kImageNetIds =
 #include "imagenet-ids.txt.inc"
     ;
 
-std::optional<std::int64_t> classNamedBy(const std::string& folder, const Labels& labels) {
-    constexpr std::size_t kIdLine = 10; // "n01440764\n"
-    if (const std::size_t at = kImageNetIds.find(folder + '\n');
-        labels.size() == 1000 && folder.size() == kIdLine - 1 && at != std::string_view::npos) {
-        return at / kIdLine;
+/// Finds what findClass() finds, without a search through all the names for each folder.
+class ClassNames {
+public:
+    explicit ClassNames(const Labels& labels) : m_count(std::ssize(labels)) {
+        constexpr std::size_t kIdLine = 10; // "n01440764\n"
+        for (std::int64_t index = 0; index < m_count; ++index) {
+            if (m_count == 1000) {
+                add(m_asWritten, std::string(kImageNetIds.substr(index * kIdLine, kIdLine - 1)), index);
+            }
+            add(m_asWritten, labels[index], index);
+            add(m_whole, comparableName(labels[index]), index);
+            for (const std::string_view synonym : split(labels[index], ",")) {
+                add(m_synonyms, comparableName(synonym), index);
+            }
+        }
     }
-    if (std::ranges::count(labels, folder) == 1) { // before its reading as an index
-        return std::ranges::find(labels, folder) - labels.begin();
-    }
-    try {
-        return findClass(labels, folder);
-    } catch (const Error&) {
+
+    std::size_t size() const { return m_count; }
+
+    std::optional<std::int64_t> find(const std::string& folder) const {
+        if (const auto found = m_asWritten.find(folder); found != m_asWritten.end() && found->second) {
+            return found->second; // before its reading as an index
+        }
+        if (const std::optional<std::int64_t> index = parseInteger(trimmed(folder))) {
+            return *index >= 0 && *index < m_count ? index : std::nullopt;
+        }
+        for (const Names* names : {&m_whole, &m_synonyms}) {
+            if (const auto found = names->find(comparableName(folder)); found != names->end()) {
+                return found->second;
+            }
+        }
         return std::nullopt;
     }
-}
 
-/// The name of each picture's folder: its own, unless the folders of a higher level are named like the
+private:
+    /// A name of several classes has none.
+    using Names = std::unordered_map<std::string, std::optional<std::int64_t>>;
+
+    static void add(Names& names, const std::string& name, std::int64_t index) {
+        if (auto& known = names.try_emplace(name, index).first->second; known != index) {
+            known.reset();
+        }
+    }
+
+    std::int64_t m_count;
+    Names m_asWritten;
+    Names m_whole;
+    Names m_synonyms;
+};
+
+/// The name of each folder's class: its own, unless the folders of a higher level are named like the
 /// classes, or are as many.
-std::vector<std::string> classFoldersOf(const std::vector<Path>& pictures, const Labels& labels) {
+std::vector<std::string> classFoldersOf(const std::vector<std::string>& parents, const ClassNames& labels) {
     std::vector<std::vector<std::string>> paths;
     std::vector<std::string> own;
     std::size_t shared = SIZE_MAX;
     std::size_t shallowest = SIZE_MAX;
-    for (const Path& picture : pictures) {
-        const Path folder = picture.parent_path();
+    for (const Path folder : parents) {
         const auto& parts = paths.emplace_back(folder.begin(), folder.end());
         own.push_back(folder.filename());
         shared =
@@ -50,9 +84,8 @@ std::vector<std::string> classFoldersOf(const std::vector<Path>& pictures, const
     }
     const auto score = [&](const std::vector<std::string>& folders) {
         const std::set<std::string> distinct(folders.begin(), folders.end());
-        const auto named = std::ranges::count_if(distinct, [&](const std::string& name) {
-            return !parseInteger(name) && classNamedBy(name, labels);
-        });
+        const auto named = std::ranges::count_if(
+            distinct, [&](const std::string& name) { return !parseInteger(name) && labels.find(name); });
         return std::pair(2 * named > std::ssize(distinct), distinct.size() == labels.size());
     };
     for (std::size_t level = shallowest; level-- > shared;) {
@@ -87,15 +120,25 @@ bool contradictsSortedOrder(const std::vector<std::string>& folders, const Label
 
 } // namespace
 
-FolderClasses classesOfFolders(const std::vector<Path>& pictures, const Labels& labels) {
-    const std::vector<std::string> folders = classFoldersOf(pictures, labels);
+FolderClasses classesOfFolders(const std::vector<std::string>& pictures, const Labels& labels) {
+    std::vector<std::string> parents; // one for each run of pictures that share it
+    std::vector<std::size_t> runLengths;
+    for (const Path picture : pictures) {
+        if (parents.empty() || parents.back() != picture.parent_path().native()) {
+            parents.push_back(picture.parent_path());
+            runLengths.push_back(0);
+        }
+        ++runLengths.back();
+    }
+    const ClassNames names(labels);
+    const std::vector<std::string> folders = classFoldersOf(parents, names);
     std::map<std::string, std::optional<std::int64_t>> classes;
     for (const std::string& folder : folders) {
         classes[folder];
     }
     std::vector<std::string> unknown;
     for (auto& [folder, index] : classes) {
-        index = classNamedBy(folder, labels);
+        index = names.find(folder);
         if (!index) {
             unknown.push_back(folder);
         }
@@ -119,8 +162,12 @@ FolderClasses classesOfFolders(const std::vector<Path>& pictures, const Labels& 
         result.note = "Each folder's number is taken as its class. For a model trained with ImageFolder, "
                       "which puts 10 before 2, list the folders in that order with --labels.";
     }
-    for (const std::string& folder : folders) {
-        result.byPicture.push_back(classes[folder]);
+    for (std::size_t run = 0; run < folders.size(); ++run) {
+        const std::optional<std::int64_t> index = classes[folders[run]];
+        result.byPicture.insert(result.byPicture.end(), runLengths[run], index);
+        if (index && !hasNames && !parseInteger(folders[run])) {
+            result.names[*index] = folders[run];
+        }
     }
     return result;
 }

@@ -1,0 +1,204 @@
+#include "core/jobs/saliency/folder_result.h"
+
+#include "core/base/csv.h"
+#include "core/base/lists.h"
+#include "core/jobs/saliency/saliency_picture.h"
+
+#include <numeric>
+
+namespace loupe {
+namespace {
+
+/// Beyond it the full matrix is millions of zeros, and only the list of its other cells is given.
+constexpr std::size_t kMostClassesInMatrix = 2000;
+
+/// The search goes class by class, and covers each of a class's pictures many times.
+class PictureCoverer {
+public:
+    PictureCoverer(const SaliencyResult& loaded, std::span<const JudgedPicture> pictures, Progress progress)
+        : m_loaded(loaded), m_pictures(pictures), m_progress(std::move(progress)) {}
+
+    const ModelInput& inputOf(std::size_t picture) {
+        constexpr std::size_t kMostKept = 16;
+        if (!m_inputs.contains(picture)) {
+            if (m_inputs.size() == kMostKept) {
+                m_inputs.clear();
+            }
+            m_inputs[picture] = readSaliencyInput(m_pictures[picture].picture, m_loaded.model->recipe,
+                                                  m_loaded.request.stretch)
+                                    .input;
+        }
+        return m_inputs.at(picture);
+    }
+
+    /// The places are on an input of the `usual` size, and go to the same shares of another.
+    std::vector<double> cover(PixelSize usual, std::size_t picture, std::int64_t index,
+                              std::vector<PixelRect> places) {
+        const ModelInput& input = inputOf(picture);
+        const PixelSize own = input.seen.size;
+        for (auto& [left, top, size] : places) {
+            left = left * own.width / usual.width;
+            top = top * own.height / usual.height;
+            size = {size.width * own.width / usual.width, size.height * own.height / usual.height};
+        }
+        return coverPlaces(*m_loaded.model, input.values, index, places, m_progress);
+    }
+
+private:
+    const SaliencyResult& m_loaded;
+    std::span<const JudgedPicture> m_pictures;
+    Progress m_progress;
+    std::map<std::size_t, ModelInput> m_inputs;
+};
+
+JsonLine confusionAsJson(const JudgedFolder& folder) {
+    if (folder.tally.accuracy.judged == 0 || folder.classCount > kMostClassesInMatrix) {
+        return {};
+    }
+    std::vector rows(folder.classCount, std::vector<std::size_t>(folder.classCount));
+    for (const auto& [cell, count] : folder.tally.confusion) {
+        rows.at(cell.first).at(cell.second) = count;
+    }
+    return rows;
+}
+
+JsonLine hotSpotsAsJson(const JudgedFolder& folder) {
+    JsonLine spots = JsonLine::array();
+    for (const HotSpot& spot : folder.hotSpots.value_or(HotSpots()).found) {
+        const auto& [left, top, size] = spot.box;
+        spots.push_back({{"index", spot.before.index},
+                         {"label", spot.before.label},
+                         {"box", {left, top, left + size.width, top + size.height}},
+                         {"drop", spot.drop},
+                         {"probability", spot.before.probability},
+                         {"tested", spot.tested},
+                         {"decided", spot.decided.size()}});
+    }
+    return spots;
+}
+
+JsonLine folderAsJson(const JudgedFolder& folder) {
+    const Accuracy& accuracy = folder.tally.accuracy;
+    const auto share = [](std::size_t part, std::size_t whole) {
+        return whole == 0 ? JsonLine() : JsonLine(static_cast<double>(part) / static_cast<double>(whole));
+    };
+    JsonLine object{{"model", folder.model},
+                    {"task", nameOf(folder.task)},
+                    {"count", folder.tally.count},
+                    {"unread", accuracy.unread},
+                    {"without_class", accuracy.withoutClass},
+                    {"top1", share(accuracy.top1, accuracy.judged)},
+                    {"top5", share(accuracy.top5, accuracy.judged)},
+                    {"confusion", confusionAsJson(folder)},
+                    {"confusions", JsonLine::array()},
+                    {"classes", JsonLine::array()},
+                    {"hot_spots", hotSpotsAsJson(folder)},
+                    {"classes_searched", folder.hotSpots ? folder.hotSpots->classesSearched : 0}};
+    for (const auto& [cell, count] : folder.tally.confusion) {
+        object["confusions"].push_back(
+            {{"true_class", cell.first}, {"predicted", cell.second}, {"count", count}});
+    }
+    for (const auto& [index, own] : folder.tally.classes) {
+        object["classes"].push_back({{"index", index},
+                                     {"label", own.label},
+                                     {"count", own.pictures},
+                                     {"top1", share(own.right, own.pictures)},
+                                     {"predicted", own.predicted}});
+    }
+    return object;
+}
+
+CsvRow predictionCells(const JudgedPicture& judged) {
+    return judged.error.empty() ? CsvRow{judged.top.label, fmt::format("{}", judged.top.probability)}
+                                : CsvRow(2);
+}
+
+} // namespace
+
+JudgedFolder JudgedFolder::of(const SaliencyResult& loaded, const SaliencyOptions& options) {
+    return {.model = loaded.request.model,
+            .method = loaded.completed(options).method,
+            .task = loaded.model->classifier.task,
+            .classCount = loaded.model->labels.size(),
+            .recipe = loaded.model->recipe};
+}
+
+void JudgedFolder::add(JudgedPicture picture) {
+    tally.add(picture);
+    pictures.push_back(std::move(picture));
+}
+
+std::vector<std::size_t> JudgedFolder::byUrgency() const {
+    std::vector<std::size_t> places(pictures.size());
+    std::iota(places.begin(), places.end(), 0);
+    std::ranges::stable_sort(places, {}, [&](std::size_t place) { return pictures[place].urgency(); });
+    return places;
+}
+
+JudgedPicture judgeResult(const SaliencyResult& result, std::optional<std::int64_t> trueClass) {
+    if (result.failure) {
+        return {.picture = result.request.images.front(), .error = result.failure->cause()};
+    }
+    JudgedPicture judged = judgePicture(*result.model, result.explanation, trueClass);
+    judged.picture = result.request.images.front();
+    judged.seen = seenPartOf(result.input->input);
+    return judged;
+}
+
+std::optional<HotSpots> seekHotSpots(const SaliencyResult& loaded, std::span<const JudgedPicture> pictures,
+                                     const Progress& progress) {
+    const auto first = std::ranges::find(pictures, "", &JudgedPicture::error);
+    if (!hasTrueClass(loaded.model->classifier.task) || first == pictures.end()) {
+        return std::nullopt;
+    }
+    PictureCoverer coverer(loaded, pictures, progress.quiet());
+    const PixelSize usual = coverer.inputOf(first - pictures.begin()).seen.size;
+    return findHotSpots(pictures, usual, std::bind_front(&PictureCoverer::cover, &coverer, usual), progress);
+}
+
+JsonLine jsonOf(const FolderResult& result) {
+    JsonLine object = folderAsJson(result.first);
+    if (result.second) {
+        object["against"] = folderAsJson(*result.second);
+        object["flipped"] = JsonLine::array();
+        for (const std::size_t place : flipsBetween(result.first.pictures, result.second->pictures).places) {
+            const JudgedPicture& judged = result.first.pictures[place];
+            object["flipped"].push_back(
+                {{"image", judged.picture},
+                 {"from", judged.top.index},
+                 {"to", result.second->pictures[place].top.index},
+                 {"true_class", judged.truth ? JsonLine(judged.truth->index) : JsonLine()}});
+        }
+    }
+    object["warnings"] = result.warnings;
+    return object;
+}
+
+std::string csvOf(const FolderResult& result) {
+    const Task task = result.first.task;
+    const std::string figure =
+        givesValues(task) ? "value" : (task == Task::Segmentation ? "share" : "probability");
+    CsvRow header{"picture", "predicted", figure, "true_class", "true_probability", "true_rank", "error"};
+    if (result.second) {
+        append(header, CsvRow{"against_predicted", "against_" + figure, "flipped"});
+    }
+    std::string csv = csvLine(header);
+    for (const std::size_t place : result.first.byUrgency()) {
+        const JudgedPicture& judged = result.first.pictures[place];
+        CsvRow cells{judged.picture};
+        append(cells, predictionCells(judged));
+        append(cells, judged.truth ? CsvRow{judged.truth->label, fmt::format("{}", judged.truth->probability),
+                                            std::to_string(judged.rankOfTruth + 1)}
+                                   : CsvRow(3));
+        cells.push_back(judged.error);
+        if (result.second && place < result.second->pictures.size()) {
+            append(cells, predictionCells(result.second->pictures[place]));
+            cells.emplace_back(judged.flipsIn(result.second->pictures[place]) ? "true" : "false");
+        }
+        cells.resize(header.size());
+        csv += csvLine(cells);
+    }
+    return csv;
+}
+
+} // namespace loupe
