@@ -6,7 +6,9 @@
 
 namespace loupe {
 
-ExitStatus generateInTerminal(const GenerateRequest& request, bool asJson) {
+ExitStatus generateInTerminal(const GenerateRequest& given, bool asJson) {
+    GenerateRequest request = given;
+    request.runsOnce = true;
     startEngine();
     const Progress progress = terminalProgress();
     const PreparedGeneration prepared = prepare(request, {}, progress);

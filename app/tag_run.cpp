@@ -21,7 +21,9 @@ void printCrfGuesses(const Assumptions& assumptions) {
 
 } // namespace
 
-ExitStatus tagRunInTerminal(const TaggingRequest& request, bool asJson) {
+ExitStatus tagRunInTerminal(const TaggingRequest& given, bool asJson) {
+    TaggingRequest request = given;
+    request.runsOnce = true;
     startEngine();
     const Progress progress = terminalProgress();
     std::optional<std::vector<std::string>> warnings; // of the first part

@@ -6,6 +6,8 @@
 
 #include <fmt/format.h>
 
+#include <cmath>
+
 namespace loupe {
 namespace {
 
@@ -54,6 +56,10 @@ Device deviceForTokens(Device wanted, const TextModelSource& source, double toke
     }
     // Each token meets each weight once, and a weight takes two bytes or more.
     return isFolder(source.model) ? deviceForWork(wanted, tokens * bytes / 2) : wanted;
+}
+
+double tokensInFile(const Path& path) {
+    return isFile(path) ? static_cast<double>(stampOf(path).size) / kBytesInToken : INFINITY;
 }
 
 } // namespace loupe

@@ -11,7 +11,12 @@ namespace loupe {
 TextModelSource locateTextModel(const std::string& model, const std::string& adapter,
                                 const Progress& progress, std::vector<std::string>& warnings);
 
+inline constexpr double kBytesInToken = 4;
+
 /// As deviceForWork(), for a model that will read about so many tokens and no more.
 Device deviceForTokens(Device wanted, const TextModelSource& source, double tokens);
+
+/// A guess from a file's size. Infinite for a pipe.
+double tokensInFile(const Path& path);
 
 } // namespace loupe

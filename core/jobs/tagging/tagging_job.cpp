@@ -243,7 +243,9 @@ TaggingResult run(const TaggingRequest& request, const TaggingResult& earlier, c
         const TextModelSource source =
             locateTextModel(request.model, request.adapter, progress, result.warnings);
         progress.report("Loading the model");
-        result.tagger = std::make_shared<Tagger>(openTagger(source, request.device, progress));
+        const double tokens = request.runsOnce ? tokensInFile(request.text) : INFINITY;
+        result.tagger = std::make_shared<Tagger>(
+            openTagger(source, deviceForTokens(request.device, source, tokens), progress));
     }
     refuseBadOutput(result);
     try {

@@ -11,8 +11,9 @@ struct TaggingRequest {
     std::string model;
     std::string adapter;
     Device device = Device::Auto;
-    std::string text;  ///< a file, for the model or beside the scores
-    std::string typed; ///< for a model without one
+    bool runsOnce = false; ///< the model is not kept for other texts
+    std::string text;      ///< a file, for the model or beside the scores
+    std::string typed;     ///< for a model without one
 
     std::string scores;
     std::string crf;

@@ -165,12 +165,13 @@ std::int64_t NamedTextModel::outcomeNamed(const std::string& name) const {
 }
 
 NamedTextModel openNamedTextModel(const std::string& model, const std::string& adapter, Device device,
-                                  const Progress& progress) {
+                                  const Progress& progress, double tokens) {
     NamedTextModel named;
     const TextModelSource source = locateTextModel(model, adapter, progress, named.warnings);
     progress.report("Loading the model");
     auto tokenizer = std::async(std::launch::async, openTokenizer, source.tokenizerFolder());
-    named.model = std::make_shared<const TextModel>(source, device, progress);
+    named.model =
+        std::make_shared<const TextModel>(source, deviceForTokens(device, source, tokens), progress);
     named.tokenizer = tokenizer.get();
     append(named.warnings, named.facts().warnings);
     return named;
@@ -197,7 +198,11 @@ void run(const AttributeRequest& request, const Progress& progress,
          const std::function<void(const NamedTextModel&, const AttributedText&)>& take) {
     std::vector<std::string> warnings;
     const TextSource source = fileOrSentence(request.text, progress, warnings);
-    const NamedTextModel named = openNamedTextModel(request.model, request.adapter, request.device, progress);
+    constexpr double kUsualPasses = 50;
+    const double tokens = source.content ? static_cast<double>(source.content->size()) / kBytesInToken
+                                         : tokensInFile(source.name);
+    const NamedTextModel named =
+        openNamedTextModel(request.model, request.adapter, request.device, progress, kUsualPasses * tokens);
     const TextModel& model = *named.model;
     refuseNeedlessOptions(request, model.facts());
     const ReadPrompts read = readPrompts(source, model, request.chat, {}, progress);

@@ -21,8 +21,9 @@ struct NamedTextModel {
     std::int64_t outcomeNamed(const std::string& name) const;
 };
 
+/// `tokens` are about as many as it will read.
 NamedTextModel openNamedTextModel(const std::string& model, const std::string& adapter, Device device,
-                                  const Progress& progress);
+                                  const Progress& progress, double tokens = INFINITY);
 
 struct AttributeRequest {
     std::string model;

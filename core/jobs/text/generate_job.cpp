@@ -8,6 +8,16 @@
 namespace loupe {
 namespace {
 
+/// With the prompts. A new token costs the CPU as much as several that are read together.
+double tokensToGenerateFor(std::string_view prompts, const GenerationOptions& options) {
+    constexpr double kCostOfNewToken = 8;
+    
+    const std::int64_t lines = std::max<std::int64_t>(std::ranges::count(prompts, '\n'), 1);
+    const std::int64_t answer = options.maxTokens > 0 ? options.maxTokens : GenerationOptions::kUsualMaxTokens;
+    return (static_cast<double>(prompts.size()) / kBytesInToken) +
+           (kCostOfNewToken * static_cast<double>(lines * answer));
+}
+
 void bindGenerateOptions(GenerateRequest& request, OptionTable& table) {
     GenerationOptions& options = request.options;
     table.text("MODEL", request.model, "", kTextModelHelp).required();
@@ -44,7 +54,10 @@ PreparedGeneration prepare(const GenerateRequest& request, const PreparedGenerat
         const TextModelSource located =
             locateTextModel(request.model, request.adapter, progress, prepared.warnings);
         progress.report("Loading the model");
-        prepared.generator = std::make_shared<const TextModel>(located, request.device, progress);
+        const double tokens =
+            request.runsOnce ? tokensToGenerateFor(*source.content, request.options) : INFINITY;
+        prepared.generator = std::make_shared<const TextModel>(
+            located, deviceForTokens(request.device, located, tokens), progress);
     }
     const TextModel& model = *prepared.generator;
     model.requireGeneration(progress);

@@ -13,6 +13,7 @@ struct GenerateRequest {
     Device device = Device::Auto;
     std::string adapter;
     ChatOptions chat;
+    bool runsOnce = false; ///< the model is not kept for other inputs
 };
 
 extern const Subcommand<GenerateRequest> kGenerateText;

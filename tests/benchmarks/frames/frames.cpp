@@ -180,6 +180,30 @@ void timeOtherClasses(MainWindow& window, const JobRunner& runner) {
     printTimes("Grad-CAM of another class", times);
 }
 
+/// Thumbnails are read in the background meanwhile, as in use.
+void timeGallery(MainWindow& window, const JobRunner& runner, const QDir& folder) {
+    const QStringList sample = unpackSample(sampleFor("saliency"));
+    for (int index = 0; index < 50'000; ++index) {
+        const QString name = index % 2 == 0 ? "ring" : "star";
+        folder.mkpath(name);
+        QFile::link(sample.back(), folder.filePath(QString("%1/%2.png").arg(name).arg(index)));
+    }
+    openAndWait(window, runner, {sample.front(), folder.path()});
+    const auto lists = window.currentPage().findChildren<QAbstractItemView*>();
+    QScrollBar& bar = *(*std::ranges::find(lists, "Gallery", &QWidget::accessibleName))->verticalScrollBar();
+    timeScrolling("Dragging through 50,000 pictures", bar);
+    std::vector<double> times;
+    for (int step = 0; step < 400; ++step) {
+        QElapsedTimer clock;
+        clock.start();
+        bar.setValue(60 * step);
+        QApplication::processEvents();
+        times.push_back(static_cast<double>(clock.nsecsElapsed()) / 1e6);
+        QThread::msleep(std::max<qint64>(16 - clock.elapsed(), 0));
+    }
+    printTimes("Scrolling them by the wheel", times);
+}
+
 } // namespace
 
 int main(int count, char** words) { // NOLINT(bugprone-exception-escape): a failure should end it
@@ -213,4 +237,5 @@ int main(int count, char** words) { // NOLINT(bugprone-exception-escape): a fail
     timeScrolling("Across it", *tokens.horizontalScrollBar());
 
     timeOtherClasses(window, runner);
+    timeGallery(window, runner, scratch.filePath("pictures"));
 }

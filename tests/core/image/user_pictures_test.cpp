@@ -38,7 +38,7 @@ private slots:
     }
 
     void foldersThatContradictTheClassesGiveNoAccuracy() {
-        const std::vector<Path> pictures{"set/birds/a.png", "set/cats/a.png", "set/dogs/a.png"};
+        const std::vector<std::string> pictures{"set/birds/a.png", "set/cats/a.png", "set/dogs/a.png"};
         QVERIFY(classesOfFolders(pictures, {"bird", "cat", "dog"}).byPicture.at(2) == 2);
         const FolderClasses classes = classesOfFolders(pictures, {"dog", "cat", "bird"});
         QCOMPARE(std::ranges::count(classes.byPicture, std::optional<std::int64_t>()), 3);
@@ -63,8 +63,8 @@ private slots:
         std::filesystem::create_directory_symlink(scratch / "val", scratch / "val/cat/loop");
         std::vector<std::string> warnings;
         QCOMPARE(picturesIn(scratch / "val", warnings),
-                 (std::vector{scratch / "val/cat/1.jfif", scratch / "val/cat/no_extension",
-                              scratch / "val/dog/2.png"}));
+                 (std::vector<std::string>{scratch / "val/cat/1.jfif", scratch / "val/cat/no_extension",
+                                           scratch / "val/dog/2.png"}));
         VERIFY_CONTAINS(warnings.at(0), "picture: \"cat/scan.dcm\".");
     }
 

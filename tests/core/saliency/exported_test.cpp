@@ -45,7 +45,7 @@ private slots:
         const SaliencyModel model = exported(QTest::currentDataTag());
         for (const Method& method : methodTable()) {
             const std::string id(method.id);
-            if (id != "rollout") {
+            if (!method.followsAttention()) {
                 const Explanation result =
                     explain(model, m_net.at("input"),
                             {.method = id, .steps = 21, .window = 7, .stride = 4, .samples = 40, .seed = 7});

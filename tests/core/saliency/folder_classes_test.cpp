@@ -8,7 +8,7 @@ using namespace loupe::test;
 
 namespace {
 
-QString classesOf(const std::vector<Path>& pictures, const Labels& labels) {
+QString classesOf(const std::vector<std::string>& pictures, const Labels& labels) {
     QStringList indexes;
     for (const auto& index : classesOfFolders(pictures, labels).byPicture) {
         indexes << (index ? QString::number(*index) : "-");

@@ -43,7 +43,7 @@ private slots:
         const SaliencyModel model = onnxModel(QTest::currentDataTag());
         for (const Method& method : methodTable()) {
             const std::string id(method.id);
-            if (id != "rollout") {
+            if (!method.followsAttention()) {
                 const Explanation result =
                     explain(model, m_net.at("input"),
                             {.method = id, .steps = 21, .window = 7, .stride = 4, .samples = 40, .seed = 7});
@@ -57,7 +57,8 @@ private slots:
         const auto expected = arraysIn(fixture("exported/vit.expected"));
         for (const char* name : {"vit-14.onnx", "vit-dynamo.onnx"}) {
             const SaliencyModel model = onnxModel(name);
-            for (const std::string id : {"gradient", "grad-cam", "rollout", "occlusion"}) {
+            for (const std::string id :
+                 {"gradient", "grad-cam", "rollout", "attention-relevance", "legrad", "occlusion"}) {
                 const Explanation result =
                     explain(model, expected.at("input"), {.method = id, .window = 16, .stride = 8});
                 QVERIFY2(relativeError(result.raw.values, expected.at(id).values) < 1e-4,
