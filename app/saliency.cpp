@@ -173,6 +173,12 @@ void summarise(FolderResult& folder, const SaliencySeries& series, bool asJson, 
             folder.second->hotSpots = seekHotSpots(*series.second(), folder.second->pictures, progress);
         }
     }
+    if (const std::optional<DoubtfulCrop> crop = doubtfulCropOf(series.model(), folder.first)) {
+        folder.warnings.push_back(
+            fmt::format("{} If it was trained on whole pictures, give --resize {} --crop none.",
+                        crop->description, crop->forWholePictures.at("resize")));
+        printWarnings({folder.warnings.back()});
+    }
     if (request.summarises && asJson) {
         JsonLine object = jsonOf(folder);
         addAssumptions(series.model().assumptions, object);

@@ -75,6 +75,7 @@ private slots:
         REQUIRE_CORPUS();
         WindowDriver app;
         app.drop({corpus("cases/vision/shortcut.ckpt"), corpus("cases/vision/validation")});
+        app.click("Show it the whole pictures"); // the guessed crop cuts the tag off
         VERIFY_CONTAINS(app.visibleText(), "A hot spot, which may be a shortcut. Covering x 0 to");
         app.click("Show the place");
         VERIFY_CONTAINS(app.visibleText(), "The pictures of “lesion” that the framed place decides");

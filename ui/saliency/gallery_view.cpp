@@ -45,13 +45,13 @@ PictureFilter filterOf(const HotSpot& spot) {
 GalleryView::GalleryView(SaliencySession& session, SaliencyMaps& maps, FolderSurvey& survey)
     : FolderView(session, maps, survey), m_summary(new ElidedLabel("title")), m_remark(makeParagraph()),
       m_method(makeComboBox(tr("Method of the thumbnails' maps"))),
-      m_showAll(new QPushButton(tr("Show all"))), m_spots(column({}, 0)),
+      m_showAll(new QPushButton(tr("Show all"))), m_findings(column({}, 0)),
       m_tiles(makeTiles(tr("Gallery"), {132, 132})) {
     m_method->setSizeAdjustPolicy(QComboBox::AdjustToContents);
-    setLayout(
-        column({m_spots, column({row({Grow{m_summary}, m_showAll, m_method}), m_remark}, 2, {16, 10, 16, 8}),
-                Grow{framed(row({m_tiles}, 0, {11, 0, 0, 0}))}},
-               0));
+    setLayout(column({m_findings,
+                      column({row({Grow{m_summary}, m_showAll, m_method}), m_remark}, 2, {16, 10, 16, 8}),
+                      Grow{framed(row({m_tiles}, 0, {11, 0, 0, 0}))}},
+                     0));
     connect(m_tiles, &TileView::tileChosen, this, [this, &survey](std::size_t index) {
         emit pictureChosen(QString::fromStdString(survey.first().pictures[m_places[index]].picture));
     });
@@ -133,7 +133,7 @@ void GalleryView::showSurvey() {
     }
     m_remark->setText(remarks.join(' '));
     showMethods();
-    showHotSpots();
+    showFindings();
 }
 
 void GalleryView::showMethods() {
@@ -151,27 +151,45 @@ void GalleryView::showMethods() {
     m_method->setCurrentIndex(m_method->findData(shown(survey().first().method)));
 }
 
-void GalleryView::showHotSpots() {
+void GalleryView::showFindings() {
+    struct Notice {
+        QString text;
+        QString button;
+        std::function<void()> act;
+    };
+    std::vector<Notice> findings;
     const std::vector<HotSpot> spots = survey().first().hotSpots.value_or(HotSpots()).found;
-    QStringList texts;
     for (const HotSpot& spot : spots | std::views::take(kMostHotSpotsShown)) {
-        texts << tr("A hot spot, which may be a shortcut. %1").arg(shown(spot.describe()));
+        findings.push_back({tr("A hot spot, which may be a shortcut. %1").arg(shown(spot.describe())),
+                            tr("Show the place"), [this, filter = filterOf(spot)] { setFilter(filter); }});
     }
-    if (std::exchange(m_spotTexts, texts) == texts) {
+    if (const auto crop =
+            session().model() ? doubtfulCropOf(*session().model(), survey().first()) : std::nullopt) {
+        findings.push_back({shown(crop->description), tr("Show it the whole pictures"),
+                            [this, whole = crop->forWholePictures] {
+                                ChosenModel model = session().chosenModel();
+                                for (const auto& [name, value] : whole) {
+                                    model.options.overrides[name] = value;
+                                }
+                                session().loadModel(model);
+                            }});
+    }
+    QStringList texts;
+    std::ranges::transform(findings, std::back_inserter(texts), &Notice::text);
+    if (std::exchange(m_findingTexts, texts) == texts) {
         return;
     }
-    while (m_spots->count() > 0) {
-        delete m_spots->itemAt(0)->widget();
+    while (m_findings->count() > 0) {
+        delete m_findings->itemAt(0)->widget();
     }
-    for (qsizetype place = 0; place < texts.size(); ++place) {
+    for (const auto& [text, title, act] : findings) {
         auto* icon = new QLabel;
         icon->setPixmap(findingIcon(false).pixmap(QSize(18, 18), devicePixelRatio()));
-        auto* show = new QPushButton(tr("Show the place"));
-        connect(
-            show, &QPushButton::clicked, this, [this, filter = filterOf(spots[place])] { setFilter(filter); },
-            Qt::QueuedConnection);
-        m_spots->addWidget(
-            framed(row({icon, Grow{makeParagraph(texts[place], "")}, show}, 10, {16, 7, 16, 7}), "warning"));
+        auto* button = new QPushButton(title);
+        connect(button, &QPushButton::clicked, this, act,
+                Qt::QueuedConnection); // which may remove the button
+        m_findings->addWidget(
+            framed(row({icon, Grow{makeParagraph(text, "")}, button}, 10, {16, 7, 16, 7}), "warning"));
     }
 }
 

@@ -26,17 +26,17 @@ protected:
 private:
     TileView::Tile tileAt(std::size_t index) const;
     void showMethods();
-    void showHotSpots();
+    void showFindings();
 
     PictureFilter m_filter;
     std::shared_ptr<const std::vector<std::string>> m_filtered; ///< the pictures that the filter is about
     std::vector<std::size_t> m_places;
-    QStringList m_spotTexts;
+    QStringList m_findingTexts;
     QLabel* m_summary;
     QLabel* m_remark;
     QComboBox* m_method;
     QPushButton* m_showAll;
-    QBoxLayout* m_spots;
+    QBoxLayout* m_findings;
     TileView* m_tiles;
 };
 

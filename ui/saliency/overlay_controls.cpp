@@ -14,14 +14,13 @@ OverlayControls::OverlayControls()
         m_colours->addItem(shown(colours.name()));
     }
     m_opacity->setAccessibleName(tr("Opacity"));
+    m_opacity->setToolTip(tr("The maps' opacity"));
     m_opacity->setRange(0, 100);
     m_opacity->setValue(qRound(100 * OverlayStyle::kUsualOpacity));
     m_opacity->setFixedWidth(80);
     m_fit->setShortcut(Qt::Key_F);
     m_fit->setToolTip(tr("The wheel zooms and a drag pans. This fits the picture again"));
-    setLayout(row({makeLabel(tr("Opacity"), "muted"), m_opacity, 2, m_colours,
-                   makeToolButton(m_fit, Qt::ToolButtonIconOnly)},
-                  6));
+    setLayout(row({m_opacity, 2, m_colours, makeToolButton(m_fit, Qt::ToolButtonIconOnly)}, 6));
 
     connect(m_opacity, &QSlider::valueChanged, this, &OverlayControls::overlayStyleChanged);
     connect(m_colours, &QComboBox::currentIndexChanged, this, &OverlayControls::overlayStyleChanged);

@@ -99,6 +99,10 @@ private:
 
 } // namespace
 
+void installTensorAllocator() {
+    BufferPool::instance();
+}
+
 void* allocateAligned(std::size_t bytes) {
     constexpr std::size_t kHugePage = 2 << 20;
     void* block = nullptr;

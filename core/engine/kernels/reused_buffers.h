@@ -9,6 +9,10 @@ namespace loupe {
 /// time. It is for std::free().
 void* allocateAligned(std::size_t bytes);
 
+/// Before any thread makes a tensor. oneDNN frees its buffers through whichever allocator is current then, so
+/// a change while another call runs would corrupt the heap.
+void installTensorAllocator();
+
 /// While one of these lives, freed tensors' memory is kept for the next of their size. Batch after batch then
 /// runs without asking the kernel for fresh pages.
 class ReusedBuffers {

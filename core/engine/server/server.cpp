@@ -1,5 +1,6 @@
 #include "core/engine/server/server.h"
 
+#include "core/engine/kernels/reused_buffers.h"
 #include "core/engine/server/handlers.h"
 
 #include <unistd.h>
@@ -140,6 +141,7 @@ private:
 } // namespace
 
 void serveCalls(int input, int output) {
+    installTensorAllocator();
     Server server(output);
     for (MessageReader reader; reader.readFrom(input);) {
         if (std::optional<Message> message = reader.take()) {

@@ -156,6 +156,31 @@ std::optional<HotSpots> seekHotSpots(const SaliencyResult& loaded, std::span<con
     return findHotSpots(pictures, usual, std::bind_front(&PictureCoverer::cover, &coverer, usual), progress);
 }
 
+std::optional<DoubtfulCrop> doubtfulCropOf(const ModelFacts& model, const JudgedFolder& folder) {
+    constexpr double kNearlyWhole = 0.9;
+    const auto resize = std::ranges::find(model.assumptions, "resize", &Assumption::name);
+    const bool foundNothing =
+        folder.hotSpots && folder.hotSpots->classesSearched > 0 && folder.hotSpots->found.empty();
+    if (!foundNothing || !model.recipe.crop || resize == model.assumptions.end() ||
+        resize->source != Source::Guess) {
+        return std::nullopt;
+    }
+    double share = 0;
+    for (const JudgedPicture& judged : folder.pictures) {
+        share += (judged.seen.right - judged.seen.left) * (judged.seen.bottom - judged.seen.top) /
+                 static_cast<double>(folder.pictures.size());
+    }
+    if (share > kNearlyWhole) {
+        return std::nullopt;
+    }
+    return DoubtfulCrop{
+        fmt::format("The model was shown only the central {:.0f}% of the pictures, and that crop is a guess. "
+                    "A mark near an edge would be missed.",
+                    100 * share),
+        {{"resize", fmt::format("{}x{}", model.recipe.crop->height, model.recipe.crop->width)},
+         {"crop", "none"}}};
+}
+
 JsonLine jsonOf(const FolderResult& result) {
     JsonLine object = folderAsJson(result.first);
     if (result.second) {

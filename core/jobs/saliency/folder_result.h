@@ -37,6 +37,13 @@ JudgedPicture judgeResult(const SaliencyResult& result, std::optional<std::int64
 std::optional<HotSpots> seekHotSpots(const SaliencyResult& loaded, std::span<const JudgedPicture> pictures,
                                      const Progress& progress);
 
+/// A crop that was only guessed, and may have cut off the place that a search did not find.
+struct DoubtfulCrop {
+    std::string description;
+    Overrides forWholePictures;
+};
+std::optional<DoubtfulCrop> doubtfulCropOf(const ModelFacts& model, const JudgedFolder& folder);
+
 JsonLine jsonOf(const FolderResult& result);
 /// A row for each picture, the most urgent first.
 std::string csvOf(const FolderResult& result);
