@@ -47,7 +47,7 @@ ClassesView::ClassesView(SaliencySession& session, SaliencyMaps& maps, FolderSur
       m_aboutMaps(new ElidedLabel("muted")),
       m_table(new RecordTable(tr("Accuracy by class"), {{tr("Class")},
                                                         {tr("Pictures"), RecordColumn::Number, 72},
-                                                        {tr("Top-1"), RecordColumn::Bar, 120},
+                                                        {tr("Top-1"), RecordColumn::Bar, 100},
                                                         {tr("Predicted"), RecordColumn::Number, 80}})),
       m_confusion(new CellGrid(tr("Confusion"))),
       m_confusionPane(framed(column(
@@ -62,7 +62,7 @@ ClassesView::ClassesView(SaliencySession& session, SaliencyMaps& maps, FolderSur
         {column({m_summary, makeParagraph(tr("Click a class, a cell or a map to see its pictures."))}, 2,
                 {16, 12, 16, 8}),
          Grow{makeSplitter("saliency-classes", Qt::Horizontal,
-                           {framed(row({m_table}, 0, {8, 0, 0, 0})), m_confusionPane}, {420, 460})},
+                           {framed(row({m_table}, 0, {8, 0, 0, 0})), m_confusionPane}, {470, 420})},
          framed(column({row({Grow{m_aboutMaps}, m_scale}, 8, {5, 8, 16, 0}), m_meanMaps}, 0, {11, 0, 0, 0}),
                 "bottom")},
         0));

@@ -127,7 +127,7 @@ void GalleryView::showSurvey() {
     if (survey().isSeeking()) {
         remarks << tr("Looking for hot spots…");
     } else if (folder.hotSpots && folder.hotSpots->found.empty() && folder.hotSpots->classesSearched > 0) {
-        remarks << tr("No hot spot. %1").arg(shown(folder.hotSpots->describeSearch()));
+        remarks << shown(folder.hotSpots->describeSearch());
     } else if (folder.hotSpots && folder.hotSpots->found.size() > kMostHotSpotsShown) {
         remarks << tr("The report has all %1 hot spots.").arg(folder.hotSpots->found.size());
     }

@@ -80,10 +80,9 @@ void SaliencyPage::layOut() {
     m_details = framed(column({scroller}), "panel");
     m_details->setMinimumWidth(270);
 
-    setContent(framed(
-        column({m_tabs->bar(), Grow{makeSplitter("saliency", Qt::Horizontal,
-                                                 {m_pictures, m_centre, m_details}, {140, 750, 300}, 1)}},
-               0)));
+    setTopBar(m_tabs->bar());
+    setContent(
+        makeSplitter("saliency", Qt::Horizontal, {m_pictures, m_centre, m_details}, {140, 750, 300}, 1));
 }
 
 void SaliencyPage::connectControls() {

@@ -20,6 +20,10 @@ void Page::setContent(QWidget* content) {
     static_cast<QBoxLayout*>(layout())->addWidget(content, 1);
 }
 
+void Page::setTopBar(QWidget* bar) {
+    static_cast<QBoxLayout*>(layout())->insertWidget(0, bar);
+}
+
 QAction* Page::makeCommand(const char* icon, const QString& title, const std::function<void()>& act) {
     auto* command = new QAction(themedIcon(icon), title, this);
     command->setVisible(false);

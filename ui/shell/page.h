@@ -80,6 +80,8 @@ signals:
 protected:
     /// Lays the page out below its banners.
     void setContent(QWidget* content);
+    /// Above the banners, so that they do not move it as they come and go.
+    void setTopBar(QWidget* bar);
     /// One for commands(). It is hidden until the page shows it.
     QAction* makeCommand(const char* icon, const QString& title, const std::function<void()>& act);
     /// The sample's files; none if they cannot be unpacked, which the banner then says.

@@ -62,6 +62,7 @@ public:
         const QRect square(option.rect.topLeft() + QPoint(kTilePadding, kTilePadding), m_picture);
         QRect fitted({}, tile.image.size().scaled(square.size(), Qt::KeepAspectRatio));
         fitted.moveCenter(square.center());
+        fitted.moveBottom(square.bottom()); // next to its caption
         painter->setRenderHint(QPainter::SmoothPixmapTransform, 2 * tile.image.width() > m_picture.width());
         if (tile.image.isNull()) {
             painter->fillRect(square, theme().raised);

@@ -38,12 +38,18 @@ std::vector<MethodScore> MethodRanking::withRandom() const {
 
 std::string MethodRanking::verdict() const {
     constexpr double kClearLead = 0.05;
+    constexpr double kTie = 0.01;
     const std::string where =
         pictures.size() == 1 ? "this picture" : formatCount(std::ssize(pictures), "picture");
     if (methods.empty() || methods.front().merit() < atRandom.merit() + kClearLead) {
         return fmt::format("No method does clearly better than a random map on {}.", where);
     }
-    return fmt::format("{} suits this model best on {}.", findMethod(methods.front().methodId).title, where);
+    const auto close =
+        std::ranges::count_if(
+            methods, [&](const MethodScore& each) { return each.merit() > methods.front().merit() - kTie; }) -
+        1;
+    return fmt::format("{} suits this model best on {}{}.", findMethod(methods.front().methodId).title, where,
+                       close == 0 ? "" : fmt::format(", level with {}", formatCount(close, "other")));
 }
 
 MethodRanking rankMethods(const SaliencyResult& loaded, const std::vector<std::string>& pictures,

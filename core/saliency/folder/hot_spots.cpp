@@ -212,11 +212,11 @@ std::string HotSpots::describeSearch() const {
                            "right, and there is none.",
                            kFewestSurePictures);
     }
-    return fmt::format("{} small place matters across the pictures of a class: {} searched{}.",
-                       found.empty() ? "No" : "No other", classes(classesSearched),
-                       classesTooSmall == 0 ? ""
-                                            : fmt::format(", and {} with under {} right pictures left out",
-                                                          classesTooSmall, kFewestSurePictures));
+    return fmt::format(
+        "{} hot spot was found in {}{}.", found.empty() ? "No" : "No other", classes(classesSearched),
+        classesTooSmall == 0 ? ""
+                             : fmt::format("; {} with under {} right pictures could not be searched",
+                                           classesTooSmall, kFewestSurePictures));
 }
 
 HotSpots findHotSpots(std::span<const JudgedPicture> pictures, PixelSize input, const CoverPicture& cover,
