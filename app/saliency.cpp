@@ -86,7 +86,8 @@ public:
         if (result.failure) {
             printError(*result.failure); // one bad picture does not stop the rest
         }
-        for (const std::string& warning : result.warnings()) {
+        const bool showsMap = !m_request.summarises || !result.input || !result.input->photo;
+        for (const std::string& warning : showsMap ? result.warnings() : result.input->photo->notes) {
             printWarnings({fmt::format("{}: {}", result.request.images.front(), warning)});
         }
         if (result.layers) {
@@ -226,10 +227,10 @@ ExitStatus explainInTerminal(const SaliencySeries& series, bool asJson, const Pr
         return BadInput;
     }
     if (!asJson && !request.summarises && accuracy.judged > 0) {
-        printLine("By the names of their folders: " + accuracy.summary() + ".\n");
+        printLine("By the names of their folders: " + folder.first.tally.headline() + ".\n");
     }
     if (!asJson && !request.summarises && folder.second) {
-        printLine(flipsBetween(folder.first.pictures, folder.second->pictures).summary() + ".\n");
+        printLine(folder.flips().summary() + ".\n");
     }
     summarise(folder, series, asJson, progress);
     if (!request.figure.empty()) {

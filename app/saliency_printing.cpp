@@ -165,7 +165,7 @@ void printSummary(const FolderResult& result) {
         return;
     }
     printJudgedFolder(*result.second);
-    const Flips flips = flipsBetween(result.first.pictures, result.second->pictures);
+    const Flips flips = result.flips();
     std::vector<std::vector<std::string>> rows;
     for (const std::size_t place : flips.places | std::views::take(kMostSummaryRows)) {
         const JudgedPicture& before = result.first.pictures[place];

@@ -44,6 +44,9 @@ int main() {
     // Calls run on worker threads, whose own heaps glibc would keep giving back to the kernel.
     ::mallopt(M_ARENA_MAX, 1);
 
+    // An idle OpenMP thread would spin for 200 ms, on a core that decoding and writing pictures need.
+    ::setenv("KMP_BLOCKTIME", "200us", /*replace=*/0);
+
     // What a library or a script prints must not land among the messages.
     const int input = ::fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0);
     const int output = ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0);

@@ -37,6 +37,7 @@ struct ClassifierFacts {
     bool masksMayOverlap = false; ///< a segmenter with a sigmoid for each class
     bool hasLayerForCam = true;
     bool attendsOverGrid = false; ///< it is a transformer, all of whose blocks see every patch
+    bool hasPlainBlocks = false;  ///< each ends in a residual sum that the head could read
     InputLayout layout;
     bool isFromKeras = false;
     bool hasBatchNorms = false; ///< with the statistics of its training

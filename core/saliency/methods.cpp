@@ -22,7 +22,8 @@ bool Method::isSigned() const {
 }
 
 bool Method::suits(const ClassifierFacts& model) const {
-    return followsAttention() ? model.attendsOverGrid : !usesLayer || model.hasLayerForCam;
+    return followsAttention() ? model.attendsOverGrid && (id != "legrad" || model.hasPlainBlocks)
+                              : !usesLayer || model.hasLayerForCam;
 }
 
 std::span<const Method> methodTable() {
@@ -64,7 +65,7 @@ std::span<const Method> methodTable() {
 
 std::string usualMethodFor(const ClassifierFacts& model) {
     if (isOneRow(model.task) && model.attendsOverGrid) {
-        return "attention-relevance";
+        return model.hasPlainBlocks ? "legrad" : "attention-relevance";
     }
     return model.hasLayerForCam || !isOneRow(model.task) ? usualCamFor(model) : "gradient";
 }

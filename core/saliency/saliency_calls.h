@@ -40,7 +40,7 @@ LOUPE_PACKED(PixelRect, left, top, size)
 LOUPE_PACKED(InputLayout, isChannelsLast, isBgr, axes, flatSize, takesPictures)
 LOUPE_PACKED(ClassifierFacts, architecture, device, channels, outputs, parameters, forSmallPictures,
              fixedSize, usual, isScript, finalSquashing, task, detector, masksMayOverlap, hasLayerForCam,
-             attendsOverGrid, layout, isFromKeras, hasBatchNorms, ownWhite, warnings)
+             attendsOverGrid, hasPlainBlocks, layout, isFromKeras, hasBatchNorms, ownWhite, warnings)
 LOUPE_PACKED(Recipe, resize, size, interpolation, crop, cropRoundsDown, mean, deviation, padding, layout)
 LOUPE_PACKED(ModelFacts, classifier, layers, recipe, labels, assumptions, warnings, files, isCudaAvailable)
 

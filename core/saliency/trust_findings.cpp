@@ -136,7 +136,8 @@ std::vector<TrustFinding> Faithfulness::findings() const {
         verdict = {
             Trust::Good,
             "This map is worth believing: its pixels matter to the model, and it depends on the weights."};
-    } else if (bad > good || all.front().trust == Trust::Bad || all.back().trust == Trust::Bad) {
+    } else if (bad > good || all.front().trust == Trust::Bad ||
+               (all.back().trust == Trust::Bad && good < 2)) {
         verdict = {Trust::Bad, "Do not rely on this map as an account of this prediction."};
     }
     all.insert(all.begin(), verdict);

@@ -65,6 +65,15 @@ private slots:
         QVERIFY(spot["box"][2] <= 24 && spot["box"][3] <= 24);
     }
 
+    void aGuessedCropThatCutsOffTheTagGivesWayToTheWholePicture() {
+        REQUIRE_CORPUS();
+        const Json summary = runProgram({"saliency", corpus("cases/vision/shortcut.ckpt"),
+                                         corpus("cases/vision/validation"), "--summary", "--json"})
+                                 .json();
+        QCOMPARE(summary["settings"]["resize"], Json({{"value", "96x96"}, {"source", "measured"}}));
+        QCOMPARE(summary["top1"], 0.8);
+    }
+
     void onlyAMapThatFindsTheTagIsEndorsedOrRankedFirst() {
         REQUIRE_CORPUS();
         const auto verdictOn = [](const std::string& method) {
@@ -122,6 +131,11 @@ private slots:
         QVERIFY(qt(contentOf(scratch / "r.csv")).split('\n').at(1).contains("cross/0.png,ring,"));
         VERIFY_REFUSED(runOnShapes({folder, "--against", fixture("resnets/basic.pth")}),
                        "two models of the same classes");
+        Json config = readJsonFile(biased / "config.json");
+        config["label_names"] = {"ant", "bee", "cow", "dog", "elk", "fox"};
+        scratch.write("biased/config.json", config.dump());
+        VERIFY_REFUSED(runOnShapes({folder, "--against", biased}),
+                       "none of its classes is the first model's");
     }
 
     void foldersNameTheClassesThatAModelOnlyNumbers() {

@@ -75,10 +75,18 @@ private slots:
         REQUIRE_CORPUS();
         WindowDriver app;
         app.drop({corpus("cases/vision/shortcut.ckpt"), corpus("cases/vision/validation")});
-        app.click("Show it the whole pictures"); // the guessed crop cuts the tag off
         VERIFY_CONTAINS(app.visibleText(), "A hot spot, which may be a shortcut. Covering x 0 to");
         app.click("Show the place");
         VERIFY_CONTAINS(app.visibleText(), "The pictures of “lesion” that the framed place decides");
+    }
+
+    void aGuessedCropIsOfferedToBeUndoneWhereNothingIsFound() {
+        const Scratch scratch;
+        WindowDriver app;
+        app.drop({fixture("resnets/basic.pth"), writeShapeFolders(scratch, {{"photos", 4}})});
+        VERIFY_CONTAINS(app.visibleText(), "only the central 77% of the pictures"); // 224 of 256, squared
+        app.click("Show it the whole pictures");
+        VERIFY_CONTAINS(app.copiedCommand(), "--resize 224x224 --crop none");
     }
 
     void aSecondModelIsDroppedOnItsTabAndJoinsTheFigure() {
@@ -95,6 +103,15 @@ private slots:
         QCOMPARE(qt(contentOf(scratch / "figure.svg")).count(">Grad-CAM<"), 2);
         app.drop({fixture("resnets/basic.pth")});
         VERIFY_CONTAINS(app.error(), "two models of the same classes");
+    }
+
+    void aSecondModelInTorchScriptRunsOnlyOnceItIsTrusted() {
+        WindowDriver app;
+        const Scratch scratch;
+app.drop({fixture("exported/net.pt2"), fixture("exported/net-traced.pt"), writeShapeFolders(scratch, {{"photos", 2}})});
+        VERIFY_CONTAINS(app.error(), "runs its author's code");
+        app.click("I trust it: run it");
+        VERIFY_CONTAINS(app.visibleText(), "No prediction flipped");
     }
 
     void aRankedMethodLeadsToItsMapAndAChannelToItsPatches() {

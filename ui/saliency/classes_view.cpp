@@ -62,7 +62,7 @@ ClassesView::ClassesView(SaliencySession& session, SaliencyMaps& maps, FolderSur
         {column({m_summary, makeParagraph(tr("Click a class, a cell or a map to see its pictures."))}, 2,
                 {16, 12, 16, 8}),
          Grow{makeSplitter("saliency-classes", Qt::Horizontal,
-                           {framed(row({m_table}, 0, {8, 0, 0, 0})), m_confusionPane}, {470, 420})},
+                           {framed(row({m_table}, 0, {8, 0, 8, 0})), m_confusionPane}, {470, 420})},
          framed(column({row({Grow{m_aboutMaps}, m_scale}, 8, {5, 8, 16, 0}), m_meanMaps}, 0, {11, 0, 0, 0}),
                 "bottom")},
         0));

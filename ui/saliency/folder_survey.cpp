@@ -50,7 +50,8 @@ void FolderSurvey::setMethod(const std::string& method) {
     startAgain();
 }
 
-void FolderSurvey::setSecondModel(const QString& source) {
+void FolderSurvey::setSecondModel(const QString& source, bool mayRunScript) {
+    m_trustsSecond = mayRunScript;
     m_secondSource = source;
     m_secondLoaded = {};
     compare();
@@ -178,7 +179,7 @@ void FolderSurvey::compare() {
     }
     SaliencyRequest request = requestForAll(m_loaded.request, m_method);
     request.model = m_secondSource.toStdString();
-    request.modelOptions.mayRunScript = false; // the trust was for the first
+    request.modelOptions.mayRunScript = m_trustsSecond;
     const auto take = [this](const Part& part) {
         m_secondLoaded = part.loaded;
         if (!m_result.second) {
@@ -188,9 +189,9 @@ void FolderSurvey::compare() {
         emit changed();
     };
     m_comparing.startInParts(
-        [request, model = m_loaded.model, pictures = m_followed.request.allPictures](const Progress& progress,
-                                                                                     const auto& deliver) {
-            const SaliencyResult second = prepareForMany(request, *pictures, {}, progress);
+        [request, earlier = m_secondLoaded, model = m_loaded.model,
+         pictures = m_followed.request.allPictures](const Progress& progress, const auto& deliver) {
+            const SaliencyResult second = prepareForMany(request, *pictures, earlier, progress);
             blaming(request.model, [&] { requireSameClasses(*model, *second.model); });
             return judgeAll(second, *pictures, progress, deliver);
         },

@@ -17,7 +17,7 @@ public:
     void want();
     /// Empty for the model's usual one.
     void setMethod(const std::string& method);
-    void setSecondModel(const QString& source);
+    void setSecondModel(const QString& source, bool mayRunScript = false);
     void startAgain();
 
     const FolderResult& result() const { return m_result; }
@@ -61,6 +61,7 @@ private:
     bool m_showsStored = false;
     std::string m_method;
     QString m_secondSource;
+    bool m_trustsSecond = false;
     SaliencyResult m_loaded;
     SaliencyResult m_secondLoaded;
     FolderResult m_result;

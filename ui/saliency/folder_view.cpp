@@ -32,7 +32,13 @@ void FolderView::setOverlayStyle(const OverlayStyle& style) {
 QImage FolderView::thumbnailWithMap(const JudgedFolder& folder, std::size_t place) const {
     const JudgedPicture& judged = folder.pictures[place];
     const QImage photo = m_survey.thumbnail(judged.picture, judged.seen, folder.recipe);
-    return photo.isNull() || !judged.error.empty() ? photo : withHeatOver(photo, judged.map.heat(), m_style);
+    if (!judged.error.empty()) {
+        return photo;
+    }
+    const PixelSize cells = judged.map.size;
+    return photo.isNull()
+               ? colourHeatAtSize(judged.map.heat(), {4 * cells.width, 4 * cells.height}, *m_style.colours)
+               : withHeatOver(photo, judged.map.heat(), m_style);
 }
 
 TileView* FolderView::makeTiles(const QString& name, QSize picture) {

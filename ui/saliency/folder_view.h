@@ -35,7 +35,7 @@ protected:
 
     FolderSurvey& survey() const { return m_survey; }
     const OverlayStyle& overlayStyle() const { return m_style; }
-    /// Null until the picture has been read.
+    /// The map alone, until the picture has been read or if it cannot be.
     QImage thumbnailWithMap(const JudgedFolder& folder, std::size_t place) const;
     /// Which is drawn again as thumbnails arrive.
     TileView* makeTiles(const QString& name, QSize picture);

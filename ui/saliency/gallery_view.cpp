@@ -88,7 +88,7 @@ TileView::Tile GalleryView::tileAt(std::size_t index) const {
     const JudgedFolder& folder = survey().first();
     const JudgedPicture& judged = folder.pictures[m_places[index]];
     const QString picture = QString::fromStdString(judged.picture);
-    TileView::Tile tile{.caption = verdictOn(judged, folder.task),
+    TileView::Tile tile{.caption = verdictOn(judged, folder.tally.task),
                         .detail = shortName(picture),
                         .isAlarming = judged.isMistake() || !judged.error.empty()};
     if (m_filter.marked) { // bare, since what lies there is the point
@@ -122,7 +122,9 @@ void GalleryView::showSurvey() {
                                  : shown(folder.tally.headline());
     m_summary->setText(headline + survey().qualifierOf(folder));
     m_showAll->setVisible(m_filter.keeps != nullptr);
-    QStringList remarks{orderOfGallery(folder.task, folder.tally.accuracy.judged > 0).trimmed()};
+    QStringList remarks{m_filter.marked
+                            ? tr("Covering the frame more than halves each one's probability.")
+                            : orderOfGallery(folder.tally.task, folder.tally.accuracy.judged > 0).trimmed()};
     std::ranges::transform(survey().result().warnings, std::back_inserter(remarks), shown);
     if (survey().isSeeking()) {
         remarks << tr("Looking for hot spots…");

@@ -22,7 +22,8 @@ QImage LazyImages::at(const QString& key, Make make) {
     std::erase_if(m_wanted, [&](const auto& wish) { return wish.first == key; });
     m_wanted.emplace_front(key, std::move(make));
     m_wanted.resize(std::min(m_wanted.size(), kMostImagesWanted));
-    makeNext();
+    // Not within a paint event, as a job's start repaints the status bar.
+    QMetaObject::invokeMethod(this, &LazyImages::makeNext, Qt::QueuedConnection);
     return {};
 }
 

@@ -17,24 +17,19 @@ RecordCell scoreCell(const MethodScore& score, int column) {
     if (column == 0) {
         return {isRandomScore(score) ? QObject::tr("A random map") : shown(findMethod(score.methodId).title)};
     }
-    if (column == 4) {
-        return {isRandomScore(score) ? QObject::tr("A method below this one is worse than chance.")
-                                     : shown(findMethod(score.methodId).summary)};
-    }
     const double value = std::array{score.deletion, score.insertion, score.merit()}.at(column - 1);
-    return {QString::number(value, 'f', 3), value, std::max(value, 0.0)};
+    return {QString::number(std::abs(value) < 5e-4 ? 0 : value, 'f', 3), value, std::max(value, 0.0)};
 }
 
 } // namespace
 
 MethodsView::MethodsView(SaliencySession& session, SaliencyMaps& maps, JobRunner& runner)
-    : SaliencyView(session, maps), m_verdict(new ElidedLabel("title")),
+    : SaliencyView(session, maps), m_verdict(makeParagraph({}, "title")),
       m_onPicture(new QPushButton(tr("Rank on this picture"))), m_onSample(new QPushButton),
-      m_table(new RecordTable(tr("Ranking of the methods"), {{tr("Method"), RecordColumn::Text, 160},
+      m_table(new RecordTable(tr("Ranking of the methods"), {{tr("Method"), RecordColumn::Text, 200},
                                                              {tr("Deletion"), RecordColumn::Number, 76},
                                                              {tr("Insertion"), RecordColumn::Number, 76},
-                                                             {tr("Difference"), RecordColumn::Bar, 130},
-                                                             {tr("It shows")}})),
+                                                             {tr("Difference"), RecordColumn::Bar}})),
       m_job(runner, {.failed =
                          [this](const Error& error) {
                              m_verdict->setText(tr("The ranking failed"));

@@ -46,7 +46,7 @@ void PictureList::refresh() {
                                 picture};
             if (place < folder.pictures.size() && folder.pictures[place].picture == picture.toStdString()) {
                 const JudgedPicture& judged = folder.pictures[place];
-                tile.detail = std::exchange(tile.caption, verdictOn(judged, folder.task));
+                tile.detail = std::exchange(tile.caption, verdictOn(judged, folder.tally.task));
                 tile.isAlarming = judged.isMistake() || !judged.error.empty();
             }
             return tile;

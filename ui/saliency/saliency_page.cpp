@@ -18,6 +18,8 @@
 #include "ui/widgets/parts.h"
 #include "ui/widgets/python_dialog.h"
 
+#include <fmt/ranges.h>
+
 #include <QAction>
 #include <QInputDialog>
 #include <QPushButton>
@@ -56,7 +58,7 @@ SaliencyPage::SaliencyPage(JobRunner& runner)
     connectControls();
     connect(&m_session, &SaliencySession::changed, this, &SaliencyPage::refresh);
     connect(&m_session, &SaliencySession::failed, this, &SaliencyPage::showFailure);
-    connect(&m_survey, &FolderSurvey::failed, this, [this](const Error& error) { Page::showFailure(error); });
+    connect(&m_survey, &FolderSurvey::failed, this, &SaliencyPage::showFailureOfSurvey);
     connect(&m_maps, &SaliencyMaps::changed, this, &SaliencyPage::refresh);
     connect(&m_maps, &SaliencyMaps::failed, this, [this](const Error& error) {
         if (m_maps.all().size() == 1 ||
@@ -328,10 +330,8 @@ void SaliencyPage::refreshWarnings() {
     if (m_session.model()) {
         add(m_session.model()->warnings);
     }
-    if (const auto& stored = m_session.result().request.stored) {
-        for (const std::string& gap : stored->gaps) {
-            all.push_back(fmt::format("These results are not whole: {}.", gap));
-        }
+    if (const auto& stored = m_session.result().request.stored; stored && !stored->gaps.empty()) {
+        all.push_back(fmt::format("These results are not whole: {}.", fmt::join(stored->gaps, "; ")));
     }
     if (m_shown && !m_tabs->showsFolder()) {
         add(m_shown->subject->prepared.warnings());
@@ -364,6 +364,17 @@ void SaliencyPage::showFailure(const Error& error) {
     if (m_session.result().refusedModel) {
         offerWaysToLoad(error);
     }
+}
+
+void SaliencyPage::showFailureOfSurvey(const Error& error) {
+    if (error.kind() != Error::Kind::NeedsTrust) {
+        return Page::showFailure(error);
+    }
+    errors().showError(error.reworded(error.cause(), "Running it runs its author's code."));
+    errors().offer(tr("I trust it: run it"), [this] {
+        errors().hide();
+        m_survey.setSecondModel(QString(m_survey.secondSource()), /*mayRunScript=*/true);
+    });
 }
 
 void SaliencyPage::offerWaysToLoad(const Error& error) {

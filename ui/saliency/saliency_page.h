@@ -46,6 +46,7 @@ public:
 private:
     void loadAgain(ChosenModel model);
     void openModel(const QString& source);
+    void showFailureOfSurvey(const Error& error);
     void offerWaysToLoad(const Error& error);
     void followPendingFocus();
     void shareFocus();

@@ -139,7 +139,7 @@ void TrustView::showRandomisedMaps(const Faithfulness& result) {
             .scaled(2 * kStageSide, 2 * kStageSide, Qt::KeepAspectRatio, Qt::SmoothTransformation);
     };
     std::vector<TileView::Tile> tiles{
-        {overlay(m_tested->explanation.heat), tr("Trained"), tr("then random…")}};
+        {overlay(m_tested->explanation.heat), tr("Trained"), tr("the real map")}};
     for (const RandomisedStage& stage : result.randomised) {
         tiles.push_back(
             {overlay(stage.heat),

@@ -72,8 +72,8 @@ TileView::Tile TwoModelsView::tileAt(std::size_t index) const {
     const JudgedPicture& before = first.pictures[place];
     const QString name = shortName(QString::fromStdString(before.picture));
     TileView::Tile tile{sideBySide(thumbnailWithMap(first, place), thumbnailWithMap(*second, place)),
-                        verdictOn(before, first.task) + "  →  " +
-                            verdictOn(second->pictures[place], first.task),
+                        verdictOn(before, first.tally.task) + "  →  " +
+                            verdictOn(second->pictures[place], first.tally.task),
                         before.truth ? tr("%1, of %2").arg(name, shown(before.truth->label)) : name};
     tile.toolTip = QString::fromStdString(before.picture) + '\n' + tile.caption;
     tile.isAlarming =
@@ -94,7 +94,7 @@ void TwoModelsView::showSurvey() {
                                 tr("It sees the same pictures, with the settings that you gave the first. "
                                    "The predictions that flip come first."));
     }
-    const Flips flips = flipsBetween(first.pictures, second->pictures);
+    const Flips flips = survey().result().flips();
     m_places = flips.places;
     for (std::size_t place = 0; place < std::min(first.pictures.size(), second->pictures.size()); ++place) {
         if (!first.pictures[place].flipsIn(second->pictures[place])) {

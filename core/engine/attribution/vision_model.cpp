@@ -5,6 +5,7 @@
 #include "core/engine/attribution/device_choice.h"
 #include "core/engine/attribution/kept_work.h"
 #include "core/engine/attribution/misfit.h"
+#include "core/engine/graph/block_sums.h"
 #include "core/saliency/setup/model_config.h"
 
 namespace loupe {
@@ -20,14 +21,14 @@ Recipe recipeOrAdvice(const Classifier& classifier, const ModelConfig& config, c
 }
 
 /// Its graph may have no shapes yet, so a transformer is asked for one of the usual size.
-bool attendsOverGrid(const Classifier& classifier, const Recipe& recipe, const Progress& progress) {
+void noteAttention(Classifier& classifier, const Recipe& recipe, const Progress& progress) {
     std::shared_ptr<const Graph> graph = classifier.graph;
     const auto mayAttend = [](const Node& node) {
         return node.calls("aten::scaled_dot_product_attention") ||
                contains(node.op.operator_name().name, "softmax");
     };
     if (std::ranges::none_of(graph->nodes, mayAttend)) {
-        return false;
+        return;
     }
     if (!graph->shapes.contains(graph->input())) {
         const PixelSize size = recipe.crop.value_or(recipe.size);
@@ -35,7 +36,8 @@ bool attendsOverGrid(const Classifier& classifier, const Recipe& recipe, const P
             classifier.fixedSize.empty() ? Shape{size.height, size.width} : classifier.fixedSize;
         graph = classifier.graphFor({1, classifier.channels, sides[0], sides[1]}, progress);
     }
-    return !attentionNodes(*graph).empty() && firstAttentionOffGrid(*graph) == nullptr;
+    classifier.attendsOverGrid = !attentionNodes(*graph).empty() && firstAttentionOffGrid(*graph) == nullptr;
+    classifier.hasPlainBlocks = !lastSumsOfBlocks(*graph).empty();
 }
 
 VisionModel loadOnDevice(const Path& path, ModelOptions options, Device device, const Progress& progress) {
@@ -51,7 +53,7 @@ VisionModel loadOnDevice(const Path& path, ModelOptions options, Device device, 
         Classifier classifier = buildClassifier(checkpoint, config, options, assumptions, progress);
         classifier.hasBatchNorms = hasBatchNorms(*classifier.graph);
         const Recipe recipe = recipeOrAdvice(classifier, config, checkpoint.path, assumptions);
-        classifier.attendsOverGrid = attendsOverGrid(classifier, recipe, progress);
+        noteAttention(classifier, recipe, progress);
         ModelFacts facts{.classifier = classifier,
                          .layers = classifier.graph->layers,
                          .recipe = recipe,

@@ -80,8 +80,8 @@ private:
         if (!judged.error.empty()) {
             return fmt::format("<span class=\"wrong\">{}</span>", escapeHtml(judged.error));
         }
-        const std::string said =
-            escapeHtml(formatOutput(m_result.first.task, judged.top.probability) + ' ' + judged.top.label);
+        const std::string said = escapeHtml(formatOutput(m_result.first.tally.task, judged.top.probability) +
+                                            ' ' + judged.top.label);
         return judged.truth && judged.isMistake()
                    ? fmt::format("<span class=\"wrong\">{}</span>, should be {}", said,
                                  escapeHtml(judged.truth->label))
@@ -183,7 +183,7 @@ private:
     }
 
     std::string flips(const JudgedFolder& second) const {
-        const Flips flipped = flipsBetween(m_result.first.pictures, second.pictures);
+        const Flips flipped = m_result.flips();
         std::string html =
             fmt::format("<h2>Against {}</h2>\n<p>{}. {}.</p>\n<div class=\"tiles\">\n",
                         escapeHtml(second.model), escapeHtml(second.tally.headline()), flipped.summary());

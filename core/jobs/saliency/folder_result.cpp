@@ -12,6 +12,12 @@ namespace {
 /// Beyond it the full matrix is millions of zeros, and only the list of its other cells is given.
 constexpr std::size_t kMostClassesInMatrix = 2000;
 
+PixelRect rescaledPlace(const PixelRect& place, PixelSize from, PixelSize to) {
+    return {place.left * to.width / from.width,
+            place.top * to.height / from.height,
+            {place.size.width * to.width / from.width, place.size.height * to.height / from.height}};
+}
+
 /// The search goes class by class, and covers each of a class's pictures many times.
 class PictureCoverer {
 public:
@@ -35,13 +41,30 @@ public:
     std::vector<double> cover(PixelSize usual, std::size_t picture, std::int64_t index,
                               std::vector<PixelRect> places) {
         const ModelInput& input = inputOf(picture);
-        const PixelSize own = input.seen.size;
-        for (auto& [left, top, size] : places) {
-            left = left * own.width / usual.width;
-            top = top * own.height / usual.height;
-            size = {size.width * own.width / usual.width, size.height * own.height / usual.height};
+        for (PixelRect& place : places) {
+            place = rescaledPlace(place, usual, input.seen.size);
         }
         return coverPlaces(*m_loaded.model, input.values, index, places, m_progress);
+    }
+
+    double paste(PixelSize usual, std::size_t picture, std::size_t source, std::int64_t index,
+                 const PixelRect& place) {
+        ModelInput pasted = inputOf(picture);
+        const ModelInput& from = inputOf(source);
+        const PixelSize own = pasted.seen.size;
+        const PixelSize other = from.seen.size;
+        const auto [left, top, size] = rescaledPlace(place, usual, own);
+        for (std::int64_t channel = 0; channel < pasted.values.shape[1]; ++channel) {
+            for (std::int64_t y = top; y < top + size.height; ++y) {
+                for (std::int64_t x = left; x < left + size.width; ++x) {
+                    pasted.values.values[(channel * own.area()) + (y * own.width) + x] =
+                        from.values
+                            .values[(channel * other.area()) + (y * other.height / own.height * other.width) +
+                                    (x * other.width / own.width)];
+                }
+            }
+        }
+        return coverPlaces(*m_loaded.model, pasted.values, index, {PixelRect()}, m_progress).front();
     }
 
 private:
@@ -52,10 +75,10 @@ private:
 };
 
 JsonLine confusionAsJson(const JudgedFolder& folder) {
-    if (folder.tally.accuracy.judged == 0 || folder.classCount > kMostClassesInMatrix) {
+    if (folder.tally.accuracy.judged == 0 || folder.tally.classCount > kMostClassesInMatrix) {
         return {};
     }
-    std::vector rows(folder.classCount, std::vector<std::size_t>(folder.classCount));
+    std::vector rows(folder.tally.classCount, std::vector<std::size_t>(folder.tally.classCount));
     for (const auto& [cell, count] : folder.tally.confusion) {
         rows.at(cell.first).at(cell.second) = count;
     }
@@ -83,7 +106,7 @@ JsonLine folderAsJson(const JudgedFolder& folder) {
         return whole == 0 ? JsonLine() : JsonLine(static_cast<double>(part) / static_cast<double>(whole));
     };
     JsonLine object{{"model", folder.model},
-                    {"task", nameOf(folder.task)},
+                    {"task", nameOf(folder.tally.task)},
                     {"count", folder.tally.count},
                     {"unread", accuracy.unread},
                     {"without_class", accuracy.withoutClass},
@@ -118,9 +141,8 @@ CsvRow predictionCells(const JudgedPicture& judged) {
 JudgedFolder JudgedFolder::of(const SaliencyResult& loaded, const SaliencyOptions& options) {
     return {.model = loaded.request.model,
             .method = loaded.completed(options).method,
-            .task = loaded.model->classifier.task,
-            .classCount = loaded.model->labels.size(),
-            .recipe = loaded.model->recipe};
+            .recipe = loaded.model->recipe,
+            .tally = {loaded.model->classifier.task, loaded.model->labels.size()}};
 }
 
 void JudgedFolder::add(JudgedPicture picture) {
@@ -153,7 +175,8 @@ std::optional<HotSpots> seekHotSpots(const SaliencyResult& loaded, std::span<con
     }
     PictureCoverer coverer(loaded, pictures, progress.quiet());
     const PixelSize usual = coverer.inputOf(first - pictures.begin()).seen.size;
-    return findHotSpots(pictures, usual, std::bind_front(&PictureCoverer::cover, &coverer, usual), progress);
+    return findHotSpots(pictures, usual, std::bind_front(&PictureCoverer::cover, &coverer, usual),
+                        std::bind_front(&PictureCoverer::paste, &coverer, usual), progress);
 }
 
 std::optional<DoubtfulCrop> doubtfulCropOf(const ModelFacts& model, const JudgedFolder& folder) {
@@ -186,7 +209,7 @@ JsonLine jsonOf(const FolderResult& result) {
     if (result.second) {
         object["against"] = folderAsJson(*result.second);
         object["flipped"] = JsonLine::array();
-        for (const std::size_t place : flipsBetween(result.first.pictures, result.second->pictures).places) {
+        for (const std::size_t place : result.flips().places) {
             const JudgedPicture& judged = result.first.pictures[place];
             object["flipped"].push_back(
                 {{"image", judged.picture},
@@ -200,7 +223,7 @@ JsonLine jsonOf(const FolderResult& result) {
 }
 
 std::string csvOf(const FolderResult& result) {
-    const Task task = result.first.task;
+    const Task task = result.first.tally.task;
     const std::string figure =
         givesValues(task) ? "value" : (task == Task::Segmentation ? "share" : "probability");
     CsvRow header{"picture", "predicted", figure, "true_class", "true_probability", "true_rank", "error"};

@@ -10,8 +10,7 @@ namespace loupe {
 struct JudgedFolder {
     std::string model;
     std::string method;
-    Task task = Task::Classes;
-    std::size_t classCount = 0;
+
     Recipe recipe; ///< which turns an array back into a picture
     std::vector<JudgedPicture> pictures;
     FolderTally tally;
@@ -28,6 +27,10 @@ struct FolderResult {
     JudgedFolder first;
     std::optional<JudgedFolder> second; ///< of the same pictures in the same order
     std::vector<std::string> warnings;
+
+    Flips flips() const {
+        return second ? flipsBetween(first.pictures, second->pictures, first.tally.task) : Flips();
+    }
 };
 
 /// A result with a failure gives a picture with its error.

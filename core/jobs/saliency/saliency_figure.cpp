@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/jobs/drawing_file.h"
 #include "core/jobs/saliency/saliency_picture.h"
+#include "core/saliency/folder/judged_picture.h"
 
 #include <QPainter>
 
@@ -23,8 +24,7 @@ constexpr int kFewestCellPixels = 600;
 struct FigureCell {
     Heat heat;
     QPainterPath outline; ///< in shares of the sides
-    Prediction target;
-    Task task = Task::Classes;
+    std::string caption;
     Corners seen;
 };
 
@@ -36,6 +36,15 @@ struct FigureRow {
 
 QString figureText(std::string_view text) {
     return QString::fromStdString(printable(text));
+}
+
+std::string captionOf(const SaliencyResult& result) {
+    const Explanation& map = result.explanation;
+    if (map.task == Task::Segmentation) {
+        const Prediction own = judgePicture(*result.model, map, std::nullopt).top;
+        return fmt::format("{}, {} of the pixels", own.label, formatOutput(map.task, own.probability));
+    }
+    return fmt::format("{}, {}", map.target.label, formatOutput(map.task, map.target.probability));
 }
 
 FigureRow explainRow(const std::string& picture, const std::vector<FigureColumn>& columns,
@@ -54,7 +63,7 @@ FigureRow explainRow(const std::string& picture, const std::vector<FigureColumn>
         row.cells.push_back({map.method().isSigned() ? signedHeatOf(map.raw, map.method().heat) : map.heat,
                              QTransform::fromScale(1.0 / input.width, 1.0 / input.height)
                                  .map(outlineOfTarget(map, options, input)),
-                             map.target, map.task, seen});
+                             captionOf(result), seen});
         if (row.pixels.isEmpty()) {
             const PixelSize photo = result.input->photo ? result.input->photo->picture.size : input;
             row.pixels =
@@ -121,6 +130,12 @@ private:
                          QFontMetricsF(painter.font()).elidedText(text, Qt::ElideMiddle, kFigureCell));
     }
 
+    bool isOfOneFolder() const {
+        return std::ranges::all_of(m_rows, [&](const FigureRow& row) {
+            return Path(row.picture).parent_path() == Path(m_rows.front().picture).parent_path();
+        });
+    }
+
     const Method& methodOf(std::size_t column) const {
         return findMethod(m_columns[column].loaded.completed(m_columns[column].options).method);
     }
@@ -170,7 +185,7 @@ private:
         painter.setFont(drawingFont(11));
         QImage photo = photoOf(row, 0);
         place(0, photo, Path(row.picture).filename(),
-              m_rows.size() > 1 ? Path(row.picture).parent_path().filename() : "");
+              isOfOneFolder() ? "" : Path(row.picture).parent_path().filename());
         for (std::size_t column = 0; column < row.cells.size(); ++column) {
             if (column > 0 && m_columns[column].loaded.model != m_columns[column - 1].loaded.model) {
                 photo = photoOf(row, column);
@@ -183,9 +198,9 @@ private:
                     : photo;
             const double opacity = methodOf(column).isSigned() ? (1 + m_style.opacity) / 2 : m_style.opacity;
             QImage image = withHeatOver(under, cell.heat, {&coloursOf(column), opacity});
-            strokeOutline(image, QTransform::fromScale(image.width(), image.height()).map(cell.outline));
-            place(column + 1, image,
-                  fmt::format("{}, {}", cell.target.label, formatOutput(cell.task, cell.target.probability)),
+            strokeOutline(image, QTransform::fromScale(image.width(), image.height()).map(cell.outline),
+                          image.width() / 600.0);
+            place(column + 1, image, cell.caption,
                   cell.heat.isBlank()
                       ? "all zero"
                       : fmt::format("scale {:.3g} to {:.3g}", cell.heat.bottom, cell.heat.top));

@@ -79,8 +79,7 @@ QImage renderExplanation(const Picture& seen, const Explanation& explanation, co
     return overlay;
 }
 
-void strokeOutline(QImage& picture, const QPainterPath& outline) {
-    const double width = std::max(2.0, std::max(picture.width(), picture.height()) / 500.0);
+void strokeOutline(QImage& picture, const QPainterPath& outline, double width) {
     QPainter painter(&picture);
     painter.strokePath(outline, QPen(QColor(0, 0, 0), 2 * width));
     painter.strokePath(outline, QPen(Qt::white, width));

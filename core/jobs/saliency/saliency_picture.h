@@ -17,7 +17,7 @@ std::string nameBeside(const Path& model, const Path& other);
 QPainterPath outlineOfTarget(const Explanation& explanation, const SaliencyOptions& options, PixelSize input);
 
 /// In white and black, which shows on any colours.
-void strokeOutline(QImage& picture, const QPainterPath& outline);
+void strokeOutline(QImage& picture, const QPainterPath& outline, double width = 2);
 
 /// The map over what the model saw, with that outline.
 QImage renderExplanation(const Picture& seen, const Explanation& explanation, const SaliencyOptions& options,

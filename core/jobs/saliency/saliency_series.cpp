@@ -19,6 +19,14 @@ std::int64_t runsOfModelFor(const SaliencyRequest& request, std::size_t pictures
     return (static_cast<std::int64_t>(pictures) * (isSlow ? kSlow : kQuick)) + forHotSpots;
 }
 
+std::vector<std::string> lastOutputsOf(const SaliencyRequest& request) {
+    std::vector<std::string> outputs = request.reports;
+    if (!request.figure.empty()) {
+        outputs.push_back(request.figure);
+    }
+    return outputs;
+}
+
 } // namespace
 
 SaliencySeries::SaliencySeries(SaliencyRequest request, const Progress& progress)
@@ -40,6 +48,9 @@ SaliencySeries::SaliencySeries(SaliencyRequest request, const Progress& progress
         blaming(m_request.against, [&] { requireSameClasses(model(), *m_second->model); });
     }
     refuseToOverwriteInputs();
+    for (const std::string& output : lastOutputsOf(m_request)) {
+        const OutputFile tried(output); // now, and not after all the work
+    }
     if (m_request.allImages && hasTrueClass(model().classifier.task)) {
         m_classes = classesOfFolders(*m_request.allImages, model().ownLabels());
     }
@@ -79,8 +90,7 @@ void SaliencySeries::refuseToOverwriteInputs() const {
             existing.emplace_back(output);
         }
     };
-    note(m_request.figure);
-    std::ranges::for_each(m_request.reports, note);
+    std::ranges::for_each(lastOutputsOf(m_request), note);
     for (const SaliencyFiles& files : m_files) {
         note(files.picture);
         note(files.raw);

@@ -59,6 +59,14 @@ public:
                 stored.result.second->add(std::move(judged.second));
             }
         }
+        const std::vector<JudgedPicture>& all = stored.result.first.pictures;
+        if (const auto lost = std::ranges::find_if_not(all, isFile, &JudgedPicture::picture);
+            lost != all.end()) {
+            stored.result.warnings.push_back(
+                fmt::format("Some pictures are not here, such as {}. They are sought where the job ran, "
+                            "beside its lines and one folder up.",
+                            inQuotes(lost->picture)));
+        }
         stored.result.first.tally.accuracy.unread = m_unread;
         if (m_unread > 0) {
             stored.result.warnings.push_back(
@@ -142,7 +150,8 @@ bool looksLikeShardLines(const Path& path) {
     constexpr std::size_t kSniffed = 8192;
     try {
         const std::string head = isFile(path) ? openFile(path).head(kSniffed) : "";
-        return contains(head, R"({"image":)") && contains(head, R"("input_shape":)");
+        return contains(head, R"("image":)") && contains(head, R"("architecture":)") &&
+               contains(head, R"("input_shape":)");
     } catch (const Error&) {
         return false;
     }
@@ -180,10 +189,10 @@ void requireModelOfShards(const SaliencyResult& loaded, const JudgedFolder& stor
     const SaliencyModel& model = *loaded.model;
     const Error other(fmt::format("its predictions are not those in the shards, which {} made", stored.model),
                       "Give that model, with the same options.", loaded.request.model);
-    if (model.labels.size() != stored.classCount || model.classifier.task != stored.task) {
+    if (model.labels.size() != stored.tally.classCount || model.classifier.task != stored.tally.task) {
         throw Error(other);
     }
-    if (!hasTrueClass(stored.task)) {
+    if (!hasTrueClass(stored.tally.task)) {
         return;
     }
     for (const JudgedPicture& judged : evenlySpaced(stored.pictures, kChecked)) {

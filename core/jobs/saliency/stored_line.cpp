@@ -80,8 +80,7 @@ std::pair<JudgedFolder, JudgedPicture> storedJudgement(const Json& line, const P
     }
     return {{.model = locatedFrom(gallery.at("model"), gallery, file),
              .method = std::string(findMethod(line.at("method").get<std::string>()).id),
-             .task = *task,
-             .classCount = static_cast<std::size_t>(classes)},
+             .tally = {*task, static_cast<std::size_t>(classes)}},
             judged};
 }
 
@@ -162,12 +161,13 @@ std::string StoredRun::differenceTo(const StoredRun& other) const {
         for (const auto& [name, value] : run.settings) {
             given += fmt::format(" {}={}", name, value);
         }
-        return std::array{run.first.model,
-                          run.first.method,
-                          formatCount(static_cast<std::int64_t>(run.first.classCount), "class", "classes"),
-                          run.second ? "against " + run.second->model : "one model",
-                          run.split,
-                          run.settings.empty() ? "no settings" : given};
+        return std::array{
+            run.first.model,
+            run.first.method,
+            formatCount(static_cast<std::int64_t>(run.first.tally.classCount), "class", "classes"),
+            run.second ? "against " + run.second->model : "one model",
+            run.split,
+            run.settings.empty() ? "no settings" : given};
     };
     const auto own = aspectsOf(*this);
     const auto others = aspectsOf(other);

@@ -23,6 +23,7 @@ constexpr double kMarginToOverrule = 1.5;
 constexpr double kMarginToConfirm = 1.2;
 constexpr std::size_t kMostLabelled = 32;
 constexpr double kGoodAccuracy = 0.8;
+constexpr std::size_t kPicturesForFraming = 8;
 
 /// A way to run the model, with the assumptions that would say so.
 struct Candidate {
@@ -97,6 +98,31 @@ std::vector<Candidate> otherSizesAndActivations(const ModelFacts& model, const C
     return others;
 }
 
+/// The whole picture: at its own size where all have one that is smaller than the guess, and at the crop's.
+std::vector<Candidate> otherFramings(const ModelFacts& model, const Candidate& current,
+                                     const std::vector<Picture>& pictures) {
+    std::vector<Candidate> others;
+    const std::optional<PixelSize> crop = current.recipe.crop;
+    if (!crop || pictures.empty() || findGuess(model, "resize") == nullptr) {
+        return others;
+    }
+    const auto addWholeAt = [&](PixelSize size) {
+        Candidate& other = others.emplace_back(current);
+        other.recipe.resize = Recipe::Resize::Squash;
+        other.recipe.size = size;
+        other.recipe.crop.reset();
+        other.values = {{"resize", fmt::format("{}x{}", size.height, size.width)}, {"crop", "none"}};
+    };
+    const PixelSize own = pictures.front().size;
+    if (findGuess(model, "crop") != nullptr && model.classifier.fixedSize.empty() &&
+        own.area() < crop->area() &&
+        std::ranges::count(pictures, own, &Picture::size) == std::ssize(pictures)) {
+        addWholeAt(own);
+    }
+    addWholeAt(*crop);
+    return others;
+}
+
 class GuessMeasurer {
 public:
     GuessMeasurer(const SaliencyModel& model, const FitWitnesses& witnesses, const Progress& progress)
@@ -113,6 +139,10 @@ public:
         if (guessesNormalisation(m_model) && m_witnesses.labelledCount > 0 && m_result.confirmed.empty() &&
             !m_result.overruled.contains("mean") && m_current.activation.empty()) {
             compareAccuracies();
+        }
+        if (m_model.classifier.hasBatchNorms && m_witnesses.labelledCount >= kPicturesForFraming &&
+            m_current.activation.empty() && !m_result.overruled.contains("resize")) {
+            compareFramings();
         }
         return std::move(m_result);
     }
@@ -190,8 +220,14 @@ private:
         if (misfit > kGoodMisfit) {
             misfit = compareSizesAndActivations({misfit, misfitOn(m_scene, m_current)});
         }
+        noteFit(misfit);
+    }
+
+    void noteFit(double misfit) {
         m_result.fit.misfit = misfit;
-        if (misfit <= kGoodMisfit) {
+        if (!std::isfinite(misfit)) {
+            m_result.fit = {};
+        } else if (misfit <= kGoodMisfit) {
             m_result.fit.verdict = Fit::Verdict::Good;
         } else {
             m_result.fit.verdict = misfit > kBadMisfit ? Fit::Verdict::Bad : Fit::Verdict::Loose;
@@ -273,6 +309,42 @@ private:
                          fmt::format("it gets {} of {} pictures right, and the usual guess {}",
                                      countHits(*best), ofGuess.size(), countHits(ofGuess)));
             m_result.fit = {};
+        }
+    }
+
+    /// Another framing must fit the norms better on several pictures, and also get more of them right, or
+    /// all.
+    void compareFramings() {
+        std::vector<Picture> pictures;
+        for (std::size_t drawn = 0; drawn < kPicturesForFraming && findGuess(m_model, "resize") != nullptr;
+             ++drawn) {
+            if (auto labelled =
+                    m_witnesses.readLabelled(drawn * m_witnesses.labelledCount / kPicturesForFraming)) {
+                pictures.push_back(std::move(labelled->first));
+            }
+        }
+        const auto meanMisfit = [&](const Candidate& candidate) {
+            double sum = 0;
+            for (const Picture& picture : pictures) {
+                sum += misfitOn(picture, candidate, {.poolsSmallMaps = true});
+            }
+            return sum / static_cast<double>(pictures.size());
+        };
+        const double ofGuess = meanMisfit(m_current);
+        for (const Candidate& other : otherFramings(m_model, m_current, pictures)) {
+            if (!std::isfinite(ofGuess) || meanMisfit(other) * kMarginToConfirm > ofGuess) {
+                continue;
+            }
+            const std::vector<std::vector<bool>> hits = hitsUnder({m_current, other});
+            const auto before = std::ranges::count(hits.front(), true);
+            const auto after = std::ranges::count(hits.back(), true);
+            if (after > before || after == std::ssize(hits.back())) {
+                overruleWith(
+                    other,
+                    fmt::format("it fits the batch norms better, and gets {} of {} pictures right against {}",
+                                after, hits.back().size(), before));
+                return noteFit(misfitOn(m_witnesses.picture, m_current));
+            }
         }
     }
 

@@ -97,6 +97,17 @@ std::vector<std::string> classFoldersOf(const std::vector<std::string>& parents,
     return own;
 }
 
+/// Pictures that lie beside the classes' folders are of no class. "/" if there are none.
+std::string folderAboveAllOthers(const std::vector<std::string>& parents) {
+    const std::set<std::string> distinct(parents.begin(), parents.end());
+    const auto isBelowFirst = [&](const std::string& other) {
+        return other.starts_with(*distinct.begin() + '/');
+    };
+    return distinct.size() > 2 && std::all_of(std::next(distinct.begin()), distinct.end(), isBelowFirst)
+               ? *distinct.begin()
+               : "/";
+}
+
 /// As where the second of the folders is "dogs", and the first class "dog".
 bool contradictsSortedOrder(const std::vector<std::string>& folders, const Labels& labels) {
     constexpr std::size_t kMostCompared = 2000;
@@ -131,7 +142,10 @@ FolderClasses classesOfFolders(const std::vector<std::string>& pictures, const L
         ++runLengths.back();
     }
     const ClassNames names(labels);
-    const std::vector<std::string> folders = classFoldersOf(parents, names);
+    const std::string loose = folderAboveAllOthers(parents);
+    std::vector<std::string> inner = parents;
+    std::erase(inner, loose);
+    const std::vector<std::string> folders = classFoldersOf(inner, names);
     std::map<std::string, std::optional<std::int64_t>> classes;
     for (const std::string& folder : folders) {
         classes[folder];
@@ -158,15 +172,20 @@ FolderClasses classesOfFolders(const std::vector<std::string>& pictures, const L
     } else if (!unknown.empty() && unknown.size() < classes.size()) {
         result.note = fmt::format("Left out of the accuracy: {} that no one class is named like, such as {}.",
                                   formatCount(std::ssize(unknown), "folder"), inQuotes(unknown.front()));
+    } else if (unknown.size() == classes.size() && classes.size() > 1) {
+        result.note = fmt::format("There is no accuracy: no folder is named like a class, and {} folders "
+                                  "cannot be its {} classes in order.",
+                                  classes.size(), labels.size());
     } else if (unknown.empty() && classes.size() > 10 && !hasNames && parseInteger(classes.begin()->first)) {
         result.note = "Each folder's number is taken as its class. For a model trained with ImageFolder, "
                       "which puts 10 before 2, list the folders in that order with --labels.";
     }
-    for (std::size_t run = 0; run < folders.size(); ++run) {
-        const std::optional<std::int64_t> index = classes[folders[run]];
+    for (std::size_t run = 0, next = 0; run < parents.size(); ++run) {
+        const std::string folder = parents[run] == loose ? "" : folders[next++];
+        const std::optional<std::int64_t> index = parents[run] == loose ? std::nullopt : classes[folder];
         result.byPicture.insert(result.byPicture.end(), runLengths[run], index);
-        if (index && !hasNames && !parseInteger(folders[run])) {
-            result.names[*index] = folders[run];
+        if (index && !hasNames && parseInteger(folder) != index) {
+            result.names[*index] = folder;
         }
     }
     return result;
@@ -178,11 +197,12 @@ void Accuracy::add(std::size_t rank) {
     top5 += rank < 5 ? 1 : 0;
 }
 
-std::string Accuracy::summary() const {
+std::string Accuracy::summary(bool withTop5) const {
     const auto percent = [&](std::size_t count) {
         return 100.0 * static_cast<double>(count) / static_cast<double>(judged);
     };
-    std::string text = fmt::format("Top-1 {:.1f}%, top-5 {:.1f}% on {}", percent(top1), percent(top5),
+    std::string text = fmt::format("Top-1 {:.1f}%{} on {}", percent(top1),
+                                   withTop5 ? fmt::format(", top-5 {:.1f}%", percent(top5)) : "",
                                    formatCount(static_cast<std::int64_t>(judged), "picture"));
     if (unread > 0) {
         text += fmt::format(", without {} that could not be read", unread);

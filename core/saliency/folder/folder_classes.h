@@ -32,7 +32,7 @@ struct Accuracy {
     /// `rank` is how many classes were likelier than the true one.
     void add(std::size_t rank);
     /// As in "Top-1 75.0%, top-5 100.0% on 4 pictures, without 1 that could not be read".
-    std::string summary() const;
+    std::string summary(bool withTop5 = true) const;
 };
 
 std::size_t rankOfClass(std::span<const double> scores, std::int64_t index);

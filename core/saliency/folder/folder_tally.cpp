@@ -34,6 +34,8 @@ void FolderTally::add(const JudgedPicture& judged) {
         return;
     }
     ++count;
+    lowest = std::min(lowest, judged.top.probability);
+    highest = std::max(highest, judged.top.probability);
     ClassTally& predicted = classes[judged.top.index];
     predicted.label = judged.top.label;
     ++predicted.predicted;
@@ -60,13 +62,19 @@ std::size_t FolderTally::confusionAt(std::int64_t truth, std::int64_t predicted)
 
 std::string FolderTally::headline() const {
     if (accuracy.judged > 0) {
-        return accuracy.summary();
+        return accuracy.summary(/*withTop5=*/classCount > 5);
     }
+    const std::string range =
+        fmt::format(", with values from {} to {}", formatNumber(lowest), formatNumber(highest));
     return formatCount(static_cast<std::int64_t>(count), "picture") +
+           (givesValues(task) && count > 0 ? range : "") +
            (accuracy.unread > 0 ? fmt::format(", without {} that could not be read", accuracy.unread) : "");
 }
 
 std::string Flips::summary() const {
+    if (largestChange) {
+        return fmt::format("The values differ by at most {}", formatNumber(*largestChange));
+    }
     if (places.empty()) {
         return "No prediction flipped";
     }
@@ -75,8 +83,19 @@ std::string Flips::summary() const {
                                 : fmt::format("{}: {} became right and {} wrong", count, mended, broken);
 }
 
-Flips flipsBetween(std::span<const JudgedPicture> first, std::span<const JudgedPicture> second) {
+Flips flipsBetween(std::span<const JudgedPicture> first, std::span<const JudgedPicture> second, Task task) {
     Flips flips;
+    if (givesValues(task)) {
+        flips.largestChange = 0;
+        for (std::size_t place = 0; place < std::min(first.size(), second.size()); ++place) {
+            if (first[place].error.empty() && second[place].error.empty()) {
+                flips.largestChange =
+                    std::max(flips.largestChange.value_or(0),
+                             std::abs(first[place].top.probability - second[place].top.probability));
+            }
+        }
+        return flips;
+    }
     for (std::size_t place = 0; place < std::min(first.size(), second.size()); ++place) {
         if (first[place].flipsIn(second[place])) {
             flips.places.push_back(place);
@@ -114,6 +133,20 @@ void requireSameClasses(const ModelFacts& first, const ModelFacts& second) {
         } else if (places.contains(name)) {
             moved.push_back(index);
         }
+    }
+    const auto isAlike = [](const std::string& a, const std::string& b) {
+        return a.starts_with("class ") || a.starts_with("LABEL_") ||
+               contains(comparableName(b), comparableName(a));
+    };
+    const auto differ = [&](const std::string& a, const std::string& b) {
+        return !isAlike(a, b) && !isAlike(b, a);
+    };
+    if (moved.empty() && hasTrueClass(first.classifier.task) &&
+        std::ranges::equal(first.labels, second.labels, differ)) {
+        throw Error(
+            fmt::format("none of its classes is the first model's: it begins with {}, and that with {}",
+                        inQuotes(second.labels.front()), inQuotes(first.labels.front())),
+            "Compare two models of the same classes, or name the classes of both with --labels.");
     }
     if (moved.size() > kept / 100) {
         const std::string& name = second.labels[moved.front()];

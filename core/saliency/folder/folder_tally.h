@@ -20,7 +20,11 @@ struct ClassTally {
 
 /// A folder's sums. Only the classes that occur take room.
 struct FolderTally {
+    Task task = Task::Classes;
+    std::size_t classCount = 0;
     std::size_t count = 0;
+    double lowest = INFINITY; ///< of the top predictions' probabilities or values
+    double highest = -INFINITY;
     Accuracy accuracy;
     std::map<std::int64_t, ClassTally> classes;
     /// By the true class, then the predicted one.
@@ -38,12 +42,13 @@ struct Flips {
     std::vector<std::size_t> places;
     std::size_t broken = 0;
     std::size_t mended = 0;
+    std::optional<double> largestChange; ///< of values, which cannot flip
 
     std::string summary() const;
 };
 
 /// As far as both lists go.
-Flips flipsBetween(std::span<const JudgedPicture> first, std::span<const JudgedPicture> second);
+Flips flipsBetween(std::span<const JudgedPicture> first, std::span<const JudgedPicture> second, Task task);
 
 /// Throws unless an index means the same class to both models.
 void requireSameClasses(const ModelFacts& first, const ModelFacts& second);

@@ -26,6 +26,9 @@ constexpr double kFallKeptInShrinking = 0.95;
 /// Of the input. A larger place is where the objects usually are.
 constexpr double kLargestSpot = 0.07;
 constexpr double kLeastShareDecided = 0.25;
+constexpr std::size_t kMostPastes = 12;
+/// Of the log odds that covering takes away.
+constexpr double kLeastShareCarried = 0.55;
 
 /// Left, top, right and bottom, in steps of a 32nd of the input's sides.
 using Edges = std::array<int, 4>;
@@ -192,11 +195,42 @@ private:
     const CoverPicture& m_cover;
 };
 
+double logOddsOf(double probability) {
+    constexpr double kLeast = 1e-12;
+    const double bounded = std::clamp(probability, kLeast, 1 - kLeast);
+    return std::log(bounded / (1 - bounded));
+}
+
+/// A cover also upsets a model by cutting an object's outline. What lies in a real hot spot speaks for the
+/// class in other classes' pictures too. True if there are none to try.
+bool carriesClassAlong(const HotSpot& spot, std::span<const JudgedPicture> pictures,
+                       const CoverPicture& cover, const PastePlace& paste) {
+    const std::int64_t index = spot.before.index;
+    std::vector<std::size_t> others;
+    for (std::size_t place = 0; place < pictures.size(); ++place) {
+        const JudgedPicture& judged = pictures[place];
+        if (judged.error.empty() && judged.top.index != index &&
+            judged.truth.value_or(judged.top).index != index) {
+            others.push_back(place);
+        }
+    }
+    double gained = 0;
+    double lost = 0;
+    for (std::size_t turn = 0; const std::size_t other : evenlySpaced(others, kMostPastes)) {
+        const std::size_t source = spot.decided[turn++ % spot.decided.size()];
+        const std::vector<double> ofSource = cover(source, index, {PixelRect(), spot.box});
+        lost += logOddsOf(ofSource[0]) - logOddsOf(ofSource[1]);
+        gained += logOddsOf(paste(other, source, index, spot.box)) -
+                  logOddsOf(std::ranges::max(cover(other, index, {PixelRect(), spot.box})));
+    }
+    return gained >= kLeastShareCarried * lost;
+}
+
 } // namespace
 
 std::string HotSpot::describe() const {
     return fmt::format("Covering x {} to {}, y {} to {} lowers the mean probability of {} from {:.0f}% to "
-                       "{:.0f}%, and decides {} of {}.",
+                       "{:.0f}%, and more than halves it on {} of {}.",
                        box.left, box.left + box.size.width, box.top, box.top + box.size.height,
                        inQuotes(before.label), 100 * before.probability,
                        std::max(100 * (before.probability - drop), 0.0), decided.size(),
@@ -220,7 +254,7 @@ std::string HotSpots::describeSearch() const {
 }
 
 HotSpots findHotSpots(std::span<const JudgedPicture> pictures, PixelSize input, const CoverPicture& cover,
-                      const Progress& progress) {
+                      const PastePlace& paste, const Progress& progress) {
     const bool hasTruths =
         std::ranges::any_of(pictures, [](const JudgedPicture& each) { return each.truth.has_value(); });
     std::map<std::int64_t, std::pair<Prediction, std::vector<Member>>> classes;
@@ -253,7 +287,11 @@ HotSpots findHotSpots(std::span<const JudgedPicture> pictures, PixelSize input, 
         for (Member* member : evenlySpaced(sure, std::min(mostScanned, sure.size() / 2))) {
             member->isScanned = true;
         }
-        append(result.found, ClassSearch(ofClass.first, members, input, cover).run());
+        for (HotSpot& spot : ClassSearch(ofClass.first, members, input, cover).run()) {
+            if (carriesClassAlong(spot, pictures, cover, paste)) {
+                result.found.push_back(std::move(spot));
+            }
+        }
         ++result.classesSearched;
     }
     std::ranges::stable_sort(result.found, std::greater(), &HotSpot::drop);

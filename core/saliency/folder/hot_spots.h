@@ -24,6 +24,10 @@ struct HotSpot {
 using CoverPicture = std::function<std::vector<double>(std::size_t picture, std::int64_t index,
                                                        const std::vector<PixelRect>& places)>;
 
+/// The same with one place taken from another picture.
+using PastePlace = std::function<double(std::size_t picture, std::size_t source, std::int64_t index,
+                                        const PixelRect& place)>;
+
 struct HotSpots {
     std::vector<HotSpot> found; ///< the strongest first
     std::size_t classesSearched = 0;
@@ -36,6 +40,6 @@ struct HotSpots {
 /// Covers large windows on some of each class's pictures, shrinks those that matter, and confirms them on the
 /// others. No map is used, as a map may miss the place. Without true classes, the predicted ones serve.
 HotSpots findHotSpots(std::span<const JudgedPicture> pictures, PixelSize input, const CoverPicture& cover,
-                      const Progress& progress = {});
+                      const PastePlace& paste, const Progress& progress = {});
 
 } // namespace loupe

@@ -22,6 +22,13 @@ class FolderClassesTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void aPictureBesideTheClassesFoldersHasNoClass() {
+        QCOMPARE(classesOf({"val/a/1.png", "val/b/1.png", "val/loose.png"}, {"class 0", "class 1"}), "0 1 -");
+        VERIFY_CONTAINS(
+            classesOfFolders({"val/a/1.png", "val/b/1.png"}, {"class 0", "class 1", "class 2"}).note,
+            "2 folders cannot be its 3 classes");
+    }
+
     void foldersNameClassesInTheUsualWays() {
         QCOMPARE(classesOf({"x/Dog/a.png", "x/0/b.png", "x/other/c.png"}, {"cat", "dog", "eel", "fox"}),
                  "1 0 -");

@@ -18,21 +18,24 @@ QRect rectOf(const PixelRect& place) {
     return {place.left, place.top, place.size.width, place.size.height};
 }
 
-/// A model whose probability falls with the share of each picture's cause that is covered.
-HotSpots searchWithCauses(const std::vector<QRect>& causes) {
+/// A model whose probability falls with the share of each picture's cause that is covered. One more picture
+/// is of another class.
+HotSpots searchWithCauses(const std::vector<QRect>& causes, double afterPasting = 0.9) {
     const Prediction sure{0, "a", 0.9};
-    const std::vector<JudgedPicture> pictures(causes.size(), {.top = sure, .truth = sure});
-    return findHotSpots(
-        pictures, kSquareInput, [&](std::size_t picture, std::int64_t, const std::vector<PixelRect>& places) {
-            std::vector<double> chances;
-            for (const PixelRect& place : places) {
-                const QRect covered = rectOf(place) & causes[picture];
-                chances.push_back(sure.probability *
-                                  (1 - (1.0 * covered.width() * covered.height() /
-                                        (causes[picture].width() * causes[picture].height()))));
-            }
-            return chances;
-        });
+    const Prediction other{1, "b", 0.9};
+    std::vector<JudgedPicture> pictures(causes.size(), {.top = sure, .truth = sure});
+    pictures.push_back({.top = other, .truth = other});
+    const auto cover = [&](std::size_t picture, std::int64_t, const std::vector<PixelRect>& places) {
+        const auto area = [](const QRect& rect) { return 1.0 * rect.width() * rect.height(); };
+        std::vector<double> chances;
+        for (const PixelRect& place : places) {
+            chances.push_back(picture == causes.size() ? 0.1
+                                                       : 0.9 - (0.8 * area(rectOf(place) & causes[picture]) /
+                                                                area(causes[picture])));
+        }
+        return chances;
+    };
+    return findHotSpots(pictures, kSquareInput, cover, [&](auto&&...) { return afterPasting; });
 }
 
 /// Of 21 points, from `before` to its opposite at this step.
@@ -72,6 +75,11 @@ private slots:
         QCOMPARE(verdictAfter([](Faithfulness& map) { map.randomised.front().heat = {}; }), Trust::Doubtful);
         QCOMPARE(verdictAfter([](Faithfulness& map) { map.rivals.front().earlyDeletion = {1, 0, 0}; }),
                  Trust::Bad);
+        QCOMPARE(verdictAfter([](Faithfulness& map) {
+                     map.randomised.resize(1);
+                     map.randomised.front().correlation = 0.9;
+                 }),
+                 Trust::Doubtful);
         QCOMPARE(verdictAfter([](Faithfulness& map) { map.isMapBlank = true; }), Trust::Bad);
     }
 
@@ -87,7 +95,7 @@ private slots:
             QCOMPARE(found.size(), 1);
             QVERIFY(rectOf(found[0].box).contains(cause) &&
                     cause.adjusted(-14, -14, 14, 14).contains(rectOf(found[0].box)));
-            VERIFY_BELOW(std::abs(found[0].drop - 0.9), 1e-9);
+            VERIFY_BELOW(std::abs(found[0].drop - 0.8), 1e-9);
         }
     }
 
@@ -102,7 +110,11 @@ private slots:
             });
             QVERIFY(searchWithCauses(causes).found.empty());
         }
-        QCOMPARE(searchWithCauses(std::vector(3, QRect(0, 0, 9, 9))).classesTooSmall, 1);
+        QCOMPARE(searchWithCauses(std::vector(3, QRect(0, 0, 9, 9))).classesTooSmall, 2);
+    }
+
+    void aPlaceWhoseContentDoesNothingElsewhereIsNoHotSpot() {
+        QVERIFY(searchWithCauses(std::vector(10, QRect(0, 0, 20, 20)), 0.15).found.empty());
     }
 };
 

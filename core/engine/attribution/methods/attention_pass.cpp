@@ -1,6 +1,7 @@
 #include "core/engine/attribution/methods/attention_pass.h"
 
 #include "core/base/text.h"
+#include "core/engine/graph/block_sums.h"
 #include "core/saliency/methods.h"
 
 #include <ATen/ops/zeros_like.h>
@@ -15,16 +16,6 @@ constexpr const char* kChooseOtherMethod = "Choose another method, such as grad-
 
 bool isFusedAttention(const Node& node) {
     return node.calls("aten::scaled_dot_product_attention");
-}
-
-bool isSumOfTokens(const Graph& graph, const Node& node, std::int64_t tokens) {
-    const Shape& shape = graph.shapes.at(node.results.front());
-    const auto isTerm = [&](const Argument& argument) {
-        const auto* slot = std::get_if<Slot>(&argument);
-        return slot != nullptr && graph.shapes.at(*slot) == shape;
-    };
-    return node.calls("aten::add") && shape.size() == 3 && shape[0] * shape[1] == tokens &&
-           isTerm(node.arguments[0]) && isTerm(node.arguments[1]);
 }
 
 } // namespace
@@ -47,15 +38,13 @@ AttentionPass::AttentionPass(Attribution& attribution, bool recordsGradients) : 
     const std::int64_t tokens = attended[attended.size() - 2];
     m_grid = tokenGrid(graph, tokens).value();
 
-    for (const Node& node : graph.nodes) {
-        if (std::ranges::count(m_blocks, &node) > 0) {
-            m_lastSums.push_back(nullptr);
-            m_values.try_emplace(node.results.front());
-            forEachInput(node, [&](Slot slot) { m_values.try_emplace(slot); });
-        } else if (!m_lastSums.empty() && isSumOfTokens(graph, node, tokens)) {
-            m_lastSums.back() = &node;
-            m_values.try_emplace(node.results.front());
-        }
+    m_lastSums = lastSumsOfBlocks(graph);
+    for (const Node* block : m_blocks) {
+        m_values.try_emplace(block->results.front());
+        forEachInput(*block, [&](Slot slot) { m_values.try_emplace(slot); });
+    }
+    for (const Node* sum : m_lastSums) {
+        m_values.try_emplace(sum->results.front());
     }
     const Runner& runner = attribution.runner();
     const auto keep = [&](const Node&, Slot slot, const at::Tensor& value) {
@@ -118,28 +107,15 @@ std::vector<at::Tensor> AttentionPass::gradients(const at::Tensor& score, std::s
 
 at::Tensor AttentionPass::logitsAfter(std::size_t block) const {
     const Graph& graph = m_attribution.graph();
+    if (m_lastSums.empty()) {
+        throw Error("LeGrad needs blocks that end in a residual sum, and a head that reads the last alone",
+                    "Choose attention-relevance, or another method.");
+    }
     const Node* last = m_lastSums.back();
     const Node* own = m_lastSums[block];
-    const auto unsuitable = [] {
-        return Error("LeGrad needs blocks that end in a residual sum, and a head that reads the last alone",
-                     "Choose attention-relevance, or another method.");
-    };
-    if (last == nullptr || own == nullptr ||
-        graph.shapes.at(own->results.front()) != graph.shapes.at(last->results.front())) {
-        throw unsuitable();
-    }
     const Graph head{.nodes = {last + 1, graph.nodes.data() + graph.nodes.size()},
                      .outputs = graph.outputs,
                      .slotCount = graph.slotCount};
-    std::set<Slot> known{last->results.front()};
-    for (const Node& node : head.nodes) {
-        forEachInput(node, [&](Slot slot) {
-            if (!known.contains(slot)) {
-                throw unsuitable();
-            }
-        });
-        known.insert(node.results.begin(), node.results.end());
-    }
     // With every token the mean, it does not matter which of them the head reads or pools.
     const at::Tensor& tokens = m_values.at(own->results.front());
     const at::Tensor means = tokens.mean({0, 1}, /*keepdim=*/true).expand_as(tokens).contiguous();
