@@ -30,10 +30,10 @@ ExitStatus saliencyInTerminal(const SaliencyRequest& given, bool asJson);
 ExitStatus batchCheckInTerminal(const BatchRequest& request, bool asJson);
 ExitStatus batchBuildInTerminal(const BatchRequest& request, bool asJson);
 ExitStatus tagDecodeInTerminal(const TaggingRequest& given, bool asJson);
-ExitStatus tagRunInTerminal(const TaggingRequest& request, bool asJson);
+ExitStatus tagRunInTerminal(const TaggingRequest& given, bool asJson);
 ExitStatus tagScoreInTerminal(const TaggingRequest& request, bool asJson);
 ExitStatus compareInTerminal(const CompareRequest& request, bool asJson);
-ExitStatus generateInTerminal(const GenerateRequest& request, bool asJson);
+ExitStatus generateInTerminal(const GenerateRequest& given, bool asJson);
 ExitStatus attributeInTerminal(const AttributeRequest& request, bool asJson);
 
 } // namespace loupe

@@ -1,11 +1,10 @@
 """ResNet-50 over a folder: our whole process beside the best loop that a user could write, without its start.
 
-That loop folds the norms, keeps channels last, takes batches, decodes and writes on other threads, and records
-no gradient that it does not need.
+That loop folds the norms, keeps channels last, takes batches, decodes and writes on other threads, and
+records no gradient that it does not need.
 """
 
 import json
-import os
 import random
 import statistics
 import tempfile
@@ -56,7 +55,9 @@ class BestLoop:
         """At the 448 pixels that we write."""
         cam = torch.nn.functional.interpolate(cam[None, None], 448, mode="bilinear")[0, 0]
         heat = Image.fromarray(colormaps["inferno"]((cam / cam.max()).numpy(), bytes=True)).convert("RGB")
-        Image.blend(photo.resize((448, 448), Image.Resampling.NEAREST), heat, 0.6).save(path, compress_level=1)
+        Image.blend(photo.resize((448, 448), Image.Resampling.NEAREST), heat, 0.6).save(
+            path, compress_level=1
+        )
 
     def grad_cams(self, paths: list[Path], output: Path | None, batch: int) -> None:
         parts = [paths[first : first + batch] for first in range(0, len(paths), batch)]
@@ -95,7 +96,9 @@ def race(title: str, ours: Command, trial: Callable[[int], None], loop: Callable
     rounds = [(run_once(ours), seconds_of(loop, batch)) for _ in range(ROUNDS)]
     own = statistics.median(cost.seconds for cost, _ in rounds)
     peer = statistics.median(seconds for _, seconds in rounds)
-    print(f"{title:32} {own:6.2f} s, the loop {peer:6.2f} s at batch {batch:2}: {peer / own:.2f} x", flush=True)
+    print(
+        f"{title:32} {own:6.2f} s, the loop {peer:6.2f} s at batch {batch:2}: {peer / own:.2f} x", flush=True
+    )
 
 
 def write_photos(folder: Path) -> list[Path]:
@@ -113,7 +116,7 @@ def linked_pictures(folder: Path, classes: list[str], each: int) -> Path:
     for name in classes:
         (folder / name).mkdir(parents=True)
         for index in range(each):
-            os.symlink(SAMPLES / "shapes.png", folder / name / f"{index}.png")
+            (folder / name / f"{index}.png").symlink_to(SAMPLES / "shapes.png")
     return folder
 
 

@@ -94,7 +94,12 @@ def train(task: Task, folder: Path) -> None:
     folder.mkdir()
     save_file(model.state_dict(), folder / "model.safetensors")
     recipe = {"input_size": [3, SIDE, SIDE], "crop_pct": 1.0, "mean": [0.5] * 3, "std": [0.5] * 3}
-    config = {"architecture": "resnet18", "model_args": MODEL_ARGS, "num_classes": 3, "pretrained_cfg": recipe}
+    config = {
+        "architecture": "resnet18",
+        "model_args": MODEL_ARGS,
+        "num_classes": 3,
+        "pretrained_cfg": recipe,
+    }
     (folder / "config.json").write_text(json.dumps(config))
 
 
@@ -174,7 +179,8 @@ def main() -> None:
     print(dict(spots))
     for kind, counts in verdicts.items():
         for verdict in ("good", "doubtful", "bad"):
-            print(f"{kind:8} {verdict:9} {counts[verdict, True]:4} on the cause, {counts[verdict, False]:4} off it")
+            right, wrong = counts[verdict, True], counts[verdict, False]
+            print(f"{kind:8} {verdict:9} {right:4} on the cause, {wrong:4} off it")
 
 
 if __name__ == "__main__":

@@ -108,7 +108,8 @@ private slots:
     void aSecondModelInTorchScriptRunsOnlyOnceItIsTrusted() {
         WindowDriver app;
         const Scratch scratch;
-app.drop({fixture("exported/net.pt2"), fixture("exported/net-traced.pt"), writeShapeFolders(scratch, {{"photos", 2}})});
+        app.drop({fixture("exported/net.pt2"), fixture("exported/net-traced.pt"),
+                  writeShapeFolders(scratch, {{"photos", 2}})});
         VERIFY_CONTAINS(app.error(), "runs its author's code");
         app.click("I trust it: run it");
         VERIFY_CONTAINS(app.visibleText(), "No prediction flipped");

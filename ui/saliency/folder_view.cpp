@@ -31,7 +31,7 @@ void FolderView::setOverlayStyle(const OverlayStyle& style) {
 
 QImage FolderView::thumbnailWithMap(const JudgedFolder& folder, std::size_t place) const {
     const JudgedPicture& judged = folder.pictures[place];
-    const QImage photo = m_survey.thumbnail(judged.picture, judged.seen, folder.recipe);
+    QImage photo = m_survey.thumbnail(judged.picture, judged.seen, folder.recipe);
     if (!judged.error.empty()) {
         return photo;
     }

@@ -10,7 +10,7 @@
 namespace loupe {
 namespace {
 
-constexpr double kFigureMargin = 16;
+constexpr double kGridMargin = 16;
 constexpr double kFigureGap = 10;
 constexpr double kFigureCell = 200;
 constexpr double kFigureLine = 16;
@@ -84,11 +84,11 @@ public:
               std::sqrt(kMostFigurePixels / static_cast<double>(rows.size() * (columns.size() + 1))))) {}
 
     QSizeF size() const {
-        double height = (2 * kFigureMargin) + kFigureHeading + kFigureScale;
+        double height = (2 * kGridMargin) + kFigureHeading + kFigureScale;
         for (const FigureRow& row : m_rows) {
             height += heightOf(row) + kFigureCaption;
         }
-        return {leftOf(m_columns.size()) + kFigureCell + kFigureMargin, height};
+        return {leftOf(m_columns.size()) + kFigureCell + kGridMargin, height};
     }
 
     /// At which the largest photo keeps its pixels.
@@ -103,7 +103,7 @@ public:
     void paint(QPainter& painter, const Progress& progress) const {
         painter.setRenderHint(QPainter::SmoothPixmapTransform);
         paintHeadings(painter);
-        double top = kFigureMargin + kFigureHeading;
+        double top = kGridMargin + kFigureHeading;
         for (const FigureRow& row : m_rows) {
             progress.report("Drawing the figure", &row - m_rows.data(), m_rows.size());
             paintRow(painter, row, top);
@@ -116,7 +116,7 @@ public:
 
 private:
     static double leftOf(std::size_t column) {
-        return kFigureMargin + (static_cast<double>(column) * (kFigureCell + kFigureGap));
+        return kGridMargin + (static_cast<double>(column) * (kFigureCell + kFigureGap));
     }
     static double heightOf(const FigureRow& row) {
         return QSizeF(row.pixels).scaled(kFigureCell, kFigureCell, Qt::KeepAspectRatio).height();
@@ -145,17 +145,17 @@ private:
 
     void paintHeadings(QPainter& painter) const {
         painter.setFont(drawingFont(13, QFont::DemiBold));
-        write(painter, {leftOf(0), kFigureMargin}, "Input", false);
+        write(painter, {leftOf(0), kGridMargin}, "Input", false);
         const std::string& first = m_columns.front().loaded.request.model;
         const std::string& last = m_columns.back().loaded.request.model;
         for (std::size_t column = 0; column < m_columns.size(); ++column) {
             const auto& [loaded, options] = m_columns[column];
             painter.setFont(drawingFont(13, QFont::DemiBold));
-            write(painter, {leftOf(column + 1), kFigureMargin}, figureText(methodOf(column).title), false);
+            write(painter, {leftOf(column + 1), kGridMargin}, figureText(methodOf(column).title), false);
             const std::string& model = loaded.request.model;
             const std::string name = nameBeside(model, first == last ? "" : (model == first ? last : first));
             painter.setFont(drawingFont(11));
-            write(painter, {leftOf(column + 1), kFigureMargin + kFigureLine},
+            write(painter, {leftOf(column + 1), kGridMargin + kFigureLine},
                   figureText(options.layer.empty() || !methodOf(column).usesLayer
                                  ? name
                                  : name + ", " + options.layer),

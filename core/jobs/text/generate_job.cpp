@@ -11,9 +11,10 @@ namespace {
 /// With the prompts. A new token costs the CPU as much as several that are read together.
 double tokensToGenerateFor(std::string_view prompts, const GenerationOptions& options) {
     constexpr double kCostOfNewToken = 8;
-    
+
     const std::int64_t lines = std::max<std::int64_t>(std::ranges::count(prompts, '\n'), 1);
-    const std::int64_t answer = options.maxTokens > 0 ? options.maxTokens : GenerationOptions::kUsualMaxTokens;
+    const std::int64_t answer =
+        options.maxTokens > 0 ? options.maxTokens : GenerationOptions::kUsualMaxTokens;
     return (static_cast<double>(prompts.size()) / kBytesInToken) +
            (kCostOfNewToken * static_cast<double>(lines * answer));
 }
