@@ -10,6 +10,7 @@ FolderView::FolderView(SaliencySession& session, SaliencyMaps& maps, FolderSurve
     : SaliencyView(session, maps), m_survey(survey) {
     setProperty("surface", "panel");
     connect(&survey, &FolderSurvey::changed, this, [this] {
+        m_withMaps.clear();
         if (isVisible()) {
             showSurvey();
             emit exportsChanged();
@@ -24,6 +25,7 @@ void FolderView::refresh() {
 
 void FolderView::setOverlayStyle(const OverlayStyle& style) {
     m_style = style;
+    m_withMaps.clear();
     if (isVisible()) {
         showSurvey();
     }
@@ -35,10 +37,15 @@ QImage FolderView::thumbnailWithMap(const JudgedFolder& folder, std::size_t plac
     if (!judged.error.empty()) {
         return photo;
     }
-    const PixelSize cells = judged.map.size;
-    return photo.isNull()
-               ? colourHeatAtSize(judged.map.heat(), {4 * cells.width, 4 * cells.height}, *m_style.colours)
-               : withHeatOver(photo, judged.map.heat(), m_style);
+    if (photo.isNull()) {
+        const PixelSize cells = judged.map.size;
+        return colourHeatAtSize(judged.map.heat(), {4 * cells.width, 4 * cells.height}, *m_style.colours);
+    }
+    const std::pair key(photo.cacheKey(), &judged);
+    if (!m_withMaps.contains(key)) {
+        m_withMaps.insert(key, new QImage(withHeatOver(photo, judged.map.heat(), m_style)));
+    }
+    return *m_withMaps.object(key);
 }
 
 TileView* FolderView::makeTiles(const QString& name, QSize picture) {

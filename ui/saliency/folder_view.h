@@ -43,6 +43,8 @@ protected:
 private:
     FolderSurvey& m_survey;
     OverlayStyle m_style;
+    /// The thumbnails on show are all painted again whenever some arrive.
+    mutable QCache<std::pair<qint64, const JudgedPicture*>, QImage> m_withMaps{300};
 };
 
 /// As in "✗ 97% cat", or its error.
