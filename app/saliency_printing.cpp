@@ -47,14 +47,7 @@ void printClassesOfFolder(const FolderTally& tally) {
             commonestMistake[cell.first] = {count, cell.second};
         }
     }
-    std::vector<std::int64_t> classes;
-    for (const auto& [index, own] : tally.classes) {
-        if (own.pictures > 0) {
-            classes.push_back(index);
-        }
-    }
-    std::ranges::stable_sort(classes, {},
-                             [&](std::int64_t index) { return tally.classes.at(index).accuracy(); });
+    const std::vector<std::int64_t> classes = tally.leastAccurateFirst();
     std::vector<std::vector<std::string>> rows{{"Class", "Pictures", "Top-1", "Most often taken for"}};
     for (const std::int64_t index : classes | std::views::take(kMostSummaryRows)) {
         const ClassTally& own = tally.classes.at(index);

@@ -76,8 +76,10 @@ void GalleryView::setFilter(const PictureFilter& filter) {
 QStringList GalleryView::shownPictures(std::size_t most) const {
     QStringList pictures;
     for (const std::size_t place : m_places) {
-        if (const JudgedPicture& judged = survey().first().pictures[place];
-            judged.error.empty() && std::cmp_less(pictures.size(), most)) {
+        if (std::cmp_greater_equal(pictures.size(), most)) {
+            break;
+        }
+        if (const JudgedPicture& judged = survey().first().pictures[place]; judged.error.empty()) {
             pictures << QString::fromStdString(judged.picture);
         }
     }

@@ -118,22 +118,17 @@ private:
         if (m_result.first.tally.accuracy.judged == 0) {
             return {};
         }
-        std::vector<const ClassTally*> all;
-        for (const auto& [index, own] : m_result.first.tally.classes) {
-            if (own.pictures > 0) {
-                all.push_back(&own);
-            }
-        }
-        std::ranges::stable_sort(all, {}, &ClassTally::accuracy);
+        const std::vector<std::int64_t> all = m_result.first.tally.leastAccurateFirst();
         std::string html = R"(<h2>Classes, the least accurate first</h2>
 <table><tr><th>Class</th><th class="number">Pictures</th><th class="number">Top-1</th><th class="number">Predicted</th><th>Mean map</th></tr>
 )";
-        for (const ClassTally* own : all | std::views::take(kMostReportedRows)) {
+        for (const std::int64_t index : all | std::views::take(kMostReportedRows)) {
+            const ClassTally& own = m_result.first.tally.classes.at(index);
             html += fmt::format(
                 R"(<tr><td>{}</td><td class="number">{}</td><td class="number">{:.1f}%</td><td class="number">{}</td><td>{}</td></tr>)"
                 "\n",
-                escapeHtml(own->label), own->pictures, 100 * own->accuracy(), own->predicted,
-                imageTag(meanMapOf(*own, *m_style.colours), "mean map"));
+                escapeHtml(own.label), own.pictures, 100 * own.accuracy(), own.predicted,
+                imageTag(meanMapOf(own, *m_style.colours), "mean map"));
         }
         return html + "</table>\n" + leftOutNote(kMostReportedRows, all.size());
     }

@@ -82,7 +82,7 @@ MethodRanking rankMethods(const SaliencyResult& loaded, const std::vector<std::s
         throw ranking.failures.empty() ? Error("there is no picture to rank the methods on")
                                        : ranking.failures.front();
     }
-    ranking.atRandom.methodId = "random";
+
     std::ranges::stable_sort(ranking.methods, std::greater(), &MethodScore::merit);
     return ranking;
 }

@@ -50,13 +50,16 @@ std::string captionOf(const SaliencyResult& result) {
 FigureRow explainRow(const std::string& picture, const std::vector<FigureColumn>& columns,
                      const Progress& progress) {
     FigureRow row{picture};
+    SaliencyResult result;
     for (const auto& [loaded, options] : columns) {
         SaliencyRequest request = loaded.request;
         request.images = {picture};
         request.options = options;
         request.output = request.raw = {};
         request.faithfulness = false;
-        const SaliencyResult result = blaming(picture, [&] { return run(request, loaded, progress); });
+        // The column before has read the picture already, if it is of the same model.
+        result = blaming(
+            picture, [&] { return run(request, result.model == loaded.model ? result : loaded, progress); });
         const Explanation& map = result.explanation;
         const PixelSize input = result.input->input.seen.size;
         const Corners seen = seenPartOf(result.input->input);

@@ -103,7 +103,7 @@ std::vector<Candidate> otherFramings(const ModelFacts& model, const Candidate& c
                                      const std::vector<Picture>& pictures) {
     std::vector<Candidate> others;
     const std::optional<PixelSize> crop = current.recipe.crop;
-    if (!crop || pictures.empty() || findGuess(model, "resize") == nullptr) {
+    if (!crop || pictures.empty()) {
         return others;
     }
     const auto addWholeAt = [&](PixelSize size) {
@@ -141,7 +141,8 @@ public:
             compareAccuracies();
         }
         if (m_model.classifier.hasBatchNorms && m_witnesses.labelledCount >= kPicturesForFraming &&
-            m_current.activation.empty() && !m_result.overruled.contains("resize")) {
+            m_current.activation.empty() && findGuess(m_model, "resize") != nullptr &&
+            !m_result.overruled.contains("resize")) {
             compareFramings();
         }
         return std::move(m_result);
@@ -316,8 +317,7 @@ private:
     /// all.
     void compareFramings() {
         std::vector<Picture> pictures;
-        for (std::size_t drawn = 0; drawn < kPicturesForFraming && findGuess(m_model, "resize") != nullptr;
-             ++drawn) {
+        for (std::size_t drawn = 0; drawn < kPicturesForFraming; ++drawn) {
             if (auto labelled =
                     m_witnesses.readLabelled(drawn * m_witnesses.labelledCount / kPicturesForFraming)) {
                 pictures.push_back(std::move(labelled->first));

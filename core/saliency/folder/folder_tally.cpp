@@ -60,6 +60,17 @@ std::size_t FolderTally::confusionAt(std::int64_t truth, std::int64_t predicted)
     return found == confusion.end() ? 0 : found->second;
 }
 
+std::vector<std::int64_t> FolderTally::leastAccurateFirst() const {
+    std::vector<std::int64_t> indexes;
+    for (const auto& [index, own] : classes) {
+        if (own.pictures > 0) {
+            indexes.push_back(index);
+        }
+    }
+    std::ranges::stable_sort(indexes, {}, [&](std::int64_t index) { return classes.at(index).accuracy(); });
+    return indexes;
+}
+
 std::string FolderTally::headline() const {
     if (accuracy.judged > 0) {
         return accuracy.summary(/*withTop5=*/classCount > 5);

@@ -32,6 +32,8 @@ struct FolderTally {
 
     void add(const JudgedPicture& judged);
     std::size_t confusionAt(std::int64_t truth, std::int64_t predicted) const;
+    /// The classes that have pictures of their own.
+    std::vector<std::int64_t> leastAccurateFirst() const;
     /// The accuracy, or without true classes the count.
     std::string headline() const;
 };
