@@ -12,7 +12,7 @@ function(loupe_ui_library target folder)
 endfunction()
 
 loupe_ui_library(loupe_ui_widgets widgets loupe_jobs Qt6::Widgets)
-loupe_ui_library(loupe_ui_shell shell loupe_ui_widgets)
+loupe_ui_library(loupe_ui_shell shell loupe_ui_widgets Qt6::Network)
 loupe_ui_library(loupe_ui_tensor tensor loupe_ui_shell)
 foreach(page checkpoint model saliency batch tagging text history prompt)
   loupe_ui_library(loupe_ui_${page} ${page} loupe_ui_tensor)

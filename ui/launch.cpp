@@ -1,9 +1,11 @@
 #include "ui/launch.h"
 
 #include "core/base/output_file.h"
+#include "core/hub/hub.h"
 #include "core/image/qt/picture_file.h"
 #include "ui/pages.h"
 #include "ui/shell/main_window.h"
+#include "ui/shell/window_socket.h"
 #include "ui/widgets/banner.h"
 #include "ui/widgets/theme.h"
 
@@ -47,7 +49,27 @@ bool prefersDark(const std::string& asked) {
     return name.isEmpty() ? QApplication::palette().window().color().lightness() < 128 : name == "dark";
 }
 
-void saveScreenshot(MainWindow& window, const JobRunner& runner, const WindowOptions& options) {
+WindowSocket::Message messageOf(const WindowOptions& options) {
+    WindowSocket::Message message{.page = QString::fromStdString(options.page),
+                                  .theme = QString::fromStdString(options.theme)};
+    for (const std::string& file : options.files) {
+        message.files << QString::fromStdString(
+            isHubName(file) || file.empty() ? file : std::filesystem::absolute(file).string());
+    }
+    return message;
+}
+
+void takeOver(MainWindow& window, const WindowSocket::Message& message) {
+    if (!message.theme.isEmpty()) {
+        applyTheme(message.theme == "dark");
+    }
+    window.openApart(message.files, message.page);
+    window.setWindowState(window.windowState() & ~Qt::WindowMinimized);
+    window.raise();
+    window.activateWindow();
+}
+
+void waitUntilStill(MainWindow& window, const JobRunner& runner) {
     // Wrapped text takes several turns of the event loop to find its height, so the picture must hold still.
     QApplication::setCursorFlashTime(0);
     QTimer poll;
@@ -63,14 +85,13 @@ void saveScreenshot(MainWindow& window, const JobRunner& runner, const WindowOpt
     });
     poll.start(20);
     QApplication::exec();
+}
 
+void saveScreenshot(MainWindow& window, const WindowOptions& options) {
     std::vector<Path> inputs = window.currentPage().inputs();
     inputs.insert(inputs.end(), options.files.begin(), options.files.end());
     refuseToOverwrite(inputs, {options.screenshot});
     writeFile(options.screenshot, encodePng(window.grab().toImage()));
-    if (const auto error = window.currentPage().errors().error()) {
-        throw Error(*error);
-    }
 }
 
 } // namespace
@@ -82,8 +103,9 @@ std::vector<std::string> pageIds() {
 }
 
 void runWindow(const WindowOptions& options) {
+    const bool isForUser = options.screenshot.empty() && !options.takeCommandLine;
     if (!hasDisplay()) {
-        if (options.screenshot.empty()) {
+        if (isForUser) {
             throw Error("there is no display for the window",
                         "Use a subcommand (see --help), or --screenshot OUT.png.");
         }
@@ -100,24 +122,41 @@ void runWindow(const WindowOptions& options) {
 
     // A screenshot looks the same for everyone, and leaves the user's settings alone.
     std::optional<QTemporaryDir> blankSettings;
-    if (!options.screenshot.empty()) {
+    if (!isForUser) {
         QSettings::setPath(QSettings::NativeFormat, QSettings::UserScope, blankSettings.emplace().path());
+    }
+    const bool isUsualWindow = isForUser && !options.isApart;
+    const WindowSocket::Message request = messageOf(options);
+    std::optional<WindowSocket> socket;
+    if (isUsualWindow && socket.emplace().handOver(request)) {
+        return;
     }
     applyTheme(prefersDark(options.theme));
 
     JobRunner runner;
     MainWindow window(pageTable(), runner);
-    QStringList files;
-    std::ranges::transform(options.files, std::back_inserter(files), QString::fromStdString);
-    window.openUnordered(files, QString::fromStdString(options.page));
+    if (isUsualWindow) {
+        window.continueSession(/*showsLast=*/request.files.isEmpty() && request.page.isEmpty());
+        QObject::connect(&*socket, &WindowSocket::received, &window,
+                         [&window](const WindowSocket::Message& message) { takeOver(window, message); });
+    }
+    window.openApart(request.files, request.page);
     if (QApplication::platformName() == "offscreen") {
         QCursor::setPos(-100, -100); // it starts over the first button, which would light up
     }
     window.show();
-    if (options.screenshot.empty()) {
+    if (isForUser) {
         QApplication::exec();
+        return;
+    }
+    waitUntilStill(window, runner);
+    if (options.takeCommandLine) {
+        options.takeCommandLine(window.currentPage().commandLine());
     } else {
-        saveScreenshot(window, runner, options);
+        saveScreenshot(window, options);
+    }
+    if (const auto error = window.currentPage().errors().error()) {
+        throw Error(*error);
     }
 }
 

@@ -31,4 +31,9 @@
     <sub-class-of type="text/plain"/>
     <glob pattern="*.conll"/>
   </mime-type>
+  <mime-type type="application/x-tensorloupe-workspace">
+    <comment>tensorloupe workspace</comment>
+    <sub-class-of type="application/json"/>
+    <glob pattern="*.loupe"/>
+  </mime-type>
 </mime-info>

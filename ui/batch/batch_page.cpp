@@ -1,11 +1,13 @@
 #include "ui/batch/batch_page.h"
 
+#include "core/jobs/workspace/stored_options.h"
 #include "ui/batch/batch_sources.h"
 #include "ui/batch/faults_panel.h"
 #include "ui/batch/layouts_view.h"
 #include "ui/batch/transcript_view.h"
 #include "ui/shell/samples.h"
 #include "ui/widgets/banner.h"
+#include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
@@ -51,6 +53,17 @@ void takeModels(const FileSet& files, QStringList& sources, BatchRequest& reques
     }
 }
 
+void bindSavedDocument(BatchRequest& request, OptionTable& table) {
+    kBatchCheck.bindOptions(request, table);
+    table.number("--batch-index", request.index, 0, INT32_MAX, "");
+}
+
+void bindBuiltDocument(BatchRequest& request, OptionTable& table) {
+    kBatchBuild.bindOptions(request, table);
+    table.number("--batch-index", request.index, 0, INT32_MAX, "");
+    table.text("--typed", request.typed, "TEXT", "");
+}
+
 } // namespace
 
 BatchPage::BatchPage(JobRunner& runner)
@@ -69,6 +82,7 @@ BatchPage::BatchPage(JobRunner& runner)
     m_centre->addWidget(makeViews());
     setContent(makeSplitter("batch", Qt::Horizontal, {new BatchSources(m_session), m_centre}, {285, 905}, 1));
 
+    keepSelection();
     offerToStart(*m_placeholder, sampleFor("batch"));
     connect(m_inspect, &QAction::triggered, this,
             [this] { emit openRequested(qtStrings(m_session.result().request.saved), "checkpoint"); });
@@ -186,6 +200,9 @@ void BatchPage::refresh() {
     m_index->setValue(static_cast<int>(result.request.index) + 1);
     warnOf(result.allWarnings);
     m_watcher.watch(inputs());
+    if (m_session.isSettled()) {
+        finishRestoring();
+    }
     if (result.checked) {
         announce(files().all());
     }
@@ -245,6 +262,44 @@ std::vector<Path> BatchPage::inputs() const {
         paths.insert(m_session.result().saved->at(index).file);
     }
     return {paths.begin(), paths.end()};
+}
+
+bool BatchPage::wouldReplace(const FileSet& files) const {
+    const auto isData = [](const FileFacts& facts) { return !facts.mayBeVocabulary() && !facts.isTextModel; };
+    const BatchRequest& open = m_session.request();
+    return files.countOf(files.all(), isData) > 0 && !(open.isBuilding ? open.inputs : open.saved).empty();
+}
+
+Document BatchPage::describe() const {
+    return documentOf(m_session.request().isBuilding ? bindBuiltDocument : bindSavedDocument,
+                      m_session.request());
+}
+
+void BatchPage::resume(const Document& document, const ModelOptions& /*agreed*/) {
+    const BatchRequest stored =
+        requestIn(document, document.files.contains("file") ? bindSavedDocument : bindBuiltDocument);
+    m_session.forgetFiles();
+    m_session.change([&](BatchRequest& request) { request = stored; });
+}
+
+void BatchPage::keepSelection() {
+    keepChoice(m_tabs, "tab");
+    keepChoice(m_sequences, "sequence");
+    keepChoice(
+        this, "rows",
+        [this] {
+            const Integers rows = m_focus.checked() ? m_focus.selectedRows() : Integers();
+            return rows.empty() ? Json() : Json(rows);
+        },
+        [this](const Json& stored) {
+            Integers rows = stored;
+            std::erase_if(rows, [this](std::int64_t row) {
+                return !m_focus.checked() || row < 0 || row >= m_focus.batch().rows();
+            });
+            if (!rows.empty() && rows != m_focus.selectedRows()) {
+                m_focus.selectRows(rows);
+            }
+        });
 }
 
 } // namespace loupe

@@ -29,6 +29,7 @@ public:
     void open(const FileSet& files) override;
     FileSet files() const override;
     void reload() override { m_session.reload(); }
+    bool wouldReplace(const FileSet& files) const override;
     void retry() override;
     void focusSearch() override;
     QList<QAction*> commands() const override { return {m_inspect}; }
@@ -36,8 +37,13 @@ public:
     std::vector<Path> inputs() const override;
     CommandLine commandLine() const override { return commandLineOf(m_session.result().request); }
 
+protected:
+    Document describe() const override;
+    void resume(const Document& document, const ModelOptions& agreed) override;
+
 private:
     QWidget* makeViews();
+    void keepSelection();
     void refresh();
     void listSequences();
     void describeSequence();

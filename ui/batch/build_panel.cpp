@@ -69,6 +69,7 @@ QWidget* BuildPanel::makeSource() {
             [this](bool isOn) { m_session.change([&](BatchRequest& request) { request.isChat = isOn; }); });
     source->addWidget(framed(column({files, field, chat, row({close, Stretch{}}), Stretch{}})));
     connect(&m_session, &BatchSession::changed, this, [=, this] {
+        fillIfUntouched(*editor, QString::fromStdString(m_session.request().typed));
         source->setCurrentIndex(m_session.request().inputs.empty() ? 0 : 1);
         const std::shared_ptr<const DataSet>& read = m_session.result().data;
         chat->setVisible(m_session.request().isChat || (read && !read->answers.empty()));

@@ -1,6 +1,7 @@
 #include "ui/batch/tokens_view.h"
 
 #include "core/image/qt/value_colours.h"
+#include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
@@ -37,6 +38,8 @@ TokensView::TokensView(BatchFocus& focus)
       m_search(new FilterBox(tr("Find a token or an id"))), m_found(makeLabel({}, "muted")),
       m_grid(new CellGrid(tr("Tokens"))), m_features(new CellGrid(tr("Features"))), m_scale(new ColourBar),
       m_featuresTitle(makeLabel({}, "section")) {
+    keepChoice(m_ids, "shows-ids");
+    m_search->keepAs("search");
     m_features->setFitted(true);
     m_scale->setFixedWidth(220);
     m_featuresPane =

@@ -2,6 +2,7 @@
 
 #include "ui/checkpoint/checkpoint_records.h"
 #include "ui/shell/file_set.h"
+#include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
@@ -40,6 +41,10 @@ CheckpointLists::CheckpointLists(CheckpointSession& session)
                       row({m_filterColumn, Grow{m_filter}, m_matches}, 8, {10, 8, 10, 2}), Grow{m_panes}},
                      0));
 
+    keepChoice(m_tabs, "list");
+    keepChoice(m_filterColumn, "filter-column");
+    m_filter->keepAs("filter");
+
     connect(&session, &CheckpointSession::opened, this, &CheckpointLists::showOpened);
     connect(&session, &CheckpointSession::tensorsSurveyed, this,
             [this](const auto& tensors) { m_model->addSurveys(tensors, m_session.surveys()); });
@@ -72,6 +77,9 @@ QWidget* CheckpointLists::makeChangesPane() {
     tolerance->setAccessibleName(tr("Tolerance"));
     tolerance->setToolTip(tr("The largest absolute difference that counts as equal"));
     tolerance->setFixedWidth(72);
+    connect(&m_session, &CheckpointSession::opened, tolerance, [this, tolerance] {
+        tolerance->setText(QString::fromStdString(fmt::format("{}", m_session.diffOptions().tolerance)));
+    });
     connect(tolerance, &QLineEdit::editingFinished, this, [this, tolerance] {
         const double typed = parseReal(tolerance->text().trimmed().toStdString()).value_or(-1);
         const bool isValid = std::isfinite(typed) && typed >= 0;

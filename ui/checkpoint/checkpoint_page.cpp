@@ -1,6 +1,7 @@
 #include "ui/checkpoint/checkpoint_page.h"
 
 #include "core/base/output_file.h"
+#include "core/jobs/workspace/stored_options.h"
 #include "core/saliency/families.h"
 #include "core/tensor/derived.h"
 #include "ui/checkpoint/change_grid.h"
@@ -12,6 +13,7 @@
 #include "ui/tensor/operation_dialogs.h"
 #include "ui/tensor/tensor_exports.h"
 #include "ui/widgets/banner.h"
+#include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
@@ -50,6 +52,16 @@ int firstTensorToShow(const OpenedCheckpoints& opened) {
     return opened.a().tensors.empty() ? -1 : 0;
 }
 
+struct CheckpointDocument {
+    std::vector<std::string> sources;
+    DiffOptions diffOptions;
+};
+
+void bindCheckpointDocument(CheckpointDocument& document, OptionTable& table) {
+    table.texts("CHECKPOINTS", document.sources, "", "").required();
+    table.number("--tolerance", document.diffOptions.tolerance, 0, HUGE_VAL, "");
+}
+
 } // namespace
 
 CheckpointPage::CheckpointPage(JobRunner& runner)
@@ -75,6 +87,14 @@ CheckpointPage::CheckpointPage(JobRunner& runner)
     setContent(m_states);
     connectSession();
     connectParts();
+    keepChoice(
+        this, "tensor", [this] { return m_tensor < 0 ? Json() : Json(m_tensorName); },
+        [this](const Json& name) {
+            if (const int tensor = placeOf(m_session.current()->a().tensors, name); tensor >= 0) {
+                m_userHasChosen = true;
+                showTensor(tensor);
+            }
+        });
 }
 
 QWidget* CheckpointPage::makeEmptyState() {
@@ -189,6 +209,9 @@ void CheckpointPage::showOpened(bool again) {
     m_userHasChosen = m_userHasChosen && kept >= 0;
     showTensor(kept >= 0 ? kept : firstTensorToShow(read));
     followPendingFocus();
+    if (!read.b) {
+        finishRestoring();
+    }
     emit opened(read.sources);
 }
 
@@ -215,6 +238,7 @@ void CheckpointPage::showComparison() {
     } else if (m_session.diff()) {
         showTensor(m_tensor); // now with its partner
     }
+    finishRestoring();
 }
 
 void CheckpointPage::refreshChart() {
@@ -377,6 +401,18 @@ CommandLine CheckpointPage::commandLine() const {
             kInspect,
             {.source = sources.front(), .filter = m_lists->namePattern().toStdString(), .stats = true});
     }
+}
+
+Document CheckpointPage::describe() const {
+    return documentOf(bindCheckpointDocument,
+                      {stdStrings(m_session.request().sources), m_session.diffOptions()});
+}
+
+void CheckpointPage::resume(const Document& document, const ModelOptions& /*agreed*/) {
+    const CheckpointDocument stored = requestIn(document, bindCheckpointDocument);
+    m_session.forgetFiles();
+    m_session.change(
+        [&](CheckpointRequest& request) { request = {qtStrings(stored.sources), stored.diffOptions}; });
 }
 
 } // namespace loupe

@@ -22,6 +22,7 @@ public:
     bool accepts(const FileSet& files) const override;
     void open(const FileSet& files) override;
     FileSet files() const override { return {.checkpoints = m_session.request().sources}; }
+    bool wouldReplace(const FileSet& /*files*/) const override { return m_session.current() != nullptr; }
     void reload() override;
     void retry() override;
     void focusSearch() override;
@@ -32,6 +33,10 @@ public:
     std::vector<Export> exports() const override;
     std::vector<Path> inputs() const override { return m_session.files(); }
     CommandLine commandLine() const override;
+
+protected:
+    Document describe() const override;
+    void resume(const Document& document, const ModelOptions& agreed) override;
 
 private:
     QWidget* makeEmptyState();

@@ -1,7 +1,10 @@
 #include "ui/history/curve_pane.h"
 
 #include "core/jobs/history/history_job.h"
+#include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
+
+#include <fmt/format.h>
 
 #include <QCheckBox>
 #include <QComboBox>
@@ -18,6 +21,8 @@ CurvePane::CurvePane(const QString& name, const std::string& preferred, int usua
     auto* logarithmic = new QCheckBox(tr("Log"));
     logarithmic->setAccessibleName(name + tr(" on a log scale"));
     setLayout(column({row({Grow{m_list}, logarithmic}, 8, {10, 8, 10, 0}), Grow{m_chart}}, 0));
+    keepChoice(m_list, fmt::format("curve-{}", usualPlace + 1));
+    keepChoice(logarithmic, fmt::format("curve-{}-is-log", usualPlace + 1));
     connect(logarithmic, &QCheckBox::toggled, m_chart, &CurveChart::setLogarithmic);
     connect(m_list, &QComboBox::activated, this, [this](int place) {
         m_chosen = m_names.at(place);

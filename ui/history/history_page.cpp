@@ -1,5 +1,6 @@
 #include "ui/history/history_page.h"
 
+#include "core/jobs/workspace/stored_options.h"
 #include "ui/history/curve_pane.h"
 #include "ui/history/ridge_chart.h"
 #include "ui/history/run_findings.h"
@@ -8,6 +9,7 @@
 #include "ui/tensor/operation_dialogs.h"
 #include "ui/widgets/banner.h"
 #include "ui/widgets/empty_state.h"
+#include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
@@ -16,6 +18,13 @@
 #include <QStackedWidget>
 
 namespace loupe {
+namespace {
+
+void bindRunDocument(HistoryRequest& request, OptionTable& table) {
+    table.texts("RUN", request.sources, "", "").required();
+}
+
+} // namespace
 
 HistoryPage::HistoryPage(JobRunner& runner)
     : m_session(runner), m_counting(runner, {.failed = [this](const Error& error) { showFailure(error); },
@@ -50,6 +59,7 @@ HistoryPage::HistoryPage(JobRunner& runner)
     m_states->addWidget(makeContent());
     setContent(m_states);
     connectParts();
+    keepSelection();
 }
 
 QWidget* HistoryPage::makeContent() {
@@ -154,6 +164,9 @@ void HistoryPage::showResult() {
         }
     }
     showChoice();
+    if (result.isComplete) {
+        finishRestoring();
+    }
 }
 
 void HistoryPage::showFinding(const RunFinding& finding) {
@@ -296,6 +309,35 @@ std::vector<Export> HistoryPage::exports() const {
 CommandLine HistoryPage::commandLine() const {
     return m_history ? commandLineOf(kHistory, {.sources = m_sources, .filter = m_map->namePattern()})
                      : CommandLine();
+}
+
+Document HistoryPage::describe() const {
+    return documentOf(bindRunDocument, m_session.request());
+}
+
+void HistoryPage::resume(const Document& document, const ModelOptions& /*agreed*/) {
+    m_session.open(requestIn(document, bindRunDocument).sources);
+}
+
+void HistoryPage::keepSelection() {
+    keepChoice(
+        this, "tensor", [this] { return m_tensor.empty() ? Json() : Json(m_tensor); },
+        [this](const Json& name) {
+            if (std::ranges::count(m_history->tensors, name.get<std::string>(), &TensorCourse::name) > 0) {
+                m_tensor = name;
+                showChoice();
+            }
+        });
+    keepChoice(
+        this, "steps", [this] { return m_keepsUp ? Json() : Json(m_steps); },
+        [this](const Json& steps) {
+            bool adds = false;
+            for (const std::int64_t step : steps.get<std::vector<std::int64_t>>()) {
+                if (const std::int64_t place = placeOfStep(step); place >= 0) {
+                    chooseCheckpoints(place, place, std::exchange(adds, true));
+                }
+            }
+        });
 }
 
 } // namespace loupe

@@ -34,10 +34,15 @@ public:
     std::vector<Path> inputs() const override { return m_history ? m_history->files : std::vector<Path>(); }
     CommandLine commandLine() const override;
 
+protected:
+    Document describe() const override;
+    void resume(const Document& document, const ModelOptions& agreed) override;
+
 private:
     QWidget* makeContent();
     void connectParts();
 
+    void keepSelection();
     void showResult();
     void showFinding(const RunFinding& finding);
     void chooseCheckpoints(std::int64_t from, std::int64_t to, bool adds);

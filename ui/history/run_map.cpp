@@ -6,6 +6,7 @@
 #include "ui/widgets/colour_bar.h"
 #include "ui/widgets/filter_box.h"
 #include "ui/widgets/heat_grid.h"
+#include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
@@ -78,6 +79,8 @@ RunMap::RunMap()
                              "top"),
                       Grow{m_states}},
                      0));
+    keepChoice(m_measure, "measure");
+    m_filter->keepAs("filter");
     connect(m_measure, &QTabBar::currentChanged, this, &RunMap::refresh);
     connect(m_filter, &FilterBox::patternChanged, this, &RunMap::refresh);
     connect(&m_heat->cells(), &CellGrid::pointedAt, this, &RunMap::pointedAt);

@@ -1,6 +1,7 @@
 #include "ui/model/model_page.h"
 
 #include "core/jobs/model/model_figure.h"
+#include "core/jobs/workspace/stored_options.h"
 #include "core/network/weights_outline.h"
 #include "ui/model/difference_list.h"
 #include "ui/model/graph_controls.h"
@@ -12,6 +13,7 @@
 #include "ui/shell/samples.h"
 #include "ui/tensor/tensor_pane.h"
 #include "ui/widgets/banner.h"
+#include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/python_dialog.h"
 #include "ui/widgets/theme.h"
@@ -74,6 +76,13 @@ ModelPage::ModelPage(JobRunner& runner)
     m_states->addWidget(makeContent());
     setContent(m_states);
     connectParts();
+    keepChoice(
+        this, "layer",
+        [this] {
+            return m_view->selected() < 0 ? Json() : Json(m_shown.network->parts[m_view->selected()].name);
+        },
+        [this](const Json& name) { choosePart(m_shown.network->partOfLayer(name.get<std::string>())); });
+    keepChoice(m_tabs, "panel");
     connect(&m_session, &SessionSignals::started, this, &ModelPage::refresh);
     connect(&m_session, &SessionSignals::changed, this, &ModelPage::refresh);
     connect(&m_session, &SessionSignals::failed, this, &ModelPage::showFailure);
@@ -260,6 +269,7 @@ void ModelPage::refresh() {
     }
     if (result.network && !m_session.isRunning()) {
         m_input->showResult(result);
+        finishRestoring();
         announce(files().all());
     }
     emit changed();
@@ -415,6 +425,25 @@ std::vector<Export> ModelPage::exports() const {
 CommandLine ModelPage::commandLine() const {
     return m_shown.network ? commandLineOf(kModel, requestOnShow(m_session.result(), *m_view))
                            : CommandLine();
+}
+
+bool ModelPage::wouldReplace(const FileSet& files) const {
+    return !files.checkpoints.isEmpty() &&
+           files.checkpoints.front().toStdString() != m_session.request().model;
+}
+
+Document ModelPage::describe() const {
+    const bool isSettled = m_shown.network && !m_session.isRunning();
+    return documentOf(kModel.bindOptions,
+                      isSettled ? requestOnShow(m_session.result(), *m_view) : m_session.request());
+}
+
+void ModelPage::resume(const Document& document, const ModelOptions& agreed) {
+    ModelRequest stored = requestIn(document, kModel.bindOptions);
+    stored.modelOptions.module = agreed.module;
+    stored.modelOptions.python = agreed.python;
+    m_session.forgetFiles();
+    change([&](ModelRequest& request) { request = stored; });
 }
 
 } // namespace loupe

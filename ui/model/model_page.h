@@ -27,6 +27,7 @@ public:
     FileSet files() const override;
     bool runsModel() const override { return true; }
     void reload() override;
+    bool wouldReplace(const FileSet& files) const override;
     void retry() override;
     void focusSearch() override;
     void follow(const Focus& focus) override;
@@ -35,6 +36,10 @@ public:
     std::vector<Export> exports() const override;
     std::vector<Path> inputs() const override { return m_session.result().files(); }
     CommandLine commandLine() const override;
+
+protected:
+    Document describe() const override;
+    void resume(const Document& document, const ModelOptions& agreed) override;
 
 private:
     enum Tab { Layers, Details, Differences, Input };

@@ -1,5 +1,6 @@
 #include "ui/prompt/answer_view.h"
 
+#include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
@@ -19,12 +20,45 @@ AnswerView::AnswerView(const PromptSession& session, DecisionFocus& focus)
     QWidget* text =
         framed(column({row({m_heading, Grow{m_legend}}, 12, {12, 8, 12, 0}), Grow{m_tokens}}, 0), "panel");
     setLayout(column({makeSplitter("prompt-answer", Qt::Horizontal, {text, m_table}, {660, 250}, 0)}, 0));
+    keepDecision();
     connect(&session, &PromptSession::changed, this, &AnswerView::showResult);
     connect(&focus, &DecisionFocus::changed, this, &AnswerView::showOutcomes);
     connect(m_tokens, &TokenText::chosen, this, &AnswerView::chooseToken);
     connect(m_tokens, &TokenText::pointedAt, this, &AnswerView::pointedAt);
     connect(m_table, &RecordTable::recordChosen, this,
             [this](std::size_t record) { m_focus.chooseTarget(m_outcomes.at(record).index); });
+}
+
+void AnswerView::keepDecision() {
+    keepChoice(
+        this, "token",
+        [this] {
+            const std::optional<Decision>& decision = m_focus.decision();
+            return decision ? Json(decision->place.value_or(std::ssize(decision->written))) : Json();
+        },
+        [this](const Json& token) {
+            const PromptResult& result = m_session.result();
+            if (token.get<std::size_t>() <
+                (result.writes() ? result.answer.tokens.size() : result.prompt.size())) {
+                chooseToken(token);
+            }
+        });
+    keepChoice(
+        this, "target",
+        [this] {
+            return m_focus.decision() && m_focus.decision()->target ? Json(*m_focus.decision()->target)
+                                                                    : Json();
+        },
+        [this](const Json& target) {
+            if (!m_focus.decision()) {
+                return;
+            }
+            const TextModelFacts& facts = m_focus.model()->facts();
+            if (target >= 0 &&
+                target < (facts.scoresTokens() ? facts.vocabularySize : std::ssize(facts.labels))) {
+                m_focus.chooseTarget(target);
+            }
+        });
 }
 
 void AnswerView::showResult() {

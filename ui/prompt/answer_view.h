@@ -20,6 +20,7 @@ signals:
     void pointedAt(const QString& readout);
 
 private:
+    void keepDecision();
     void showResult();
     void showAnswer(const PromptResult& result);
     void chooseToken(std::size_t token);

@@ -1,5 +1,6 @@
 #include "ui/prompt/evidence_view.h"
 
+#include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
@@ -33,6 +34,7 @@ EvidenceView::EvidenceView(DecisionFocus& focus)
     for (const char* title : kTokenMethodTitles) {
         m_method->addItem(QString::fromUtf8(title));
     }
+    keepChoice(m_method, "method");
     m_table->setMinimumWidth(200);
     QWidget* text = framed(column({row({Grow{m_heading}, m_method}, 12, {12, 8, 12, 0}), Grow{m_tokens},
                                    row({m_remark}, 0, {12, 4, 12, 8})},

@@ -1,5 +1,6 @@
 #include "ui/prompt/heads_view.h"
 
+#include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
@@ -37,6 +38,8 @@ HeadsView::HeadsView(DecisionFocus& focus, JobRunner& runner)
         box->setSizeAdjustPolicy(QComboBox::AdjustToContents);
         connect(box, &QComboBox::activated, this, &HeadsView::refresh);
     }
+    keepChoice(m_layer, "layer");
+    keepChoice(m_head, "head");
     connect(&focus, &DecisionFocus::changed, this, &HeadsView::followFocus);
     connect(m_grid, &CellGrid::pointedAt, this, &HeadsView::pointedAt);
     connect(

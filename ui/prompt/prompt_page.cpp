@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/hub/hub.h"
+#include "core/jobs/workspace/stored_options.h"
 #include "ui/prompt/answer_view.h"
 #include "ui/prompt/evidence_view.h"
 #include "ui/prompt/heads_view.h"
@@ -11,6 +12,7 @@
 #include "ui/shell/samples.h"
 #include "ui/widgets/banner.h"
 #include "ui/widgets/empty_state.h"
+#include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
 
 #include <QSplitter>
@@ -24,6 +26,16 @@ bool isRunnableText(const std::string& source) {
     const Path folder =
         isHubName(source) ? cachedModel(source.substr(source.find(':') + 1)).value_or(Path()) : Path(source);
     return headOfFolder(folder) != TextHead::Other;
+}
+
+void bindPromptDocument(PromptRequest& request, OptionTable& table) {
+    table.text("MODEL", request.model, "", "").required();
+    table.text("--adapter", request.adapter, "ADAPTER", "");
+    table.text("--typed", request.text, "TEXT", "");
+    table.text("--system", request.system, "TEXT", "");
+    table.flag("--no-chat", request.wantsChat, "", /*whenGiven=*/false);
+    table.texts("--turns", request.history, "TEXT", "");
+    table.number("--max-tokens", request.maxTokens, 1, kMostAnswerTokens, "");
 }
 
 } // namespace
@@ -40,6 +52,12 @@ PromptPage::PromptPage(JobRunner& runner)
     m_starters = {browse, sample};
 
     connect(&m_session, &PromptSession::changed, this, &PromptPage::refresh);
+    // After the answer's view, which chooses a token of its own.
+    connect(&m_session, &PromptSession::changed, this, [this] {
+        if (m_session.isSettled()) {
+            finishRestoring();
+        }
+    });
     connect(&m_session, &PromptSession::failed, this, &PromptPage::showFailure);
     connect(&m_focus, &DecisionFocus::changed, this, &Page::changed);
     connect(&m_focus, &DecisionFocus::failed, this, &PromptPage::showFailure);
@@ -54,6 +72,7 @@ QWidget* PromptPage::makeResults() {
     for (QWidget* view : std::initializer_list<QWidget*>{m_evidence, m_heads, m_layers, m_test}) {
         views->addWidget(view);
     }
+    keepChoice(tabs, "tab");
     connect(tabs, &QTabBar::currentChanged, views, &QStackedWidget::setCurrentIndex);
     connect(tabs, &QTabBar::currentChanged, this, &Page::changed);
     connect(answer, &AnswerView::pointedAt, this, &Page::pointedAt);
@@ -207,6 +226,24 @@ CommandLine PromptPage::commandLine() const {
          .target = std::to_string(*decision->target),
          .place = decision->place.value_or(-1),
          .options = m_focus.options()});
+}
+
+/// Another model takes the text that is there, so nothing is lost unless both are new.
+bool PromptPage::wouldReplace(const FileSet& files) const {
+    const auto isText = [](const FileFacts& facts) { return facts.isText && !facts.isCheckpoint; };
+    const qsizetype texts = files.countOf(files.all(), isText);
+    return texts > 0 && texts < files.all().size() && !m_session.request().text.empty();
+}
+
+Document PromptPage::describe() const {
+    return m_session.request().model.empty() ? Document()
+                                             : documentOf(bindPromptDocument, m_session.request());
+}
+
+void PromptPage::resume(const Document& document, const ModelOptions& /*agreed*/) {
+    const PromptRequest stored = requestIn(document, bindPromptDocument);
+    m_session.forgetFiles();
+    m_session.change([&](PromptRequest& request) { request = stored; });
 }
 
 } // namespace loupe

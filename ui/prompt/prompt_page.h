@@ -26,12 +26,17 @@ public:
     void open(const FileSet& files) override;
     FileSet files() const override;
     void reload() override { m_session.reload(); }
+    bool wouldReplace(const FileSet& files) const override;
     void retry() override;
     void focusSearch() override;
     std::vector<Export> exports() const override;
     std::vector<Path> inputs() const override;
     CommandLine commandLine() const override;
     void showFailure(const Error& error) override;
+
+protected:
+    Document describe() const override;
+    void resume(const Document& document, const ModelOptions& agreed) override;
 
 private:
     QWidget* makeResults();

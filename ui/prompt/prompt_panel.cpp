@@ -33,8 +33,7 @@ PromptPanel::PromptPanel(PromptSession& session)
     m_maxTokens->setAccessibleName(tr("Most new tokens"));
     m_maxTokens->setButtonSymbols(QAbstractSpinBox::NoButtons);
     m_maxTokens->setKeyboardTracking(false);
-    m_maxTokens->setRange(1, 16'384);
-    m_maxTokens->setValue(static_cast<int>(session.request().maxTokens));
+    m_maxTokens->setRange(1, kMostAnswerTokens);
     m_run->setToolTip(tr("Ctrl+Return"));
     m_continue->setToolTip(tr("Keep this exchange, and type the next message"));
     setLayout(
@@ -118,6 +117,9 @@ void PromptPanel::refresh() {
     m_chat->setChecked(request.wantsChat);
     m_system->setVisible(result.isChat());
     m_limit->setVisible(writes);
+    if (const QSignalBlocker quiet(m_maxTokens); m_maxTokens->value() != request.maxTokens) {
+        m_maxTokens->setValue(static_cast<int>(request.maxTokens));
+    }
     m_run->setText(writes ? tr("Answer") : tr("Explain"));
     m_run->setEnabled(result.model != nullptr);
     m_continue->setVisible(result.isChat() && writes);

@@ -5,6 +5,8 @@
 
 namespace loupe {
 
+inline constexpr int kMostAnswerTokens = 16'384;
+
 struct PromptRequest {
     std::string model;
     std::string adapter;

@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "ui/shell/file_set.h"
+#include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/record_table.h"
 
@@ -31,6 +32,7 @@ ChannelsView::ChannelsView(SaliencySession& session, SaliencyMaps& maps, FolderS
     QWidget* patches = framed(
         column({column({m_title, m_remark}, 2, {16, 12, 16, 8}), row({m_tiles}, 0, {11, 0, 0, 0})}, 0));
     setLayout(column({makeSplitter("saliency-channels", Qt::Horizontal, {choice, patches}, {240, 660}, 1)}));
+    keepChoice(m_layer, "layer-of-channels");
     connect(m_layer, &QComboBox::activated, this, [this] { search(m_layer->currentText().toStdString()); });
     connect(m_channels, &RecordTable::recordChosen, this, &ChannelsView::chooseChannel);
     connect(m_tiles, &TileView::tileChosen, this, [this](std::size_t index) {

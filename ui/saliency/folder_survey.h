@@ -25,6 +25,7 @@ public:
     /// The models as they are loaded. Without a model where there is none yet.
     const SaliencyResult& loaded() const { return m_loaded; }
     const SaliencyResult& secondLoaded() const { return m_secondLoaded; }
+    const std::string& method() const { return m_method; }
     const QString& secondSource() const { return m_secondSource; }
     bool isJudging() const { return m_judging.isRunning(); }
     bool isSeeking() const { return m_seeking.isRunning(); }

@@ -2,10 +2,13 @@
 
 #include "core/saliency/recipe_summary.h"
 
+#include <QSettings>
+
 namespace loupe {
 namespace {
 
 constexpr qsizetype kMostRunsRemembered = 200;
+constexpr const char* kRecipesKey = "saliency/recipes"; // the latest first
 
 QString runOfSource(const QString& source) {
     return QString::fromStdString(runOf(source.toStdString()));
@@ -13,26 +16,28 @@ QString runOfSource(const QString& source) {
 
 } // namespace
 
-void RememberedRecipes::remember(const ChosenModel& model) {
+void rememberRecipe(const ChosenModel& model) {
+    QVariantList runs = QSettings().value(kRecipesKey).toList();
     const QString run = runOfSource(model.source);
-    m_runs.removeIf([&](const QVariant& each) { return each.toMap().value("run") == run; });
+    runs.removeIf([&](const QVariant& each) { return each.toMap().value("run") == run; });
     QVariantMap overrides;
     for (const auto& [name, value] : model.options.overrides) {
         overrides[QString::fromStdString(name)] = QString::fromStdString(value);
     }
     if (!overrides.isEmpty() || !model.options.module.empty() || !model.options.python.empty()) {
-        m_runs.prepend(QVariantMap{{"run", run},
-                                   {"overrides", overrides},
-                                   {"module", QString::fromStdString(model.options.module)},
-                                   {"python", QString::fromStdString(model.options.python)}});
+        runs.prepend(QVariantMap{{"run", run},
+                                 {"overrides", overrides},
+                                 {"module", QString::fromStdString(model.options.module)},
+                                 {"python", QString::fromStdString(model.options.python)}});
     }
-    m_runs.resize(std::min(m_runs.size(), kMostRunsRemembered));
+    runs.resize(std::min(runs.size(), kMostRunsRemembered));
+    QSettings().setValue(kRecipesKey, runs);
 }
 
-ModelOptions RememberedRecipes::recall(const QString& source) const {
+ModelOptions recalledRecipe(const QString& source) {
     const QString run = runOfSource(source);
     ModelOptions options;
-    for (const QVariant& each : m_runs) {
+    for (const QVariant& each : QSettings().value(kRecipesKey).toList()) {
         const QVariantMap stored = each.toMap();
         if (stored.value("run") != run) {
             continue;

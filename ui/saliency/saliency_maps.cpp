@@ -75,6 +75,19 @@ void SaliencyMaps::setOptions(const SaliencyOptions& options) {
     computeNext();
 }
 
+void SaliencyMaps::setAll(const std::vector<SaliencyOptions>& maps) {
+    if (maps.empty()) {
+        return;
+    }
+    m_job.abandon();
+    m_maps.clear();
+    m_current = 0;
+    for (const SaliencyOptions& options : maps) {
+        m_maps.push_back({++m_lastId, options});
+    }
+    computeNext();
+}
+
 void SaliencyMaps::add() {
     SaliencyOptions options = current().options;
     options.layer.clear();

@@ -35,6 +35,8 @@ public:
 
     /// Of the current map.
     void setOptions(const SaliencyOptions& options);
+    /// In the place of those that are there, unless it is empty.
+    void setAll(const std::vector<SaliencyOptions>& maps);
     /// With a quick method that is not on show yet. It becomes the current one.
     void add();
     void remove(std::size_t index);

@@ -15,6 +15,7 @@
 #include "ui/widgets/banner.h"
 #include "ui/widgets/empty_state.h"
 #include "ui/widgets/filter_box.h"
+#include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/python_dialog.h"
 
@@ -57,6 +58,13 @@ SaliencyPage::SaliencyPage(JobRunner& runner)
     layOut();
     connectControls();
     connect(&m_session, &SaliencySession::changed, this, &SaliencyPage::refresh);
+    connect(&m_session, &SaliencySession::changed, this, &SaliencyPage::finishIfRestored);
+    keepChoice(
+        this, "current-map",
+        [this] { return m_maps.currentIndex() == 0 ? Json() : Json(m_maps.currentIndex()); },
+        [this](const Json& index) {
+            m_maps.setCurrent(std::min(index.get<std::size_t>(), m_maps.all().size() - 1));
+        });
     connect(&m_session, &SaliencySession::failed, this, &SaliencyPage::showFailure);
     connect(&m_survey, &FolderSurvey::failed, this, &SaliencyPage::showFailureOfSurvey);
     connect(&m_maps, &SaliencyMaps::changed, this, &SaliencyPage::refresh);
@@ -167,7 +175,7 @@ void SaliencyPage::open(const FileSet& files) {
 }
 
 void SaliencyPage::openModel(const QString& source) {
-    ModelOptions options{m_session.chosenModel().options.device, m_recipes.recall(source).overrides};
+    ModelOptions options{m_session.chosenModel().options.device, recalledRecipe(source).overrides};
     m_asksForTrust = false;
     if (m_pendingFocus && m_pendingFocus->model == source &&
         m_pendingFocus->options.value_or(ModelOptions()) != ModelOptions()) {
@@ -212,7 +220,7 @@ void SaliencyPage::followPendingFocus() {
     }
 }
 
-void SaliencyPage::rememberRecipe() {
+void SaliencyPage::noteLoadedModel() {
     const ChosenModel& loaded = m_session.chosenModel();
     if (!m_session.model() || loaded == m_lastLoaded) {
         return;
@@ -220,8 +228,7 @@ void SaliencyPage::rememberRecipe() {
     // Another checkpoint that opens with nothing set leaves its run's recipe as it is.
     const ModelOptions& options = loaded.options;
     if (loaded.source == m_lastLoaded.source || !options.overrides.empty() || !options.python.empty()) {
-        m_recipes.remember(loaded);
-        emit stateChanged();
+        rememberRecipe(loaded);
     }
     m_lastLoaded = loaded;
     m_triesRemembered = false;
@@ -237,7 +244,7 @@ bool SaliencyPage::canShowTab() const {
 }
 
 void SaliencyPage::refresh() {
-    rememberRecipe();
+    noteLoadedModel();
     const bool hasModel = m_session.model() != nullptr;
     const bool hasViews = !m_asksForTrust && canShowTab();
     const bool hasSeveral = m_session.pictures().size() > 1;
@@ -399,7 +406,7 @@ void SaliencyPage::offerWaysToLoad(const Error& error) {
     const bool isByConfig =
         error.kind() == Error::Kind::NeedsPython || (hasFailed && wanted.options.module.empty());
     if (!hasFailed) {
-        const ModelOptions earlier = m_recipes.recall(wanted.source);
+        const ModelOptions earlier = recalledRecipe(wanted.source);
         wanted.options.module = isByConfig ? "" : earlier.module;
         wanted.options.python = earlier.python;
     }
@@ -478,15 +485,64 @@ CommandLine SaliencyPage::commandLine() const {
 }
 
 void SaliencyPage::saveState(QSettings& settings) const {
-    settings.setValue("recipes", m_recipes.stored());
     settings.setValue("colours", shown(m_tabs->overlay().overlayStyle().colours->name()));
     settings.setValue("opacity", m_tabs->overlay().overlayStyle().opacity);
 }
 
 void SaliencyPage::restoreState(const QSettings& settings) {
-    m_recipes.restore(settings.value("recipes").toList());
     m_tabs->overlay().setOverlayStyle(settings.value("colours").toString(),
                                       settings.value("opacity", OverlayStyle::kUsualOpacity).toDouble());
+}
+
+/// A model alone is for the pictures that are open, and pictures alone are for the model.
+bool SaliencyPage::wouldReplace(const FileSet& files) const {
+    return !files.checkpoints.isEmpty() && !files.pictures.isEmpty() && m_session.model() &&
+           !m_session.pictures().isEmpty() && files.checkpoints.front() != m_session.chosenModel().source;
+}
+
+QStringList SaliencyPage::namedFiles() const {
+    return files().checkpoints + m_session.request().sources;
+}
+
+Document SaliencyPage::describe() const {
+    const SubjectRequest& open = m_session.request();
+    const ChosenModel& model =
+        m_session.model() && !m_session.isLoading() ? m_session.chosenModel() : m_session.wantedModel();
+    SaliencyDocument stored{{.model = model.source.toStdString(),
+                             .modelOptions = model.options,
+                             .images = stdStrings(open.sources),
+                             .like = open.like.toStdString(),
+                             .stretch = open.stretch,
+                             .options = {.method = m_survey.method()},
+                             .against = m_survey.secondSource().toStdString(),
+                             .style = m_tabs->overlay().overlayStyle()},
+                            open.pictures.size() > 1 ? open.picture.toStdString() : ""};
+    std::ranges::transform(m_maps.all(), std::back_inserter(stored.maps), &SaliencyMaps::Map::options);
+    return documentOf(stored);
+}
+
+void SaliencyPage::resume(const Document& document, const ModelOptions& agreed) {
+    m_resumed = saliencyDocumentIn(document);
+    SaliencyRequest& request = m_resumed->request;
+    request.modelOptions.module = agreed.module;
+    request.modelOptions.python = agreed.python;
+    m_asksForTrust = false;
+    m_tabs->overlay().setOverlayStyle(shown(request.style.colours->name()), request.style.opacity);
+    m_survey.setMethod(request.options.method);
+    m_session.startOver(request, QString::fromStdString(m_resumed->picture));
+}
+
+/// The maps come last, as a new subject clears their targets and layers.
+void SaliencyPage::finishIfRestored() {
+    if (!m_resumed || !m_session.isSettled() || m_session.result().refusedModel) {
+        return;
+    }
+    const SaliencyDocument stored = *std::exchange(m_resumed, std::nullopt);
+    m_maps.setAll(stored.maps);
+    if (!stored.request.against.empty()) {
+        m_survey.setSecondModel(QString::fromStdString(stored.request.against));
+    }
+    finishRestoring();
 }
 
 } // namespace loupe

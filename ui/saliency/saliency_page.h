@@ -2,6 +2,7 @@
 
 #include "ui/saliency/folder_survey.h"
 #include "ui/saliency/remembered_recipes.h"
+#include "ui/saliency/saliency_document.h"
 #include "ui/saliency/saliency_maps.h"
 #include "ui/shell/page.h"
 
@@ -29,8 +30,10 @@ public:
     }
     void open(const FileSet& files) override;
     FileSet files() const override;
+    QStringList namedFiles() const override;
     bool runsModel() const override { return true; }
     void reload() override;
+    bool wouldReplace(const FileSet& files) const override;
     void retry() override;
     void showFailure(const Error& error) override;
     void focusSearch() override;
@@ -43,6 +46,10 @@ public:
 
     const SaliencySession& session() const { return m_session; }
 
+protected:
+    Document describe() const override;
+    void resume(const Document& document, const ModelOptions& agreed) override;
+
 private:
     void loadAgain(ChosenModel model);
     void openModel(const QString& source);
@@ -50,7 +57,8 @@ private:
     void offerWaysToLoad(const Error& error);
     void followPendingFocus();
     void shareFocus();
-    void rememberRecipe();
+    void noteLoadedModel();
+    void finishIfRestored();
     void layOut();
     void connectControls();
     void chooseOptions(const SaliencyOptions& options);
@@ -64,7 +72,7 @@ private:
     SaliencyMaps m_maps;
     FolderSurvey m_survey;
     std::shared_ptr<const SaliencyMaps::Result> m_shown;
-    RememberedRecipes m_recipes;
+    std::optional<SaliencyDocument> m_resumed; ///< until its model and pictures have opened
     ChosenModel m_lastLoaded;
     /// While a model loads with the recipe of its run, which may not suit it.
     bool m_triesRemembered = false;

@@ -164,6 +164,20 @@ SaliencySession::SaliencySession(JobRunner& runner) : Session(runner, subjectOrR
             &SessionSignals::changed); // the views show what is being read
 }
 
+void SaliencySession::startOver(const SaliencyRequest& request, const QString& picture) {
+    forgetFiles();
+    changeWithFiles([request, picture](SubjectRequest& wanted, const Progress& progress) {
+        wanted = {};
+        if (!request.images.empty()) {
+            addListed(qtStrings(request.images), wanted, progress);
+        }
+        wanted.model = {QString::fromStdString(request.model), request.modelOptions};
+        wanted.picture = wanted.pictures.contains(picture) ? picture : wanted.picture;
+        wanted.like = QString::fromStdString(request.like);
+        wanted.stretch = request.stretch;
+    });
+}
+
 void SaliencySession::loadModel(const ChosenModel& model) {
     if (model.source == chosenModel().source && model.options.overrides == chosenModel().options.overrides &&
         model.options.device == chosenModel().options.device) {

@@ -59,6 +59,8 @@ class SaliencySession final : public Session<SubjectRequest, SubjectResult> {
 public:
     explicit SaliencySession(JobRunner& runner);
 
+    /// With its model, its images and what is set for them. `picture` is one of theirs, or empty.
+    void startOver(const SaliencyRequest& request, const QString& picture);
     void loadModel(const ChosenModel& model);
     /// Files, folders or the lines of shards. The first becomes the current picture.
     void addPictures(const QStringList& sources);

@@ -11,6 +11,7 @@
 #include "ui/saliency/saliency_controls.h"
 #include "ui/saliency/trust_view.h"
 #include "ui/saliency/two_models_view.h"
+#include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
 
 #include <QStackedWidget>
@@ -37,6 +38,7 @@ SaliencyTabs::SaliencyTabs(SaliencySession& session, SaliencyMaps& maps, FolderS
     }
     setLayout(column({m_controls, Grow{m_views}}, 0));
 
+    keepChoice(m_tabs, "tab");
     connect(m_tabs, &QTabBar::currentChanged, this, [this](int tab) {
         m_overlay->setVisible(tab == Maps || tab == Gallery || tab == TwoModels);
         m_overlay->offerFit(tab == Maps);

@@ -33,6 +33,9 @@ QToolButton* makeMenuButton(QAction* action, QMenu* menu) {
 
 /// Its bare name if the shell would find this very program by it, and else an installation's link to it.
 QString programName() {
+    if (!qEnvironmentVariableIsEmpty("TENSORLOUPE_COMMAND")) { // from the wheel's launcher
+        return qEnvironmentVariable("TENSORLOUPE_COMMAND");
+    }
     const QString path = QApplication::applicationFilePath();
     const auto isThis = [&](const QString& other) { return QFileInfo(other).canonicalFilePath() == path; };
     if (isThis(QStandardPaths::findExecutable("tensorloupe"))) {
@@ -85,11 +88,14 @@ void HeaderBar::showPage(Page& page, const QString& title) {
         }
     }
     m_title->setText(title);
-    const QStringList sources = page.files().all();
-    m_files->setText(recentTitle(sources));
-    m_files->setToolTip(plainToolTip(sources.join('\n')));
+    m_files->setText(page.title());
+    m_files->setToolTip(plainToolTip(page.namedFiles().join('\n')));
     m_copyCommand->setEnabled(!page.commandLine().empty());
     m_export->setEnabled(!page.exports().empty());
+}
+
+void HeaderBar::setWindowCommands(const QList<QAction*>& commands) {
+    m_windowCommands = commands;
 }
 
 void HeaderBar::addCommandsTo(std::vector<PaletteCommand>& commands) {
@@ -97,7 +103,9 @@ void HeaderBar::addCommandsTo(std::vector<PaletteCommand>& commands) {
     fillExportMenu();
     addCommands(commands, m_page->commands() << m_copyCommand);
     addCommands(commands, m_exportMenu->actions(), tr("Export: "));
-    addCommands(commands, m_openMenu->actions(), tr("Open: "));
+    QList<QAction*> openers = m_openMenu->actions();
+    openers.removeIf([this](QAction* action) { return m_windowCommands.contains(action); });
+    addCommands(commands, openers, tr("Open: "));
 }
 
 void HeaderBar::browse() {
@@ -126,18 +134,20 @@ void HeaderBar::fillOpenMenu() {
             emit openRequested({"hf:" + name});
         }
     });
-    const QList<QStringList> recent = recentFiles();
+    m_openMenu->addSeparator();
+    m_openMenu->addActions(m_windowCommands);
+    const QList<RecentEntry> recent = recentEntries();
     if (recent.isEmpty()) {
         return;
     }
     m_openMenu->addSeparator();
-    for (const QStringList& sources : recent) {
-        m_openMenu->addAction(recentTitle(sources).replace('&', "&&"), this,
-                              [this, sources] { emit openRequested(sources); });
+    for (const RecentEntry& entry : recent) {
+        m_openMenu->addAction(recentTitle(entry.files).replace('&', "&&"), this,
+                              [this, entry] { emit documentRequested(entry.document); });
     }
     m_openMenu->addSeparator();
     m_openMenu->addAction(tr("Forget recent files"), this, [this] {
-        clearRecentFiles();
+        clearRecentEntries();
         if (m_page->files().all().isEmpty()) {
             m_page->reload();
         }
@@ -182,7 +192,9 @@ void HeaderBar::askWhereToExport(Export what) {
 void HeaderBar::exportTo(const Export& what, const QString& path) {
     // A job each, because a second export must not cancel the first.
     std::erase_if(m_exports, [](const auto& job) { return !job->isRunning(); });
-    const auto failed = [page = m_page](const Error& error) { page->errors().showError(error); };
+    const auto failed = [this, page = m_page](const Error& error) {
+        (page ? page : m_page)->errors().showError(error); // its tab may have been closed
+    };
     const Path output = path.toStdString();
     m_exports.emplace_back(std::make_unique<Job>(m_runner, Job::Handlers{failed}))
         ->start(
@@ -195,7 +207,7 @@ void HeaderBar::exportTo(const Export& what, const QString& path) {
             },
             [this, page = m_page, output](const std::vector<std::string>& warnings) {
                 if (!warnings.empty()) {
-                    page->warnings().showWarnings(warnings);
+                    (page ? page : m_page)->warnings().showWarnings(warnings);
                 }
                 emit messaged(tr("Saved %1").arg(shown(output.string())));
             });

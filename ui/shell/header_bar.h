@@ -5,6 +5,7 @@
 
 #include <QAction>
 #include <QFrame>
+#include <QPointer>
 
 class QLabel;
 class QMenu;
@@ -22,10 +23,13 @@ public:
     void browse();
     /// Writes in the background. An error goes to the page's banner.
     void askWhereToExport(Export what);
+    /// They stand in the Open menu.
+    void setWindowCommands(const QList<QAction*>& commands);
     void addCommandsTo(std::vector<PaletteCommand>& commands);
 
 signals:
     void openRequested(const QStringList& sources);
+    void documentRequested(const loupe::Document& document);
     void filesPicked(const QStringList& sources);
     void messaged(const QString& text);
 
@@ -37,7 +41,8 @@ private:
     void fillExportMenu();
     void exportTo(const Export& what, const QString& path);
 
-    Page* m_page = nullptr;
+    QPointer<Page> m_page;
+    QList<QAction*> m_windowCommands;
     QLabel* m_title;
     QLabel* m_files;
     QToolBar* m_commands;

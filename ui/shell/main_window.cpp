@@ -1,7 +1,9 @@
 #include "ui/shell/main_window.h"
 
+#include "core/jobs/workspace/workspace.h"
 #include "core/protocol/engine_process.h"
 #include "core/protocol/libtorch.h"
+#include "ui/shell/document_tabs.h"
 #include "ui/shell/header_bar.h"
 #include "ui/shell/page_rail.h"
 #include "ui/shell/recent_files.h"
@@ -17,7 +19,6 @@
 #include <QFileInfo>
 #include <QMimeData>
 #include <QSettings>
-#include <QStackedWidget>
 
 namespace loupe {
 namespace {
@@ -45,8 +46,8 @@ QStringList sourcesIn(const QMimeData* data) {
 } // namespace
 
 MainWindow::MainWindow(std::span<const PageKind> pages, JobRunner& runner)
-    : m_kinds(pages), m_runner(runner), m_made(pages.size()), m_rail(new PageRail(pages)),
-      m_header(new HeaderBar(runner)), m_pages(new QStackedWidget), m_status(new StatusBar(runner)),
+    : m_kinds(pages), m_runner(runner), m_rail(new PageRail(pages)), m_header(new HeaderBar(runner)),
+      m_tabs(new DocumentTabs(pages, runner)), m_status(new StatusBar(runner)),
       m_dropVeil(framed(row({}), "hovering")),
       m_identifying(runner, {.failed =
                                  [this](const Error& error) {
@@ -66,7 +67,7 @@ MainWindow::MainWindow(std::span<const PageKind> pages, JobRunner& runner)
                                       waiting->errors().show();
                                   }
                               }}) {
-    setLayout(row({m_rail, Grow{framed(column({m_header, Grow{m_pages}, m_status}, 0))}}, 0));
+    setLayout(row({m_rail, Grow{framed(column({m_header, Grow{m_tabs}, m_status}, 0))}}, 0));
     setWindowIcon(QIcon(":/icons/logo.svg"));
     setAcceptDrops(true);
     setFocus(); // so that no button starts with a focus ring
@@ -74,6 +75,11 @@ MainWindow::MainWindow(std::span<const PageKind> pages, JobRunner& runner)
     m_dropVeil->hide();
 
     addShortcuts();
+    connect(m_tabs, &DocumentTabs::pageMade, this, &MainWindow::connectPage);
+    connect(m_tabs, &DocumentTabs::pageClosing, this, &MainWindow::forgetPage);
+    connect(m_tabs, &DocumentTabs::shownChanged, this, &MainWindow::followShownPage);
+    connect(m_header, &HeaderBar::documentRequested, this,
+            [this](const Document& document) { openDocuments({document}); });
     connect(m_rail, &PageRail::pageChosen, this, &MainWindow::choosePage);
     connect(m_rail, &PageRail::themeToggled, this, [] {
         applyTheme(!theme().dark);
@@ -92,7 +98,7 @@ MainWindow::MainWindow(std::span<const PageKind> pages, JobRunner& runner)
 
     resize(1280, 720);
     restoreGeometry(QSettings().value("window/geometry").toByteArray());
-    showPage(0);
+    m_tabs->showKind(0);
     connect(&runner, &JobRunner::changed, this, &MainWindow::noticeNextTry);
 }
 
@@ -100,31 +106,40 @@ MainWindow::~MainWindow() {
     listenForIdleDeath({});
 }
 
-Page& MainWindow::page(int index) {
-    if (m_made[index] != nullptr) {
-        return *m_made[index];
-    }
-    const PageKind& kind = m_kinds[index];
-    Page* added = m_made[index] = kind.make(m_runner);
-    m_pages->addWidget(added);
-    QSettings settings;
-    settings.beginGroup(kind.id);
-    added->restoreState(settings);
-
+void MainWindow::connectPage(Page* added) {
     connect(added, &Page::changed, this, &MainWindow::refreshHeader);
     connect(added, &Page::pointedAt, m_status, &StatusBar::showReadout);
     connect(added, &Page::focused, this, [this, added](const Focus& focus) { shareFocus(*added, focus); });
     connect(added, &Page::stepChosen, this, &MainWindow::shareStep);
     connect(added, &Page::openRequested, this, &MainWindow::open);
+    connect(added, &Page::documentRequested, this,
+            [this](const Document& document) { openDocuments({document}); });
+    connect(added, &Page::givenFilesReady, this, [this](const Document& document) {
+        enqueue({.sources = qtStrings(document.filesAs(Document::kGiven)),
+                 .pageId = QString::fromStdString(document.page),
+                 .place = Opening::Apart});
+    });
     connect(added, &Page::libTorchRequested, this, [this, added] { fetchLibTorchFor(*added); });
     connect(added, &Page::browseRequested, m_header, &HeaderBar::browse);
     connect(added, &Page::exportRequested, m_header, &HeaderBar::askWhereToExport);
-    connect(added, &Page::stateChanged, this, &MainWindow::saveSettings);
     connect(added, &Page::opened, this, [this, added](const QStringList& sources) {
         m_latestCheckpoint = added->files().checkpoints.isEmpty() ? m_latestCheckpoint : sources.front();
-        addRecentFiles(sources);
+        if (const QStringList named = added->namedFiles();
+            std::exchange(m_announced[added], named) != named) {
+            addRecentEntry({named, m_tabs->documentOf(*added)});
+        }
     });
-    return *added;
+}
+
+void MainWindow::forgetPage(Page* closing) {
+    closing->disconnect(this);
+    if (closing->files().checkpoints.contains(m_latestCheckpoint)) {
+        m_latestCheckpoint.clear(); // or it would come straight back
+    }
+    m_atChosenStep.erase(closing);
+    m_knowFocus.erase(closing);
+    m_awaitingLibTorch.erase(closing);
+    m_announced.erase(closing);
 }
 
 /// New work starts another engine, so the banner about the last one no longer holds.
@@ -139,10 +154,27 @@ void MainWindow::noticeNextTry() {
 
 void MainWindow::addShortcuts() {
     addAction(tr("Find"), QKeySequence::Find, this, [this] { currentPage().focusSearch(); });
-    addAction(tr("Reload"), Qt::Key_F5, this, [this] { currentPage().reload(); });
+    addAction(tr("Reload"), Qt::Key_F5, this, &MainWindow::reloadPage);
     addAction(tr("Open a copied file, path or hf: name"), QKeySequence::Paste, this,
               [this] { openUnordered(sourcesIn(QApplication::clipboard()->mimeData())); });
+    m_header->setWindowCommands(
+        {addAction(tr("New tab"), QKeySequence("Ctrl+T"), this,
+                   [this] {
+                       if (m_tabs->shownKind() > 0) {
+                           m_tabs->addEmpty(m_tabs->shownKind());
+                           m_tabs->showKind(m_tabs->shownKind());
+                       }
+                   }),
+         addAction(tr("Close this document"), QKeySequence("Ctrl+W"), m_tabs, &DocumentTabs::closeShown),
+         addAction(tr("Save a workspace…"), QKeySequence::Save, this, &MainWindow::saveWorkspace)});
+    addAction(tr("Next tab"), QKeySequence("Ctrl+PgDown"), this, [this] { m_tabs->showNeighbour(1); });
+    addAction(tr("Previous tab"), QKeySequence("Ctrl+PgUp"), this, [this] { m_tabs->showNeighbour(-1); });
     addAction(tr("Quit"), QKeySequence("Ctrl+Q"), this, &QWidget::close);
+}
+
+void MainWindow::reloadPage() {
+    Page& page = currentPage();
+    page.isRestoring() ? page.restore(page.document()) : page.reload();
 }
 
 void MainWindow::showCommands() {
@@ -154,28 +186,32 @@ void MainWindow::showCommands() {
 }
 
 Page& MainWindow::currentPage() const {
-    return *m_made[m_current];
+    return m_tabs->shownPage();
 }
 
 QString MainWindow::currentPageId() const {
-    return m_kinds[m_current].id;
+    return m_kinds[m_tabs->shownKind()].id;
+}
+
+int MainWindow::kindNamed(const QString& pageId) const {
+    const auto named =
+        std::ranges::find(m_kinds, pageId, [](const PageKind& kind) { return QString(kind.id); });
+    return named == m_kinds.end() ? -1 : static_cast<int>(named - m_kinds.begin());
 }
 
 int MainWindow::pageFor(const FileSet& files, const QString& pageId) {
-    if (!pageId.isEmpty()) {
-        const auto named =
-            std::ranges::find(m_kinds, pageId, [](const PageKind& kind) { return QString(kind.id); });
-        return named == m_kinds.end() ? m_current : static_cast<int>(named - m_kinds.begin());
+    if (kindNamed(pageId) >= 0) {
+        return kindNamed(pageId);
     }
     if (files.all().isEmpty() || currentPage().accepts(files)) {
-        return m_current;
+        return m_tabs->shownKind();
     }
     for (int index = 0; index < std::ssize(m_kinds); ++index) {
-        if (page(index).accepts(files)) {
+        if (m_tabs->pageOf(index).accepts(files)) {
             return index;
         }
     }
-    return m_current;
+    return m_tabs->shownKind();
 }
 
 void MainWindow::open(const QStringList& sources, const QString& pageId) {
@@ -186,23 +222,35 @@ void MainWindow::openUnordered(const QStringList& sources, const QString& pageId
     enqueue({sources, pageId, /*isOrderChance=*/true});
 }
 
+void MainWindow::openApart(const QStringList& sources, const QString& pageId) {
+    enqueue({sources, pageId, /*isOrderChance=*/true, Opening::Apart});
+}
+
 /// In turn, since a photo may be dropped just after its model, and goes where that went.
 void MainWindow::enqueue(Opening opening) {
+    const bool hadSources = !opening.sources.isEmpty();
+    for (const QString& source : std::exchange(opening.sources, {})) {
+        isWorkspaceName(source.toStdString()) ? openWorkspace(source) : opening.sources.append(source);
+    }
     if (opening.sources.isEmpty()) {
-        showPage(pageFor({}, opening.pageId));
+        if (!hadSources || !opening.pageId.isEmpty()) {
+            m_tabs->showKind(pageFor({}, opening.pageId));
+        }
         return;
     }
     m_openings.push_back(std::move(opening));
-    if (!m_identifying.isRunning()) {
+    if (m_openings.size() == 1) {
         identifyNext();
     }
 }
 
 void MainWindow::identifyNext() {
     const Page& current = currentPage();
-    const IdentifyOptions options{.hasModel = current.runsModel() && !current.files().checkpoints.isEmpty(),
-                                  .isOrderChance = m_openings.front().isOrderChance};
-    m_identifying.start([sources = stdStrings(m_openings.front().sources),
+    const Opening& next = m_openings.front();
+    const IdentifyOptions options{.hasModel = next.place != Opening::Apart && current.runsModel() &&
+                                              !current.files().checkpoints.isEmpty(),
+                                  .isOrderChance = next.isOrderChance};
+    m_identifying.start([sources = stdStrings(next.sources),
                          options](const Progress& progress) { return identify(sources, options, progress); },
                         [this](const Identified& identified) {
                             route(identified, m_openings.front());
@@ -214,20 +262,26 @@ void MainWindow::identifyNext() {
 }
 
 void MainWindow::route(const Identified& identified, const Opening& opening) {
+    const int before = m_tabs->shownKind();
+    if (opening.place == Opening::Apart) {
+        m_tabs->showKind(0); // the page on show would lay claim to them
+    }
     const Page& current = currentPage();
     FileSet files = fileSetOf(identified);
     const QString job = current.claims(files) ? currentPageId() : QString::fromStdString(identified.job);
     const int index = pageFor(files, opening.pageId.isEmpty() ? job : opening.pageId);
     // A photo dropped on an open checkpoint is meant for that model.
-    if (files.checkpoints.isEmpty() && !files.pictures.isEmpty() && &page(index) != &current) {
+    if (files.checkpoints.isEmpty() && !files.pictures.isEmpty() && index != m_tabs->shownKind()) {
         files.checkpoints = current.files().checkpoints.mid(0, 1);
     }
-    if (opening.showsPage) {
-        showPage(index);
-    }
-    if (!files.all().isEmpty()) {
-        m_atChosenStep.insert(&page(index));
-        page(index).open(files);
+    Page* target = files.all().isEmpty() ? nullptr
+                   : opening.place == Opening::InPlace
+                       ? &m_tabs->pageOf(index)
+                       : m_tabs->pageToOpen(index, files, opening.place == Opening::WhereItFits);
+    m_tabs->showKind(opening.showsPage ? index : before);
+    if (target != nullptr) {
+        m_atChosenStep.insert(target);
+        target->open(files);
     }
 }
 
@@ -249,17 +303,22 @@ void MainWindow::choosePage(int index) {
     for (Opening& opening : m_openings) {
         opening.showsPage = false;
     }
-    showPage(index);
+    m_tabs->showKind(index);
+    Page& chosen = currentPage();
     const FileSet latest{.checkpoints = {m_latestCheckpoint}, .isCarriedOver = true};
-    if (!m_latestCheckpoint.isEmpty() && page(index).files().checkpoints.isEmpty() &&
-        page(index).accepts(latest)) {
-        page(index).open(latest);
+    if (chosen.isRestoring()) {
+        return;
     }
-    const FileSet shownFiles = page(index).files();
-    if (m_atChosenStep.insert(&page(index)).second && shownFiles.checkpoints.size() == 1 &&
+    if (!m_latestCheckpoint.isEmpty() && chosen.files().checkpoints.isEmpty() && chosen.accepts(latest)) {
+        chosen.open(latest);
+    }
+    const FileSet shownFiles = chosen.files();
+    if (m_atChosenStep.insert(&chosen).second && shownFiles.checkpoints.size() == 1 &&
         shownFiles.checkpoints.front() != m_chosenStep &&
         m_runCheckpoints.contains(shownFiles.checkpoints.front())) {
-        open(QStringList{m_chosenStep} + shownFiles.pictures + shownFiles.texts, currentPageId());
+        enqueue({.sources = QStringList{m_chosenStep} + shownFiles.pictures + shownFiles.texts,
+                 .pageId = currentPageId(),
+                 .place = Opening::InPlace});
     }
 }
 
@@ -280,25 +339,21 @@ void MainWindow::shareFocus(const Page& origin, Focus focus) {
     m_knowFocus = {&origin};
 }
 
-void MainWindow::showPage(int index) {
-    if (index != m_current && m_pages->isAncestorOf(focusWidget())) {
-        setFocus(); // or the focus would pass to the rail's first button
-    }
-    m_pages->setCurrentWidget(&page(m_current = index));
-    if (!m_focus.model.isEmpty() && m_knowFocus.insert(&page(index)).second) {
-        page(index).follow(m_focus);
+void MainWindow::followShownPage() {
+    Page& shownPage = currentPage();
+    if (!m_focus.model.isEmpty() && m_knowFocus.insert(&shownPage).second && !shownPage.isRestoring()) {
+        shownPage.follow(m_focus);
         m_focus.asksForCam = false;
     }
-    m_rail->setCurrent(index);
+    m_rail->setCurrent(m_tabs->shownKind());
     m_status->showReadout({});
     refreshHeader();
 }
 
 void MainWindow::refreshHeader() {
-    m_header->showPage(currentPage(), m_kinds[m_current].title);
-    const QString files = recentTitle(currentPage().files().all());
-    setWindowTitle(files.isEmpty() ? "tensorloupe"
-                                   : QString(files).replace("[*]", "[*][*]") + " – tensorloupe");
+    m_header->showPage(currentPage(), m_kinds[m_tabs->shownKind()].title);
+    QString title = currentPage().title();
+    setWindowTitle(title.isEmpty() ? "tensorloupe" : title.replace("[*]", "[*][*]") + " – tensorloupe");
 }
 
 void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
@@ -307,7 +362,7 @@ void MainWindow::dragEnterEvent(QDragEnterEvent* event) {
         event->setDropAction(Qt::CopyAction);
         event->accept();
         m_dropVeil->setGeometry(
-            m_pages->rect().translated(m_pages->mapTo(this, QPoint())).adjusted(8, 8, -8, -8));
+            m_tabs->rect().translated(m_tabs->mapTo(this, QPoint())).adjusted(8, 8, -8, -8));
         m_dropVeil->raise();
         m_dropVeil->show();
     }
@@ -325,6 +380,9 @@ void MainWindow::dropEvent(QDropEvent* event) {
 }
 
 void MainWindow::closeEvent(QCloseEvent* /*event*/) {
+    m_keeping.stop();
+    keepSession();
+    m_tabs->updateRecentEntries();
     saveSettings();
 }
 
@@ -332,13 +390,7 @@ void MainWindow::saveSettings() const {
     QSettings settings;
     settings.setValue("version", kSettingsVersion);
     settings.setValue("window/geometry", saveGeometry());
-    for (int index = 0; index < std::ssize(m_kinds); ++index) {
-        settings.beginGroup(m_kinds[index].id);
-        if (m_made[index] != nullptr) {
-            m_made[index]->saveState(settings);
-        }
-        settings.endGroup();
-    }
+    m_tabs->savePreferences();
 }
 
 } // namespace loupe

@@ -2,7 +2,9 @@
 
 #include "ui/shell/job_runner.h"
 #include "ui/shell/page.h"
+#include "ui/shell/session_file.h"
 
+#include <QTimer>
 #include <QWidget>
 
 #include <deque>
@@ -10,10 +12,10 @@
 #include <span>
 
 class QMimeData;
-class QStackedWidget;
 
 namespace loupe {
 
+class DocumentTabs;
 class HeaderBar;
 class PageRail;
 class StatusBar;
@@ -29,6 +31,11 @@ public:
     void open(const QStringList& sources, const QString& pageId = {});
     /// For files that were dropped, picked or globbed, whose order says nothing.
     void openUnordered(const QStringList& sources, const QString& pageId = {});
+    /// For files from the desktop, a terminal or Python, which join no document that is open.
+    void openApart(const QStringList& sources, const QString& pageId = {});
+    /// Brings the last session's documents back, and keeps the open ones from now on.
+    void continueSession(bool showsLast);
+    std::vector<Document> documents() const;
     Page& currentPage() const;
     QString currentPageId() const;
 
@@ -43,6 +50,7 @@ private:
         QStringList sources;
         QString pageId;
         bool isOrderChance = false;
+        enum Place { WhereItFits, Apart, InPlace } place = WhereItFits;
         bool showsPage = true; ///< unless the user has chosen one since
     };
 
@@ -52,12 +60,19 @@ private:
     void fetchLibTorchFor(Page& waiting);
     void noticeNextTry();
     void saveSettings() const;
+    void keepSession();
+    void saveWorkspace();
+    void openWorkspace(const QString& path);
+    void openDocuments(const std::vector<Document>& documents);
+    void reloadPage();
     void addShortcuts();
     void showCommands();
-    /// Made when first needed, so that the window opens sooner.
-    Page& page(int index);
+    void connectPage(Page* added);
+    void forgetPage(Page* closing);
+    void followShownPage();
+    /// -1 if there is none.
+    int kindNamed(const QString& pageId) const;
     int pageFor(const FileSet& files, const QString& pageId);
-    void showPage(int index);
     void shareFocus(const Page& origin, Focus focus);
     void choosePage(int index);
     void shareStep(const QString& checkpoint, const QStringList& allOfRun);
@@ -65,12 +80,10 @@ private:
 
     std::span<const PageKind> m_kinds;
     JobRunner& m_runner;
-    std::vector<Page*> m_made;
-    int m_current = 0;
     bool m_wasBusy = false;
     PageRail* m_rail;
     HeaderBar* m_header;
-    QStackedWidget* m_pages;
+    DocumentTabs* m_tabs;
     StatusBar* m_status;
     QWidget* m_dropVeil;
     QString m_latestCheckpoint;
@@ -83,6 +96,10 @@ private:
     Job m_identifying;
     std::set<Page*> m_awaitingLibTorch;
     Job m_fetching;
+    std::optional<SessionFile> m_session;
+    QTimer m_keeping;
+    QString m_workspace = "work.loupe"; ///< the last that was opened
+    std::map<const Page*, QStringList> m_announced;
 };
 
 } // namespace loupe

@@ -2,6 +2,7 @@
 
 #include "core/base/file.h"
 #include "core/jobs/options.h"
+#include "core/jobs/workspace/document.h"
 #include "ui/shell/export.h"
 #include "ui/shell/file_set.h"
 #include "ui/shell/focus.h"
@@ -33,6 +34,10 @@ public:
     virtual void open(const FileSet& /*files*/) {}
     /// What it has open, or is opening.
     virtual FileSet files() const { return {}; }
+    /// The files that it goes by, in its tab and among the recent ones.
+    virtual QStringList namedFiles() const { return files().all(); }
+    /// Whether open() would put these in the place of its work. They then get a tab of their own.
+    virtual bool wouldReplace(const FileSet& /*files*/) const { return true; }
     /// Whether its files are a model and what is shown to it.
     virtual bool runsModel() const { return false; }
     virtual void reload() {}
@@ -50,6 +55,14 @@ public:
     /// The subcommand and arguments that give the result on show; empty if there is none.
     virtual CommandLine commandLine() const { return {}; }
 
+    /// All that restore() needs, but for the page's id. Until a restored one has opened, it is that one.
+    Document document() const;
+    QString title() const;
+    /// For a new page. It asks first about missing files, downloads and code.
+    void restore(Document document);
+    bool isRestoring() const { return m_restoring.has_value(); }
+
+    /// The user's preferences, which outlast the documents.
     virtual void saveState(QSettings& /*settings*/) const {}
     virtual void restoreState(const QSettings& /*settings*/) {}
 
@@ -62,8 +75,6 @@ public:
 signals:
     /// Its files, exports or command line changed.
     void changed();
-    /// Something that saveState() keeps has changed, and must outlast a crash.
-    void stateChanged();
     /// These opened without error, and belong in the recent files.
     void opened(const QStringList& sources);
     /// What is under the pointer; empty when nothing is.
@@ -73,11 +84,22 @@ signals:
     /// One of a run's checkpoints, for each page that has another of them open.
     void stepChosen(const QString& checkpoint, const QStringList& allOfRun);
     void openRequested(const QStringList& sources, const QString& pageId = {});
+    void documentRequested(const loupe::Document& document);
+    /// Nothing more stands in the way of a document's given files.
+    void givenFilesReady(const loupe::Document& document);
+    void relocated(const std::string& missing, const std::string& found);
     void browseRequested();
     void libTorchRequested();
     void exportRequested(const loupe::Export& what);
 
 protected:
+    /// Its files and options. The view is gathered from its widgets.
+    virtual Document describe() const { return {}; }
+    /// Starts the work. `agreed` has the module and the Python that the user let run.
+    virtual void resume(const Document& /*document*/, const ModelOptions& /*agreed*/) {}
+    /// To be called whenever there is a whole result. The first after resume() gets the document's view.
+    void finishRestoring();
+
     /// Lays the page out below its banners.
     void setContent(QWidget* content);
     /// Above the banners, so that they do not move it as they come and go.
@@ -95,10 +117,17 @@ protected:
     void offerReload(const Path& file);
 
 private:
+    void askForMissing(const std::vector<std::string>& missing);
+    void askToDownload(const std::vector<std::string>& names);
+    void askToRun(const std::string& module);
+    void resumeOrReport(const ModelOptions& agreed);
+
     Banner* m_errors;
     Banner* m_warnings;
     std::vector<std::string> m_warned;
     QStringList m_announced;
+    std::optional<Document> m_restoring;
+    bool m_hasResumed = false;
 };
 
 struct PageKind {

@@ -1,15 +1,26 @@
 #pragma once
 
+#include "core/jobs/workspace/document.h"
+
 #include <QList>
 #include <QStringList>
 
 namespace loupe {
 
-/// Newest first. Each is the files that were open together, such as a model and its picture.
-QList<QStringList> recentFiles();
-void addRecentFiles(const QStringList& sources);
-void clearRecentFiles();
+struct RecentEntry {
+    QStringList files; ///< that were open together, such as a model and its picture
+    Document document; ///< as it was last seen
+};
+
+/// Newest first.
+QList<RecentEntry> recentEntries();
+/// Puts it first, in the place of the entry that it has grown from.
+void addRecentEntry(const RecentEntry& entry);
+/// Only if it is among them.
+void updateRecentEntry(const RecentEntry& entry);
+void clearRecentEntries();
 
 QString recentTitle(const QStringList& sources);
+QString titleOf(const Document& document);
 
 } // namespace loupe

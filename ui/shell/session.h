@@ -73,6 +73,8 @@ public:
     const Request& request() const { return m_wanted.request; }
     const Result& result() const { return m_result; }
     bool isRunning() const { return m_work.isRunning(); }
+    /// The last request has its whole result: it is not running, and did not throw or get cancelled.
+    bool isSettled() const { return m_hasResult && !isRunning() && !m_takenBack; }
 
 protected:
     // Both come before changed().

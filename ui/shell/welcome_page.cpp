@@ -4,6 +4,7 @@
 #include "ui/shell/samples.h"
 #include "ui/widgets/empty_state.h"
 #include "ui/widgets/parts.h"
+#include "ui/widgets/theme.h"
 
 #include <QGridLayout>
 #include <QImage>
@@ -58,7 +59,7 @@ WelcomePage::WelcomePage(JobRunner& /*runner*/)
     m_recent->setCursor(Qt::PointingHandCursor);
     const auto reopen = [this](const QListWidgetItem* item) {
         if (isVisible()) { // a click also activates, in some desktop styles
-            emit openRequested(item->data(Qt::UserRole).toStringList());
+            emit documentRequested(Document(m_entries.at(m_recent->row(item)).document));
         }
     };
     connect(m_recent, &QListWidget::itemClicked, this, reopen);
@@ -115,10 +116,12 @@ QLayout* WelcomePage::makeSampleCards() {
 
 void WelcomePage::reload() {
     m_recent->clear();
-    for (const QStringList& sources : recentFiles()) {
-        auto* item = new QListWidgetItem(recentTitle(sources), m_recent);
-        item->setData(Qt::UserRole, sources);
-        item->setToolTip(plainToolTip(sources.join('\n')));
+    m_entries = recentEntries();
+    for (const RecentEntry& entry : std::as_const(m_entries)) {
+        auto* item = new QListWidgetItem(
+            themedIcon(entry.document.page.empty() ? "open" : entry.document.page.c_str()),
+            recentTitle(entry.files), m_recent);
+        item->setToolTip(plainToolTip(entry.files.join('\n')));
         item->setSizeHint({0, kRecentRowHeight});
     }
     m_recent->setFixedHeight(m_recent->count() * kRecentRowHeight + 2);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ui/shell/page.h"
+#include "ui/shell/recent_files.h"
 
 class QListWidget;
 
@@ -20,6 +21,7 @@ private:
     QWidget* makeDropZone();
     QLayout* makeSampleCards();
 
+    QList<RecentEntry> m_entries;
     QListWidget* m_recent;
     QWidget* m_recentSection;
 };

@@ -1,5 +1,6 @@
 #include "ui/tagging/lattice_view.h"
 
+#include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
@@ -21,6 +22,8 @@ LatticeView::LatticeView(TaggingFocus& focus)
     m_values->addItems({tr("Marginals"), tr("Emissions")});
     setLayout(
         column({row({m_values, m_allTags, Grow{m_verdict}, m_unpin}, 10, {12, 6, 12, 0}), Grow{m_grid}}, 0));
+    keepChoice(m_values, "lattice-values");
+    keepChoice(m_allTags, "shows-unlikely-tags");
     connect(&focus, &TaggingFocus::sentenceChanged, this, &LatticeView::refresh);
     connect(m_values, &QComboBox::activated, this, &LatticeView::refresh);
     connect(m_allTags, &QCheckBox::toggled, this, &LatticeView::refresh);

@@ -1,6 +1,7 @@
 #include "ui/tagging/tagged_list.h"
 
 #include "core/base/text.h"
+#include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
@@ -22,6 +23,9 @@ TaggedList::TaggedList(TaggingFocus& focus)
         box->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Fixed);
         connect(box, &QComboBox::activated, this, &TaggedList::applyChoices);
     }
+    keepChoice(m_kinds, "show");
+    keepChoice(m_types, "type");
+    m_search->keepAs("search");
     m_count->setMinimumHeight(28);
     setLayout(
         column({column({row({Grow{m_kinds}, Grow{m_types}}, 6), m_search, row({Grow{m_count}, m_clear})}, 6,

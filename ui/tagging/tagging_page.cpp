@@ -1,6 +1,7 @@
 #include "ui/tagging/tagging_page.h"
 
 #include "core/base/text.h"
+#include "core/jobs/workspace/stored_options.h"
 #include "core/tagging/exports.h"
 #include "ui/shell/samples.h"
 #include "ui/tagging/span_view.h"
@@ -8,6 +9,7 @@
 #include "ui/tagging/tagging_matrices.h"
 #include "ui/tagging/type_chart.h"
 #include "ui/widgets/banner.h"
+#include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
 
 #include <QSplitter>
@@ -19,6 +21,16 @@ enum TaggingTab { LatticeTab, TypesTab, ConfusionTab, TransitionsTab };
 
 QWidget* captioned(QWidget* view, const QString& caption) {
     return framed(column({row({makeParagraph(caption, "note")}, 0, {12, 6, 12, 0}), Grow{view}}, 0), "panel");
+}
+
+void bindTaggerDocument(TaggingRequest& request, OptionTable& table) {
+    kTagRun.bindOptions(request, table);
+    table.text("--typed", request.typed, "TEXT", "");
+}
+
+void bindSystemsDocument(TaggingRequest& request, OptionTable& table) {
+    kTagScore.bindOptions(request, table);
+    table.number("--shown-system", request.shownSystem, 0, INT32_MAX, "");
 }
 
 } // namespace
@@ -33,6 +45,7 @@ TaggingPage::TaggingPage(JobRunner& runner)
     m_centre->addWidget(m_placeholder);
     m_centre->addWidget(makeViews());
     setContent(makeSplitter("tagging", Qt::Horizontal, {m_sources, m_centre}, {245, 945}, 1));
+    keepSelection();
     offerToStart(*m_placeholder, sampleFor("tagging"));
     connect(&m_session, &TaggingSession::changed, this, &TaggingPage::refresh);
     connect(&m_session, &TaggingSession::failed, this, &Page::showFailure);
@@ -139,6 +152,9 @@ void TaggingPage::refresh() {
     }
     warnOf(result.allWarnings);
     m_watcher.watch(inputs());
+    if (m_session.isSettled()) {
+        finishRestoring();
+    }
     if (!result.failure) {
         announce(files().all());
     }
@@ -205,6 +221,58 @@ CommandLine TaggingPage::commandLine() const {
     const ShownTagging& result = m_session.result();
     const bool hasNothingToScore = !result.request.systems.empty() && !result.systems;
     return hasNothingToScore ? CommandLine() : commandLineOf(result.request);
+}
+
+/// One file is most often a second system, the gold tags, or what the scores lack.
+bool TaggingPage::wouldReplace(const FileSet& files) const {
+    const TaggingRequest& open = m_session.request();
+    const QStringList sources = files.all();
+    if (files.countOf(sources, &FileFacts::hasTagScores) > 0) {
+        return !open.scores.empty() || !open.systems.empty();
+    }
+    return !open.systems.empty() && files.countOf(sources, &FileFacts::hasTags) > 1;
+}
+
+Document TaggingPage::describe() const {
+    const TaggingRequest& request = m_session.request();
+    const auto bind = !request.model.empty()   ? bindTaggerDocument
+                      : request.scores.empty() ? bindSystemsDocument
+                                               : kTagDecode.bindOptions;
+    return request.sources().empty() ? Document() : documentOf(bind, request);
+}
+
+void TaggingPage::resume(const Document& document, const ModelOptions& /*agreed*/) {
+    const bool hasSystems = document.files.contains("file") || document.files.contains("gold");
+    const auto bind = document.files.contains("scores") ? kTagDecode.bindOptions
+                      : hasSystems                      ? bindSystemsDocument
+                                                        : bindTaggerDocument;
+    TaggingRequest stored = requestIn(document, bind);
+    const std::size_t systems = std::max(stored.systems.size() + stored.scoredModels.size(), std::size_t{1});
+    stored.shownSystem = std::min(stored.shownSystem, systems - 1);
+    m_session.forgetFiles();
+    m_session.change([&](TaggingRequest& request) { request = stored; });
+}
+
+void TaggingPage::keepSelection() {
+    keepChoice(m_tabs, "tab");
+    keepChoice(
+        this, "sentence", [this] { return m_focus.sentence() < 0 ? Json() : Json(m_focus.sentence()); },
+        [this](const Json& sentence) {
+            if (std::ranges::binary_search(m_focus.listed(), sentence.get<std::int64_t>())) {
+                m_focus.choose(sentence);
+                m_focus.setFilter(m_focus.filter(), m_focus.origin()); // which marks it in the list
+            }
+        });
+    keepChoice(
+        this, "pins", [this] { return m_focus.pins().empty() ? Json() : Json(m_focus.pins()); },
+        [this](const Json& pins) {
+            for (const auto& [step, tag] : pins.get<Pins>()) {
+                if (!m_focus.lattice().paths.empty() && step >= 0 && step < std::ssize(m_focus.path()) &&
+                    std::cmp_less(tag, m_focus.tagged().tags.size())) {
+                    m_focus.togglePin(step, tag);
+                }
+            }
+        });
 }
 
 } // namespace loupe

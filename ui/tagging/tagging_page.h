@@ -28,6 +28,7 @@ public:
     void open(const FileSet& files) override { m_session.open(files.all()); }
     FileSet files() const override { return {.texts = qtStrings(m_session.result().request.sources())}; }
     void reload() override { m_session.reload(); }
+    bool wouldReplace(const FileSet& files) const override;
     void retry() override;
     void focusSearch() override { m_list->focusSearch(); }
     std::vector<Export> exports() const override;
@@ -35,8 +36,13 @@ public:
     CommandLine commandLine() const override;
     void showFailure(const Error& error) override;
 
+protected:
+    Document describe() const override;
+    void resume(const Document& document, const ModelOptions& agreed) override;
+
 private:
     QWidget* makeViews();
+    void keepSelection();
     void refresh();
     void showScores(const TaggingReview& review);
 

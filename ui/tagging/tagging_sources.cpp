@@ -48,8 +48,10 @@ QWidget* TaggingSources::makeTyping() {
         });
     });
     QWidget* typing = framed(column({makeLabel(tr("TEXT"), "section"), Grow{editor}}, 4, {0, 0, 0, 6}));
-    connect(&m_session, &TaggingSession::changed, typing,
-            [this, typing] { typing->setVisible(!m_session.request().model.empty()); });
+    connect(&m_session, &TaggingSession::changed, typing, [this, typing, editor] {
+        typing->setVisible(!m_session.request().model.empty());
+        fillIfUntouched(*editor, QString::fromStdString(m_session.request().typed));
+    });
     return typing;
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/tensor/derived.h"
 #include "core/tensor/read_values.h"
+#include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
@@ -43,6 +44,7 @@ TensorPane::TensorPane(JobRunner& runner)
         framed(column({row({Grow{framed(column({m_title, m_type}, 2))}, m_side}), m_figures, m_findings}, 4,
                       {14, 10, 8, 2}),
                "panel");
+    keepChoice(m_side, "side");
     m_states->addWidget(m_message);
     m_states->addWidget(m_views);
     setLayout(column({m_heading, Grow{m_states}}, 0));

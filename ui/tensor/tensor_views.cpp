@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/tensor/read_values.h"
+#include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
@@ -38,6 +39,8 @@ TensorViews::TensorViews(JobRunner& runner)
     views->addWidget(framed(column({m_heatMap}, 0, {14, 0, 14, 0})));
     views->addWidget(m_table);
     connect(m_tabs, &QTabBar::currentChanged, views, &QStackedWidget::setCurrentIndex);
+    keepChoice(m_tabs, "tensor-view");
+    keepChoice(m_scale, "scale");
     m_picker->setSizePolicy(QSizePolicy::Ignored, QSizePolicy::Preferred);
     setLayout(
         column({framed(row({m_tabs, Stretch{}, m_scale, m_range, makeToolButton(fit, Qt::ToolButtonIconOnly)},

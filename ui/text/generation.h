@@ -7,6 +7,9 @@
 
 namespace loupe {
 
+inline constexpr int kMostGeneratedTokens = 100'000;
+inline constexpr int kMostGenerationBeams = 256;
+
 struct GenerationRequest {
     QStringList models;
     QString inputs;

@@ -21,7 +21,11 @@ QSpinBox* makeSearchSetting(Generation& generation, const QString& name,
     box->setKeyboardTracking(false);
     box->setRange(0, most);
     box->setSpecialValueText(QObject::tr("the model's"));
-    box->setValue(static_cast<int>(generation.request().options.*option));
+    QObject::connect(&generation, &Generation::changed, box, [&generation, box, option] {
+        if (const QSignalBlocker quiet(box); box->value() != generation.request().options.*option) {
+            box->setValue(static_cast<int>(generation.request().options.*option));
+        }
+    });
     QObject::connect(box, &QSpinBox::valueChanged, &generation, [&generation, option](int value) {
         generation.change([&](GenerationRequest& request) { request.options.*option = value; });
     });
@@ -66,6 +70,10 @@ QWidget* makeGenerationPanel(Generation& generation) {
         if (!models->isModified()) {
             models->setText(request.models.join("; "));
         }
+        if (!prefix->isModified()) {
+            prefix->setText(QString::fromStdString(request.options.prefix));
+        }
+        chat->setChecked(request.chat.isChat);
         inputs->setText(
             QObject::tr("Inputs: %1")
                 .arg(request.inputs.isEmpty() ? QObject::tr("drop a file") : shortName(request.inputs)));
@@ -75,14 +83,15 @@ QWidget* makeGenerationPanel(Generation& generation) {
     };
     QObject::connect(&generation, &Generation::changed, models, refresh);
     refresh();
-    return framed(column({withCaption(models), row({Grow{framed(column({inputs, references}, 2))}, swap}),
-                          withCaption(prefix), chat,
-                          row({withCaption(makeSearchSetting(generation, QObject::tr("Most new tokens"),
-                                                             &GenerationOptions::maxTokens, 100'000)),
-                               withCaption(makeSearchSetting(generation, QObject::tr("Beams"),
-                                                             &GenerationOptions::beams, 256))}),
-                          Stretch{}},
-                         8, {12, 8, 12, 8}));
+    return framed(
+        column({withCaption(models), row({Grow{framed(column({inputs, references}, 2))}, swap}),
+                withCaption(prefix), chat,
+                row({withCaption(makeSearchSetting(generation, QObject::tr("Most new tokens"),
+                                                   &GenerationOptions::maxTokens, kMostGeneratedTokens)),
+                     withCaption(makeSearchSetting(generation, QObject::tr("Beams"),
+                                                   &GenerationOptions::beams, kMostGenerationBeams))}),
+                Stretch{}},
+               8, {12, 8, 12, 8}));
 }
 
 } // namespace loupe

@@ -1,6 +1,7 @@
 #include "ui/text/group_table.h"
 
 #include "core/text/report/score_tables.h"
+#include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
 
 namespace loupe {
@@ -19,6 +20,7 @@ GroupTable::GroupTable(TextExplorer& explorer, JobRunner& runner)
     setLayout(column(
         {row({makeLabel(tr("Group by"), "muted"), Grow{m_field}}, 8, {12, 6, 8, 6}), Grow{m_table}}, 0));
     hide();
+    keepChoice(m_field, "group-by");
     connect(&explorer, &TextExplorer::listed, this, &GroupTable::follow);
     connect(&explorer, &TextExplorer::focused, this,
             [this] { m_comparison == m_explorer.comparison() ? showGroups() : follow(); });

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "ui/text/sentence_model.h"
 #include "ui/widgets/filter_box.h"
+#include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
@@ -30,10 +31,39 @@ SentenceList::SentenceList(TextExplorer& explorer)
     m_search->setFixedWidth(136);
     setLayout(column(
         {row({Grow{m_summary}, m_showAll, m_search}, 4, {14, 6, 8, 2}), row({m_table}, 0, {6, 0, 0, 0})}, 0));
+    keepSelection();
     connect(m_search, &FilterBox::patternChanged, this,
             [this] { m_explorer.setSearch(m_search->pattern()); });
     connect(m_showAll, &QToolButton::triggered, this, [this] { m_explorer.setFilter({}); });
     connect(&explorer, &TextExplorer::listed, this, &SentenceList::refresh);
+}
+
+void SentenceList::keepSelection() {
+    static const std::vector<std::string> kSortKeys{"number", "score", "gap", "precision", "recall"};
+    m_search->keepAs("search");
+    keepChoice(
+        this, "sort",
+        [this] {
+            return (m_sorting.second ? "-" : "") + kSortKeys.at(static_cast<std::size_t>(m_sorting.first));
+        },
+        [this](const Json& stored) {
+            const std::string name = stored;
+            const bool descends = name.starts_with('-');
+            const auto key = std::ranges::find(kSortKeys, name.substr(descends ? 1 : 0));
+            if (key != kSortKeys.end() && m_explorer.comparison() &&
+                (*key != "gap" || m_explorer.focus().rival)) {
+                m_sorting = {static_cast<SentenceKey>(key - kSortKeys.begin()), descends};
+                m_explorer.sortBy(m_sorting.first, descends);
+            }
+        });
+    keepChoice(
+        this, "sentence", [this] { return m_current ? Json(*m_current) : Json(); },
+        [this](const Json& segment) {
+            m_current = segment.get<std::uint32_t>();
+            if (m_explorer.comparison()) {
+                m_explorer.sortBy(m_sorting.first, m_sorting.second); // the new list keeps the current one
+            }
+        });
 }
 
 void SentenceList::setUpTable() {

@@ -28,6 +28,7 @@ signals:
 
 private:
     void setUpTable();
+    void keepSelection();
     void refresh();
     void copyRows() const;
 

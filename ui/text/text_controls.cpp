@@ -1,6 +1,7 @@
 #include "ui/text/text_controls.h"
 
 #include "ui/widgets/folding_row.h"
+#include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
@@ -41,11 +42,18 @@ TextControls::TextControls(TextSession& session, TextExplorer& explorer)
              m_tokenizer, options},
             6, {14, 0, 8, 0}))}));
 
+    keepChoice(m_system, "system");
+    keepChoice(m_rival, "against");
+    keepChoice(m_measure, "score");
+    keepChoice(m_order, "order");
     connect(m_system, &QComboBox::activated, &explorer, &TextExplorer::focusOnSystem);
     connect(m_rival, &QComboBox::activated, &explorer, &TextExplorer::focusOnRival);
     connect(m_measure, &QComboBox::activated, &explorer, &TextExplorer::focusOnMeasure);
-    connect(m_order, &QTabBar::currentChanged, &explorer,
-            [&explorer](int index) { explorer.focusOnOrder(index + 1); });
+    connect(m_order, &QTabBar::currentChanged, &explorer, [&explorer](int index) {
+        if (explorer.comparison()) {
+            explorer.focusOnOrder(index + 1);
+        }
+    });
     connect(m_tokenizer, &QComboBox::activated, this, [this](int index) {
         CompareOptions changed = m_session.options();
         changed.tokenizer = &tokenizerTable()[index];

@@ -21,7 +21,12 @@ QWidget* makeTypingPanel(TextSession& session) {
     };
     QObject::connect(reference, &QPlainTextEdit::textChanged, &session, pass);
     QObject::connect(candidate, &QPlainTextEdit::textChanged, &session, pass);
-    QObject::connect(byLine, &QCheckBox::toggled, &session, pass);
+    QObject::connect(byLine, &QCheckBox::clicked, &session, pass);
+    QObject::connect(&session, &TextSession::changed, byLine, [=, &session] {
+        fillIfUntouched(*reference, session.request().typed.reference);
+        fillIfUntouched(*candidate, session.request().typed.candidate);
+        byLine->setChecked(session.request().typed.byLine);
+    });
     return framed(column({makeLabel(QObject::tr("REFERENCE"), "section"), Grow{reference}, 4,
                           makeLabel(QObject::tr("CANDIDATE"), "section"), Grow{candidate}, 4, byLine},
                          4, {12, 10, 12, 10}));

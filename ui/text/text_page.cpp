@@ -9,6 +9,7 @@
 #include "ui/text/sentence_list.h"
 #include "ui/text/text_charts.h"
 #include "ui/text/text_controls.h"
+#include "ui/text/text_document.h"
 #include "ui/text/text_inputs.h"
 #include "ui/text/text_outputs.h"
 #include "ui/widgets/banner.h"
@@ -44,6 +45,8 @@ TextPage::TextPage(JobRunner& runner)
         m_watcher.watch(m_session.source() != TextSession::Source::Files ? std::vector<Path>()
                                                                          : this->inputs());
     });
+    connect(&m_session, &TextSession::changed, this, &TextPage::finishIfRestored);
+    connect(&m_explorer, &TextExplorer::listed, this, &TextPage::finishIfRestored);
     connect(&m_session, &TextSession::failed, this, &TextPage::showFailure);
     connect(&m_explorer, &TextExplorer::failed, this, &TextPage::showFailure);
     connect(&m_watcher, &FileWatcher::rewritten, this, &TextPage::offerReload);
@@ -216,6 +219,29 @@ CommandLine TextPage::commandLine() const {
         request.groupedBy = {m_groups->field().toStdString()};
     }
     return commandLineOf(kCompare, request);
+}
+
+bool TextPage::wouldReplace(const FileSet& files) const {
+    return files.all().size() > 1 && m_session.comparison() &&
+           m_session.source() != TextSession::Source::Typed;
+}
+
+Document TextPage::describe() const {
+    return documentOf(m_session);
+}
+
+void TextPage::resume(const Document& document, const ModelOptions& /*agreed*/) {
+    resumeIn(m_session, document);
+}
+
+/// Once the sentences are listed, as the chosen one is among them.
+void TextPage::finishIfRestored() {
+    const bool isListed = m_explorer.listing().comparison == m_session.comparison();
+    const bool awaitsModel =
+        m_session.source() == TextSession::Source::Generated && !m_session.generation().isSettled();
+    if (m_session.isSettled() && isListed && !awaitsModel) {
+        finishRestoring();
+    }
 }
 
 } // namespace loupe

@@ -27,6 +27,7 @@ public:
     void open(const FileSet& files) override;
     FileSet files() const override;
     void reload() override;
+    bool wouldReplace(const FileSet& files) const override;
     void retry() override;
     void showFailure(const Error& error) override;
     void focusSearch() override;
@@ -34,8 +35,13 @@ public:
     std::vector<Path> inputs() const override;
     CommandLine commandLine() const override;
 
+protected:
+    Document describe() const override;
+    void resume(const Document& document, const ModelOptions& agreed) override;
+
 private:
     QWidget* makeResults();
+    void finishIfRestored();
     void refresh();
     void announceScores(const Comparison& comparison);
 

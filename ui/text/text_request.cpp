@@ -14,12 +14,6 @@ namespace {
 /// About a second of resampling.
 constexpr std::size_t kMostSentencesTestedUnasked = 40'000;
 
-void readWithColumns(OpenText& text, const ColumnChoice& columns, const Progress& progress) {
-    text.file = readTextNamed(text.path.toStdString(), TextFormat::Auto, columns, progress);
-    text.readWith = columns;
-    text.isOutdated = false;
-}
-
 void assignRoles(std::vector<OpenText>& files, const ColumnChoice& columns) {
     std::vector<FileInRole> roles;
     for (const OpenText& each : files) {
@@ -94,6 +88,12 @@ bool isTestedNow(const TextRequest& request, const Comparison& comparison) {
 }
 
 } // namespace
+
+void readWithColumns(OpenText& text, const ColumnChoice& columns, const Progress& progress) {
+    text.file = readTextNamed(text.path.toStdString(), TextFormat::Auto, columns, progress);
+    text.readWith = columns;
+    text.isOutdated = false;
+}
 
 void addTextFiles(const QStringList& paths, TextRequest& request, const Progress& progress) {
     std::vector<OpenText> added;

@@ -44,6 +44,7 @@ struct TextResult {
     std::optional<Error> failure;
 };
 
+void readWithColumns(OpenText& text, const ColumnChoice& columns, const Progress& progress);
 /// Reads them, and gives each a role.
 void addTextFiles(const QStringList& paths, TextRequest& request, const Progress& progress);
 

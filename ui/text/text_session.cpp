@@ -35,6 +35,19 @@ void TextSession::openFiles(const QStringList& paths) {
     changeWithFiles(std::bind_front(addTextFiles, paths));
 }
 
+void TextSession::startOver(const TextRequest& request) {
+    m_isScoring = true;
+    if (request.source != Source::Files) {
+        return change([&](TextRequest& wanted) { wanted = request; });
+    }
+    changeWithFiles([request](TextRequest& wanted, const Progress& progress) {
+        wanted = request;
+        for (OpenText& each : wanted.files) {
+            readWithColumns(each, wanted.columns, progress);
+        }
+    });
+}
+
 void TextSession::removeFile(std::size_t index) {
     rescoreFiles([index](TextRequest& wanted) {
         wanted.files.erase(wanted.files.begin() + static_cast<std::ptrdiff_t>(index));

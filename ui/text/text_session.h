@@ -16,6 +16,8 @@ public:
 
     /// One file joins those that are open, and several replace them. If one cannot be read, nothing changes.
     void openFiles(const QStringList& paths);
+    /// Its files are yet to be read.
+    void startOver(const TextRequest& request);
     void removeFile(std::size_t index);
     void setRole(std::size_t index, TextRole role);
     void setColumns(const ColumnChoice& columns);

@@ -1,5 +1,6 @@
 #include "ui/widgets/filter_box.h"
 
+#include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
@@ -36,6 +37,18 @@ QString FilterBox::pattern() const {
         return QRegularExpression(text()).isValid() ? text() : QString();
     }
     return QRegularExpression::escape(text().trimmed());
+}
+
+void FilterBox::keepAs(const std::string& name) {
+    keepChoice(
+        this, name + "-is-regex", [this] { return m_regex->isChecked() ? Json(true) : Json(); },
+        [this](const Json& isOn) { m_regex->setChecked(isOn.get<bool>()); });
+    keepChoice(
+        this, name, [this] { return text().isEmpty() ? Json() : Json(text().toStdString()); },
+        [this](const Json& typed) {
+            setText(QString::fromStdString(typed.get<std::string>()));
+            settle();
+        });
 }
 
 void FilterBox::settle() {

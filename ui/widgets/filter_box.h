@@ -17,6 +17,8 @@ public:
     /// What was typed as a regular expression: escaped, unless the user asked for one. Empty if it is not
     /// valid.
     QString pattern() const;
+    /// In the document, as keepChoice() does.
+    void keepAs(const std::string& name);
     /// For Ctrl+F: typing then replaces the last search.
     void focusAll() {
         setFocus();

@@ -99,6 +99,13 @@ QPlainTextEdit* makeTextEditor(const QString& name, const QString& placeholder) 
     return editor;
 }
 
+void fillIfUntouched(QPlainTextEdit& editor, const QString& text) {
+    if (!text.isEmpty() && editor.document()->isEmpty() && !editor.document()->isUndoAvailable()) {
+        const QSignalBlocker quiet(editor);
+        editor.setPlainText(text);
+    }
+}
+
 QTabBar* makeTabBar(const QString& accessibleName, const QStringList& titles) {
     auto* tabs = new QTabBar;
     tabs->setAccessibleName(accessibleName);

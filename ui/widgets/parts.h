@@ -33,6 +33,8 @@ QLabel* makeParagraph(const QString& text = {}, const char* role = "muted");
 QToolButton* makeToolButton(QAction* action, Qt::ToolButtonStyle style = Qt::ToolButtonTextBesideIcon);
 QComboBox* makeComboBox(const QString& accessibleName);
 QPlainTextEdit* makeTextEditor(const QString& name, const QString& placeholder);
+/// Shows the text of a document that was opened again. It emits nothing, and leaves the user's typing alone.
+void fillIfUntouched(QPlainTextEdit& editor, const QString& text);
 /// `commit` is called when the user has changed the text, and presses Return or leaves.
 QLineEdit* makeCommittedField(const QString& name, const QString& placeholder,
                               const std::function<void(const QString&)>& commit);

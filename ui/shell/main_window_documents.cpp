@@ -1,0 +1,107 @@
+// The window's documents on disk: workspaces, and the session.
+#include "core/base/text.h"
+#include "core/jobs/workspace/workspace.h"
+#include "ui/shell/document_tabs.h"
+#include "ui/shell/header_bar.h"
+#include "ui/shell/main_window.h"
+#include "ui/shell/status_bar.h"
+#include "ui/shell/workspace_export.h"
+#include "ui/widgets/banner.h"
+
+#include <QFileInfo>
+
+namespace loupe {
+namespace {
+
+constexpr int kKeepSessionMs = 1000;
+/// Where given files wait while the user is asked about them.
+constexpr int kKindForGivenFiles = 1;
+
+} // namespace
+
+std::vector<Document> MainWindow::documents() const {
+    return m_tabs->documents();
+}
+
+void MainWindow::openDocuments(const std::vector<Document>& documents) {
+    const auto kindOf = [this](const Document& document) {
+        return document.page.empty() ? kKindForGivenFiles : kindNamed(QString::fromStdString(document.page));
+    };
+    for (const Document& document : documents) {
+        if (kindOf(document) < 1) {
+            return currentPage().errors().showError(
+                Error("no page for documents is named " + inQuotes(document.page), "Correct the workspace."));
+        }
+    }
+    const Document* toShow = nullptr;
+    for (const Document& document : documents) {
+        const bool needsNoAsking =
+            document.missingFiles().empty() && (document.mayDownload || document.hubNames().empty());
+        if (document.files.contains(Document::kGiven) && needsNoAsking) {
+            enqueue({.sources = qtStrings(document.filesAs(Document::kGiven)),
+                     .pageId = QString::fromStdString(document.page),
+                     .place = Opening::Apart});
+        } else {
+            m_tabs->add(kindOf(document), document);
+            toShow = toShow == nullptr || document.isCurrent ? &document : toShow;
+        }
+    }
+    if (toShow != nullptr) {
+        m_tabs->add(kindOf(*toShow), *toShow);
+        m_tabs->showKind(kindOf(*toShow));
+    }
+}
+
+void MainWindow::openWorkspace(const QString& path) {
+    try {
+        openDocuments(readWorkspace(path.toStdString()));
+        m_workspace = QFileInfo(path).absoluteFilePath();
+    } catch (const Error& error) {
+        currentPage().errors().showError(error);
+    }
+}
+
+void MainWindow::saveWorkspace() {
+    if (const std::vector<Document> open = documents(); open.empty()) {
+        m_status->showMessage(tr("Nothing is open, so there is no workspace to save"));
+    } else {
+        m_header->askWhereToExport(workspaceExport(open, m_workspace));
+    }
+}
+
+void MainWindow::continueSession(bool showsLast) {
+    try {
+        const std::vector<Document> last = m_session.emplace().read();
+        for (const Document& document : last) {
+            m_tabs->add(std::max(kindNamed(QString::fromStdString(document.page)), kKindForGivenFiles),
+                        document);
+        }
+        if (const auto current = std::ranges::find_if(last, &Document::isCurrent);
+            showsLast && current != last.end()) {
+            openDocuments({*current});
+        }
+    } catch (const Error& error) {
+        currentPage().errors().showError(error);
+    }
+    connect(&m_keeping, &QTimer::timeout, this, &MainWindow::keepSession);
+    m_keeping.start(kKeepSessionMs);
+    keepSession();
+}
+
+void MainWindow::keepSession() {
+    std::vector<Document> open = documents();
+    // If opening a document brings the program down, the next start must not open it unasked.
+    for (Document& document : open) {
+        document.isCurrent = document.isCurrent && !(m_keeping.isActive() && currentPage().isRestoring());
+    }
+    try {
+        if (m_session && m_session->keep(open)) {
+            m_tabs->updateRecentEntries();
+            saveSettings();
+        }
+    } catch (const Error& error) {
+        currentPage().warnings().showWarnings({"The session could not be saved: " + error.cause() + "."});
+    }
+}
+
+} // namespace loupe
