@@ -58,6 +58,10 @@ loupe_test(app test_main test_checkpoints test_downloads loupe_tokenizer Qt6::Gu
 set_tests_properties(saliency/engine_process PROPERTIES
   ENVIRONMENT_MODIFICATION "ASAN_OPTIONS=string_append::handle_segv=0")
 add_test(NAME python/user_code COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/python/user_code_test.py")
+add_test(NAME python/show COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/python/show_test.py" "$<TARGET_FILE:tensorloupe>")
+add_test(NAME python/wheel COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/python/wheel_test.py"
+  "${PROJECT_BINARY_DIR}" "${LibTorch_INCLUDE_DIR}/..")
+set_tests_properties(python/wheel app/install PROPERTIES RESOURCE_LOCK installing) # both write to the build
 foreach(name saliency generation tagging jobs)
   add_dependencies(test_${name} tensorloupe_engine)
 endforeach()

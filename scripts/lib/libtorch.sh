@@ -25,10 +25,19 @@ conda_tool() {
     return 1
 }
 
-# Prints where LibTorch comes from: named, conda or wheel. A finished download beats a new one.
+# Whether the folder has LibTorch of the minor version that the engine is linked with.
+fits_engine() {
+    [[ -e $1/lib/libtorch_cpu.so ]] &&
+        grep -qsF "\"${torch_version%.*}." "$1/include/torch/headeronly/version.h"
+}
+
+# Prints where LibTorch comes from: named, own, conda or wheel. A finished download beats a new one.
+# The Python package names its environment's own PyTorch.
 libtorch_route() {
     if [[ -n ${TENSORLOUPE_LIBTORCH:-} ]]; then
         echo named
+    elif [[ -n ${TENSORLOUPE_OWN_TORCH:-} ]] && fits_engine "$TENSORLOUPE_OWN_TORCH"; then
+        echo own
     elif [[ -e $conda_prefix/.complete ]]; then
         echo conda
     elif [[ ! -e $wheel_venv/.complete ]] && conda_tool >/dev/null; then
@@ -44,6 +53,9 @@ needs_download() {
 
 describe_download() {
     local licences="It has libraries that are not free software, which the manual lists under Licences."
+    if [[ -n ${TENSORLOUPE_OWN_TORCH:-} ]]; then
+        printf 'Your PyTorch is not %s, which the engine needs. ' "${torch_version%.*}"
+    fi
     if [[ $1 == conda ]]; then
         echo "LibTorch $torch_version from conda-forge is 260 MB to download, and takes 1.3 GB in $cache. $licences"
     else
@@ -80,6 +92,7 @@ provide_libtorch() {
                 "Name the folder that holds lib/, or unset it."
         libtorch=$(cd "$TENSORLOUPE_LIBTORCH" && pwd)
         ;;
+    own) libtorch=$TENSORLOUPE_OWN_TORCH ;;
     conda) libtorch=$conda_prefix ;;
     wheel) libtorch=$(echo "$wheel_venv"/lib/python3*/site-packages/torch) ;;
     esac
@@ -90,7 +103,7 @@ provide_venv() {
     local folder=$1
     shift
     [[ -e $folder/.complete ]] && return
-    python3 -m venv --clear "$folder" >&2 &&
+    "${TENSORLOUPE_LAUNCHING_PYTHON:-python3}" -m venv --clear "$folder" >&2 &&
         "$folder/bin/pip" install --no-cache-dir --progress-bar off --disable-pip-version-check "$@" >&2 &&
         touch "$folder/.complete"
 }

@@ -7,7 +7,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 source "$root/scripts/lib/libtorch.sh"
 
 build_packages=(
-    g++ cmake ninja-build ccache mold pkg-config ca-certificates
+    g++ cmake ninja-build ccache mold patchelf pkg-config ca-certificates
     qt6-base-dev qt6-svg-dev qt6-qpa-plugins qt6-image-formats-plugins libgl-dev
     libcli11-dev libfmt-dev nlohmann-json3-dev libminizip-dev libpcre2-dev libutf8proc-dev zlib1g-dev
     libdeflate-dev libonig-dev libtiff-dev libexiv2-dev libpugixml-dev liblz4-dev liblzma-dev libbz2-dev
@@ -72,6 +72,15 @@ set_up() {
         { has cmake && has ninja && has c++; } || fail "run this again once they are installed."
     fi
     provide_libtorch "$route"
+}
+
+# For pip, which must leave the system as it is.
+set_up_without_apt() {
+    local missing
+    has dpkg-query || fail "the wheel is built on Debian or Ubuntu, whose packages carry the licences that it needs."
+    missing=$(missing_packages "${build_packages[@]}" | xargs)
+    [[ -z $missing ]] || fail "the build needs more packages. Run: sudo apt install $missing"
+    provide_libtorch "$(libtorch_route)"
 }
 
 # build PRESET [TARGET]: says nothing when the build is up to date.

@@ -24,6 +24,26 @@ private slots:
         VERIFY_REFUSED(runProgram({}), "no display");
     }
 
+    void aSavedWorkspaceOpensAsItsFilesDo() {
+        const Scratch scratch;
+        const Path output = scratch.write("data/output.txt", "a b c d e\n");
+        const Path reference = scratch.write("data/ref.txt", "a b c d x\n");
+        const Path workspace = scratch / "work.loupe";
+        QCOMPARE(runProgram({output, reference, "--save-workspace", workspace}).status, 0);
+        VERIFY_CONTAINS(contentOf(workspace), "\"data/ref.txt\"");
+        QCOMPARE(runProgram({workspace, "--screenshot", scratch / "a.png"}).status, 0);
+        QCOMPARE(runProgram({output, reference, "--screenshot", scratch / "b.png"}).status, 0);
+        QCOMPARE(QImage(qt(scratch / "a.png")), QImage(qt(scratch / "b.png")));
+
+        VERIFY_REFUSED(runProgram({output, "--save-workspace", reference}), "End it in .loupe");
+        VERIFY_REFUSED(runProgram({"--save-workspace", workspace}), "no files");
+        std::filesystem::remove(output);
+        VERIFY_REFUSED(runProgram({output, "--save-workspace", workspace}),
+                       "output.txt: there is no such file");
+        VERIFY_REFUSED(runProgram({workspace, "--screenshot", scratch / "a.png"}),
+                       "output.txt: it is missing");
+    }
+
     void screenshotsShowTheFinishedWindowInEitherTheme() {
         const Scratch scratch;
         for (const std::string theme : {"light", "dark"}) {

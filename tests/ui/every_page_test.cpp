@@ -32,6 +32,8 @@ private slots:
         QVERIFY(app.find<QToolButton>("Export").isEnabled());
         const QString command = app.copiedCommand();
         QVERIFY(!command.isEmpty());
+        app.press(QKeySequence("Ctrl+T"));
+        app.press(QKeySequence("Ctrl+PgUp"));
         // What a screen of 1920 × 1080 has at 200%, less its panel.
         app.window().resize(960, 500);
         app.settle();

@@ -1,11 +1,15 @@
 #include "tests/support/checkpoints/made_checkpoints.h"
+#include "tests/support/processes.h"
 #include "tests/support/testing.h"
 #include "tests/ui/window_driver.h"
 #include "ui/model/graph_view.h"
 
+#include <unistd.h>
+
 #include <QtWidgets>
 
 #include <array>
+#include <csignal>
 #include <random>
 
 using namespace loupe;
@@ -49,7 +53,11 @@ std::vector<Scene> scenesIn(const Scratch& scratch) {
             {"tagging", {lines("right.conll", "Ada B-PER B-PER\nran O O\n\n")}, "F1 100.00"},
             {"tagging", {lines("wrong.conll", "Bo B-PER B-LOC\nsat O O\n\n")}, "F1 0.00"},
             {"text", {table("many.tsv", "a b c d\ta b c d\ne f g h\te f g h\n")}, "4,000 s"},
-            {"text", {table("few.tsv", "a b c d\ta b c d\n")}, "2,000 s"}};
+            {"text", {table("few.tsv", "a b c d\ta b c d\n")}, "2,000 s"},
+            {"history", {qt(sample("run"))}, "8 checkpoints"},
+            {"history", {qt(sample("run/step-100.pt")), qt(sample("run/step-200.pt"))}, "2 checkpoints"},
+            {"prompt", {qt(sample("reviews")), qt(sample("review.txt"))}, "classifies text"},
+            {"prompt", {qt(fixture("language/t5")), qt(sample("question.txt"))}, "writes text"}};
 }
 
 template <class Widget>
@@ -90,7 +98,19 @@ void actAtRandom(WindowDriver& app, const std::vector<Scene>& scenes, std::mt199
         [&] { window.open({qt(sample(random() % 2 == 0 ? "names.pt" : "missing.pt"))}); },
         [&] { QTest::keyClick(&window, Qt::Key_Escape); },
         [&] { QTest::keyClick(&window, Qt::Key_F5); },
-        [&] { QTest::keyClick(&window, static_cast<char>('0' + (random() % 7)), Qt::ControlModifier); },
+        [&] { QTest::keyClick(&window, static_cast<char>('0' + (random() % 9)), Qt::ControlModifier); },
+        [&] { window.openApart(scene.files); },
+        [&] { window.open({qt(fixture("workspaces/version-1.loupe"))}); },
+        [&] {
+            QTest::keyClick(&window,
+                            std::array{Qt::Key_T, Qt::Key_W, Qt::Key_W, Qt::Key_PageUp}[random() % 4],
+                            Qt::ControlModifier);
+        },
+        [&] {
+            if (const pid_t engine = engineOf(::getpid()); engine > 0) {
+                ::kill(engine, SIGKILL);
+            }
+        },
         [&] { pressIn(anyVisible<QTabBar>(window.currentPage(), random)); },
         [&] { pressIn(anyVisible<QComboBox>(window.currentPage(), random)); },
         [&] { pressIn(anyVisible<GraphView>(window.currentPage(), random)); },
@@ -110,7 +130,7 @@ class StressTest : public QObject {
 private slots:
     void hurriedUseLeavesNoStaleResult_data() {
         QTest::addColumn<unsigned>("seed");
-        for (int seed = 0; seed < std::max(6, qEnvironmentVariableIntValue("TENSORLOUPE_STRESS_SEEDS"));
+        for (int seed = 0; seed < std::max(8, qEnvironmentVariableIntValue("TENSORLOUPE_STRESS_SEEDS"));
              ++seed) {
             QTest::addRow("%d", seed) << static_cast<unsigned>(seed);
         }
@@ -122,13 +142,14 @@ private slots:
         const std::vector<Scene> scenes = scenesIn(scratch);
         std::mt19937 random(seed);
         WindowDriver app;
+        app.window().continueSession(false);
         StrayWindows strays;
         QCoreApplication::instance()->installEventFilter(&strays);
         for (int step = 0; step < 120; ++step) {
             actAtRandom(app, scenes, random);
         }
         QCOMPARE(strays.shown.join(' '), "");
-        const std::size_t last = ((seed % 6) * 2UL) + (random() % 2);
+        const std::size_t last = ((seed % 8) * 2UL) + (random() % 2);
         const Scene& overtaken = scenes[last ^ 1U];
         QTest::keyClick(&app.window(), '6', Qt::ControlModifier);
         app.find<QTabBar>("Source of the texts")

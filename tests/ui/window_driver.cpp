@@ -94,12 +94,18 @@ void WindowDriver::press(const QKeySequence& keys) {
 
 void WindowDriver::exportAs(const QString& title, const Path& path,
                             const std::function<void(QDialog&)>& fillIn) {
+    m_menuChoice = title;
+    answeringDialogs([this] { click("Export"); }, path, fillIn);
+}
+
+void WindowDriver::answeringDialogs(const std::function<void()>& act, const Path& path,
+                                    const std::function<void(QDialog&)>& fillIn) {
     QTimer answer; // menus and dialogs run event loops of their own
     QObject::connect(&answer, &QTimer::timeout, [&] {
         if (auto* menu = qobject_cast<QMenu*>(QApplication::activePopupWidget())) {
             const QList<QAction*> actions = menu->actions();
             const auto found = std::ranges::find_if(
-                actions, [&](QAction* action) { return action->text().startsWith(title); });
+                actions, [&](QAction* action) { return action->text().startsWith(m_menuChoice); });
             menu->setActiveAction(found == actions.end() ? nullptr : *found);
             QTimer::singleShot(0, menu, [menu] {
                 QTest::keyClick(menu, menu->activeAction() ? Qt::Key_Return : Qt::Key_Escape);
@@ -115,7 +121,7 @@ void WindowDriver::exportAs(const QString& title, const Path& path,
         }
     });
     answer.start(20);
-    click("Export");
+    act();
 }
 
 QWidget& WindowDriver::findWidget(const QMetaObject& type, const QString& name) const {

@@ -33,6 +33,10 @@ public:
     /// Picks from the Export menu and answers its file dialog, and before that any dialog of options.
     void exportAs(const QString& title, const Path& path, const std::function<void(QDialog&)>& fillIn = {});
 
+    /// Does something that opens a file dialog, and answers that.
+    void answeringDialogs(const std::function<void()>& act, const Path& path,
+                          const std::function<void(QDialog&)>& fillIn = {});
+
     /// The visible widget with this accessible name, or button with this text. Throws if there is none.
     template <class Widget>
     Widget& find(const QString& name) {
@@ -47,6 +51,7 @@ public:
 private:
     QWidget& findWidget(const QMetaObject& type, const QString& name) const;
 
+    QString m_menuChoice;
     JobRunner m_runner;
     std::unique_ptr<MainWindow> m_window;
 };

@@ -104,6 +104,7 @@ QWidget* BatchPage::makeViews() {
     views->addWidget(transcript);
     views->addWidget(layouts);
     views->addWidget(m_dataSet);
+    m_sequences->hide();
     m_index->setAccessibleName(tr("Batch"));
     m_index->setPrefix(tr("Batch "));
     m_index->setButtonSymbols(QAbstractSpinBox::NoButtons);

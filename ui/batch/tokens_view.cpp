@@ -50,7 +50,7 @@ TokensView::TokensView(BatchFocus& focus)
         "note");
     setLayout(
         column({framed(column({row({Grow{m_search}, m_found}),
-                               row({m_ids, m_padding, m_mask, m_labels, m_positions, Stretch{}}, 14)},
+                               row({m_ids, m_padding, m_mask, m_labels, m_positions, Stretch{}}, 9)},
                               8, {12, 8, 12, 2}),
                        "panel"),
                 Grow{makeSplitter("batch-features", Qt::Vertical, {m_grid, m_featuresPane}, {200, 300})},

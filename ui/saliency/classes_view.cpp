@@ -57,6 +57,8 @@ ClassesView::ClassesView(SaliencySession& session, SaliencyMaps& maps, FolderSur
     m_meanMaps->setWrapping(false);
     m_meanMaps->setFixedHeight(kMeanMapSide + 58);
     m_scale->setFixedWidth(140);
+    m_table->setMinimumHeight(56); // these two give way in a low window
+    m_confusionPane->setMinimumHeight(56);
     m_confusion->viewport()->setCursor(Qt::PointingHandCursor);
     setLayout(column(
         {column({m_summary, makeParagraph(tr("Click a class, a cell or a map to see its pictures."))}, 2,

@@ -2,6 +2,7 @@
 
 #include "core/jobs/workspace/workspace.h"
 #include "ui/shell/recent_files.h"
+#include "ui/widgets/banner.h"
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
@@ -78,6 +79,9 @@ Page& DocumentTabs::pageOf(int kind) {
     settings.beginGroup(m_kinds[kind].id);
     tab.page->restoreState(settings);
     connect(tab.page, &Page::changed, this, &DocumentTabs::refreshBar);
+    connect(
+        &tab.page->errors(), &Banner::errorShown, this, [this, page = tab.page] { returnIfRefused(page); },
+        Qt::QueuedConnection);
     connect(tab.page, &Page::relocated, this, [this](const std::string& missing, const std::string& found) {
         for (Tab& other : m_tabs) {
             if (other.waiting) {
@@ -107,7 +111,7 @@ void DocumentTabs::showKind(int kind) {
 void DocumentTabs::add(int kind, const Document& document) {
     for (const Place tab : tabsOf(kind)) {
         if (hasSameWork(documentAt(*tab), document)) {
-            m_current[kind] = tab;
+            returnTo(tab);
             return;
         }
     }
@@ -125,7 +129,7 @@ Page* DocumentTabs::pageToOpen(int kind, const FileSet& files, bool mayJoin) {
     };
     for (const Place tab : tabsOf(kind)) {
         if (hasAllOf(documentAt(*tab), files.all())) {
-            m_current[kind] = tab;
+            returnTo(tab);
             return isSettled(*tab) ? tab->page : nullptr;
         }
     }
@@ -134,10 +138,19 @@ Page* DocumentTabs::pageToOpen(int kind, const FileSet& files, bool mayJoin) {
                           ? mayJoin || !current.wasGivenFiles
                           : mayJoin && isSettled(current) && !current.page->wouldReplace(files);
     if (!fits) {
+        Page* before = current.page;
         addEmpty(kind);
+        m_current[kind]->droppedOn = before;
     }
     m_current[kind]->wasGivenFiles = true;
     return &pageOf(kind);
+}
+
+void DocumentTabs::returnTo(Place tab) {
+    m_current[tab->kind] = tab;
+    if (tab->page != nullptr && tab->page->isRestoring()) {
+        tab->waiting = tab->page->document(); // to try again, as it may have failed or been cancelled
+    }
 }
 
 void DocumentTabs::addEmpty(int kind) {
@@ -174,6 +187,22 @@ void DocumentTabs::close(Place tab) {
         page->deleteLater(); // one of its own buttons may have led here
     }
     m_tabs.erase(tab);
+}
+
+/// A file that cannot open leaves no empty tab behind. Its error goes above the document that was on show.
+void DocumentTabs::returnIfRefused(const Page* page) {
+    const auto tab = std::ranges::find(m_tabs, page, &Tab::page);
+    if (tab == m_tabs.end() || tab != m_current[tab->kind] || !tab->droppedOn) {
+        return;
+    }
+    const auto before = std::ranges::find(m_tabs, tab->droppedOn.data(), &Tab::page);
+    const std::optional<Error> error = page->errors().error();
+    if (before != m_tabs.end() && error && !page->errors().hasOffers() && page->document().isEmpty()) {
+        m_current[tab->kind] = before;
+        close(tab);
+        showKind(m_shownKind);
+        before->page->errors().showError(*error);
+    }
 }
 
 void DocumentTabs::showNeighbour(int step) {

@@ -2,6 +2,7 @@
 
 #include "ui/shell/page.h"
 
+#include <QPointer>
 #include <QWidget>
 
 #include <list>
@@ -54,12 +55,15 @@ private:
         Page* page = nullptr;
         std::optional<Document> waiting;
         bool wasGivenFiles = false; ///< its page may look empty while it sorts them
+        QPointer<Page> droppedOn;   ///< where its files went, before they got this tab
     };
     using Place = std::list<Tab>::iterator;
 
     Document documentAt(const Tab& tab) const;
     std::vector<Place> tabsOf(int kind);
+    void returnTo(Place tab);
     void close(Place tab);
+    void returnIfRefused(const Page* page);
     void refreshBar();
 
     std::span<const PageKind> m_kinds;

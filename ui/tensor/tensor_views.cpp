@@ -25,7 +25,7 @@ TensorViews::TensorViews(JobRunner& runner)
     m_goTo->setPlaceholderText(tr("Go to index"));
     m_goTo->setToolTip(tr("Such as 3, 120 (Ctrl+G)"));
     m_goTo->setFixedWidth(104);
-    m_histogram->setFixedHeight(112);
+    m_histogram->setFixedHeight(92);
     addAction(tr("Go to index"), QKeySequence("Ctrl+G"), this, [this] {
         m_goTo->setFocus();
         m_goTo->selectAll();

@@ -32,6 +32,7 @@ Banner::Banner()
 void Banner::showError(const Error& error) {
     presentError("error", error, tr("Copy the lines"));
     m_snippet->setHidden(error.snippet().empty());
+    emit errorShown();
 }
 
 void Banner::showRequest(const Error& error, const QString& copyTitle) {

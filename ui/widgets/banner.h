@@ -33,6 +33,11 @@ public:
     /// Empty while the banner is hidden.
     QString text() const;
 
+    bool hasOffers() const { return !m_offered.empty(); }
+
+signals:
+    void errorShown();
+
 private:
     /// With its snippet hidden.
     void presentError(const char* surface, const Error& error, const QString& copyTitle);

@@ -1,0 +1,40 @@
+"""The private folders that show() writes to."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+import shutil
+import stat
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+PREFIX = "tensorloupe-shown-"
+MOST_KEPT = 20
+SECONDS_KEPT = 24 * 3600
+
+
+def clear_old_folders() -> None:
+    own = []
+    for folder in Path(tempfile.gettempdir()).glob(PREFIX + "*"):
+        with contextlib.suppress(FileNotFoundError):  # another script may be clearing too
+            facts = folder.lstat()
+            if facts.st_uid == os.getuid() and stat.S_ISDIR(facts.st_mode):
+                own.append((facts.st_mtime, folder))
+    for place, (written, folder) in enumerate(sorted(own, reverse=True), start=1):
+        if place >= MOST_KEPT or time.time() - written > SECONDS_KEPT:
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+def new_private_folder() -> Path:
+    """It outlasts the script, as the window does."""
+    clear_old_folders()
+    return Path(tempfile.mkdtemp(prefix=PREFIX))
+
+
+@contextlib.contextmanager
+def passing_folder() -> Iterator[Path]:
+    with tempfile.TemporaryDirectory(prefix="tensorloupe-") as name:
+        yield Path(name)
