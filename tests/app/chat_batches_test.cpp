@@ -85,6 +85,16 @@ private slots:
         VERIFY_REFUSED(runProgram({"batch", "build", "-"}, kTwoChats), "--vocab");
     }
 
+    void answersBesideATextAreNotLeftOutSilently() {
+        const std::vector<std::string> command{"batch", "build", "-", "--vocab",
+                                               fixture("text_models/llama")};
+        VERIFY_CONTAINS(
+            runProgram(command, R"({"instruction": "When?", "output": "At ten", "text": "When? At ten"})")
+                .err,
+            "--chat");
+        QCOMPARE(runProgram(command, R"({"id": 1, "text": "When? At ten"})").err, "");
+    }
+
     void anAnswerWithoutWeightIsNotTrained() {
         const Scratch scratch;
         std::filesystem::copy(fixture("text_models/llama"), scratch / "marked");

@@ -1,6 +1,7 @@
 """Each job at its usual size and at ten times that, and then input past each limit, under a cap on memory."""
 
 import json
+import shutil
 import struct
 import subprocess
 import tempfile
@@ -9,6 +10,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
+from graph import write_transformer
 from measure import PROGRAM, ROOT, Command, run_once
 from PIL import Image
 from safetensors.numpy import save_file
@@ -17,6 +19,8 @@ RANDOM = np.random.default_rng(0)
 SAMPLES = ROOT / "resources" / "samples"
 TAGS = ["O", *(f"{mark}-T{kind}" for kind in range(8) for mark in "BI")]
 MEMORY_CAP = 1 << 30
+CHAT_MODEL = "hf:HuggingFaceTB/SmolLM2-135M-Instruct"
+TINY_MODEL = ROOT / "tests/fixtures/text_models/llama"
 
 
 def lines(path: Path, count: int) -> Path:
@@ -60,6 +64,45 @@ def conll(folder: Path, scale: int) -> Path:
     return folder / "tags.conll"
 
 
+def run(folder: Path, scale: int) -> Path:
+    (folder / "run").mkdir()
+    for step in range(10 * scale):
+        values = RANDOM.standard_normal((512, 512), np.float32)
+        save_file(
+            {f"layer{index}.weight": values for index in range(20)}, folder / f"run/step-{step}.safetensors"
+        )
+    return folder / "run"
+
+
+def adapter(folder: Path, scale: int) -> Path:
+    (folder / "adapter").mkdir(exist_ok=True)
+    factors = {
+        f"base_model.model.layer{index}.lora_{side}.weight": RANDOM.standard_normal(shape, np.float32)
+        for index in range(12 * scale)
+        for side, shape in (("A", (16, 2048)), ("B", (2048, 16)))
+    }
+    save_file(factors, folder / "adapter/adapter_model.safetensors")
+    (folder / "adapter/adapter_config.json").write_text('{"peft_type": "LORA", "r": 16, "lora_alpha": 32}')
+    return folder / "adapter"
+
+
+def network(folder: Path, nodes: int) -> Path:
+    write_transformer(folder / f"{nodes}.onnx", nodes, has_modules=True)
+    return folder / f"{nodes}.onnx"
+
+
+def chats(path: Path, count: int) -> Path:
+    turns = [{"role": role, "content": "How many legs has a spider? " * 4} for role in ("user", "assistant")]
+    path.write_text((json.dumps({"messages": turns}) + "\n") * count)
+    return path
+
+
+def workspace(path: Path, count: int) -> Path:
+    documents = [{"page": "text", "options": {"typed-reference": f"text {each}"}} for each in range(count)]
+    path.write_text(json.dumps({"format": "tensorloupe workspace", "version": 1, "documents": documents}))
+    return path
+
+
 JOBS: dict[str, Callable[[Path, int], Command]] = {
     "inspect, 200 MB": lambda at, by: ["inspect", weights(at, by), "--stats", "--check"],
     "diff, 200 MB": lambda at, by: ["diff", weights(at, by), weights(at, by)],
@@ -77,6 +120,48 @@ JOBS: dict[str, Callable[[Path, int], Command]] = {
         *("generate", "hf:distilbert/distilgpt2", lines(at / "a", 8 * by)),
         *("--max-tokens", "16"),
     ],
+    "diff with an adapter, 200 MB": lambda at, by: ["diff", weights(at, by), adapter(at, by)],
+    "merge, 200 MB": lambda at, by: [
+        "convert",
+        adapter(at, by),
+        "--base",
+        weights(at, by),
+        "-o",
+        at / "o.pt",
+    ],
+    "history, 10 x 21 MB": lambda at, by: ["history", run(at, by), "--json"],
+    "model, 2,000 nodes": lambda at, by: ["model", network(at, 2000 * by), "-o", at / "graph.svg"],
+    "model --against, 200 nodes": lambda at, by: [
+        "model",
+        network(at, 200 * by),
+        "--against",
+        network(at, 200 * by),
+    ],
+    "saliency --summary, 20 photos": lambda at, by: [
+        "saliency",
+        "hf:timm/resnet18.a1_in1k",
+        at / "pictures",
+        "--summary",
+    ],
+    "batch build, 5,000 chats": lambda at, by: [
+        "batch",
+        "build",
+        chats(at / "c.jsonl", 5000 * by),
+        "--vocab",
+        CHAT_MODEL,
+        "--report",
+    ],
+    "attribute, 2 texts": lambda at, by: [
+        "attribute",
+        "hf:distilbert/distilbert-base-uncased-finetuned-sst-2-english",
+        lines(at / "a", 2 * by),
+    ],
+    "tag run, 50 texts": lambda at, by: ["tag", "run", "hf:dslim/bert-base-NER", lines(at / "a", 50 * by)],
+    "a workspace, 6 documents": lambda at, by: [
+        workspace(at / "w.loupe", 6 * by),
+        "--screenshot",
+        at / "w.png",
+    ],
 }
 
 
@@ -91,6 +176,19 @@ def sparse_tensor(path: Path, name: str, dtype: str, shape: list[int]) -> Path:
     size = 4 * int(np.prod(shape))
     header = json.dumps({name: {"dtype": dtype, "shape": shape, "data_offsets": [0, size]}}).encode()
     return sparse(path.with_suffix(".safetensors"), struct.pack("<Q", len(header)) + header, size)
+
+
+def with_template(folder: Path, template: str) -> Command:
+    shutil.copytree(TINY_MODEL, folder)
+    (folder / "chat_template.jinja").write_text(template)
+    return ["batch", "build", chats(folder / "chats.jsonl", 1), "--vocab", folder]
+
+
+def crowded_run(folder: Path) -> Path:
+    folder.mkdir()
+    for step in range(10_001):
+        sparse_tensor(folder / f"step-{step}", "weight", "F32", [2])
+    return folder
 
 
 def past_limits(folder: Path) -> dict[str, Command]:
@@ -119,6 +217,29 @@ def past_limits(folder: Path) -> dict[str, Command]:
         "CoNLL": ["tag", "score", huge_text],
         "tags": ["tag", "decode", sparse_tensor(folder / "t", "emissions", "F32", [2, 9, 5000])],
         "emissions": ["tag", "decode", sparse_tensor(folder / "e", "emissions", "F32", [200_000, 500, 17])],
+        "checkpoints": ["history", crowded_run(folder / "crowded")],
+        "metrics": ["history", sparse(folder / "metrics.csv", b"step,loss\n" + b"1,2\n" * 20_000, 2 << 30)],
+        "nodes": ["model", network(folder, 201_000)],
+        "made-up input": ["model", model, "--input-shape", "1x3x9000x9000"],
+        "drawing": ["model", network(folder, 20_000), "--depth", "9", "-o", folder / "graph.png"],
+        "figure": ["saliency", model, *[photo] * 101, "--figure", folder / "figure.pdf"],
+        "prompt": ["generate", TINY_MODEL, long_line],
+        "attribution": ["attribute", TINY_MODEL, written("words.txt", b"word " * 20_000)],
+        "template": with_template(folder / "large", "x" * (2 << 20)),
+        "nested template": with_template(folder / "nested", "{% if true %}" * 5000 + "{% endif %}" * 5000),
+        "template's steps": with_template(
+            folder / "slow", "{% for a in range(99999) %}" * 2 + "{% endfor %}" * 2
+        ),
+        "template's text": with_template(folder / "wordy", "{{ 'x' * 9999999999 }}"),
+        "nested chat": [
+            "batch",
+            "build",
+            written("chat.jsonl", b'{"messages":' + b"[" * 9999 + b"]" * 9999 + b"}\n"),
+            "--vocab",
+            TINY_MODEL,
+        ],
+        "workspace": [sparse(folder / "huge.loupe", b"{", 3 << 30), "--screenshot", folder / "w.png"],
+        "documents": [workspace(folder / "many.loupe", 100_000), "--screenshot", folder / "w.png"],
     }
 
 
@@ -126,14 +247,15 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as usual, tempfile.TemporaryDirectory() as large:
         for title, make in JOBS.items():
             commands = [[PROGRAM, *make(Path(usual), 1)], [PROGRAM, *make(Path(large), 10)]]
-            costs = [run_once(command) for command in [commands[0], *commands]][1:]
-            print(f"{title:27}", *(f"{cost.seconds:6.2f} s {cost.megabytes:5.0f} MB" for cost in costs))
+            uncached = ["env", "XDG_CACHE_HOME=/dev/null"] if title.startswith("history") else []
+            costs = [run_once([*uncached, *command]) for command in [commands[0], *commands]][1:]
+            print(f"{title:30}", *(f"{cost.seconds:6.2f} s {cost.megabytes:5.0f} MB" for cost in costs))
         for title, arguments in past_limits(Path(usual)).items():
             started = time.perf_counter()
             capped = ["prlimit", f"--data={MEMORY_CAP}", *map(str, [PROGRAM, *arguments])]
             done = subprocess.run(capped, capture_output=True, text=True, check=False)
             said = done.stderr.strip().replace(usual, "")
-            print(f"{title:14} status {done.returncode} in {time.perf_counter() - started:5.2f} s  {said}")
+            print(f"{title:16} status {done.returncode} in {time.perf_counter() - started:5.2f} s  {said}")
 
 
 if __name__ == "__main__":

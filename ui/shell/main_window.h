@@ -63,7 +63,7 @@ private:
     void keepSession();
     void saveWorkspace();
     void openWorkspace(const QString& path);
-    void openDocuments(const std::vector<Document>& documents);
+    void openDocuments(const std::vector<Document>& documents, const std::string& origin = {});
     void reloadPage();
     void addShortcuts();
     void showCommands();

@@ -23,14 +23,15 @@ std::vector<Document> MainWindow::documents() const {
     return m_tabs->documents();
 }
 
-void MainWindow::openDocuments(const std::vector<Document>& documents) {
+void MainWindow::openDocuments(const std::vector<Document>& documents, const std::string& origin) {
     const auto kindOf = [this](const Document& document) {
         return document.page.empty() ? kKindForGivenFiles : kindNamed(QString::fromStdString(document.page));
     };
     for (const Document& document : documents) {
         if (kindOf(document) < 1) {
             return currentPage().errors().showError(
-                Error("no page for documents is named " + inQuotes(document.page), "Correct the workspace."));
+                Error("no page for documents is named " + inQuotes(document.page), "Correct the workspace.",
+                      origin));
         }
     }
     const Document* toShow = nullptr;
@@ -54,7 +55,7 @@ void MainWindow::openDocuments(const std::vector<Document>& documents) {
 
 void MainWindow::openWorkspace(const QString& path) {
     try {
-        openDocuments(readWorkspace(path.toStdString()));
+        openDocuments(readWorkspace(path.toStdString()), path.toStdString());
         m_workspace = QFileInfo(path).absoluteFilePath();
     } catch (const Error& error) {
         currentPage().errors().showError(error);

@@ -206,6 +206,9 @@ void readTextOrIds(TextSource source, const DataOptions& options, const Progress
     if (options.column.empty() && holdsAnswers(content, options)) {
         return readAnswers(checkedUtf8(std::move(*source.content)), options, progress, data);
     }
+    DataOptions asChats = options;
+    asChats.isChat = true;
+    const bool hasAnswers = options.column.empty() && holdsAnswers(content, asChats);
     source.columns.candidates =
         options.column.empty() ? std::vector<std::string>(kTextColumnNames.begin(), kTextColumnNames.end())
                                : std::vector{options.column};
@@ -221,6 +224,11 @@ void readTextOrIds(TextSource source, const DataOptions& options, const Progress
     if (file.format == TextFormat::Lines && !options.column.empty()) {
         throw Error("a column was chosen, but the file was read as plain lines",
                     "Name it .csv, .tsv or .jsonl.");
+    }
+    if (options.column.empty() &&
+        (hasAnswers || (file.isTable() && holdsAnswers(recordsOfTable(file, 1), asChats)))) {
+        data.warnings.emplace_back("Only each record's text is read, and its prompt and answer are left out. "
+                                   "For labels on the answers, use --chat.");
     }
     encodeTexts(chosenTexts(file, options.column), options, progress, data);
     keepClassLabels(file, data);

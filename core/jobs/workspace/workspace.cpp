@@ -45,7 +45,7 @@ Document documentIn(const Json& json, const std::string& owner) {
         throw misshapenWorkspace(owner + " is not an object");
     }
     refuseOtherKeys(json, {"page", "title", "current", "may-download", "files", "options", "view"}, owner);
-    Document document{.page = typedMember(json, "page", "", owner),
+    Document document{.page = lowerCase(typedMember(json, "page", "", owner).get<std::string>()),
                       .title = typedMember(json, "title", "", owner),
                       .options = typedMember(json, "options", Json::object(), owner),
                       .view = typedMember(json, "view", Json::object(), owner),
