@@ -228,6 +228,19 @@ Document DocumentTabs::documentAt(const Tab& tab) const {
     return document;
 }
 
+QString DocumentTabs::titleAt(const Tab& tab) const {
+    if (tab.page != nullptr && !tab.waiting && !tab.page->title().isEmpty()) {
+        return tab.page->title(); // without describing all of it
+    }
+    const Document document = documentAt(tab);
+    return document.isEmpty() ? QString() : titleOf(document);
+}
+
+bool DocumentTabs::hasDocuments(int kind) const {
+    return std::ranges::any_of(m_tabs,
+                               [&](const Tab& tab) { return tab.kind == kind && !titleAt(tab).isEmpty(); });
+}
+
 Document DocumentTabs::documentOf(const Page& page) const {
     return documentAt(*std::ranges::find(m_tabs, &page, &Tab::page));
 }
@@ -265,9 +278,7 @@ void DocumentTabs::refreshBar() {
     const std::vector<Place> tabs = tabsOf(m_shownKind);
     QStringList titles;
     for (const Place tab : tabs) {
-        titles << (tab->waiting           ? titleOf(*tab->waiting)
-                   : tab->page != nullptr ? tab->page->title()
-                                          : QString());
+        titles << titleAt(*tab);
     }
     const QSignalBlocker quiet(m_bar);
     while (m_bar->count() != std::ssize(tabs)) {
@@ -278,7 +289,7 @@ void DocumentTabs::refreshBar() {
         const QStringList files = tab.waiting           ? qtStrings(tab.waiting->allFiles())
                                   : tab.page != nullptr ? tab.page->namedFiles()
                                                         : QStringList();
-        QString title = titles[index].isEmpty()           ? tr("Untitled")
+        QString title = titles[index].isEmpty()           ? tr("New tab")
                         : titles.count(titles[index]) > 1 ? withFolder(titles[index], files)
                                                           : titles[index];
         m_bar->setTabText(index, title.replace('&', "&&"));

@@ -37,6 +37,7 @@ public:
     void closeShown();
     void showNeighbour(int step);
 
+    bool hasDocuments(int kind) const;
     /// All that are not empty.
     std::vector<Document> documents() const;
     /// With its page's id.
@@ -60,6 +61,8 @@ private:
     using Place = std::list<Tab>::iterator;
 
     Document documentAt(const Tab& tab) const;
+    /// Empty if the tab is.
+    QString titleAt(const Tab& tab) const;
     std::vector<Place> tabsOf(int kind);
     void returnTo(Place tab);
     void close(Place tab);

@@ -352,6 +352,9 @@ void MainWindow::followShownPage() {
 
 void MainWindow::refreshHeader() {
     m_header->showPage(currentPage(), m_kinds[m_tabs->shownKind()].title);
+    for (int kind = 0; kind < std::ssize(m_kinds); ++kind) {
+        m_rail->markOccupied(kind, m_tabs->hasDocuments(kind));
+    }
     QString title = currentPage().title();
     setWindowTitle(title.isEmpty() ? "tensorloupe" : title.replace("[*]", "[*][*]") + " – tensorloupe");
 }

@@ -84,6 +84,7 @@ void MainWindow::continueSession(bool showsLast) {
     } catch (const Error& error) {
         currentPage().errors().showError(error);
     }
+    refreshHeader();
     connect(&m_keeping, &QTimer::timeout, this, &MainWindow::keepSession);
     m_keeping.start(kKeepSessionMs);
     keepSession();

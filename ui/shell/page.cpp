@@ -17,7 +17,7 @@ Page::Page() : m_errors(new Banner), m_warnings(new Banner) {
 }
 
 void Page::setContent(QWidget* content) {
-    static_cast<QBoxLayout*>(layout())->addWidget(content, 1);
+    static_cast<QBoxLayout*>(layout())->addWidget(m_content = content, 1);
 }
 
 void Page::setTopBar(QWidget* bar) {

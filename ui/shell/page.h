@@ -122,12 +122,12 @@ private:
     void askToRun(const std::string& module);
     void resumeOrReport(const ModelOptions& agreed);
 
+    QWidget* m_content = nullptr;
     Banner* m_errors;
     Banner* m_warnings;
     std::vector<std::string> m_warned;
     QStringList m_announced;
     std::optional<Document> m_restoring;
-    bool m_hasResumed = false;
 };
 
 struct PageKind {

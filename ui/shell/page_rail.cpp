@@ -18,6 +18,7 @@ PageRail::PageRail(std::span<const PageKind> pages)
         button->setIconSize({22, 22});
         button->setFixedWidth(74);
         layout()->addWidget(button);
+        return button;
     };
 
     auto* group = new QActionGroup(this);
@@ -27,7 +28,11 @@ PageRail::PageRail(std::span<const PageKind> pages)
         action->setCheckable(true);
         action->setShortcut(QKeySequence(QString("Ctrl+%1").arg(index)));
         connect(action, &QAction::triggered, this, [this, index] { emit pageChosen(index); });
-        addButton(action);
+        QWidget* dot = m_dots.emplace_back(new QFrame(addButton(action)));
+        dot->setProperty("surface", "dot");
+        dot->setAttribute(Qt::WA_TransparentForMouseEvents);
+        dot->setGeometry(54, 7, 6, 6);
+        dot->hide();
     }
     static_cast<QBoxLayout*>(layout())->addStretch();
 
@@ -40,6 +45,10 @@ PageRail::PageRail(std::span<const PageKind> pages)
     connect(m_theme, &QAction::triggered, this, &PageRail::themeToggled);
     addButton(m_theme);
     layout()->setSizeConstraint(QLayout::SetNoConstraint);
+}
+
+void PageRail::markOccupied(int index, bool hasDocuments) {
+    m_dots[index]->setVisible(hasDocuments);
 }
 
 QSize PageRail::minimumSizeHint() const {

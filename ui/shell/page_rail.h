@@ -17,6 +17,8 @@ public:
     explicit PageRail(std::span<const PageKind> pages);
 
     void setCurrent(int index);
+    /// With a dot on its button.
+    void markOccupied(int index, bool hasDocuments);
     void addCommandsTo(std::vector<PaletteCommand>& commands) const;
     QSize minimumSizeHint() const override;
 
@@ -31,6 +33,7 @@ protected:
 
 private:
     QList<QAction*> m_pages;
+    QList<QWidget*> m_dots;
     QAction* m_theme;
     int m_heightWithNames = 0;
 };

@@ -43,7 +43,7 @@ QString Page::title() const {
 
 void Page::restore(Document document) {
     m_restoring = std::move(document);
-    m_hasResumed = false;
+    m_content->setEnabled(false); // what was typed into it meanwhile would not be kept
     m_errors->hide();
     try {
         if (const std::vector<std::string> missing = m_restoring->missingFiles(); !missing.empty()) {
@@ -53,6 +53,7 @@ void Page::restore(Document document) {
         } else if (const std::string module = moduleOf(*m_restoring); !module.empty()) {
             askToRun(module);
         } else if (m_restoring->files.contains(Document::kGiven)) {
+            m_content->setEnabled(true);
             emit givenFilesReady(*std::exchange(m_restoring, std::nullopt));
         } else {
             resumeOrReport({});
@@ -120,14 +121,14 @@ void Page::askToRun(const std::string& module) {
 void Page::resumeOrReport(const ModelOptions& agreed) {
     try {
         resume(document(), agreed);
-        m_hasResumed = true;
+        m_content->setEnabled(true);
     } catch (const Error& error) {
         m_errors->showError(error);
     }
 }
 
 void Page::finishRestoring() {
-    if (!m_restoring || !m_hasResumed) {
+    if (!m_restoring || !m_content->isEnabled()) {
         return;
     }
     const Json view = std::exchange(m_restoring, std::nullopt)->view;

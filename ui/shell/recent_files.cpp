@@ -89,7 +89,10 @@ QString recentTitle(const QStringList& sources) {
 }
 
 QString titleOf(const Document& document) {
-    return document.title.empty() ? recentTitle(qtStrings(document.allFiles())) : shown(document.title);
+    if (!document.title.empty()) {
+        return shown(document.title);
+    }
+    return document.files.empty() ? QObject::tr("Typed text") : recentTitle(qtStrings(document.allFiles()));
 }
 
 } // namespace loupe

@@ -52,7 +52,7 @@ QWidget* makeCardPicture(const Sample& sample, double pixelRatio) {
 
 WelcomePage::WelcomePage(JobRunner& /*runner*/)
     : m_recent(new QListWidget),
-      m_recentSection(framed(column({makeLabel(tr("RECENT"), "section"), m_recent}))) {
+      m_recentSection(framed(column({makeLabel(tr("RECENT"), "section"), m_recent, 12}))) {
     m_recent->setAccessibleName(tr("Recent files"));
     m_recent->setStyleSheet("QListWidget { background: transparent; }");
     m_recent->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
@@ -65,12 +65,11 @@ WelcomePage::WelcomePage(JobRunner& /*runner*/)
     connect(m_recent, &QListWidget::itemClicked, this, reopen);
     connect(m_recent, &QListWidget::itemActivated, this, reopen);
 
-    QWidget* content =
-        framed(column({makeLabel("tensorloupe", "display"),
-                       makeParagraph(tr("See inside a checkpoint, and see what its model looks at. No "
-                                        "Python, and no need to trust the file.")),
-                       12, makeDropZone(), 12, makeLabel(tr("SAMPLES"), "section"), makeSampleCards(), 12,
-                       m_recentSection}));
+    QWidget* content = framed(column(
+        {makeLabel("tensorloupe", "display"),
+         makeParagraph(tr("See inside a checkpoint, and see what its model looks at. No "
+                          "Python, and no need to trust the file.")),
+         12, makeDropZone(), 12, m_recentSection, makeLabel(tr("SAMPLES"), "section"), makeSampleCards()}));
     content->setMaximumWidth(kContentWidth);
     QBoxLayout* centred = row({Stretch{}, content, Stretch{}});
     centred->setStretchFactor(content, 100);

@@ -21,9 +21,8 @@ std::vector<Document> askWhichToSave(const std::vector<Document>& documents, QWi
     list->setAccessibleName(QObject::tr("Documents to save"));
     list->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     for (const Document& document : documents) {
-        const QString title = titleOf(document);
         (new QListWidgetItem(themedIcon(document.page.empty() ? "open" : document.page.c_str()),
-                             title.isEmpty() ? QObject::tr("Untitled") : title, list))
+                             titleOf(document), list))
             ->setCheckState(Qt::Checked);
     }
     const auto ticked = [&] {

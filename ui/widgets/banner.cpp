@@ -74,6 +74,7 @@ void Banner::offer(const QString& title, std::function<void()> act) {
     connect(button, &QPushButton::clicked, this, std::move(act));
     m_offers->insertWidget(static_cast<int>(m_offered.size()), button);
     m_offered.push_back(button);
+    m_offers->setDirection(m_offered.size() > 2 ? QBoxLayout::LeftToRight : QBoxLayout::TopToBottom);
     button->show();
 }
 
