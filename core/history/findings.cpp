@@ -85,6 +85,31 @@ void findLoggedNan(const History& history, Findings& findings) {
     }
 }
 
+/// Only the training loss: its terms and the metrics may well begin near zero.
+void findExplodedLoss(const History& history, Findings& findings) {
+    static const NameFilter kTrainingLoss("(?i)^(train(ing)?[_/ ]?)?loss([_/](train|step|epoch))?$");
+    constexpr std::size_t kFewestPointsBefore = 5;
+    constexpr double kLeastFactor = 10;
+    for (const auto& [name, curve] : *history.curves) {
+        if (!kTrainingLoss.matches(name)) {
+            continue;
+        }
+        double highest = 0;
+        for (std::size_t point = 0; point < curve.values.size(); ++point) {
+            const double value = curve.values[point];
+            if (point >= kFewestPointsBefore && std::isfinite(value) && curve.values[point - 1] > 0 &&
+                value > kLeastFactor * highest) {
+                findings.push_back({"loss-exploded", false, std::llround(curve.steps[point]), "",
+                                    fmt::format("{} goes from {} to {} here, and had never been above {}.",
+                                                inQuotes(name), formatNumber(curve.values[point - 1]),
+                                                formatNumber(value), formatNumber(highest))});
+                break;
+            }
+            highest = std::fmax(highest, std::abs(value));
+        }
+    }
+}
+
 bool neverMoved(const TensorCourse& course) {
     const auto isStill = [](const TensorFigures& figures) { return figures.distance == 0; };
     return std::ranges::any_of(course.figures, isStill) &&
@@ -174,6 +199,21 @@ double expectedDistance(const TensorCourse& course, std::span<const Interval> ea
     return most;
 }
 
+/// Empty unless a group's has more than doubled.
+std::string riseOfLearningRate(const RunCheckpoint& from, const RunCheckpoint& to) {
+    const std::vector<double>& before = from.facts.learningRates;
+    const std::vector<double>& after = to.facts.learningRates;
+    std::string rises;
+    for (std::size_t group = 0; group < std::min(before.size(), after.size()); ++group) {
+        if (after[group] > 2 * before[group]) {
+            rises += fmt::format("{} from {} to {}{}", rises.empty() ? "" : ", and",
+                                 formatNumber(before[group]), formatNumber(after[group]),
+                                 after.size() > 1 ? fmt::format(" in group {}", group) : "");
+        }
+    }
+    return rises.empty() ? "" : " That already allows for the learning rate, which rose" + rises + ".";
+}
+
 void findJumps(const History& history, Findings& findings) {
     constexpr double kLeastChange = 0.01;
     constexpr std::int64_t kLeastElements = 16;
@@ -184,17 +224,23 @@ void findJumps(const History& history, Findings& findings) {
         const RunCheckpoint& from = checkpoints[places[at - 1]];
         const RunCheckpoint& to = checkpoints[places[at]];
         const Interval now = intervalBetween(from, to, places[at]);
+        std::multimap<double, RunFinding, std::greater<>> byChange;
         for (const TensorCourse& course : history.tensors) {
             const TensorFigures& figures = course.figures[now.place];
             const double expected = expectedDistance(course, intervals, now);
             const double leastFactor = course.shape.size() > 1 ? 5 : 20; // a bias's pace is uneven
             if (isTrained(course) && elementCount(course.shape) >= kLeastElements && expected > 0 &&
                 figures.distance > leastFactor * expected && figures.change > kLeastChange) {
-                findings.push_back(
-                    {"jump", false, to.step, course.name,
-                     fmt::format("Moved {:.0f} times as far since {} {} as at its earlier pace.",
-                                 figures.distance / expected, history.lineup.unit, formatCount(from.step))});
+                byChange.emplace(
+                    figures.change,
+                    RunFinding{"jump", false, to.step, course.name,
+                               fmt::format("Moved {} times as far since {} {} as at its earlier pace.{}",
+                                           formatCount(std::llround(std::min(figures.distance / expected, 1e18))), history.lineup.unit,
+                                           formatCount(from.step), riseOfLearningRate(from, to))});
             }
+        }
+        for (const auto& [change, finding] : byChange) {
+            findings.push_back(finding);
         }
         intervals.push_back(now);
     }
@@ -267,7 +313,8 @@ void findUnreadable(const History& history, Findings& findings) {
 
 std::vector<RunFinding> findingsIn(const History& history) {
     Findings findings;
-    for (const auto find : {findNan, findLoggedNan, findUnreadable, findResets, findJumps, findFrozen}) {
+    for (const auto find :
+         {findNan, findLoggedNan, findExplodedLoss, findUnreadable, findResets, findJumps, findFrozen}) {
         find(history, findings);
     }
     return findings;

@@ -8,6 +8,7 @@
 #include <fmt/format.h>
 
 #include <cmath>
+#include <set>
 
 namespace loupe {
 namespace {
@@ -55,14 +56,13 @@ std::string recordOf(const TaggingReview& review, std::int64_t sentence) {
     return record.dump(-1, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
-std::string markedSentence(const TaggingReview& review, std::int64_t sentence,
+std::string markedSentence(const TaggedText& tagged, SpanMode mode, std::int64_t sentence,
                            const std::vector<TagId>& tags) {
     constexpr int kHueStep = 137; // near the golden angle, which keeps neighbours apart
-    const TaggedText& tagged = *review.tagged;
     const bool hasText = !tagged.tokens.empty();
     std::string html;
     std::uint32_t done = hasText ? tagged.sentences[sentence].begin : 0;
-    for (const TagSpan span : tagged.scoredSpans(tagged.of(tags, sentence), sentence, review.mode)) {
+    for (const TagSpan span : tagged.scoredSpans(tagged.of(tags, sentence), sentence, mode)) {
         html += hasText
                     ? escapeHtml(tagged.view({done, tagged.of(tagged.tokens, sentence)[span.begin].begin}))
                     : " ";
@@ -77,20 +77,26 @@ std::string markedSentence(const TaggingReview& review, std::int64_t sentence,
                        hasText ? escapeHtml(tagged.view({done, tagged.sentences[sentence].end})) : "");
 }
 
+std::string htmlRowsOf(const std::vector<CsvRow>& rows) {
+    std::string html;
+    for (const CsvRow& cells : rows) {
+        html += "<tr>";
+        for (const std::string& cell : cells) {
+            html += fmt::format("<td{}>{}</td>", &cell == cells.data() ? "" : " class=\"number\"",
+                                escapeHtml(cell));
+        }
+        html += "</tr>\n";
+    }
+    return html;
+}
+
 std::string pageOf(const TaggingReview& review, const Integers& sentences, const Progress& progress) {
     const TaggedText& tagged = *review.tagged;
     std::string body =
         fmt::format("<p class=\"muted\">{}, {}. {} of {}.</p>\n<table>\n", tagged.tags.schemeTitle(),
                     kSpanModeNames.at(static_cast<std::size_t>(review.mode)),
                     formatCount(std::ssize(sentences)), formatCount(tagged.size(), "sentence"));
-    for (const CsvRow& cells : review.scores ? scoreRows(tagged, *review.scores) : std::vector<CsvRow>()) {
-        body += "<tr>";
-        for (const std::string& cell : cells) {
-            body += fmt::format("<td{}>{}</td>", &cell == cells.data() ? "" : " class=\"number\"",
-                                escapeHtml(cell));
-        }
-        body += "</tr>\n";
-    }
+    body += review.scores ? htmlRowsOf(scoreRows(tagged, *review.scores)) : "";
     body += fmt::format("</table>\n<h2>Sentences{}</h2>\n<table>\n",
                         review.scores ? ": gold above predicted, where they differ" : "");
     for (const std::int64_t sentence : sentences) {
@@ -98,8 +104,9 @@ std::string pageOf(const TaggingReview& review, const Integers& sentences, const
         const bool differs = review.scores && !review.sentences[sentence].errors().empty();
         body += fmt::format(
             "<tr><th class=\"number\">{}</th><td>{}{}</td><td class=\"warning\">{}</td></tr>\n", sentence + 1,
-            differs ? markedSentence(review, sentence, tagged.gold) : "",
-            markedSentence(review, sentence, tagged.predicted), review.sentences[sentence].errors());
+            differs ? markedSentence(tagged, review.mode, sentence, tagged.gold) : "",
+            markedSentence(tagged, review.mode, sentence, tagged.predicted),
+            review.sentences[sentence].errors());
     }
     return htmlPage("Tagging", kTaggingStyle, body + "</table>\n");
 }
@@ -167,6 +174,55 @@ std::vector<CsvRow> scoreRows(const TaggedText& tagged, const SpanScores& scores
     add("micro", scores.total.measures(), &scores.total);
     add("macro", scores.macro, nullptr);
     return rows;
+}
+
+std::vector<CsvRow> comparisonRows(std::span<const ScoredTagger> systems,
+                                   const TaggerComparison& comparison) {
+    std::vector<CsvRow> table;
+    for (std::size_t system = 0; system < systems.size(); ++system) {
+        const Resampled& tested = comparison.resampled[system];
+        std::vector<CsvRow> rows = scoreRows(*systems[system].tagged, systems[system].scores);
+        for (std::size_t row = table.empty() ? 0 : 1; row < rows.size(); ++row) {
+            CsvRow& cells = table.emplace_back(rows[row]);
+            const bool isMicro = row + 2 == rows.size();
+            cells.insert(cells.begin(), row == 0 ? "system" : systems[system].name);
+            cells.push_back(row == 0  ? "± 95%"
+                            : isMicro ? fmt::format("{:.2f}", 100 * tested.halfWidth)
+                                      : "");
+            cells.push_back(row == 0                   ? "p"
+                            : isMicro && tested.pValue ? fmt::format("{:.3f}", *tested.pValue)
+                                                       : "");
+        }
+    }
+    return table;
+}
+
+std::string comparisonPage(std::span<const ScoredTagger> systems, const TaggerComparison& comparison,
+                           SpanMode mode, const Progress& progress) {
+    const TaggedText& first = *systems.front().tagged;
+    std::string body;
+    std::set<std::int64_t> differing;
+    for (std::size_t system = 1; system < systems.size(); ++system) {
+        body += fmt::format("<p><b>{}</b></p>\n", escapeHtml(comparison.verdicts[system]));
+        differing.insert(comparison.differing[system].begin(), comparison.differing[system].end());
+    }
+    body += fmt::format("<p class=\"muted\">{}, {}. The interval and p come from a paired bootstrap of the "
+                        "micro F1, against {}.</p>\n"
+                        "<table>\n{}</table>\n<h2>Where they differ: {} of {}</h2>\n<table>\n",
+                        first.tags.schemeTitle(), kSpanModeNames.at(static_cast<std::size_t>(mode)),
+                        escapeHtml(systems.front().name), htmlRowsOf(comparisonRows(systems, comparison)),
+                        formatCount(std::ssize(differing)), formatCount(first.size(), "sentence"));
+    for (const std::int64_t sentence : differing) {
+        progress.throwIfCancelled();
+        body += fmt::format(
+            "<tr><th class=\"number\" rowspan=\"{}\">{}</th><td class=\"muted\">gold</td><td>{}</td></tr>\n",
+            systems.size() + 1, sentence + 1, markedSentence(first, mode, sentence, first.gold));
+        for (const ScoredTagger& system : systems) {
+            body += fmt::format("<tr><td class=\"muted\">{}</td><td>{}</td></tr>\n", escapeHtml(system.name),
+                                markedSentence(*system.tagged, mode, sentence, system.tagged->predicted));
+        }
+    }
+    return htmlPage("Taggers compared", kTaggingStyle, body + "</table>\n");
 }
 
 } // namespace loupe

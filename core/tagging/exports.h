@@ -8,6 +8,7 @@
 #include "core/tagging/spans.h"
 #include "core/tagging/tag_set.h"
 #include "core/tagging/tagged_text.h"
+#include "core/tagging/tagger_comparison.h"
 
 namespace loupe {
 
@@ -23,5 +24,11 @@ nlohmann::ordered_json segmentsJson(const TaggedText& tagged, std::int64_t sente
 
 /// A header, a row for each type, then micro and macro.
 std::vector<CsvRow> scoreRows(const TaggedText& tagged, const SpanScores& scores);
+
+/// The same for every system, with the interval and the p-value in its micro row.
+std::vector<CsvRow> comparisonRows(std::span<const ScoredTagger> systems, const TaggerComparison& comparison);
+/// As HTML: the verdicts, those rows, and each sentence in which the systems differ.
+std::string comparisonPage(std::span<const ScoredTagger> systems, const TaggerComparison& comparison,
+                           SpanMode mode, const Progress& progress);
 
 } // namespace loupe

@@ -124,8 +124,12 @@ class Show(unittest.TestCase):
             (window,) = (each for each in started if each.poll() is None)
             window.kill()
             window.wait()
-            tensorloupe.show(SAMPLES / "shapes")
+            still_open = list((self.home / "tmp").iterdir())
+            for folder in still_open:
+                os.utime(folder, (0, 0))
+            tensorloupe.show(["four b c"], ["four b d"])
             wait_until(lambda: count_documents() == 4)
+            self.assertTrue(all(each.exists() for each in still_open))
 
 
 unittest.main()

@@ -199,6 +199,53 @@ private slots:
         QCOMPARE(readWorkspace(scratch / "mine.loupe").size(), 1);
     }
 
+    void whatShowWroteIsCopiedBesideTheWorkspace() {
+        const Scratch scratch;
+        WindowDriver app;
+        app.drop({scratch.write("tensorloupe-shown-a1/12.00.00/names.pt", contentOf(sample("names.pt")))});
+        std::filesystem::create_directory(scratch / "project");
+        app.answeringDialogs([&] { app.press(QKeySequence::Save); }, scratch / "project/mine.loupe");
+        const Path copy = scratch / "project/mine-files/a1/12.00.00/names.pt";
+        QCOMPARE(readWorkspace(scratch / "project/mine.loupe").at(0).allFiles(),
+                 std::vector<std::string>{copy});
+        QCOMPARE(contentOf(copy), contentOf(sample("names.pt")));
+    }
+
+    void eachPageComesBackAtItsOwnTab() {
+        {
+            WindowDriver app;
+            app.window().continueSession(true);
+            app.drop({sample("shapes")});
+            app.drop({fixture("families/densenet")});
+            app.press(QKeySequence("Ctrl+PgUp"));
+            app.press(QKeySequence("Ctrl+0"));
+            app.window().close();
+        }
+        WindowDriver app;
+        app.window().continueSession(true);
+        app.press(QKeySequence("Ctrl+1"));
+        QCOMPARE(app.window().currentPage().title(), "shapes");
+    }
+
+    void aScriptBesideAModelIsItsCodeAndNoPicture() {
+        const Scratch scratch;
+        WindowDriver app;
+        app.drop({sample("shapes"),
+                  scratch.write("net.py", "class Net(nn.Module):\n    def __init__(s, n):\n"),
+                  sample("shapes.png")});
+        QCOMPARE(app.window().currentPageId(), "saliency");
+        QString suggested;
+        app.answeringDialogs([&] { app.click("Review and run…"); }, {},
+                             [&](QDialog& dialog) {
+                                 for (const QComboBox* box : dialog.findChildren<QComboBox*>()) {
+                                     suggested +=
+                                         box->accessibleName() == "Module" ? box->currentText() : QString();
+                                 }
+                                 dialog.reject();
+                             });
+        QCOMPARE(suggested, "Net(n)");
+    }
+
     void aMissingFileIsNamedAndFoundAgain_data() {
         QTest::addColumn<bool>("isSorted");
         QTest::newRow("from the window") << true;

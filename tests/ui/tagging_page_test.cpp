@@ -36,6 +36,13 @@ private slots:
         app.drop({scratch.write("b.conll", "a B-X B-X\n\nb B-Y B-Y\n\nc O O\n")});
         VERIFY_CONTAINS(app.visibleText(), "b.conll is 33.33 F1 better than a.conll");
         QCOMPARE(taggedRows(app), "2");
+        app.exportAs("Comparison of the systems (CSV)", scratch / "both.csv");
+        VERIFY_CONTAINS(contentOf(scratch / "both.csv"), "a.conll,micro,100.00,50.00,66.67,2,1,1,");
+        VERIFY_CONTAINS(contentOf(scratch / "both.csv"), "b.conll,micro,100.00,100.00,100.00,2,2,2,");
+        app.exportAs("Comparison of the systems (HTML)", scratch / "both.html");
+        VERIFY_CONTAINS(contentOf(scratch / "both.html"), "33.33 F1 better than a.conll");
+        VERIFY_CONTAINS(contentOf(scratch / "both.html"),
+                        R"(a.conll</td><td><div class="sentence" dir="auto">b</div>)");
         auto& systems = app.find<QTreeView>("Systems");
         app.clickRow(systems, systems.model()->index(0, 0));
         QCOMPARE(spansOnShow(app), "gold b: × Y\nother b: Y");

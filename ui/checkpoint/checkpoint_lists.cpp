@@ -28,8 +28,8 @@ CheckpointLists::CheckpointLists(CheckpointSession& session)
       m_findings(makeFindingTable()), m_changes(makeChangeTable()), m_settings(makeSettingTable()),
       m_tabs(makeTabBar(tr("Lists"), {tr("Tensors"), tr("Findings"), tr("Changes"), tr("Settings")})),
       m_panes(new QStackedWidget), m_filterColumn(makeComboBox(tr("Filter column"))),
-      m_filter(new FilterBox(tr("Filter"))), m_matches(makeLabel({}, "muted")),
-      m_comparison(makeParagraph()) {
+      m_filter(new FilterBox(tr("Filter"))), m_matches(makeLabel({}, "muted")), m_comparison(makeParagraph()),
+      m_verdict(makeParagraph({}, "strong")) {
     setProperty("surface", "panel");
     for (const TensorColumn& column : tensorColumns()) {
         m_filterColumn->addItem(column.title);
@@ -88,10 +88,11 @@ QWidget* CheckpointLists::makeChangesPane() {
             m_session.setDiffOptions({typed});
         }
     });
-    return framed(
-        column({row({Grow{m_comparison}, makeLabel(tr("Tolerance"), "muted"), tolerance}, 8, {12, 6, 10, 0}),
-                Grow{m_changes}},
-               0));
+    return framed(column({row({Grow{framed(column({m_verdict, m_comparison}, 2))},
+                               makeLabel(tr("Tolerance"), "muted"), tolerance},
+                              8, {12, 6, 10, 0}),
+                          Grow{m_changes}},
+                         0));
 }
 
 void CheckpointLists::showOpened(bool again) {
@@ -137,10 +138,10 @@ void CheckpointLists::showComparison() {
                        countedTitle(tr("Settings"), std::ssize(m_session.current()->listing->settings)));
     const QString sides = m_session.current()->isWithAdapter ? tr("A is %1, B is A with the adapter %2. %3")
                                                              : tr("A is %1, B is %2. %3");
-    const std::string& verdict = m_session.result().verdict;
-    m_comparison->setText(
-        sides.arg(shortName(sources.front()), shortName(sources.value(1)),
-                  diff ? shown(summaryOf(*diff) + (verdict.empty() ? "" : " ") + verdict) : QString()));
+    m_verdict->setText(shown(m_session.result().verdict));
+    m_verdict->setHidden(m_verdict->text().isEmpty());
+    m_comparison->setText(sides.arg(shortName(sources.front()), shortName(sources.value(1)),
+                                    diff ? shown(summaryOf(*diff)) : QString()));
 }
 
 void CheckpointLists::applyFilter() {

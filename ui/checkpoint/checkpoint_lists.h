@@ -64,6 +64,7 @@ private:
     FilterBox* m_filter;
     QLabel* m_matches;
     QLabel* m_comparison;
+    QLabel* m_verdict; ///< on an adapter
     int m_marked = -1;
     bool m_marking = false;
 };

@@ -10,20 +10,30 @@
 #include <QComboBox>
 
 namespace loupe {
+namespace {
+
+/// On a linear scale a loss that has exploded is one spike, and hides where that began.
+bool dwarfsItsStart(const Curve& curve) {
+    const auto isPositive = [](double value) { return value > 0 || std::isnan(value); };
+    return !curve.values.empty() && std::ranges::all_of(curve.values, isPositive) &&
+           std::ranges::any_of(curve.values,
+                               [&](double value) { return value > 1000 * curve.values.front(); });
+}
+
+} // namespace
 
 CurvePane::CurvePane(const QString& name, const std::string& preferred, int usualPlace)
     : m_preferred(preferred), m_usualPlace(usualPlace), m_list(makeComboBox(name)),
-      m_chart(new CurveChart(name + tr(" chart"))) {
+      m_logarithmic(new QCheckBox(tr("Log"))), m_chart(new CurveChart(name + tr(" chart"))) {
     setProperty("surface", "panel");
     m_list->setSizeAdjustPolicy(QComboBox::AdjustToMinimumContentsLengthWithIcon);
     m_list->setMinimumContentsLength(8);
     m_list->setMaximumWidth(240);
-    auto* logarithmic = new QCheckBox(tr("Log"));
-    logarithmic->setAccessibleName(name + tr(" on a log scale"));
-    setLayout(column({row({Grow{m_list}, logarithmic}, 8, {10, 8, 10, 0}), Grow{m_chart}}, 0));
+    m_logarithmic->setAccessibleName(name + tr(" on a log scale"));
+    setLayout(column({row({Grow{m_list}, m_logarithmic}, 8, {10, 8, 10, 0}), Grow{m_chart}}, 0));
     keepChoice(m_list, fmt::format("curve-{}", usualPlace + 1));
-    keepChoice(logarithmic, fmt::format("curve-{}-is-log", usualPlace + 1));
-    connect(logarithmic, &QCheckBox::toggled, m_chart, &CurveChart::setLogarithmic);
+    keepChoice(m_logarithmic, fmt::format("curve-{}-is-log", usualPlace + 1));
+    connect(m_logarithmic, &QCheckBox::toggled, m_chart, &CurveChart::setLogarithmic);
     connect(m_list, &QComboBox::activated, this, [this](int place) {
         m_chosen = m_names.at(place);
         showChosen();
@@ -66,6 +76,10 @@ void CurvePane::showChosen() {
         shownName = shownName == m_names.end() ? m_names.begin() + m_usualPlace : shownName;
     }
     m_list->setCurrentIndex(static_cast<int>(shownName - m_names.begin()));
+    if (std::exchange(m_shown, *shownName) != *shownName && kLoss.matches(m_shown) &&
+        dwarfsItsStart(m_history->curves->at(m_shown))) {
+        m_logarithmic->setChecked(true);
+    }
     std::vector names{*shownName};
     const auto heldOut =
         std::ranges::find_if(m_names, [](const std::string& name) { return kHeldOutLoss.matches(name); });

@@ -4,6 +4,7 @@
 
 #include <QFrame>
 
+class QCheckBox;
 class QComboBox;
 
 namespace loupe {
@@ -25,10 +26,12 @@ private:
     NameFilter m_preferred;
     int m_usualPlace;
     QComboBox* m_list;
+    QCheckBox* m_logarithmic;
     CurveChart* m_chart;
     std::shared_ptr<const History> m_history;
     std::vector<std::string> m_names;
     std::string m_chosen;
+    std::string m_shown;
 };
 
 } // namespace loupe

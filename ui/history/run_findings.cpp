@@ -14,6 +14,7 @@ namespace {
 QString textOf(const FoldedFinding& fold, const std::string& unit) {
     static const std::map<std::string, const char*> kTitles{{"nan", "NaN"},
                                                             {"nan-logged", "NaN in the log"},
+                                                            {"loss-exploded", "The loss explodes"},
                                                             {"unreadable", "Unreadable"},
                                                             {"optimizer-reset", "Optimizer reset"},
                                                             {"jump", "Sudden jump"},

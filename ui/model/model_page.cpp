@@ -347,7 +347,7 @@ void ModelPage::showFailure(const Error& error) {
         error.kind() == Error::Kind::Unfinished) {
         return Page::showFailure(error);
     }
-    errors().showError(error);
+    asksForPython(error) ? showRequestForPython(error) : errors().showError(error);
     offerWaysToGraph(errors(), error);
     if (m_shown.model && m_shown.model->whyNoGraph && m_shown.model->whyNoGraph->cause() == error.cause()) {
         warnings().hide(); // it says the same

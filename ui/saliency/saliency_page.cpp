@@ -32,12 +32,6 @@
 namespace loupe {
 namespace {
 
-/// Whether the file is sound, and only lacks the code of its model.
-bool asksForPython(const Error& error) {
-    return error.kind() == Error::Kind::NeedsPython ||
-           (error.kind() == Error::Kind::UnknownArchitecture && error.option() == "--module");
-}
-
 /// The tensor's name may have a checkpoint's prefix before the layer's.
 bool hasWeight(const std::string& layer, const std::string& tensor) {
     const std::string module = tensor.substr(0, tensor.rfind('.'));
@@ -359,12 +353,7 @@ void SaliencyPage::showFailure(const Error& error) {
         return m_session.loadModel(plain);
     }
     if (asksForPython(error)) {
-        const Error request =
-            error.kind() == Error::Kind::NeedsPython
-                ? error.reworded("this model needs your Python",
-                                 "Its library builds it once, from its config.")
-                : error.reworded(error.cause(), "Your Python can build it from the file that defines it.");
-        errors().showRequest(request, tr("Copy lines that export it"));
+        showRequestForPython(error);
     } else {
         Page::showFailure(error);
     }

@@ -14,6 +14,8 @@
 namespace loupe {
 namespace {
 
+constexpr int kWidestTabTitle = 250;
+
 bool hasSameWork(const Document& first, const Document& second) {
     return first.files == second.files && first.options == second.options && first.view == second.view;
 }
@@ -42,7 +44,6 @@ DocumentTabs::DocumentTabs(std::span<const PageKind> kinds, JobRunner& runner)
     m_bar->setProperty("role", "documents");
     m_bar->setTabsClosable(true);
     m_bar->setUsesScrollButtons(true);
-    m_bar->setElideMode(Qt::ElideMiddle);
     m_bar->setFocusPolicy(Qt::TabFocus);
     auto* another = new QAction(themedIcon("add"), tr("New tab"), this);
     m_barRow = framed(
@@ -224,6 +225,7 @@ Document DocumentTabs::documentAt(const Tab& tab) const {
     if (!document.files.contains(Document::kGiven)) {
         document.page = m_kinds[tab.kind].id;
     }
+    document.isInFront = false;
     document.isCurrent = false;
     return document;
 }
@@ -249,7 +251,8 @@ std::vector<Document> DocumentTabs::documents() const {
     std::vector<Document> all;
     for (const Tab& tab : m_tabs) {
         if (Document document = documentAt(tab); !document.isEmpty()) {
-            document.isCurrent = &tab == &*m_current[m_shownKind];
+            document.isInFront = &tab == &*m_current[tab.kind];
+            document.isCurrent = document.isInFront && tab.kind == m_shownKind;
             all.push_back(std::move(document));
         }
     }
@@ -289,10 +292,11 @@ void DocumentTabs::refreshBar() {
         const QStringList files = tab.waiting           ? qtStrings(tab.waiting->allFiles())
                                   : tab.page != nullptr ? tab.page->namedFiles()
                                                         : QStringList();
-        QString title = titles[index].isEmpty()           ? tr("New tab")
-                        : titles.count(titles[index]) > 1 ? withFolder(titles[index], files)
-                                                          : titles[index];
-        m_bar->setTabText(index, title.replace('&', "&&"));
+        const QString title = titles[index].isEmpty()           ? tr("New tab")
+                              : titles.count(titles[index]) > 1 ? withFolder(titles[index], files)
+                                                                : titles[index];
+        m_bar->setTabText(
+            index, fontMetrics().elidedText(title, Qt::ElideMiddle, kWidestTabTitle).replace('&', "&&"));
         m_bar->setTabToolTip(index, plainToolTip(files.join('\n')));
     }
     m_bar->setCurrentIndex(static_cast<int>(std::ranges::find(tabs, m_current[m_shownKind]) - tabs.begin()));

@@ -209,6 +209,7 @@ void HeaderBar::exportTo(const Export& what, const QString& path) {
                 if (!warnings.empty()) {
                     (page ? page : m_page)->warnings().showWarnings(warnings);
                 }
+                emit exported(QString::fromStdString(output));
                 emit messaged(tr("Saved %1").arg(shown(output.string())));
             });
 }

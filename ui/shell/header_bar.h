@@ -31,6 +31,7 @@ signals:
     void openRequested(const QStringList& sources);
     void documentRequested(const loupe::Document& document);
     void filesPicked(const QStringList& sources);
+    void exported(const QString& path);
     void messaged(const QString& text);
 
 protected:

@@ -1,5 +1,6 @@
 #include "ui/shell/main_window.h"
 
+#include "core/jobs/workspace/shown_files.h"
 #include "core/jobs/workspace/workspace.h"
 #include "core/protocol/engine_process.h"
 #include "core/protocol/libtorch.h"
@@ -89,6 +90,7 @@ MainWindow::MainWindow(std::span<const PageKind> pages, JobRunner& runner)
     connect(m_header, &HeaderBar::openRequested, this, [this](const QStringList& sources) { open(sources); });
     connect(m_header, &HeaderBar::filesPicked, this,
             [this](const QStringList& sources) { openUnordered(sources); });
+    connect(m_header, &HeaderBar::exported, this, &MainWindow::noteWorkspace);
     connect(m_header, &HeaderBar::messaged, m_status, &StatusBar::showMessage);
 
     listenForIdleDeath([this](const Error& death) {
@@ -124,8 +126,9 @@ void MainWindow::connectPage(Page* added) {
     connect(added, &Page::exportRequested, m_header, &HeaderBar::askWhereToExport);
     connect(added, &Page::opened, this, [this, added](const QStringList& sources) {
         m_latestCheckpoint = added->files().checkpoints.isEmpty() ? m_latestCheckpoint : sources.front();
-        if (const QStringList named = added->namedFiles();
-            std::exchange(m_announced[added], named) != named) {
+        const QStringList named = added->namedFiles();
+        if (std::exchange(m_announced[added], named) != named &&
+            shownFolderOf(named.value(0).toStdString()).empty()) {
             addRecentEntry({named, m_tabs->documentOf(*added)});
         }
     });
@@ -232,6 +235,11 @@ void MainWindow::enqueue(Opening opening) {
     for (const QString& source : std::exchange(opening.sources, {})) {
         isWorkspaceName(source.toStdString()) ? openWorkspace(source) : opening.sources.append(source);
     }
+    const auto isScript = [](const QString& source) { return source.endsWith(".py"); };
+    if (opening.sources.size() > 1 && std::ranges::count_if(opening.sources, isScript) == 1) {
+        opening.script = QFileInfo(*std::ranges::find_if(opening.sources, isScript)).absoluteFilePath();
+        opening.sources.removeIf(isScript);
+    }
     if (opening.sources.isEmpty()) {
         if (!hadSources || !opening.pageId.isEmpty()) {
             m_tabs->showKind(pageFor({}, opening.pageId));
@@ -269,7 +277,10 @@ void MainWindow::route(const Identified& identified, const Opening& opening) {
     const Page& current = currentPage();
     FileSet files = fileSetOf(identified);
     const QString job = current.claims(files) ? currentPageId() : QString::fromStdString(identified.job);
-    const int index = pageFor(files, opening.pageId.isEmpty() ? job : opening.pageId);
+    int index = pageFor(files, opening.pageId.isEmpty() ? job : opening.pageId);
+    if (!opening.script.isEmpty() && !m_tabs->pageOf(index).runsModel()) {
+        index = kindNamed("model");
+    }
     // A photo dropped on an open checkpoint is meant for that model.
     if (files.checkpoints.isEmpty() && !files.pictures.isEmpty() && index != m_tabs->shownKind()) {
         files.checkpoints = current.files().checkpoints.mid(0, 1);
@@ -281,7 +292,7 @@ void MainWindow::route(const Identified& identified, const Opening& opening) {
     m_tabs->showKind(opening.showsPage ? index : before);
     if (target != nullptr) {
         m_atChosenStep.insert(target);
-        target->open(files);
+        opening.script.isEmpty() ? target->open(files) : target->offerToBuild(files, opening.script);
     }
 }
 

@@ -51,6 +51,7 @@ private:
         QString pageId;
         bool isOrderChance = false;
         enum Place { WhereItFits, Apart, InPlace } place = WhereItFits;
+        QString script;        ///< a .py file that came with them
         bool showsPage = true; ///< unless the user has chosen one since
     };
 
@@ -62,8 +63,10 @@ private:
     void saveSettings() const;
     void keepSession();
     void saveWorkspace();
+    void noteWorkspace(const QString& path);
     void openWorkspace(const QString& path);
     void openDocuments(const std::vector<Document>& documents, const std::string& origin = {});
+    void addTabs(const std::vector<Document>& documents);
     void reloadPage();
     void addShortcuts();
     void showCommands();
@@ -98,7 +101,7 @@ private:
     Job m_fetching;
     std::optional<SessionFile> m_session;
     QTimer m_keeping;
-    QString m_workspace = "work.loupe"; ///< the last that was opened
+    QString m_workspace = "work.loupe"; ///< the last that was opened or saved
     std::map<const Page*, QStringList> m_announced;
 };
 

@@ -1,5 +1,6 @@
 // The window's documents on disk: workspaces, and the session.
 #include "core/base/text.h"
+#include "core/jobs/workspace/shown_files.h"
 #include "core/jobs/workspace/workspace.h"
 #include "ui/shell/document_tabs.h"
 #include "ui/shell/header_bar.h"
@@ -23,6 +24,18 @@ std::vector<Document> MainWindow::documents() const {
     return m_tabs->documents();
 }
 
+void MainWindow::addTabs(const std::vector<Document>& documents) {
+    const auto add = [this](const Document& document) {
+        m_tabs->add(std::max(kindNamed(QString::fromStdString(document.page)), kKindForGivenFiles), document);
+    };
+    std::ranges::for_each(documents, add);
+    for (const Document& document : documents) {
+        if (document.isInFront) {
+            add(document); // which turns to its tab
+        }
+    }
+}
+
 void MainWindow::openDocuments(const std::vector<Document>& documents, const std::string& origin) {
     const auto kindOf = [this](const Document& document) {
         return document.page.empty() ? kKindForGivenFiles : kindNamed(QString::fromStdString(document.page));
@@ -34,7 +47,7 @@ void MainWindow::openDocuments(const std::vector<Document>& documents, const std
                       origin));
         }
     }
-    const Document* toShow = nullptr;
+    std::vector<Document> added;
     for (const Document& document : documents) {
         const bool needsNoAsking =
             document.missingFiles().empty() && (document.mayDownload || document.hubNames().empty());
@@ -43,22 +56,30 @@ void MainWindow::openDocuments(const std::vector<Document>& documents, const std
                      .pageId = QString::fromStdString(document.page),
                      .place = Opening::Apart});
         } else {
-            m_tabs->add(kindOf(document), document);
-            toShow = toShow == nullptr || document.isCurrent ? &document : toShow;
+            added.push_back(document);
         }
     }
-    if (toShow != nullptr) {
-        m_tabs->add(kindOf(*toShow), *toShow);
-        m_tabs->showKind(kindOf(*toShow));
+    addTabs(added);
+    if (!added.empty()) {
+        const auto current = std::ranges::find_if(added, &Document::isCurrent);
+        const Document& toShow = current == added.end() ? added.front() : *current;
+        m_tabs->add(kindOf(toShow), toShow);
+        m_tabs->showKind(kindOf(toShow));
     }
 }
 
 void MainWindow::openWorkspace(const QString& path) {
     try {
         openDocuments(readWorkspace(path.toStdString()), path.toStdString());
-        m_workspace = QFileInfo(path).absoluteFilePath();
+        noteWorkspace(path);
     } catch (const Error& error) {
         currentPage().errors().showError(error);
+    }
+}
+
+void MainWindow::noteWorkspace(const QString& path) {
+    if (isWorkspaceName(path.toStdString()) && shownFolderOf(path.toStdString()).empty()) {
+        m_workspace = QFileInfo(path).absoluteFilePath();
     }
 }
 
@@ -73,10 +94,7 @@ void MainWindow::saveWorkspace() {
 void MainWindow::continueSession(bool showsLast) {
     try {
         const std::vector<Document> last = m_session.emplace().read();
-        for (const Document& document : last) {
-            m_tabs->add(std::max(kindNamed(QString::fromStdString(document.page)), kKindForGivenFiles),
-                        document);
-        }
+        addTabs(last);
         if (const auto current = std::ranges::find_if(last, &Document::isCurrent);
             showsLast && current != last.end()) {
             openDocuments({*current});

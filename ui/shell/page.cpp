@@ -4,6 +4,7 @@
 #include "ui/widgets/banner.h"
 #include "ui/widgets/empty_state.h"
 #include "ui/widgets/parts.h"
+#include "ui/widgets/python_dialog.h"
 #include "ui/widgets/theme.h"
 
 #include <fmt/format.h>
@@ -71,6 +72,35 @@ void Page::offerReload(const Path& file) {
     if (exists) {
         warnings().offer(tr("Reload"), [this] { reload(); });
     }
+}
+
+bool asksForPython(const Error& error) {
+    return error.kind() == Error::Kind::NeedsPython ||
+           (error.kind() == Error::Kind::UnknownArchitecture && error.option() == "--module");
+}
+
+void Page::showRequestForPython(const Error& error) {
+    const Error request =
+        error.kind() == Error::Kind::NeedsPython
+            ? error.reworded("this model needs your Python", "Its library builds it once, from its config.")
+            : error.reworded(error.cause(), "Your Python can build it from the file that defines it.");
+    m_errors->showRequest(request, tr("Copy lines that export it"));
+}
+
+void Page::offerToBuild(const FileSet& files, const QString& script) {
+    if (files.checkpoints.isEmpty()) {
+        return m_errors->showError(
+            Error("it came without a model's weights", "Drop the two together.", script.toStdString()));
+    }
+    m_errors->showRequest(
+        Error("your Python can build the model from this file", "Nothing has run yet.", script.toStdString()),
+        {});
+    m_errors->offer(tr("Review and run…"), [=, this] {
+        if (const auto agreed = askForModule(this, script, {.module = script.toStdString() + ':'})) {
+            follow({.model = files.checkpoints.front(), .options = agreed});
+            open(files);
+        }
+    });
 }
 
 void Page::showFailure(const Error& error) {

@@ -60,6 +60,8 @@ public:
     QString title() const;
     /// For a new page. It asks first about missing files, downloads and code.
     void restore(Document document);
+    /// For a model that came with its code. It opens them once the user lets that run.
+    void offerToBuild(const FileSet& files, const QString& script);
     bool isRestoring() const { return m_restoring.has_value(); }
 
     /// The user's preferences, which outlast the documents.
@@ -114,6 +116,8 @@ protected:
     bool warnOf(const std::vector<std::string>& warnings);
     /// For the recent files, unless these were the last.
     void announce(const QStringList& sources);
+    /// For an error that asksForPython().
+    void showRequestForPython(const Error& error);
     void offerReload(const Path& file);
 
 private:
@@ -129,6 +133,9 @@ private:
     QStringList m_announced;
     std::optional<Document> m_restoring;
 };
+
+/// Whether the file is sound, and only lacks the code of its model.
+bool asksForPython(const Error& error);
 
 struct PageKind {
     const char* id; ///< as --page takes it, and its icon's name

@@ -1,5 +1,6 @@
 #include "ui/tagging/tagging_page.h"
 
+#include "core/base/output_file.h"
 #include "core/base/text.h"
 #include "core/jobs/workspace/stored_options.h"
 #include "core/tagging/exports.h"
@@ -18,6 +19,14 @@ namespace loupe {
 namespace {
 
 enum TaggingTab { LatticeTab, TypesTab, ConfusionTab, TransitionsTab };
+
+std::string csvOfRows(const std::vector<CsvRow>& rows) {
+    std::string csv;
+    for (const CsvRow& cells : rows) {
+        csv += csvLine(cells);
+    }
+    return csv;
+}
 
 QWidget* captioned(QWidget* view, const QString& caption) {
     return framed(column({row({makeParagraph(caption, "note")}, 0, {12, 6, 12, 0}), Grow{view}}, 0), "panel");
@@ -174,12 +183,20 @@ std::vector<Export> TaggingPage::exports() const {
     std::vector<Export> all{{which + " (CoNLL)", "tagged.conll", write},
                             {which + " (JSONL)", "tagged.jsonl", write},
                             {which + " (HTML)", "tagged.html", write}};
+    if (const ShownTagging& result = m_session.result(); result.comparison) {
+        all.insert(all.begin(),
+                   {{tr("Comparison of the systems (HTML)"), "comparison.html",
+                     [result](const Exporting& to) {
+                         writeFile(to.path, comparisonPage(*result.systems, *result.comparison,
+                                                           result.review->mode, to.progress));
+                     }},
+                    textExport(tr("Comparison of the systems (CSV)"), "comparison.csv", [result] {
+                        return csvOfRows(comparisonRows(*result.systems, *result.comparison));
+                    })});
+    }
     if (review->scores) {
         all.push_back(textExport(tr("Scores (CSV)"), "scores.csv", [review] {
-            std::string csv;
-            std::ranges::for_each(scoreRows(*review->tagged, *review->scores),
-                                  [&](const CsvRow& cells) { csv += csvLine(cells); });
-            return csv;
+            return csvOfRows(scoreRows(*review->tagged, *review->scores));
         }));
         all.push_back(chartExport(tr("Chart of the types"), "types", *m_types));
     }

@@ -9,6 +9,7 @@
 #include <QFileInfo>
 #include <QFormLayout>
 #include <QPushButton>
+#include <QSettings>
 
 namespace loupe {
 namespace {
@@ -46,6 +47,8 @@ public:
         m_run->setDefault(true);
         connect(cancel, &QPushButton::clicked, this, &QDialog::reject);
         connect(m_run, &QPushButton::clicked, this, &QDialog::accept);
+        connect(this, &QDialog::accepted, this,
+                [this] { QSettings().setValue("python", QString::fromStdString(python())); });
         connect(m_python, &QComboBox::editTextChanged, this, [this] { check(); });
         setLayout(column({makeLabel(title, "title"), makeParagraph(explanation), 6, m_form, 6,
                           row({Grow{m_problem}, cancel, m_run})},
@@ -67,6 +70,7 @@ public:
         for (const Path& python : found) {
             paths << QString::fromStdString(python);
         }
+        paths << QSettings().value("python").toString();
         paths.removeAll(QString());
         paths.removeDuplicates();
         m_python->clear();
@@ -148,7 +152,7 @@ std::optional<ModelOptions> askForModule(QWidget* parent, const QString& weights
     const QString module = QString::fromStdString(earlier.module);
     file->setText(module.contains(".py:") ? module.section(".py:", 0, 0) + ".py" : QString());
     readFile();
-    if (!file->text().isEmpty()) {
+    if (!module.section(".py:", 1).isEmpty()) {
         builder->setEditText(module.section(".py:", 1));
         check();
     }

@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -148,7 +148,9 @@ def write_vision(
     if any(is_photo(each) or hasattr(each, "save_pretrained") for each in more_inputs):
         raise TypeError("Give several pictures as one list: show(model, [first, second]).")
     if is_prepared(pictures):
-        settings.refuse("a float tensor is taken as prepared already", ("mean", "std", "size"))
+        settings.refuse("a float tensor is taken as prepared already", ("size",))
+        if settings.mean is settings.std is None and 0 <= pictures.min() <= pictures.max() <= 1:
+            settings = replace(settings, mean=[0], std=[1])  # to draw it as it is
         if more_inputs and pictures.ndim == 4 and len(pictures) > 1:
             raise ValueError("A model with several inputs is shown on one sample. Give the first of each.")
         example, paths = write_prepared(pictures, folder)

@@ -163,6 +163,9 @@ std::vector<double> coverPlaces(const VisionModel& model, const FloatArray& inpu
                                 const std::vector<PixelRect>& places, const Progress& progress) {
     Runner runner(model, input, Precision::Float32, progress);
     runner.setAim(takeAim(model, runner, {.target = std::to_string(index)}));
+    // Zero is the mean colour of a centred input. Of any other it is black, which is a mark of its own.
+    const at::Tensor colour =
+        runner.input()[0].mean({1, 2}, /*keepdim=*/true).mul(runner.input().min().ge(0));
     std::vector<double> chances;
     runner.inBatches(
         "Covering places", std::ssize(places),
@@ -170,7 +173,7 @@ std::vector<double> coverPlaces(const VisionModel& model, const FloatArray& inpu
             const at::Tensor batch = runner.input().repeat({count, 1, 1, 1});
             for (std::int64_t place = 0; place < count; ++place) {
                 const auto& [left, top, size] = places[first + place];
-                batch[place].slice(1, top, top + size.height).slice(2, left, left + size.width).zero_();
+                batch[place].slice(1, top, top + size.height).slice(2, left, left + size.width).copy_(colour);
             }
             return batch;
         },

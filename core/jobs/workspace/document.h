@@ -18,7 +18,8 @@ struct Document {
     std::map<std::string, std::vector<std::string>> files;
     Json options = Json::object();
     Json view = Json::object();
-    bool isCurrent = false;
+    bool isInFront = false; ///< among its page's tabs
+    bool isCurrent = false; ///< and its page is on show
     /// The user named its hf: models, or has agreed to them. Nobody else's file can say so.
     bool mayDownload = false;
 

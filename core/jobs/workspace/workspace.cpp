@@ -44,11 +44,13 @@ Document documentIn(const Json& json, const std::string& owner) {
     if (!json.is_object()) {
         throw misshapenWorkspace(owner + " is not an object");
     }
-    refuseOtherKeys(json, {"page", "title", "current", "may-download", "files", "options", "view"}, owner);
+    refuseOtherKeys(json, {"page", "title", "front", "current", "may-download", "files", "options", "view"},
+                    owner);
     Document document{.page = lowerCase(typedMember(json, "page", "", owner).get<std::string>()),
                       .title = typedMember(json, "title", "", owner),
                       .options = typedMember(json, "options", Json::object(), owner),
                       .view = typedMember(json, "view", Json::object(), owner),
+                      .isInFront = typedMember(json, "front", false, owner),
                       .isCurrent = typedMember(json, "current", false, owner),
                       .mayDownload = typedMember(json, "may-download", false, owner)};
     const Json files = typedMember(json, "files", Json::object(), owner);
@@ -107,6 +109,7 @@ std::string workspaceTextOf(const std::vector<Document>& documents) {
         };
         put("page", document.page, !document.page.empty());
         put("title", document.title, !document.title.empty());
+        put("front", true, document.isInFront);
         put("current", true, document.isCurrent);
         put("may-download", true, document.mayDownload);
         put("files", document.files, !document.files.empty());

@@ -141,8 +141,7 @@ public:
             compareAccuracies();
         }
         if (m_model.classifier.hasBatchNorms && m_witnesses.labelledCount >= kPicturesForFraming &&
-            m_current.activation.empty() && findGuess(m_model, "resize") != nullptr &&
-            !m_result.overruled.contains("resize")) {
+            m_current.activation.empty() && findGuess(m_model, "resize") != nullptr) {
             compareFramings();
         }
         return std::move(m_result);
@@ -314,7 +313,7 @@ private:
     }
 
     /// Another framing must fit the norms better on several pictures, and also get more of them right, or
-    /// all.
+    /// all. The pictures' own size is the likelier, and need only do as well.
     void compareFramings() {
         std::vector<Picture> pictures;
         for (std::size_t drawn = 0; drawn < kPicturesForFraming; ++drawn) {
@@ -332,17 +331,24 @@ private:
         };
         const double ofGuess = meanMisfit(m_current);
         for (const Candidate& other : otherFramings(m_model, m_current, pictures)) {
-            if (!std::isfinite(ofGuess) || meanMisfit(other) * kMarginToConfirm > ofGuess) {
+            const bool isOwnSize =
+                other.recipe.size == pictures.front().size && other.recipe.size != m_current.recipe.crop;
+            const double margin = isOwnSize ? 1 / kMarginToOverrule : kMarginToConfirm;
+            if (!std::isfinite(ofGuess) || (!isOwnSize && m_result.overruled.contains("resize")) ||
+                meanMisfit(other) * margin > ofGuess) {
                 continue;
             }
             const std::vector<std::vector<bool>> hits = hitsUnder({m_current, other});
             const auto before = std::ranges::count(hits.front(), true);
             const auto after = std::ranges::count(hits.back(), true);
-            if (after > before || after == std::ssize(hits.back())) {
+            if (after > before || after == std::ssize(hits.back()) || (isOwnSize && after == before)) {
+                m_result.overruled.erase("resize"); // one picture may have spoken for another size
+                m_result.overruled.erase("crop");
                 overruleWith(
-                    other,
-                    fmt::format("it fits the batch norms better, and gets {} of {} pictures right against {}",
-                                after, hits.back().size(), before));
+                    other, fmt::format("{}, and gets {} of {} pictures right against {}",
+                                                isOwnSize ? "it is the pictures' own size"
+                                                          : "it fits the batch norms better",
+                                                after, hits.back().size(), before));
                 return noteFit(misfitOn(m_witnesses.picture, m_current));
             }
         }

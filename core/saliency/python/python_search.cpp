@@ -32,11 +32,20 @@ std::vector<Path> packageFoldersIn(const Path& prefix) {
     return folders;
 }
 
+Path launchingPrefix() {
+    return Path(environmentValue("TENSORLOUPE_LAUNCHING_PYTHON")).parent_path().parent_path();
+}
+
 bool hasPackages(const Path& prefix, const std::vector<std::string>& packages) {
     std::vector<Path> folders = packageFoldersIn(prefix);
     if (prefix == "/usr" || prefix == "/usr/local") { // pip installs elsewhere for the system's Python
         append(folders, packageFoldersIn("/usr/local"));
         append(folders, packageFoldersIn(Path(environmentValue("HOME")) / ".local"));
+    }
+    // The wheel's launcher has seen where its own Python imports from.
+    if (const Path torch = environmentValue("TENSORLOUPE_OWN_TORCH");
+        !torch.empty() && prefix == launchingPrefix()) {
+        folders.push_back(torch.parent_path());
     }
     return std::ranges::all_of(packages, [&](const std::string& package) {
         return std::ranges::any_of(folders, [&](const Path& folder) { return isFolder(folder / package); });
@@ -61,15 +70,15 @@ std::vector<Path> condaEnvironments() {
 }
 
 /// The names that must be given, from the text after a function's opening bracket.
-std::string requiredParameters(std::string_view text) {
+std::string requiredParameters(std::string_view text, bool skipsFirst = false) {
     std::string names;
     std::string parameter;
     int depth = 0;
     for (const char letter : text) {
         if (depth == 0 && (letter == ',' || letter == ')')) {
             const std::string_view name = trimmed(split(parameter, ":").front());
-            if (!name.empty() && name != "self" && !contains(parameter, "=") && !name.starts_with('*') &&
-                name != "/") {
+            if (!std::exchange(skipsFirst, false) && !name.empty() && !contains(parameter, "=") &&
+                !name.starts_with('*') && name != "/") {
                 names += (names.empty() ? "" : ", ") + std::string(name);
             }
             parameter.clear();
@@ -129,7 +138,8 @@ std::vector<std::string> likeliestFirst(const std::vector<ModuleClass>& classes)
 } // namespace
 
 std::vector<Path> findPythons(const std::vector<std::string>& packages, const Path& source) {
-    std::vector<Path> prefixes{environmentValue("VIRTUAL_ENV"), environmentValue("CONDA_PREFIX")};
+    std::vector<Path> prefixes{environmentValue("VIRTUAL_ENV"), environmentValue("CONDA_PREFIX"),
+                               launchingPrefix()};
     append(prefixes, environmentsNear(source));
     const std::string searched = environmentValue("PATH");
     for (const std::string_view folder : split(searched, ":")) {
@@ -175,7 +185,7 @@ std::vector<std::string> listModelBuilders(std::string_view source) {
             const std::string parameters =
                 constructor == std::string_view::npos
                     ? ""
-                    : requiredParameters(rest.substr(constructor + kConstructor.size()));
+                    : requiredParameters(rest.substr(constructor + kConstructor.size()), /*skipsFirst=*/true);
             classes.insert(classes.begin(), {name, fmt::format("{}({})", name, parameters), definition});
             known.push_back(name);
         }

@@ -83,6 +83,22 @@ private slots:
         QCOMPARE(frozen.filter("frozen 8 bert.encoder.layer.0.").size(), 16);
     }
 
+    void aDivergenceNamesItsStepAndTheLayerThatMovedMost() {
+        const Scratch scratch;
+        for (int step = 1; step <= 4; ++step) {
+            const auto weightAt = [step](float last) {
+                return FloatArray{{4, 4},
+                                  std::vector(16, step < 4 ? 1 + (0.01F * static_cast<float>(step)) : last)};
+            };
+            writeArrays(scratch, fmt::format("step_{}0.safetensors", step),
+                        {{"a.weight", weightAt(2)}, {"b.weight", weightAt(90)}});
+        }
+        scratch.write("metrics.csv", "step,loss,kl_loss\n5,2,0.001\n10,1,0.001\n15,1,0.001\n20,9,0.001\n25,1,"
+                                     "0.001\n30,80,1\n35,900,1\n40,1e9,1\n");
+        QCOMPARE(findingsOf(historyOf({scratch / ""})),
+                 (QStringList{"loss-exploded 35", "jump 40 b.weight", "jump 40 a.weight"}));
+    }
+
     void aDriftAtAnyPaceOfSavingIsNoJump() {
         std::mt19937 random(3);
         for (int round = 0; round < 10; ++round) {
