@@ -74,6 +74,19 @@ private slots:
         QCOMPARE(summary["top1"], 0.8);
     }
 
+    void picturesOfOneSmallSizeAreTakenAtThatSize() {
+        const Scratch scratch;
+        const QImage small =
+            QImage(qt(sample("shapes.png"))).scaled(96, 96, Qt::IgnoreAspectRatio, Qt::SmoothTransformation);
+        const Path folder = writeShapeFolders(scratch, {{"3", 4}, {"5", 4}});
+        for (const auto& entry : std::filesystem::recursive_directory_iterator(folder)) {
+            QVERIFY(entry.is_directory() || small.save(qt(entry.path())));
+        }
+        const Json summary = runOnShapes({folder, "--assume", "config=ignore", "--summary", "--json"}).json();
+        QCOMPARE(qt(summary["settings"]["resize"]["value"].dump()),
+                 R"("96x96")"); // which the ignored config states
+    }
+
     void onlyAMapThatFindsTheTagIsEndorsedOrRankedFirst() {
         REQUIRE_CORPUS();
         const auto verdictOn = [](const std::string& method) {
