@@ -184,6 +184,11 @@ def with_template(folder: Path, template: str) -> Command:
     return ["batch", "build", chats(folder / "chats.jsonl", 1), "--vocab", folder]
 
 
+def flat_network(folder: Path) -> Path:
+    write_transformer(folder / "flat.onnx", 20_000, has_modules=False)
+    return folder / "flat.onnx"
+
+
 def crowded_run(folder: Path) -> Path:
     folder.mkdir()
     for step in range(10_001):
@@ -220,10 +225,10 @@ def past_limits(folder: Path) -> dict[str, Command]:
         "checkpoints": ["history", crowded_run(folder / "crowded")],
         "metrics": ["history", sparse(folder / "metrics.csv", b"step,loss\n" + b"1,2\n" * 20_000, 2 << 30)],
         "nodes": ["model", network(folder, 201_000)],
-        "made-up input": ["model", model, "--input-shape", "1x3x9000x9000"],
-        "drawing": ["model", network(folder, 20_000), "--depth", "9", "-o", folder / "graph.png"],
+        "made-up input": ["model", model, "--against", model, "--input-shape", "1x3x9000x9000"],
+        "drawing": ["model", flat_network(folder), "-o", folder / "graph.png"],
         "figure": ["saliency", model, *[photo] * 101, "--figure", folder / "figure.pdf"],
-        "prompt": ["generate", TINY_MODEL, long_line],
+        "prompt": ["generate", TINY_MODEL, written("prompt.txt", b"word " * 20_000)],
         "attribution": ["attribute", TINY_MODEL, written("words.txt", b"word " * 20_000)],
         "template": with_template(folder / "large", "x" * (2 << 20)),
         "nested template": with_template(folder / "nested", "{% if true %}" * 5000 + "{% endif %}" * 5000),

@@ -62,6 +62,21 @@ private slots:
         QVERIFY(app.window().documents().empty());
     }
 
+    void theSameFilesOrWorkspaceAgainAddNoTabAndLoseNothing() {
+        const Scratch scratch;
+        WindowDriver app;
+        const Path workspace = workspaceOf(
+            scratch,
+            {.page = "batch", .files = {{"file", {sample("batch/batch.pt")}}}, .options = {{"pad-id", "5"}}});
+        app.drop({workspace});
+        app.chooseTab("View", "Layouts");
+        app.drop({workspace});
+        app.window().openApart({qt(sample("batch/batch.pt"))});
+        app.settle();
+        QCOMPARE(app.window().documents().size(), 1);
+        VERIFY_CONTAINS(app.copiedCommand(), "--pad-id 5");
+    }
+
     void namesakesAreToldApartByTheirFolders() {
         const Scratch scratch;
         WindowDriver app;

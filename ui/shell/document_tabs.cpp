@@ -16,10 +16,6 @@ namespace {
 
 constexpr int kWidestTabTitle = 250;
 
-bool hasSameWork(const Document& first, const Document& second) {
-    return first.files == second.files && first.options == second.options && first.view == second.view;
-}
-
 bool hasAllOf(const Document& document, const QStringList& sources) {
     const std::vector<std::string> held = document.allFiles();
     return document.title == recentTitle(sources).toStdString() && // which has their order
@@ -111,10 +107,14 @@ void DocumentTabs::showKind(int kind) {
 
 void DocumentTabs::add(int kind, const Document& document) {
     for (const Place tab : tabsOf(kind)) {
-        if (hasSameWork(documentAt(*tab), document)) {
-            returnTo(tab);
-            return;
+        const Document open = documentAt(*tab);
+        if (open.files != document.files || open.options != document.options) {
+            continue;
         }
+        if (open.view == document.view) {
+            return returnTo(tab);
+        }
+        close(tab); // it differs only in what is selected
     }
     const Place before = m_current[kind];
     addEmpty(kind);
@@ -131,7 +131,10 @@ Page* DocumentTabs::pageToOpen(int kind, const FileSet& files, bool mayJoin) {
     for (const Place tab : tabsOf(kind)) {
         if (hasAllOf(documentAt(*tab), files.all())) {
             returnTo(tab);
-            return isSettled(*tab) ? tab->page : nullptr;
+            if (isSettled(*tab) && !mayJoin) {
+                tab->page->reload(); // which keeps what was set
+            }
+            return isSettled(*tab) && mayJoin ? tab->page : nullptr;
         }
     }
     const Tab& current = *m_current[kind];
@@ -155,7 +158,7 @@ void DocumentTabs::returnTo(Place tab) {
 }
 
 void DocumentTabs::addEmpty(int kind) {
-    // The oldest is still among the recent entries, or was pushed out of them long ago.
+    // A loop that calls show() must not pile documents up without end.
     const auto isUsed = [this](const Tab& tab) { return !documentAt(tab).isEmpty(); };
     if (m_tabs.size() >= kMostDocuments &&
         std::cmp_greater_equal(std::ranges::count_if(m_tabs, isUsed), kMostDocuments)) {

@@ -30,7 +30,7 @@ public:
     // These three make a tab the current one of its kind.
     void add(int kind, const Document& document);
     /// The tab that has these files, else the current one if they add to it, else an empty one. Null where
-    /// a tab is about to open them by itself.
+    /// a tab opens them again by itself.
     Page* pageToOpen(int kind, const FileSet& files, bool mayJoin);
     void addEmpty(int kind);
 
