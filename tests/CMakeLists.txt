@@ -54,9 +54,9 @@ loupe_test(core/engine test_main "$<LINK_LIBRARY:WHOLE_ARCHIVE,loupe_engine>")
 target_compile_definitions(test_engine PRIVATE QT_NO_KEYWORDS) # LibTorch has a method named slots
 loupe_test(ui test_main_with_widgets test_checkpoints test_downloads loupe_ui)
 loupe_test(app test_main test_checkpoints test_downloads loupe_tokenizer Qt6::Gui)
-# It sends the engine SIGSEGV, which ASan would turn into an exit.
+# It sends the engine SIGSEGV, which a sanitizer would turn into an exit.
 set_tests_properties(saliency/engine_process PROPERTIES
-  ENVIRONMENT_MODIFICATION "ASAN_OPTIONS=string_append::handle_segv=0")
+  ENVIRONMENT_MODIFICATION "ASAN_OPTIONS=string_append::handle_segv=0;TSAN_OPTIONS=string_append::handle_segv=0")
 add_test(NAME python/user_code COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/python/user_code_test.py")
 add_test(NAME python/show COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/python/show_test.py" "$<TARGET_FILE:tensorloupe>")
 add_test(NAME python/wheel COMMAND python3 "${CMAKE_CURRENT_SOURCE_DIR}/python/wheel_test.py"
