@@ -233,10 +233,12 @@ void findJumps(const History& history, Findings& findings) {
                 figures.distance > leastFactor * expected && figures.change > kLeastChange) {
                 byChange.emplace(
                     figures.change,
-                    RunFinding{"jump", false, to.step, course.name,
-                               fmt::format("Moved {} times as far since {} {} as at its earlier pace.{}",
-                                           formatCount(std::llround(std::min(figures.distance / expected, 1e18))), history.lineup.unit,
-                                           formatCount(from.step), riseOfLearningRate(from, to))});
+                    RunFinding{
+                        "jump", false, to.step, course.name,
+                        fmt::format("Moved {} times as far since {} {} as at its earlier pace.{}",
+                                    formatCount(std::llround(std::min(figures.distance / expected, 1e18))),
+                                    history.lineup.unit, formatCount(from.step),
+                                    riseOfLearningRate(from, to))});
             }
         }
         for (const auto& [change, finding] : byChange) {

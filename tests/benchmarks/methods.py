@@ -114,7 +114,7 @@ def benchmark(name: str, methods: list[str], folder: Path) -> None:
 def main() -> None:
     subprocess.run([PROGRAM, "--version"], check=True)  # into the file cache
     with tempfile.TemporaryDirectory() as folder:
-        for choice in sys.argv[1:] or ["resnet50", "vit_b_16"]:
+        for choice in sys.argv[1:] or ["resnet50", "resnet18", "vgg16", "vit_b_16"]:
             name, _, methods = choice.partition(":")
             benchmark(name, methods.split(",") if methods else list(METHODS), Path(folder))
 

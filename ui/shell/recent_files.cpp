@@ -29,7 +29,7 @@ void storeRecentEntries(const QList<RecentEntry>& recent) {
 
 /// An entry with no document that can be read still has its files.
 Document recentDocumentIn(const QString& text, const QStringList& files) {
-    const Document unsorted{.files = {{Document::kGiven, stdStrings(files)}}, .mayDownload = true};
+    Document unsorted{.files = {{Document::kGiven, stdStrings(files)}}, .mayDownload = true};
     try {
         const std::vector<Document> documents = keptDocumentsIn(text.toStdString());
         return documents.empty() ? unsorted : documents.front();

@@ -19,10 +19,11 @@ using BindOptions = void (*)(Request&, OptionTable&);
 
 template <class Request>
 Document documentOf(BindOptions<Request> bind, std::type_identity_t<Request> request) {
+    Request chosen = std::move(request);
     Request usual;
     OptionTable chosenOptions;
     OptionTable usualOptions;
-    bind(request, chosenOptions);
+    bind(chosen, chosenOptions);
     bind(usual, usualOptions);
     return documentOf(chosenOptions, usualOptions);
 }

@@ -344,8 +344,7 @@ private:
             if (after > before || after == std::ssize(hits.back()) || (isOwnSize && after == before)) {
                 m_result.overruled.erase("resize"); // one picture may have spoken for another size
                 m_result.overruled.erase("crop");
-                overruleWith(
-                    other, fmt::format("{}, and gets {} of {} pictures right against {}",
+                overruleWith(other, fmt::format("{}, and gets {} of {} pictures right against {}",
                                                 isOwnSize ? "it is the pictures' own size"
                                                           : "it fits the batch norms better",
                                                 after, hits.back().size(), before));
