@@ -49,9 +49,10 @@ void MainWindow::openDocuments(const std::vector<Document>& documents, const std
     }
     std::vector<Document> added;
     for (const Document& document : documents) {
-        const bool needsNoAsking =
-            document.missingFiles().empty() && (document.mayDownload || document.hubNames().empty());
-        if (document.files.contains(Document::kGiven) && needsNoAsking) {
+        const bool isReadyToSort = document.files.contains(Document::kGiven) &&
+                                   document.missingFiles().empty() &&
+                                   (document.mayDownload || document.hubNames().empty());
+        if (isReadyToSort) {
             enqueue({.sources = qtStrings(document.filesAs(Document::kGiven)),
                      .pageId = QString::fromStdString(document.page),
                      .place = Opening::Apart});

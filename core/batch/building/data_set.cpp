@@ -203,19 +203,21 @@ void readTextOrIds(TextSource source, const DataOptions& options, const Progress
     if (input == "ids") {
         return readIdLists(content, options.column, progress, data);
     }
-    if (options.column.empty() && holdsAnswers(content, options)) {
-        return readAnswers(checkedUtf8(std::move(*source.content)), options, progress, data);
-    }
     DataOptions asChats = options;
     asChats.isChat = true;
-    const bool hasAnswers = options.column.empty() && holdsAnswers(content, asChats);
+    const bool recordsHaveAnswers = options.column.empty() && holdsAnswers(content, asChats);
+    if (recordsHaveAnswers && holdsAnswers(content, options)) {
+        return readAnswers(checkedUtf8(std::move(*source.content)), options, progress, data);
+    }
     source.columns.candidates =
         options.column.empty() ? std::vector<std::string>(kTextColumnNames.begin(), kTextColumnNames.end())
                                : std::vector{options.column};
     const TextFile file = readText(source, progress);
     source.content.reset();
     data.warnings = file.warnings;
-    if (options.column.empty() && file.isTable() && holdsAnswers(recordsOfTable(file, 1), options)) {
+    const bool rowsHaveAnswers =
+        options.column.empty() && file.isTable() && holdsAnswers(recordsOfTable(file, 1), asChats);
+    if (rowsHaveAnswers && holdsAnswers(recordsOfTable(file, 1), options)) {
         return readAnswers(recordsOfTable(file), options, progress, data);
     }
     if (options.isChat) {
@@ -225,8 +227,7 @@ void readTextOrIds(TextSource source, const DataOptions& options, const Progress
         throw Error("a column was chosen, but the file was read as plain lines",
                     "Name it .csv, .tsv or .jsonl.");
     }
-    if (options.column.empty() &&
-        (hasAnswers || (file.isTable() && holdsAnswers(recordsOfTable(file, 1), asChats)))) {
+    if (recordsHaveAnswers || rowsHaveAnswers) {
         data.warnings.emplace_back("Only each record's text is read, and its prompt and answer are left out. "
                                    "For labels on the answers, use --chat.");
     }

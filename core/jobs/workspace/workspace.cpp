@@ -97,30 +97,6 @@ std::vector<Document> documentsIn(const Json& json) {
     return documents;
 }
 
-std::string workspaceTextOf(const std::vector<Document>& documents) {
-    using Ordered = nlohmann::ordered_json;
-    Ordered listed = Ordered::array();
-    for (const Document& document : documents) {
-        Ordered json = Ordered::object();
-        const auto put = [&](const char* key, const Json& value, bool isWorthIt) {
-            if (isWorthIt) {
-                json[key] = value;
-            }
-        };
-        put("page", document.page, !document.page.empty());
-        put("title", document.title, !document.title.empty());
-        put("front", true, document.isInFront);
-        put("current", true, document.isCurrent);
-        put("may-download", true, document.mayDownload);
-        put("files", document.files, !document.files.empty());
-        put("options", document.options, !document.options.empty());
-        put("view", document.view, !document.view.empty());
-        listed.push_back(std::move(json));
-    }
-    const Ordered all{{"format", kWorkspaceFormat}, {"version", kWorkspaceVersion}, {"documents", listed}};
-    return all.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
-}
-
 std::vector<Document> forSharing(std::vector<Document> documents, const PathRewriter& rewrite) {
     for (Document& document : documents) {
         document.mayDownload = false;
@@ -187,11 +163,31 @@ void writeWorkspace(const Path& path, const std::vector<Document>& documents) {
         const std::vector<std::string> files = document.allFiles();
         refuseToOverwrite({files.begin(), files.end()}, {path});
     }
-    writeFile(path, workspaceTextOf(forSharing(documents, std::bind_front(relativeTo, path))));
+    writeFile(path, keptTextOf(forSharing(documents, std::bind_front(relativeTo, path))));
 }
 
 std::string keptTextOf(const std::vector<Document>& documents) {
-    return workspaceTextOf(documents);
+    using Ordered = nlohmann::ordered_json;
+    Ordered listed = Ordered::array();
+    for (const Document& document : documents) {
+        Ordered json = Ordered::object();
+        const auto put = [&](const char* key, const Json& value, bool isWorthIt) {
+            if (isWorthIt) {
+                json[key] = value;
+            }
+        };
+        put("page", document.page, !document.page.empty());
+        put("title", document.title, !document.title.empty());
+        put("front", true, document.isInFront);
+        put("current", true, document.isCurrent);
+        put("may-download", true, document.mayDownload);
+        put("files", document.files, !document.files.empty());
+        put("options", document.options, !document.options.empty());
+        put("view", document.view, !document.view.empty());
+        listed.push_back(std::move(json));
+    }
+    const Ordered all{{"format", kWorkspaceFormat}, {"version", kWorkspaceVersion}, {"documents", listed}};
+    return all.dump(2, ' ', false, Json::error_handler_t::replace) + '\n';
 }
 
 std::vector<Document> keptDocumentsIn(std::string_view text) {
