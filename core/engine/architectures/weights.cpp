@@ -3,6 +3,7 @@
 #include "core/base/text.h"
 #include "core/checkpoint/checkpoint.h"
 #include "core/checkpoint/roles.h"
+#include "core/engine/graph/device.h"
 #include "core/engine/graph/tensors.h"
 
 #include <fmt/format.h>
@@ -11,8 +12,8 @@ namespace loupe {
 
 Weights::Weights(const std::vector<NamedTensor>& tensors, std::string prefix, Device device,
                  const Progress& progress, SavedModules modules)
-    : m_all(tensors), m_prefix(std::move(prefix)), m_device(device == Device::Cuda ? at::kCUDA : at::kCPU),
-      m_progress(progress), m_modules(std::move(modules)) {
+    : m_all(tensors), m_prefix(std::move(prefix)), m_device(torchDevice(device)), m_progress(progress),
+      m_modules(std::move(modules)) {
     refuseParts(tensors);
     for (const NamedTensor& named : tensors) {
         // Profilers such as thop leave their counters in every module.

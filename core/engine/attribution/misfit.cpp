@@ -1,5 +1,6 @@
 #include "core/engine/attribution/misfit.h"
 
+#include "core/engine/graph/device.h"
 #include "core/engine/graph/interpreter.h"
 #include "core/engine/graph/passes/convolutions.h"
 #include "core/engine/graph/tensors.h"
@@ -87,8 +88,8 @@ std::optional<double> measureMisfit(const VisionModel& model, const FloatArray& 
     graph.outputs.clear();
     double sum = 0;
     int count = 0;
-    interpret(graph, toTensor(input).to(model.classifier.device == Device::Cuda ? at::kCUDA : at::kCPU),
-              progress, [&](const Node&, Slot slot, const at::Tensor& value) {
+    interpret(graph, toTensor(input).to(torchDevice(model.classifier.device)), progress,
+              [&](const Node&, Slot slot, const at::Tensor& value) {
                   if (norms.contains(slot)) {
                       sum += hasEnoughSamples(value.sizes()) ? misfitOfNorm(norms.at(slot), value)
                                                              : pooledMisfitOfNorm(norms.at(slot), value);

@@ -1,6 +1,7 @@
 #include "core/engine/attribution/runner.h"
 
 #include "core/base/text.h"
+#include "core/engine/graph/device.h"
 #include "core/engine/graph/layers.h"
 #include "core/engine/graph/passes/passes.h"
 #include "core/engine/graph/tensors.h"
@@ -59,8 +60,8 @@ Runner::Runner(const VisionModel& model, const FloatArray& input, Precision prec
                const Progress& progress)
     : m_kept(model.kept), m_facts(factsOf(*m_kept, model.classifier.graphFor(input.shape, progress),
                                           precision == Precision::BFloat16 ? at::kBFloat16 : at::kFloat)),
-      m_input(toTensor(input).to(model.classifier.device == Device::Cuda ? at::kCUDA : at::kCPU)),
-      m_model(&model.classifier), m_runsOften(m_input.is_cuda()), m_progress(progress),
+      m_input(toTensor(input).to(torchDevice(model.classifier.device))), m_model(&model.classifier),
+      m_runsOften(m_input.is_cuda()), m_progress(progress),
       m_cancellation(std::make_shared<Progress>(progress)) {}
 
 Runner Runner::through(Graph graph) const {

@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 
+#include <ATen/Context.h>
 #include <ATen/DeviceAccelerator.h>
 #include <ATen/detail/CUDAHooksInterface.h>
 #include <ATen/ops/arange.h>
@@ -45,6 +46,7 @@ bool cudaAvailable() {
 }
 
 std::int64_t freeCudaBytes() {
+    at::globalContext().lazyInitDevice(at::kCUDA); // the allocator has no figures before that
     const c10::DeviceIndex index = at::accelerator::getDeviceIndex();
     const auto own = at::accelerator::getDeviceStats(index);
     return static_cast<std::int64_t>(at::accelerator::getMemoryInfo(index).first) +

@@ -2,8 +2,9 @@
 
 #include "core/protocol/device.h"
 
+#include <c10/core/Device.h>
+
 #include <cstdint>
-#include <string_view>
 
 namespace loupe {
 
@@ -12,5 +13,9 @@ bool cudaAvailable();
 std::int64_t freeCudaBytes();
 /// Cpu or Cuda. Throws if CUDA is asked for and cannot be had.
 Device resolveDevice(Device wanted);
+
+inline c10::Device torchDevice(Device resolved) {
+    return resolved == Device::Cuda ? c10::kCUDA : c10::kCPU;
+}
 
 } // namespace loupe

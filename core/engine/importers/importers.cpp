@@ -1,6 +1,7 @@
 #include "core/engine/importers/importers.h"
 
 #include "core/checkpoint/roles.h"
+#include "core/engine/graph/device.h"
 #include "core/engine/graph/grid.h"
 #include "core/engine/graph/layers.h"
 #include "core/engine/graph/passes/passes.h"
@@ -153,7 +154,7 @@ std::int64_t countParameters(const Checkpoint& checkpoint) {
 std::shared_ptr<const SizedGraphs> graphsOfOtherSizes(Program program, const Classifier& classifier,
                                                       const OutputChoice& choice, const ModelConfig& config,
                                                       std::int64_t allowedBytes) {
-    const at::Device device = classifier.device == Device::Cuda ? at::kCUDA : at::kCPU;
+    const at::Device device = torchDevice(classifier.device);
     return std::make_shared<SizedGraphs>(
         [=, program = std::move(program), known = classifier.graph, layout = classifier.layout,
          outputs = classifier.outputs](const Shape& input, const Progress& progress) {
@@ -232,7 +233,7 @@ WholeGraphs importWhole(const Checkpoint& checkpoint, const ModelOptions& option
 Classifier importClassifier(const Checkpoint& checkpoint, const ModelConfig& config,
                             const ModelOptions& options, Device device, Assumptions& assumptions,
                             const Progress& progress) {
-    const at::Device where = device == Device::Cuda ? at::kCUDA : at::kCPU;
+    const at::Device where = torchDevice(device);
     const MemoryLimit limit(memoryAllowedFor(checkpoint));
     InputHints hints = inputHintsOf(checkpoint, options, config.likelySides());
     hints.isBgr = lowerCase(assumptions.overrideOf("colours")) == "bgr";

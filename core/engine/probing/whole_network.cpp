@@ -15,18 +15,16 @@ WholeNetwork loadWholeNetwork(const Path& path, const ModelOptions& options, con
     return blaming(path, [&] {
         const Device device = resolveDevice(options.device);
         const Checkpoint checkpoint = openCheckpoint(path, progress);
-        const WholeGraphs whole =
-            describesItsLayers(checkpoint) || !options.module.empty()
-                ? importWhole(checkpoint, options, device == Device::Cuda ? at::kCUDA : at::kCPU, progress)
-                : buildWholeTextModel(path, device, progress);
+        const WholeGraphs whole = describesItsLayers(checkpoint) || !options.module.empty()
+                                      ? importWhole(checkpoint, options, torchDevice(device), progress)
+                                      : buildWholeTextModel(path, device, progress);
         return WholeNetwork{whole.graphs, device, {whole.title, whole.usualInput, checkpoint.files}};
     });
 }
 
 WatchedRun::WatchedRun(const WholeNetwork& network, const NetworkInput& input, const Progress& progress)
     : m_graph(network.graphs->at(input.shape, progress)), m_input(input),
-      m_device(network.device == Device::Cuda ? at::kCUDA : at::kCPU), m_idCounts(idCountsOf(*m_graph)),
-      m_progress(progress) {}
+      m_device(torchDevice(network.device)), m_idCounts(idCountsOf(*m_graph)), m_progress(progress) {}
 
 void WatchedRun::shareIdsWith(WatchedRun& other) {
     for (std::size_t place = 0; place < std::min(m_idCounts.size(), other.m_idCounts.size()); ++place) {

@@ -51,7 +51,7 @@ Vocabulary readLacDictionary(const Path& path) {
 class LacNetwork {
 public:
     LacNetwork(const Checkpoint& weights, Vocabulary letters, std::int64_t tags, Device device)
-        : m_letters(std::move(letters)), m_device(device == Device::Cuda ? at::kCUDA : at::kCPU) {
+        : m_letters(std::move(letters)), m_device(torchDevice(device)) {
         Ledger ledger;
         for (const NamedTensor& named : weights.tensors) {
             ledger.give(named.name);

@@ -74,6 +74,26 @@ Json adapterConfigIn(const TextModelSource& source) {
                : readConfigView(folderOfModel(source.adapter) / "adapter_config.json").json();
 }
 
+std::int64_t bytesToRun(const Checkpoint& checkpoint) {
+    std::set<StoragePlace> counted;
+    std::int64_t needed = kWorkingBytes;
+    for (const auto& [name, tensor] : checkpoint.tensors) {
+        const std::optional<StoragePlace> place = storagePlaceOf(*tensor);
+        if (!isTrainingState(name) && (!place || counted.insert(*place).second)) {
+            needed +=
+                tensor->elementCount() * static_cast<std::int64_t>(c10::elementSize(keptTypeOf(*tensor)));
+        }
+    }
+    return needed;
+}
+
+/// A training job may well hold most of the GPU's memory.
+Device deviceWithRoom(Device wanted, const Checkpoint& checkpoint) {
+    const Device device = resolveDevice(wanted);
+    const bool mayChoose = wanted == Device::Auto && device == Device::Cuda;
+    return mayChoose && bytesToRun(checkpoint) > freeCudaBytes() ? Device::Cpu : device;
+}
+
 } // namespace
 
 ModelFolder::ModelFolder(const TextModelSource& source, Device device, const Progress& progress, Use use)
@@ -88,21 +108,13 @@ ModelFolder::ModelFolder(const TextModelSource& source, Device device, const Pro
                                             : nullptr;
                              })),
       m_adapted(openAdaptedWeights(source, progress)),
-      m_weights(m_adapted.checkpoint.tensors, "", resolveDevice(device), progress) {
+      m_weights(m_adapted.checkpoint.tensors, "", deviceWithRoom(device, m_adapted.checkpoint), progress) {
     refuseChangedArchitecture(m_config);
     refuseWhatCannotFit();
 }
 
 void ModelFolder::refuseWhatCannotFit() const {
-    std::set<StoragePlace> counted;
-    std::int64_t needed = kWorkingBytes;
-    for (const auto& [name, tensor] : checkpoint().tensors) {
-        const std::optional<StoragePlace> place = storagePlaceOf(*tensor);
-        if (!isTrainingState(name) && (!place || counted.insert(*place).second)) {
-            needed +=
-                tensor->elementCount() * static_cast<std::int64_t>(c10::elementSize(keptTypeOf(*tensor)));
-        }
-    }
+    const std::int64_t needed = bytesToRun(checkpoint());
     if (isDrawn() && needed > kMostBytesDrawn) {
         throw Error(fmt::format("drawing its graph would load {}, past the limit of {}", formatBytes(needed),
                                 formatBytes(kMostBytesDrawn)),

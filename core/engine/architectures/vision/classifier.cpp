@@ -3,6 +3,7 @@
 #include "core/base/name_filter.h"
 #include "core/base/text.h"
 #include "core/engine/architectures/vision/recognition.h"
+#include "core/engine/graph/device.h"
 #include "core/engine/graph/sized_graphs.h"
 #include "core/engine/importers/importers.h"
 #include "core/engine/importers/own_normalisation.h"
@@ -156,8 +157,8 @@ Classifier buildClassifier(const Checkpoint& checkpoint, const ModelConfig& conf
             : recogniseOrExport(checkpoint, config, options, device, assumptions, progress);
     classifier.device = device;
     if (!classifier.ownWhite) {
-        classifier.ownWhite = whiteOfOwnNormalisation(*classifier.graph, classifier.channels,
-                                                      device == Device::Cuda ? at::kCUDA : at::kCPU);
+        classifier.ownWhite =
+            whiteOfOwnNormalisation(*classifier.graph, classifier.channels, torchDevice(device));
     }
     pickTask(classifier, config, assumptions);
     return classifier;

@@ -43,7 +43,8 @@ at::Tensor leGrad(Attribution& attribution) {
     std::vector<at::Tensor> ofBlocks;
     for (std::size_t block = 0; block < pass.blockCount(); ++block) {
         const at::Tensor score = attribution.scoresIn(pass.logitsAfter(block));
-        ofBlocks.push_back(pass.gradients(score, block, block + 1).front().relu().mean({0, 1}));
+        ofBlocks.push_back(
+            pass.gradients(score, block, block + 1).front().relu().mean(at::IntArrayRef{0, 1}));
     }
     return pass.mapOfTokens(at::stack(ofBlocks).sum(0));
 }

@@ -118,7 +118,8 @@ at::Tensor AttentionPass::logitsAfter(std::size_t block) const {
                      .slotCount = graph.slotCount};
     // With every token the mean, it does not matter which of them the head reads or pools.
     const at::Tensor& tokens = m_values.at(own->results.front());
-    const at::Tensor means = tokens.mean({0, 1}, /*keepdim=*/true).expand_as(tokens).contiguous();
+    const at::Tensor means =
+        tokens.mean(at::IntArrayRef{0, 1}, /*keepdim=*/true).expand_as(tokens).contiguous();
     return m_attribution.runner().target().logitsIn(head,
                                                     interpretFrom(head, {{last->results.front(), means}}));
 }
