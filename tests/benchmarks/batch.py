@@ -1,4 +1,4 @@
-"""Checking a large batch, the padding report, and the tokenizers beside `tokenizers`, as whole processes."""
+"""Checking a large batch beside PyTorch, and the tokenizers beside `tokenizers`, as whole processes."""
 
 import os
 import subprocess
@@ -19,6 +19,16 @@ batch = {"input_ids": ids, "attention_mask": mask.long(), "labels": labels, "pos
 torch.save(batch, sys.argv[1])
 """
 
+# The four checks that a user would write. Ours makes many more.
+CHECK = """
+import sys, torch
+
+batch = torch.load(sys.argv[1], mmap=True)
+ids, kept, labels = batch["input_ids"], batch["attention_mask"].bool(), batch["labels"]
+print((kept[:, 1:] & ~kept[:, :-1]).any(1).sum(), ((labels != -100) & ~kept).sum())
+print(((labels != ids) & kept).sum(), ((batch["position_ids"] != kept.cumsum(1) - 1) & kept).sum())
+"""
+
 # Its fastest call, which works out no offsets. Ours always does.
 TOKENIZERS = """
 import sys
@@ -34,16 +44,17 @@ FETCH = "import sys, huggingface_hub as hub; print(hub.hf_hub_download(sys.argv[
 def main() -> None:
     ted = Path(os.environ["TENSORLOUPE_CORPUS"]) / "text" / "ted-sk-en" / "ref.txt"
     with tempfile.TemporaryDirectory() as scratch:
-        batch, words = Path(scratch) / "batch.pt", Path(scratch) / "vocab.txt"
+        batch = Path(scratch) / "batch.pt"
         subprocess.run([sys.executable, "-c", MAKE_BATCH, batch], check=True)
-        compare("Checking 512 x 8,192", {"tensorloupe": [PROGRAM, "batch", "check", batch]}, runs=3)
-        words.write_text("\n".join(["[PAD]", "[UNK]", *sorted(set(ted.read_text().split()))]))
-        report: list[str | Path] = [PROGRAM, "batch", "build", "--report", "--vocab"]
         compare(
-            "Padding of a million lines",
-            {"tensorloupe": [*report, words, repeated(ted, 1_000_000, Path(scratch))]},
+            "Checking 512 x 8,192",
+            {
+                "tensorloupe": [PROGRAM, "batch", "check", batch],
+                "PyTorch": [sys.executable, "-c", CHECK, batch],
+            },
             runs=3,
         )
+        report: list[str | Path] = [PROGRAM, "batch", "build", "--report", "--vocab"]
         lines = repeated(ted, 200_000, Path(scratch))
         for model in ("google-bert/bert-base-uncased", "openai-community/gpt2", "google-t5/t5-small"):
             file = subprocess.check_output([sys.executable, "-c", FETCH, model], text=True).strip()

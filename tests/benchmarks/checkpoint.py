@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 import torch
-from measure import PROGRAM, compare
+from measure import PROGRAM, Command, compare
 
 LIST = """
 import sys, torch
@@ -44,16 +44,14 @@ def main() -> None:
         torch.save({f"layers.{n}.weight": torch.randn(8, 8) for n in range(100_000)}, many)
         del layers
 
-        compare("Starting", {"tensorloupe --version": [PROGRAM, "--version"]})
         for title, arguments, script, files in (
             ("Listing 2 GiB", ["inspect"], LIST, [large]),
             ("All statistics of 2 GiB", ["inspect", "--stats"], STATISTICS, [large]),
-            ("Statistics and findings of 2 GiB", ["inspect", "--stats", "--check"], None, [large]),
             ("Comparing 2 GiB with 2 GiB", ["diff"], DIFF, [large, large]),
-            ("All statistics of 100,000 tensors", ["inspect", "--stats"], None, [many]),
+            ("All statistics of 100,000 tensors", ["inspect", "--stats"], STATISTICS, [many]),
         ):
-            peer = {"PyTorch": [sys.executable, "-c", script, *map(str, files)]} if script else {}
-            compare(title, {"tensorloupe": [PROGRAM, *arguments, *files], **peer}, runs=3)
+            peer: Command = [sys.executable, "-c", script, *files]
+            compare(title, {"tensorloupe": [PROGRAM, *arguments, *files], "PyTorch": peer}, runs=3)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""The history of ten checkpoints of 100 MB beside a lean PyTorch script, and of a hundred."""
+"""The history of checkpoints beside a lean PyTorch script, and an event file beside TensorBoard's reader."""
 
 import os
 import sys
@@ -8,6 +8,7 @@ from pathlib import Path
 import torch
 import torchvision
 from measure import PROGRAM, Command, compare
+from torch.utils.tensorboard import SummaryWriter
 
 # Norm, change and gradient size. It maps the files, and keeps one earlier checkpoint.
 LEAN = """
@@ -22,6 +23,15 @@ for path in sorted(Path(sys.argv[1]).glob("*.pt")):
     for state in saved.get("optimizer", {}).get("state", {}).values():
         print(float((state["exp_avg_sq"].mean() / (1 - 0.999 ** state["step"])).sqrt()))
     before = now
+"""
+
+# It keeps every point, as we do, and does not import TensorFlow.
+TENSORBOARD = """
+import sys
+sys.modules["tensorflow"] = None
+from tensorboard.backend.event_processing.event_accumulator import EventAccumulator
+events = EventAccumulator(sys.argv[1], size_guidance={"scalars": 0}).Reload()
+print([len(events.Scalars(tag)) for tag in events.Tags()["scalars"]])
 """
 
 
@@ -39,6 +49,18 @@ def write_run(folder: Path, model: torch.nn.Module, count: int, with_optimizer: 
 
 def history(run: Path, cache: Path | str) -> Command:
     return ["env", f"XDG_CACHE_HOME={cache}", PROGRAM, "history", run, "--json"]
+
+
+def compare_events(folder: Path) -> None:
+    with SummaryWriter(folder, max_queue=10_000) as writer:
+        for step in range(50_000):
+            for tag in ("train/loss", "train/learning_rate", "train/grad_norm", "eval/loss"):
+                writer.add_scalar(tag, 1 / (1 + step), step)
+    commands: dict[str, Command] = {
+        "tensorloupe": history(folder, "/dev/null"),
+        "TensorBoard": [sys.executable, "-c", TENSORBOARD, folder],
+    }
+    compare("An event file of 200,000 points", commands, runs=3)
 
 
 def main() -> None:
@@ -63,6 +85,8 @@ def main() -> None:
                 "PyTorch": [sys.executable, "-c", LEAN, str(run)],
             }
             compare(title, commands, runs=3)
+    with tempfile.TemporaryDirectory() as folder:
+        compare_events(Path(folder))
 
 
 if __name__ == "__main__":

@@ -15,16 +15,17 @@ torch.save({"emissions": torch.randn(10000, 50, 17), **torchcrf.CRF(17).state_di
 """
 
 PYTORCH_CRF = """
-import sys, time, torch, torchcrf
+import sys, torch, torchcrf
 
 saved = torch.load(sys.argv[1])
 emissions = saved.pop("emissions")
-crf = torchcrf.CRF(17, batch_first=True)
+crf = torchcrf.CRF(17, batch_first=True).requires_grad_(False)
 crf.load_state_dict(saved)
-started = time.perf_counter()
-with torch.no_grad():
-    paths = [path for batch in emissions.split(256) for path in crf.decode(batch)]
-print(f"  pytorch-crf's decode alone   {time.perf_counter() - started:7.3f} s")
+for batch in emissions.split(256):
+    paths = crf.decode(batch)
+    if sys.argv[2] == "marginals":  # the gradient of log Z
+        steps = batch.transpose(0, 1).clone().requires_grad_()
+        crf._compute_normalizer(steps, torch.ones(steps.shape[:2], dtype=torch.bool)).sum().backward()
 """
 
 SEQEVAL = """
@@ -44,11 +45,11 @@ def main() -> None:
         ours: list[str | Path] = [PROGRAM, "tag", "decode", scores, "--json"]
         peer: list[str | Path] = [sys.executable, "-c", PYTORCH_CRF, scores]
         compare(
-            "Decoding 10,000 x 50 x 17",
-            {"paths": [*ours, "--paths-only"], "with marginals and spans": ours, "pytorch-crf": peer},
+            "Paths of 10,000 x 50 x 17",
+            {"tensorloupe": [*ours, "--paths-only"], "pytorch-crf": [*peer, "paths"]},
             runs=3,
         )
-        subprocess.run(peer, check=True)
+        compare("With marginals", {"tensorloupe": ours, "pytorch-crf": [*peer, "marginals"]}, runs=3)
         tagged.write_text((conll.read_text().strip() + "\n\n") * 43)
         compare(
             "Scoring a million tokens",

@@ -6,7 +6,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from measure import PROGRAM, compare
+from measure import PROGRAM, Command, compare
 
 ROUGE_SCORE = """
 import sys
@@ -29,29 +29,27 @@ def repeated(source: Path, count: int, folder: Path) -> Path:
 def main() -> None:
     ted = Path(os.environ["TENSORLOUPE_CORPUS"]) / "text" / "ted-sk-en"
     with tempfile.TemporaryDirectory() as scratch:
-        for count in (100_000, 1_000_000):
-            candidate, reference = (
-                repeated(ted / name, count, Path(scratch)) for name in ("nmt.txt", "ref.txt")
-            )
-            ours: list[str | Path] = [PROGRAM, "compare", candidate, "--ref", reference]
-            bleu = {"tensorloupe": [*ours, "--metrics", "bleu,chrf"]}
-            rouge = {"tensorloupe": [*ours, "--metrics", "rouge", "--stem", "--rouge-tokenizer", "ascii"]}
-            if count == 100_000:
-                bleu["sacreBLEU"] = [
-                    sys.executable,
-                    "-m",
-                    "sacrebleu",
-                    reference,
-                    "-i",
-                    candidate,
-                    "-m",
-                    "bleu",
-                    "chrf",
-                ]
-                rouge["rouge-score"] = [sys.executable, "-c", ROUGE_SCORE, candidate, reference]
-            compare(f"BLEU with chrF, {count:,} segments", bleu, runs=1)
-            compare(f"Stemmed ROUGE, {count:,} segments", rouge, runs=1)
-            compare(f"Every metric, {count:,} segments", {"tensorloupe": ours}, runs=1)
+        candidate, reference = (
+            repeated(ted / name, 100_000, Path(scratch)) for name in ("nmt.txt", "ref.txt")
+        )
+        ours: Command = [PROGRAM, "compare", candidate, "--ref", reference]
+        sacrebleu: Command = [sys.executable, "-m", "sacrebleu", reference, "-i", candidate]
+        compare(
+            "BLEU with chrF, 100,000 segments",
+            {
+                "tensorloupe": [*ours, "--metrics", "bleu,chrf"],
+                "sacreBLEU": [*sacrebleu, "-m", "bleu", "chrf"],
+            },
+            runs=1,
+        )
+        compare(
+            "Stemmed ROUGE, 100,000 segments",
+            {
+                "tensorloupe": [*ours, "--metrics", "rouge", "--stem", "--rouge-tokenizer", "ascii"],
+                "rouge-score": [sys.executable, "-c", ROUGE_SCORE, candidate, reference],
+            },
+            runs=1,
+        )
 
 
 if __name__ == "__main__":
