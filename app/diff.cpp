@@ -20,12 +20,11 @@ void printTokenRows(const std::string& title, const std::vector<TokenRow>& rows)
 
 void printDiff(const DiffResult& result) {
     const Diff& diff = *result.diff;
-    using Rows = std::vector<std::vector<std::string>>;
-    Rows changed{{"changed", "relative L2", "max abs", "cosine"}};
-    Rows others{{"not matched", ""}};
+    TableRows changed{{"changed", "relative L2", "max abs", "cosine"}};
+    TableRows others{{"not matched", ""}};
     constexpr int kListedOfAKind = 10; // an optimizer that only one file has would bury the rest
     std::map<Change::Kind, int> listed;
-    Rows settings{{"setting", "A", "B"}};
+    TableRows settings{{"setting", "A", "B"}};
     for (const Change& change : diff.changes) {
         const Distance& distance = change.distance;
         if (change.kind == Change::Kind::Changed) {

@@ -6,8 +6,6 @@
 namespace loupe {
 namespace {
 
-using HistoryRows = std::vector<std::vector<std::string>>;
-
 std::string numberOrBlank(double number) {
     return std::isnan(number) ? "" : formatNumber(number);
 }
@@ -48,8 +46,8 @@ std::string movedMostAt(const History& history, std::size_t place) {
     return name;
 }
 
-HistoryRows checkpointRows(const History& history) {
-    HistoryRows rows{{history.lineup.unit, "checkpoint", "norm", "change", "moved most"}};
+TableRows checkpointRows(const History& history) {
+    TableRows rows{{history.lineup.unit, "checkpoint", "norm", "change", "moved most"}};
     for (std::size_t place = 0; const RunCheckpoint& checkpoint : history.lineup.checkpoints) {
         const TensorFigures whole = wholeModelAt(history, place);
         rows.push_back({formatCount(checkpoint.step), checkpoint.path.filename(),
@@ -59,9 +57,9 @@ HistoryRows checkpointRows(const History& history) {
     return rows;
 }
 
-HistoryRows curveRows(const Curves& curves) {
+TableRows curveRows(const Curves& curves) {
     constexpr std::size_t kListed = 12;
-    HistoryRows rows{{"curve", "points", "first", "last", "best", "at"}};
+    TableRows rows{{"curve", "points", "first", "last", "best", "at"}};
     static const NameFilter kHigherIsBetter(
         "(?i)acc|f1|bleu|rouge|map|iou|auc|score|reward|precision|recall|top[15]|dice|psnr");
     static const NameFilter kLowerIsBetter("(?i)loss|error|perplexity|ppl|[wc]er$|mae|mse");
@@ -85,8 +83,8 @@ HistoryRows curveRows(const Curves& curves) {
 }
 
 /// For the few that a filter lets through.
-HistoryRows courseRows(const History& history) {
-    HistoryRows rows{{"tensor", history.lineup.unit, "norm", "change", "gradient RMS"}};
+TableRows courseRows(const History& history) {
+    TableRows rows{{"tensor", history.lineup.unit, "norm", "change", "gradient RMS"}};
     for (const TensorCourse& course : history.tensors) {
         for (std::size_t place = 0; place < course.figures.size(); ++place) {
             const TensorFigures& figures = course.figures[place];

@@ -6,8 +6,6 @@
 namespace loupe {
 namespace {
 
-using TableRows = std::vector<std::vector<std::string>>;
-
 bool needsLibTorch(const ModelResult& result) {
     return std::ranges::any_of(std::array{result.failure, result.model->whyNoGraph},
                                [](const std::optional<Error>& error) {

@@ -75,8 +75,7 @@ void printJson(const JsonLine& object) {
     flushOutput();
 }
 
-void printTable(const std::vector<std::vector<std::string>>& rows, std::string_view alignment,
-                std::string_view indent) {
+void printTable(const TableRows& rows, std::string_view alignment, std::string_view indent) {
     constexpr std::size_t kWidestColumn = 90; // one very long name should not push every row aside
     std::vector<std::size_t> widths(alignment.size());
     for (const auto& cells : rows) {

@@ -12,13 +12,14 @@ namespace loupe {
 /// Otherwise the next file that is opened takes a closed stream's number, and warnings land in an output.
 void occupyClosedStreams();
 
+using TableRows = std::vector<std::vector<std::string>>;
+
 /// Results go to standard output.
 void printLine(std::string_view line = "");
 void printText(std::string_view text);
 void printJson(const JsonLine& object);
 /// `alignment` has 'l' or 'r' for each column. Cells are made printable.
-void printTable(const std::vector<std::vector<std::string>>& rows, std::string_view alignment,
-                std::string_view indent = {});
+void printTable(const TableRows& rows, std::string_view alignment, std::string_view indent = {});
 void printAssumptions(const std::vector<Assumption>& assumptions, std::string_view indent);
 /// Throws if the results could not be written, as on a full disk.
 void flushOutput();
@@ -38,8 +39,6 @@ public:
     ManyItems(std::string noun, std::size_t count, const Progress& progress)
         : m_noun(std::move(noun)), m_count(count), m_progress(progress) {}
 
-    /// For the work on the next input.
-    Progress next() { return at(m_begun); }
     /// For work that begins with this input.
     Progress at(std::size_t index);
 

@@ -40,9 +40,14 @@ void refuseFailedDownload(const ByteRange& file) {
     const std::string head = file.head(1024);
     refuseStandIn(head);
     const std::string start = textAtStart(head);
+    // A config or a list of labels may hold the same words.
+    const bool isJson = start.starts_with('{') || start.starts_with('[');
+    const bool mayBeMessage = isJson ? start.starts_with("{\"error\"") || start.starts_with("{\"detail\"") ||
+                                           start.starts_with("{\"message\"")
+                                     : start.starts_with('<') || !contains(start, "\n");
     for (const auto* refusal : {"entry not found", "not found", "access denied", "<error>", "{\"error\"",
                                 "invalid username or password", "is restricted"}) {
-        if (file.size() < 1024 && contains(start, refusal)) {
+        if (file.size() < 1024 && mayBeMessage && contains(start, refusal)) {
             throw Error(fmt::format("this is a server's error message, left by a failed download: {}",
                                     inQuotes(trimmed(file.readAll()))),
                         "Check the link, and download it again.");

@@ -154,6 +154,10 @@ bool isFolder(const Path& path) {
     return std::filesystem::is_directory(path, ignored);
 }
 
+std::string suffixOf(const Path& path) {
+    return lowerCase(path.extension().string());
+}
+
 bool isFile(const Path& path) {
     std::error_code ignored;
     return std::filesystem::is_regular_file(path, ignored);

@@ -59,5 +59,7 @@ std::string readTextFile(const Path& path);
 /// False on any failure, such as a parent folder that may not be read. Opening the path then says why.
 bool isFolder(const Path& path);
 bool isFile(const Path& path);
+/// The extension in lower case, with its dot.
+std::string suffixOf(const Path& path);
 
 } // namespace loupe

@@ -67,8 +67,7 @@ Json readJsonFile(const Path& path) {
     return blaming(path, [&] {
         refuseFailedDownload(openFile(path));
         const std::string text = readTextFile(path);
-        const bool isPythons =
-            text.find("NaN") != std::string::npos || text.find("Infinity") != std::string::npos;
+        const bool isPythons = contains(text, "NaN") || contains(text, "Infinity");
         return parseJson(isPythons ? withNonFiniteQuoted(text) : text, "the file");
     });
 }

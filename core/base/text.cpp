@@ -131,6 +131,14 @@ std::string printable(std::string_view text) {
     return shown;
 }
 
+std::string inHex(std::string_view bytes) {
+    std::string digits;
+    for (const unsigned char byte : bytes) {
+        digits += fmt::format("{:02x}", byte);
+    }
+    return digits;
+}
+
 std::size_t displayWidth(std::string_view text) {
     std::size_t width = 0;
     for (utf8proc_int32_t codePoint = 0; !text.empty();) {

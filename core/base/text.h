@@ -36,6 +36,8 @@ std::string utf8Of(std::uint32_t codePoint);
 std::size_t firstInvalidUtf8(std::string_view text);
 /// Text from a file, made safe to show: control characters and stray bytes become \xNN.
 std::string printable(std::string_view text);
+/// Two lower-case digits for each byte.
+std::string inHex(std::string_view bytes);
 /// How many columns of a terminal printable text takes.
 std::size_t displayWidth(std::string_view text);
 /// Printable, shortened and in quotation marks, for messages.

@@ -60,9 +60,9 @@ ByteRange directoryOf(const ByteRange& file) {
         size = numberAt<std::uint64_t>(record, 40);
         start = numberAt<std::uint64_t>(record, 48);
     }
-    if (start > end || size != end - start) {
+    if (start > end || size != end - start) { // this record closes an archive inside the file
         throw missing();
-    } // this one closes an archive inside the file
+    }
     return file.slice(start, size);
 }
 

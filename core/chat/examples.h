@@ -19,7 +19,7 @@ struct Example {
 
     Form form = Form::Chat;
     std::size_t line = 0; ///< in a document of records, its number
-    /// For all but a Completion.
+    /// A Chat's messages. The other forms have at most the system's here.
     Conversation conversation;
     /// So many messages are the prompt, and are not trained whoever says them.
     std::size_t promptMessages = 0;

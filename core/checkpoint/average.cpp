@@ -92,13 +92,25 @@ SharedTensor meanOf(const std::string& name, const std::vector<SharedTensor>& te
 /// Rows of two heads that stand for different classes have no mean.
 void refuseOtherClasses(const Checkpoint& first, const Checkpoint& other) {
     std::vector<std::string> unreadConfigs;
+    const auto otherClasses = [](const std::string& difference) {
+        return Error("its classes are not the first checkpoint's: " + difference,
+                     "Average models that number their classes alike.");
+    };
+    std::string onlyHere;
+    std::string onlyThere;
     for (const SettingChange& change : changedSettings(first, other, unreadConfigs)) {
-        if (change.a && change.b &&
-            hasWord(change.name, "/", {"id2label", "class_to_idx", "idx_to_class", "label_names"})) {
-            throw Error(fmt::format("its classes are not the first checkpoint's: {} is {} here and {} there",
-                                    inQuotes(change.name), inQuotes(*change.b), inQuotes(*change.a)),
-                        "Average models that number their classes alike.");
+        if (!hasWord(change.name, "/", {"id2label", "class_to_idx", "idx_to_class", "label_names"})) {
+            continue;
         }
+        if (change.a && change.b) {
+            throw otherClasses(fmt::format("{} is {} here and {} there", inQuotes(change.name),
+                                           inQuotes(*change.b), inQuotes(*change.a)));
+        }
+        (change.b ? onlyHere : onlyThere) = change.name;
+    }
+    if (!onlyHere.empty() && !onlyThere.empty()) {
+        throw otherClasses(
+            fmt::format("it has {}, and the first has {}", inQuotes(onlyHere), inQuotes(onlyThere)));
     }
 }
 

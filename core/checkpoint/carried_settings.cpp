@@ -3,6 +3,7 @@
 #include "core/base/credentials.h"
 #include "core/base/json.h"
 #include "core/base/ledger.h"
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "core/checkpoint/roles.h"
 #include "core/checkpoint/settings.h"
@@ -131,8 +132,8 @@ void CarriedSettings::add(const std::string& name, const Value& value) {
     }
     m_room -= std::ssize(text) + std::ssize(name);
     m_kept[asUtf8(name)] = std::move(text);
-    m_unfit.insert(m_unfit.end(), speller.bytes.begin(), speller.bytes.end());
-    m_hidden.insert(m_hidden.end(), speller.hidden.begin(), speller.hidden.end());
+    append(m_unfit, speller.bytes);
+    append(m_hidden, speller.hidden);
 }
 
 void CarriedSettings::keepSharedWith(const CarriedSettings& other) {

@@ -3,6 +3,7 @@
 #include "core/base/json.h"
 #include "core/base/name_filter.h"
 #include "core/base/text.h"
+#include "core/checkpoint/model_type.h"
 
 #include <fmt/format.h>
 #include <yaml-cpp/yaml.h>
@@ -20,9 +21,8 @@ bool isConfigFor(const Path& checkpoint, const Path& file) {
         R"((?ix)^( ((adapter|generation|preprocessor|processor|tokenizer|quant|quantize|quantization|hf_quant|open_clip|
                 sentence_bert|model|train|training|run|experiment|ds|deepspeed)[_-])? (config|cfg|args)
               | hparams | hyperparams | hyperparameters | hyp | params | opt | config_sentence_transformers )$)");
-    const std::string extension = lowerCase(file.extension().string());
-    return (extension == ".json" || extension == ".yaml" || extension == ".yml") &&
-           file.filename() != checkpoint.filename() &&
+    const std::string extension = suffixOf(file);
+    return isOneOf(extension, ".json .yaml .yml") && file.filename() != checkpoint.filename() &&
            (file.stem() == checkpoint.stem() || kUsualName.matches(file.stem().string()));
 }
 
@@ -62,8 +62,7 @@ const Value& valueOfYaml(const YAML::Node& node, ValueArena& arena, int depth, s
 } // namespace
 
 std::vector<Path> configFilesBeside(const Path& checkpoint) {
-    const Path folder =
-        isFolder(checkpoint) ? checkpoint : std::filesystem::absolute(checkpoint).parent_path();
+    const Path folder = folderOfModel(checkpoint);
     std::vector<Path> files;
     std::error_code unlisted;
     for (const auto& entry : std::filesystem::directory_iterator(folder, unlisted)) {
@@ -83,7 +82,7 @@ std::vector<Path> configFilesBeside(const Path& checkpoint) {
 }
 
 const Value& readConfigFile(const Path& path, ValueArena& arena) {
-    if (lowerCase(path.extension().string()) == ".json") {
+    if (suffixOf(path) == ".json") {
         return valueOfJson(readJsonFile(path), arena);
     }
     if (stampOf(path).size > kLargestYaml) {

@@ -9,10 +9,6 @@
 namespace loupe {
 namespace {
 
-std::string_view lastKeyOf(std::string_view name) {
-    return name.substr(name.find_last_of("./") + 1);
-}
-
 /// A word in a container's name is weak evidence: "opt_encoder" is a network, and so is OPT.
 bool isInTrainingContainer(std::string_view name) {
     const std::string_view container = containerOf(name);

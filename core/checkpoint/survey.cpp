@@ -1,5 +1,6 @@
 #include "core/checkpoint/survey.h"
 
+#include "core/base/lists.h"
 #include "core/base/name_filter.h"
 #include "core/base/text.h"
 #include "core/checkpoint/folder.h"
@@ -121,9 +122,9 @@ std::vector<Finding> allFindings(const Checkpoint& checkpoint, const std::vector
                                  const std::vector<Finding>& ofTheRest) {
     std::vector<Finding> findings = findUnsafeCalls(checkpoint);
     for (const TensorSurvey& survey : surveys) {
-        findings.insert(findings.end(), survey.findings.begin(), survey.findings.end());
+        append(findings, survey.findings);
     }
-    findings.insert(findings.end(), ofTheRest.begin(), ofTheRest.end());
+    append(findings, ofTheRest);
     std::set<std::pair<std::string, std::string>> damaged; // many tensors may view one member
     std::erase_if(findings, [&](const Finding& finding) {
         return finding.id == "checksum" && !damaged.emplace(finding.file, finding.message).second;

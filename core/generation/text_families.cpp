@@ -69,6 +69,10 @@ std::vector<TokenId> TextModelSource::stopTokens() const {
     return stops;
 }
 
+bool isTaggerClass(std::string_view name) {
+    return contains(name, "token") || contains(name, "crf") || contains(name, "forner");
+}
+
 TextHead textHeadOf(const TextFamily& family, const Json& config, const Json& adapterConfig) {
     if (const std::optional<TextHead> ofTask = headOfTask(adapterConfig)) {
         return *ofTask;
@@ -80,7 +84,7 @@ TextHead textHeadOf(const TextFamily& family, const Json& config, const Json& ad
     if (contains(name, "forsequenceclassification")) {
         return TextHead::Classes;
     }
-    if (contains(name, "token") || contains(name, "crf") || contains(name, "forner")) {
+    if (isTaggerClass(name)) {
         return TextHead::Tags;
     }
     if (family.form == TextForm::Encoder) {

@@ -42,6 +42,9 @@ struct TextModelSource {
     Path file(const char* name) const;
 };
 
+/// Whether the class that a model was saved from, in lower case, is one that tags tokens.
+bool isTaggerClass(std::string_view name);
+
 /// By the adapter's task, or else by the class that the model was saved from.
 TextHead textHeadOf(const TextFamily& family, const Json& config, const Json& adapterConfig);
 

@@ -71,8 +71,7 @@ std::string TokenTrust::describe() const {
     case Verdict::Mixed:
         return beatsChance(deletion, -1)
                    ? "The ranking passes one test of two. Blanking its top tokens lowers the score, but "
-                     "alone "
-                     "they do not bring it back faster than chance."
+                     "alone they do not bring it back faster than chance."
                    : "The ranking passes one test of two. Its top tokens alone bring the score back, but "
                      "blanking them lowers it no faster than chance.";
     case Verdict::Fails:

@@ -8,7 +8,7 @@ std::vector<StepHistogram> histogramsOverTime(const std::vector<RunCheckpoint>& 
                                               const std::string& tensor, std::size_t most,
                                               const Progress& progress) {
     const std::size_t count = std::min(most, checkpoints.size());
-    const Progress cancellable({}, [&](const Progress::Step&) { progress.throwIfCancelled(); });
+    const Progress cancellable = progress.quiet();
     const std::string wanted = withoutWrappers(tensor);
     std::vector<StepHistogram> histograms;
     for (std::size_t number = 0; number < count; ++number) {

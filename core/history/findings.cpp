@@ -70,7 +70,7 @@ void findNan(const History& history, Findings& findings) {
 /// With mixed precision a loss may overflow once and recover, and a gradient's norm often does.
 void findLoggedNan(const History& history, Findings& findings) {
     static const NameFilter kLoss("(?i)loss(?!.?scale)");
-    static const NameFilter kBest("(?i)best|min|lowest");
+    static const NameFilter kBest("(?i)best|lowest|(^|[^a-z])min(imum)?([^a-z]|loss|$)");
     for (const auto& [name, curve] : *history.curves) {
         const auto first =
             std::ranges::find_if_not(curve.values, [](double value) { return std::isfinite(value); });

@@ -15,12 +15,11 @@ using Checkpoints = std::vector<RunCheckpoint>;
 Checkpoints openSaves(const std::vector<SavedFile>& saves, const Progress& progress) {
     Checkpoints opened(saves.size());
     Tally tally(progress, "Opening the checkpoints", saves.size());
-    const Progress quiet;
     parallelFor(saves.size(), [&](std::size_t place) {
         RunCheckpoint& checkpoint = opened[place];
         checkpoint.path = saves[place].path;
         try {
-            checkpoint.facts = factsOf(checkpoint.path, quiet);
+            checkpoint.facts = factsOf(checkpoint.path);
             checkpoint.optimizer = checkpoint.facts.optimizerLayout == 0 ? Path() : checkpoint.path;
         } catch (const Error& error) {
             checkpoint.fault = error.cause();

@@ -87,7 +87,7 @@ public:
             return;
         }
         blaming(path, [&] { openFile(path); });
-        const std::string extension = lowerCase(path.extension().string());
+        const std::string extension = suffixOf(path);
         if (isEventFile(path) || isOneOf(extension, ".csv .tsv .log .txt") ||
             (extension == ".json" && !looksLikeCheckpoint(path))) {
             auto& ofText = extension == ".json" ? m_files.trainerStates : m_files.tables;

@@ -70,11 +70,11 @@ bool canBeFollowed(const StoredTensor& tensor) {
     return !tensor.holdsCodes && whyUnreadable(tensor).empty();
 }
 
-SaveFacts readFacts(const Path& save, const Progress& progress) {
+SaveFacts readFacts(const Path& save) {
     if (isFolder(save) && !hasWeights(save)) {
         throw Error(isFile(save / "__0_0.distcp") ? "it has no .metadata" : "it has no weights");
     }
-    const Checkpoint checkpoint = openCheckpoint(save, progress);
+    const Checkpoint checkpoint = openCheckpoint(save);
     refuseEndlessReading(checkpoint);
     refuseParts(checkpoint.tensors);
     SaveFacts facts{.warnings = checkpoint.warnings};
@@ -119,10 +119,9 @@ SaveFacts readFacts(const Path& save, const Progress& progress) {
 
 } // namespace
 
-SaveFacts factsOf(const Path& save, const Progress& progress) {
+SaveFacts factsOf(const Path& save) {
     return blaming(save, [&] {
-        auto facts =
-            remembered("facts", {save}, [&] { return Json(readFacts(save, progress)); }).get<SaveFacts>();
+        auto facts = remembered("facts", {save}, [&] { return Json(readFacts(save)); }).get<SaveFacts>();
         if (isFolder(save) || std::ranges::count(usualWeightFiles(), save.filename().string()) > 0) {
             if (const auto step = trainerStepIn(folderOfModel(save) / "trainer_state.json")) {
                 facts.numbers["global_step"] = *step;

@@ -22,7 +22,7 @@ struct SaveFacts {
 };
 
 /// Throws if the save cannot be opened.
-SaveFacts factsOf(const Path& save, const Progress& progress);
+SaveFacts factsOf(const Path& save);
 
 /// The tensors of its state dict that can be measured.
 std::vector<NamedTensor> weightsOfSave(const Checkpoint& checkpoint);

@@ -1,5 +1,8 @@
 #include "core/hub/hub.h"
 
+#include "core/base/json.h"
+#include "core/base/lists.h"
+#include "core/base/name_filter.h"
 #include "core/base/text.h"
 #include "core/checkpoint/folder.h"
 #include "core/checkpoint/formats/formats.h"
@@ -104,11 +107,28 @@ private:
             !fetchBeside(weights, "adapter_model.safetensors")) {
             fetchBeside(weights, "adapter_model.bin");
         }
+        if (isFile(m_cache.snapshot(weights.commit) / Path(weights.name).replace_filename("modules.json"))) {
+            fetchLaterModules(weights);
+        }
         store(weights);
         for (const std::string& shard : shardsOf(m_cache.snapshot(weights.commit) / weights.name)) {
             if (!fetchBeside(weights, shard)) {
                 throw Error(fmt::format("the model lacks its shard {}", inQuotes(shard)),
                             "Tell its authors.");
+            }
+        }
+    }
+
+    /// sentence-transformers keeps the layers after its encoder in folders of their own.
+    void fetchLaterModules(const RemoteFile& weights) {
+        static const NameFilter kModuleFolder(R"(^\d+_\w+$)");
+        const Path list =
+            m_cache.snapshot(weights.commit) / Path(weights.name).replace_filename("modules.json");
+        for (const Json& module : readJsonFile(list)) {
+            const Json& path = member(module, "path");
+            const std::string folder = path.is_string() ? path.get<std::string>() : "";
+            if (kModuleFolder.matches(folder) && !fetchBeside(weights, folder + "/model.safetensors")) {
+                fetchBeside(weights, folder + "/pytorch_model.bin");
             }
         }
     }
@@ -183,12 +203,12 @@ bool isHubName(std::string_view source) {
 }
 
 Path locateModel(const std::string& source, const Progress& progress, std::vector<std::string>& warnings) {
-    return locate(
-        source,
-        {usualWeightFiles(),
-         {"config.json", "preprocessor_config.json", "processor_config.json", "adapter_config.json"},
-         "weights"},
-        progress, warnings);
+    return locate(source,
+                  {usualWeightFiles(),
+                   {"config.json", "preprocessor_config.json", "processor_config.json", "adapter_config.json",
+                    "modules.json"},
+                   "weights"},
+                  progress, warnings);
 }
 
 Path locateLanguageModel(const std::string& source, const Progress& progress,
@@ -218,7 +238,7 @@ Path locateTokenizer(const std::string& source, const Progress& progress,
 Checkpoint openSource(const std::string& source, const Progress& progress) {
     std::vector<std::string> warnings;
     Checkpoint checkpoint = openCheckpoint(locateModel(source, progress, warnings), progress);
-    checkpoint.warnings.insert(checkpoint.warnings.end(), warnings.begin(), warnings.end());
+    append(checkpoint.warnings, warnings);
     return checkpoint;
 }
 

@@ -18,8 +18,7 @@ std::string firstSet(std::initializer_list<const char*> variables) {
 }
 
 bool isSwitchedOn(const char* variable) {
-    const std::string flag = lowerCase(qgetenv(variable).toStdString());
-    return flag == "1" || flag == "true" || flag == "yes" || flag == "on";
+    return isOneOf(lowerCase(qgetenv(variable).toStdString()), "1 true yes on");
 }
 
 /// With ~ and $NAME expanded, as no shell has done it where the value comes from a .env file.

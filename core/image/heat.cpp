@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 namespace loupe {
 
 Heat heatOf(const FloatArray& raw, HeatKind kind) {
     Heat heat{.size = {static_cast<int>(raw.shape[3]), static_cast<int>(raw.shape[2])}};
-    heat.values.resize(heat.size.area());
+    // A regression's values may all be negative.
+    heat.values.resize(heat.size.area(),
+                       kind == HeatKind::Relative ? std::numeric_limits<float>::lowest() : 0);
     for (const float* plane = raw.values.data(); plane < raw.values.data() + raw.values.size();
          plane += heat.values.size()) {
 #pragma omp simd

@@ -85,14 +85,14 @@ QFont drawingFont(int pixels, QFont::Weight weight) {
 }
 
 void refuseOtherFigure(const Path& output) {
-    if (!isOneOf(lowerCase(output.extension().string()), ".svg .pdf .png")) {
+    if (!isOneOf(suffixOf(output), ".svg .pdf .png")) {
         throw Error("a drawing is written as .svg, .pdf or .png", "Change its extension.", output);
     }
 }
 
 void writeDrawing(const PrintedDrawing& drawing, const Path& output) {
     refuseOtherFigure(output);
-    const std::string extension = lowerCase(output.extension().string());
+    const std::string extension = suffixOf(output);
     const auto encode = extension == ".svg"   ? drawingAsSvg
                         : extension == ".pdf" ? drawingAsPdf
                                               : drawingAsPng;

@@ -25,7 +25,7 @@ constexpr std::size_t kMostOpened = 4;
 constexpr std::size_t kSniffedTextBytes = 1024;
 
 bool hasExtension(const Path& path, std::initializer_list<std::string_view> extensions) {
-    return std::ranges::count(extensions, lowerCase(path.extension().string())) > 0;
+    return std::ranges::count(extensions, suffixOf(path)) > 0;
 }
 
 bool isNamedLikeTable(const Path& path) {
@@ -44,11 +44,6 @@ bool isNamedLikeCheckpoint(const Path& path) {
 /// Such files come along when the contents of a model's folder are dropped, and are found beside the weights.
 bool isModelConfig(const std::string& source) {
     return source.ends_with("config.json") || hasExtension(source, {".yaml", ".yml", ".pdmodel", ".info"});
-}
-
-std::string absolutePathOf(const std::string& given) {
-    const Path path = std::filesystem::absolute(given.empty() ? "." : given).lexically_normal();
-    return path.has_filename() ? path : path.parent_path();
 }
 
 FileFacts factsOf(const std::string& source, bool opensCheckpoint) {
@@ -215,13 +210,18 @@ Identified identify(std::vector<std::string> sources, const IdentifyOptions& opt
         progress.report("Looking at the files", place, sources.size());
         std::string& source = sources[place];
         if (!isHubName(source)) {
-            source = absolutePathOf(source);
+            source = absolutePathOf(source.empty() ? "." : source).string();
         }
         files.facts.try_emplace(source, factsOf(source, place < kMostOpened || place + 1 == sources.size()));
     }
     sortByKind(sources, options.hasModel, files);
     files.job = jobShownBy(files);
     return files;
+}
+
+Path absolutePathOf(const Path& given) {
+    const Path path = std::filesystem::absolute(given).lexically_normal();
+    return path.has_filename() ? path : path.parent_path();
 }
 
 bool looksLikeText(const Path& path) {

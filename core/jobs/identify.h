@@ -55,6 +55,8 @@ struct IdentifyOptions {
 Identified identify(std::vector<std::string> sources, const IdentifyOptions& options,
                     const Progress& progress);
 
+/// Without dots or a last slash. Links stay as they are.
+Path absolutePathOf(const Path& given);
 bool looksLikeText(const Path& path);
 void putReferencesFirst(std::vector<std::string>& sources);
 

@@ -104,18 +104,13 @@ std::string OptionTable::typeOfChoices(const std::vector<std::string>& titles) {
     return fmt::format("{{{}}}", fmt::join(titles, ","));
 }
 
-CommandLine commandLineOf(std::string_view subcommand, const OptionTable& chosen, const OptionTable& usual) {
+CommandLine commandLineOf(std::string_view subcommand, const std::vector<ChosenOption>& chosen) {
     const std::vector<std::string_view> names = split(subcommand, " ");
     CommandLine words(names.begin(), names.end());
     CommandLine named;
-    for (std::size_t place = 0; place < chosen.all().size(); ++place) {
-        const Option& option = chosen.all()[place];
-        const std::vector<std::string> values = option.values();
+    for (const auto& [option, values] : chosen) {
         if (values.empty() && option.isRequired) {
             return {};
-        }
-        if (values == usual.all()[place].values()) {
-            continue;
         }
         for (const std::string& value : values) {
             if (option.isPositional()) {

@@ -108,27 +108,46 @@ private:
 };
 
 template <class Request>
+using BindOptions = void (*)(Request&, OptionTable&);
+
+template <class Request>
 struct Subcommand {
     const char* name; ///< as "tag score"
     const char* summary;
-    void (*bindOptions)(Request& request, OptionTable& table);
+    BindOptions<Request> bindOptions;
 };
 
-using CommandLine = std::vector<std::string>;
+struct ChosenOption {
+    Option option;                   ///< not to be called, as its request is gone
+    std::vector<std::string> values; ///< none where they are the usual ones
+};
 
-/// The options of `chosen` that differ from those of `usual`. Empty if a required one has no value.
-CommandLine commandLineOf(std::string_view subcommand, const OptionTable& chosen, const OptionTable& usual);
-
-/// The arguments that give this request again.
+/// Every option of the table, with what this request has chosen.
 template <class Request>
-CommandLine commandLineOf(const Subcommand<Request>& subcommand, Request request) {
+std::vector<ChosenOption> chosenOptionsOf(BindOptions<Request> bind, Request request) {
     Request chosen = std::move(request);
     Request usual;
     OptionTable chosenOptions;
     OptionTable usualOptions;
-    subcommand.bindOptions(chosen, chosenOptions);
-    subcommand.bindOptions(usual, usualOptions);
-    return commandLineOf(subcommand.name, chosenOptions, usualOptions);
+    bind(chosen, chosenOptions);
+    bind(usual, usualOptions);
+    std::vector<ChosenOption> all;
+    for (const Option& option : chosenOptions.all()) {
+        const bool isUsual = option.values() == usualOptions.all()[all.size()].values();
+        all.push_back({option, isUsual ? std::vector<std::string>() : option.values()});
+    }
+    return all;
+}
+
+using CommandLine = std::vector<std::string>;
+
+/// Empty if a required option has no value.
+CommandLine commandLineOf(std::string_view subcommand, const std::vector<ChosenOption>& chosen);
+
+/// The arguments that give this request again.
+template <class Request>
+CommandLine commandLineOf(const Subcommand<Request>& subcommand, Request request) {
+    return commandLineOf(subcommand.name, chosenOptionsOf(subcommand.bindOptions, std::move(request)));
 }
 
 inline constexpr const char* kCheckpointHelp = "A checkpoint, a model's folder, or hf:ORG/NAME";

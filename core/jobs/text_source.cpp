@@ -61,8 +61,7 @@ TextSource textSourceFor(const std::string& name, const Progress& progress) {
 
 TextSource fileOrSentence(const std::string& name, const Progress& progress,
                           std::vector<std::string>& warnings) {
-    const bool isNamedLikeFile =
-        contains(name, "/") || isOneOf(lowerCase(Path(name).extension().string()), ".txt .json .jsonl .csv");
+    const bool isNamedLikeFile = contains(name, "/") || isOneOf(suffixOf(name), ".txt .json .jsonl .csv");
     const bool hasWords =
         std::ranges::any_of(name, [](unsigned char byte) { return byte == ' ' || byte >= 0x80; });
     if (!hasWords || isNamedLikeFile || stampOf(name) != FileStamp()) {

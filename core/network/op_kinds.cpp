@@ -158,8 +158,7 @@ OpKind kindOf(const Outline& outline, const Outline::Node& node) {
 }
 
 bool isRectifier(const Outline::Node& node) {
-    const std::string name = plainOpName(node.op);
-    return name == "relu" || name == "relu6" || name == "hardtanh" || name == "clip" || name == "hardswish";
+    return isOneOf(plainOpName(node.op), "relu relu6 hardtanh clip hardswish");
 }
 
 bool isBatchNorm(const Outline::Node& node) {

@@ -15,6 +15,10 @@ constexpr double kLeastDifference = 1e-6;
 
 using Fraction = std::pair<double, double>;
 
+bool showsCounts(Tint tint) {
+    return tint == Tint::Parameters || tint == Tint::Macs || tint == Tint::Findings;
+}
+
 /// For each part, the quotient of the sums over the nodes in it.
 std::vector<double> pooled(const Network& network,
                            const std::function<Fraction(const Outline::Node&)>& ofNode) {
@@ -187,7 +191,7 @@ std::string formatFigure(Tint tint, double figure) {
     if (!std::isfinite(figure)) {
         return std::isnan(figure) ? "" : tint == Tint::Difference ? "unlike" : "NaN, ∞";
     }
-    if (tint == Tint::Parameters || tint == Tint::Macs || tint == Tint::Findings) {
+    if (showsCounts(tint)) {
         return shortCount(std::llround(figure));
     }
     if (tint == Tint::DeadUnits) {
@@ -207,9 +211,8 @@ TintScale::TintScale(Tint tint, const std::vector<double>& shown) {
             most = std::max(most, figure);
         }
     }
-    const bool isCount = tint == Tint::Parameters || tint == Tint::Macs || tint == Tint::Findings;
-    m_isLogarithmic =
-        tint == Tint::Difference || (!isCount && tint != Tint::DeadUnits && most > least * kWidestEvenRange);
+    m_isLogarithmic = tint == Tint::Difference ||
+                      (!showsCounts(tint) && tint != Tint::DeadUnits && most > least * kWidestEvenRange);
     if (tint == Tint::Difference) { // fixed, so that rounding never looks alarming
         m_low = kLeastDifference;
     } else if (tint != Tint::DeadUnits && most > 0) {

@@ -27,7 +27,6 @@ public:
     OpKind kindOf(int node) const { return m_kinds[node]; }
     /// Null for an input.
     const Outline::Node* producerOf(Slot slot) const;
-    const std::vector<int>& readersOf(Slot slot) const;
     /// The value before any reshapes and casts.
     Slot sourceOf(Slot slot) const;
     /// The nodes that read a value, past any reshapes and casts.
@@ -37,6 +36,7 @@ public:
 
 private:
     bool onlyRearranges(int node) const;
+    const std::vector<int>& readersOf(Slot slot) const;
     /// The one node that reads the value, if it reads nothing else.
     std::optional<int> onlyReaderOf(Slot slot) const;
 

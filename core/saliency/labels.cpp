@@ -13,6 +13,12 @@
 namespace loupe {
 namespace {
 
+/// Of an object from index to name, or from name to index.
+bool lacksClassZero(const Json& names) {
+    return names.is_object() && std::ranges::none_of(names, [](const Json& index) { return index == 0; }) &&
+           (names.front().is_number() || !names.contains("0"));
+}
+
 constexpr std::string_view kImageNetNames =
 #include "imagenet.txt.inc"
     ;
@@ -21,9 +27,9 @@ constexpr std::string_view kCifar10Names =
 constexpr std::string_view kCocoNames =
 #include "coco.txt.inc"
     ;
-constexpr std::string_view kVocNames = "background\naeroplane\nbicycle\nbird\nboat\nbottle\nbus\ncar\ncat\nch"
-                                       "air\ncow\ndining table\ndog\nhorse\n"
-                                       "motorbike\nperson\npotted plant\nsheep\nsofa\ntrain\ntv monitor";
+constexpr std::string_view kVocNames =
+    "background\naeroplane\nbicycle\nbird\nboat\nbottle\nbus\ncar\ncat\nchair\ncow\ndining table\n"
+    "dog\nhorse\nmotorbike\nperson\npotted plant\nsheep\nsofa\ntrain\ntv monitor";
 
 Labels linesOf(std::string_view text) {
     const auto lines = split(trimmed(text), "\n");
@@ -62,6 +68,9 @@ StatedLabels labelsInConfig(const ModelConfig& config, std::int64_t count) {
     }
     const std::string origin = "the checkpoint's " + stated->path;
     Labels labels = blaming(origin, [&] { return labelsFromJson(Json{{"labels", stated->value}}); });
+    if (std::ssize(labels) < count && lacksClassZero(stated->value)) { // it is left to the background
+        labels.insert(labels.begin(), "class 0");
+    }
     // A script may train a few of a pretrained head's outputs, and leave the others.
     while (std::ssize(labels) < count && labels.size() > 1) {
         labels.push_back(fmt::format("class {}", labels.size()));

@@ -10,7 +10,7 @@
 namespace loupe {
 
 bool Method::takes(const MethodSetting& setting) const {
-    return contains(settings, setting.name);
+    return isOneOf(setting.name, settings);
 }
 
 bool Method::followsAttention() const {

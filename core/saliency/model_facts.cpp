@@ -5,7 +5,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
 #include <numeric>
 
 namespace loupe {
@@ -66,8 +65,7 @@ std::vector<Prediction> likeliest(const ModelFacts& model, const std::vector<dou
 }
 
 bool isAboutPictures(const Assumption& assumption) {
-    constexpr std::array kNames{"resize", "crop", "interpolation", "mean", "std"};
-    return std::ranges::find(kNames, assumption.name) != kNames.end();
+    return isOneOf(assumption.name, "resize crop interpolation mean std");
 }
 
 } // namespace loupe

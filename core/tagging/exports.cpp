@@ -114,8 +114,7 @@ std::string pageOf(const TaggingReview& review, const Integers& sentences, const
 } // namespace
 
 void refuseTaggingOutput(const Path& output) {
-    const std::string suffix = lowerCase(output.extension().string());
-    if (suffix != ".conll" && suffix != ".jsonl" && suffix != ".html") {
+    if (!isOneOf(suffixOf(output), ".conll .jsonl .html")) {
         throw Error("its name does not tell the format", "End it in .conll, .jsonl or .html.", output);
     }
 }
@@ -124,7 +123,7 @@ void exportTagging(const TaggingReview& review, const Integers& sentences, const
                    const Progress& progress) {
     refuseTaggingOutput(output);
     const Integers chosen = sentences.empty() ? review.sentencesFor({}) : sentences;
-    const std::string suffix = lowerCase(output.extension().string());
+    const std::string suffix = suffixOf(output);
     std::string content = suffix == ".html" ? pageOf(review, chosen, progress) : "";
     for (std::size_t index = 0; index < chosen.size() && suffix != ".html"; ++index) {
         progress.throwIfCancelled();
@@ -155,6 +154,14 @@ nlohmann::ordered_json segmentsJson(const TaggedText& tagged, std::int64_t sente
         }
     }
     return segments;
+}
+
+std::string csvOfRows(const std::vector<CsvRow>& rows) {
+    std::string csv;
+    for (const CsvRow& cells : rows) {
+        csv += csvLine(cells);
+    }
+    return csv;
 }
 
 std::vector<CsvRow> scoreRows(const TaggedText& tagged, const SpanScores& scores) {

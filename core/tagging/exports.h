@@ -22,6 +22,8 @@ void refuseTaggingOutput(const Path& output);
 nlohmann::ordered_json segmentsJson(const TaggedText& tagged, std::int64_t sentence,
                                     const std::vector<TagId>& tags, SpanMode mode);
 
+std::string csvOfRows(const std::vector<CsvRow>& rows);
+
 /// A header, a row for each type, then micro and macro.
 std::vector<CsvRow> scoreRows(const TaggedText& tagged, const SpanScores& scores);
 

@@ -17,10 +17,7 @@ Tagger openTagger(const TextModelSource& source, Device device, const Progress& 
 
 bool looksLikeTagger(const Path& path) {
     const auto classifiesTokens = [&] {
-        const std::string architectures =
-            lowerCase(member(readJsonFile(path / "config.json"), "architectures").dump());
-        return contains(architectures, "token") || contains(architectures, "crf") ||
-               contains(architectures, "forner");
+        return isTaggerClass(lowerCase(member(readJsonFile(path / "config.json"), "architectures").dump()));
     };
     return !lacFolderOf(path).empty() || (isAdapterFolder(path) && headOfFolder(path) == TextHead::Tags) ||
            (isFolder(path) && !transformersTypeOf(path).empty() && classifiesTokens());

@@ -145,7 +145,7 @@ std::vector<NamedTensor> fieldsOf(const Value& root, Ragged ragged) {
 }
 
 std::string leafName(std::string_view path) {
-    return lowerCase(path.substr(path.find_last_of("/.") + 1));
+    return lowerCase(lastKeyOf(path));
 }
 
 SharedTensor stacked(const std::vector<SharedTensor>& tensors) {

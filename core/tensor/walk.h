@@ -32,6 +32,11 @@ enum class Repeats { Skipped, Entered };
 /// "/", or with "." between a module and its parts; the root's path is "".
 void walk(const Value& root, const ValueVisitor& visit, Repeats repeats = Repeats::Skipped);
 
+/// What follows the last slash or dot of a path.
+inline std::string_view lastKeyOf(std::string_view path) {
+    return path.substr(path.find_last_of("./") + 1);
+}
+
 struct NamedTensor {
     std::string name;
     SharedTensor tensor;

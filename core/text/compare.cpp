@@ -1,5 +1,6 @@
 #include "core/text/compare.h"
 
+#include "core/base/lists.h"
 #include "core/base/parallel.h"
 #include "core/text/debris.h"
 #include "core/text/suitability.h"
@@ -122,8 +123,7 @@ Comparison compareTexts(std::shared_ptr<const Corpus> corpus, const CompareOptio
     Comparison comparison{
         .corpus = std::move(corpus), .options = options, .betterTokenizer = verdict.betterTokenizer};
     comparison.warnings = verdict.warnings;
-    comparison.warnings.insert(comparison.warnings.end(), comparison.corpus->warnings.begin(),
-                               comparison.corpus->warnings.end());
+    append(comparison.warnings, comparison.corpus->warnings);
     const std::vector<Counting> plan = planMeasures(comparison, verdict.isUnspaced);
     comparison.systems.resize(comparison.corpus->systems.size());
     for (std::size_t system = 0; system < comparison.systems.size(); ++system) {

@@ -102,7 +102,7 @@ Vocabulary tokensOfLines(const Lines& lines, const Path& path) {
 Vocabulary readTokenList(const Path& path) {
     const std::string text = readTextFile(path);
     refuseStandIn(std::string_view(text).substr(0, 1024));
-    if (lowerCase(path.extension().string()) == ".json") {
+    if (suffixOf(path) == ".json") {
         return tokensOfJson(parseJson(text, "it"));
     }
     const std::size_t feeds = std::ranges::count(text, '\n');

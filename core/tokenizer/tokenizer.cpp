@@ -69,7 +69,7 @@ void readTokenizer(const Path& file, SubwordTokenizer& tokenizer) {
     const Path merges = Path(file).replace_filename("merges.txt");
     tokenizer.files = sides.files();
     tokenizer.files.insert(tokenizer.files.begin(), {file, merges});
-    Json json = lowerCase(file.extension().string()) == ".json"
+    Json json = suffixOf(file) == ".json"
                     ? parseJson(decodedText(readWholeFile(file, kMostTokenizerBytes)), "it")
                     : Json();
     const bool isWhole = member(json, "model").is_object();

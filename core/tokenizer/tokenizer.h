@@ -37,7 +37,7 @@ struct SubwordTokenizer {
     std::string description;
     std::vector<Path> files;
     std::shared_ptr<const TokenizerStages> stages; ///< refers to `vocabulary`
-    /// Set where the files ask for something that is not built. The vocabulary still names ids, but an
+    /// Set where the files ask for something that is not built. The vocabulary still names ids, but a
     /// CachingTokenizer throws it.
     std::optional<Error> whyNotEncoding;
 

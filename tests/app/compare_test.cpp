@@ -71,6 +71,11 @@ private slots:
         const Json talks = runProgram({"compare", records, "--where", "domain=talk", "--json"}).json();
         QCOMPARE(talks["segments"].get<int>(), 4);
         QVERIFY(groups[1]["value"] == "talk" && groups[1]["bleu"]["score"] == talks["bleu"]["score"]);
+        const Scratch scratch;
+        const Path mixed =
+            scratch.write("mixed.csv", "candidate,reference,domain\na b,a b,news\nc d,c e,talk\n");
+        runProgram({"compare", mixed, "--where", "domain=talk", "--report", scratch / "talk.html"});
+        VERIFY_CONTAINS(contentOf(scratch / "talk.html"), "<a href=\"#segment-2\"><circle");
         VERIFY_REFUSED(runProgram({"compare", records, "--where", "domain=law"}), "no segment has");
     }
 

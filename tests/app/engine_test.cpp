@@ -2,6 +2,7 @@
 #include "tests/support/processes.h"
 #include "tests/support/testing.h"
 
+#include <QFile>
 #include <QProcess>
 
 #include <csignal>
@@ -26,6 +27,16 @@ class EngineTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void anEmptyNoteOfOpenMpsUnderTheEnginesIdIsCleared() {
+        const Path engine = Path(TENSORLOUPE_PROGRAM).replace_filename("tensorloupe-engine");
+        const char* script =
+            R"sh(note=/dev/shm/__KMP_REGISTERED_LIB_$$_$(id -u); : >$note; echo $note; exec "$0")sh";
+        const Outcome outcome = runCommand({"sh", "-c", script, engine});
+        QCOMPARE(outcome.status, 0);
+        VERIFY_CONTAINS(outcome.out, "/dev/shm/");
+        QVERIFY(!QFile::exists(outcome.out.trimmed()));
+    }
+
     void theProgramLinksNoLibTorch() {
         const Outcome libraries = runCommand({"ldd", TENSORLOUPE_PROGRAM});
         VERIFY_CONTAINS(libraries.out, "libQt6Core");

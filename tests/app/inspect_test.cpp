@@ -12,6 +12,12 @@ class InspectTest : public QObject {
     Q_OBJECT
 
 private slots:
+    void aPickleInsideAPickleIsAFinding() {
+        const Outcome outcome = runProgram({"inspect", fixture("lookalikes/hidden-pickle.pt"), "--check"});
+        VERIFY_CONTAINS(outcome.out, "torch.storage._load_from_bytes");
+        QCOMPARE(outcome.status, 1);
+    }
+
     void jsonHasTheFixedFields() {
         const Json listing =
             runProgram({"inspect", fixture("checkpoints/module_zip.pt"), "--json", "--filter", "/0[.]"})

@@ -93,6 +93,21 @@ private slots:
             0);
     }
 
+    void checkRunsTheModelWithoutAnInput() {
+        QCOMPARE(runProgram({"model", networkFile("nan.pth"), "--check"}).status, 1);
+        QCOMPARE(runProgram({"model", networkFile("residual.onnx"), "--check"}).status, 0);
+    }
+
+    /// Its layer4 was given a stride of 1 before it was pickled.
+    void aPickledModuleIsDrawnWithItsOwnStrides() {
+        const Json result = runProgram({"model", fixture("user_models/changed.pt"), "--json"}).json();
+        std::map<std::string, Json> sides;
+        for (const Json& node : result["nodes"]) {
+            sides[node["layer"]] = node["shape"].back();
+        }
+        QCOMPARE(sides.at("layer4.0.conv1"), sides.at("layer3.0.conv2"));
+    }
+
     void badInputIsRefused() {
         const Scratch scratch;
         const std::string model = networkFile("residual.onnx");

@@ -47,6 +47,23 @@ private slots:
         VERIFY_REFUSED(runProgram({"tag", "score", "-"}, "aa O\n"), "--gold");
     }
 
+    /// The first system finds one of two spans and nothing else: P = 1, R = 1/2, F1 = 2/3.
+    void scoreReportsTheComparison() {
+        const Scratch scratch;
+        const Path first = scratch.write("old.conll", "Ada B-X B-X\n\n<i>Bo B-X O\n");
+        const Path second = scratch.write("new.csv", "Ada,B-X,B-X\n\n<i>Bo,B-X,B-X\n");
+        const Path page = scratch / "report.html";
+        const Path table = scratch / "report.CSV";
+        QCOMPARE(runProgram({"tag", "score", first, second, "--report", page, "--report", table}).status, 0);
+        VERIFY_CONTAINS(contentOf(table), "micro,100.00,50.00,66.67");
+        VERIFY_CONTAINS(contentOf(page), "Where they differ: 1 of 2 sentences");
+        VERIFY_CONTAINS(contentOf(page), "&#60;i&#62;Bo");
+        VERIFY_REFUSED(runProgram({"tag", "score", first, "--report", page}), "no comparison to report");
+        VERIFY_REFUSED(runProgram({"tag", "score", first, second, "--report", second}), "input");
+        VERIFY_REFUSED(runProgram({"tag", "score", first, second, "--report", scratch / "a.pdf"}),
+                       ".html or .csv");
+    }
+
     void runKeepsEveryLineInItsPlace() {
         const Scratch scratch;
         const std::vector<Json> lines =

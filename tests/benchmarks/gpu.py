@@ -1,9 +1,8 @@
-"""Warm maps on a GPU: beside Captum at its best batch size, and against the CPU's with TF32 off.
+"""Warm maps on a GPU: beside Captum at its best batch size, and against the CPU's.
 
 Usage: gpu.py [MODEL]...   (ResNet-50 by default)
 """
 
-import os
 import statistics
 import subprocess
 import sys
@@ -45,11 +44,11 @@ def time_peer(name: str, method: str, model: torch.nn.Module, pixels: torch.Tens
     return min(milliseconds(partial(peer, method, model, pixels, size, count)) for size in sizes)
 
 
-def run_ours(folder: Path, device: str, methods: list[str], **environment: str) -> list[list[str]]:
+def run_ours(folder: Path, device: str, methods: list[str]) -> list[list[str]]:
     files = [folder / "model.pt", folder / "input.npy"]
     (folder / device).mkdir(exist_ok=True)
     command = [PROGRAM.with_name("benchmark_warm"), *files, device, folder / device, *methods]
-    printed = subprocess.check_output(list(map(str, command)), text=True, env=os.environ | environment)
+    printed = subprocess.check_output(list(map(str, command)), text=True)
     return [line.split() for line in printed.splitlines()]
 
 
@@ -65,18 +64,19 @@ def benchmark(name: str, folder: Path) -> None:
     model, pixels = save_model(name, folder)
     model, pixels = model.cuda(), pixels.cuda()
     for method, first, warm in run_ours(folder, "cuda", METHODS):
+        torch.backends.cudnn.allow_tf32 = True  # PyTorch's default
+        rounded = time_peer(name, method, model, pixels)
+        torch.backends.cudnn.allow_tf32 = False
         theirs = time_peer(name, method, model, pixels)
         print(
             f"{name:9} {method:21} {float(warm):7.2f} ms ({float(first):4.0f} at first),",
-            f"peer {theirs:7.2f} ms: {theirs / float(warm):.2f} x",
+            f"peer {theirs:7.2f} ms: {theirs / float(warm):.2f} x; with TF32 {rounded:7.2f} ms",
             flush=True,
         )
     torch.cuda.empty_cache()
     exact = METHODS[:4]
     run_ours(folder, "cpu", exact)
-    print("  from the CPU's maps, with TF32:", differences(folder, exact))
-    run_ours(folder, "cuda", exact, NVIDIA_TF32_OVERRIDE="0")
-    print("  without:", differences(folder, exact), flush=True)
+    print("  from the CPU's maps:", differences(folder, exact), flush=True)
 
 
 def main() -> None:

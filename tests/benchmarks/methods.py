@@ -1,9 +1,8 @@
 """The slow saliency methods: our whole process beside Captum's call alone, at its best batch size.
 
-Usage: [ROUNDS=3] methods.py [MODEL[:METHOD,...]]...   (every model and method by default)
+Usage: methods.py [MODEL[:METHOD,...]]...   (every model and method by default)
 """
 
-import os
 import statistics
 import subprocess
 import sys
@@ -26,7 +25,8 @@ METHODS = {
     "rise": (["--samples", "100"], 100, 16),
 }
 BATCH_SIZES = (1, 2, 4, 8, 16)
-ROUNDS = int(os.environ.get("ROUNDS", "3"))
+# A round of the two large models takes minutes.
+ROUNDS = {"resnet50": 3, "resnet18": 3, "vgg16": 1, "vit_b_16": 1}
 
 
 def rise(model: torch.nn.Module, pixels: torch.Tensor, batch: int, count: int) -> torch.Tensor:
@@ -94,7 +94,7 @@ def benchmark(name: str, methods: list[str], folder: Path) -> None:
         command += ["--target", "0", "--raw", folder / "map.npy", "--device", "cpu", "--method", method]
         rounds = [
             (run_once([*command, *options]), *timed(peer, method, model, pixels, batch, count))
-            for _ in range(ROUNDS)
+            for _ in range(ROUNDS.get(name, 3))
         ]
         ours = statistics.median(cost.seconds for cost, _, _ in rounds)
         theirs = statistics.median(seconds for _, seconds, _ in rounds)
@@ -114,7 +114,7 @@ def benchmark(name: str, methods: list[str], folder: Path) -> None:
 def main() -> None:
     subprocess.run([PROGRAM, "--version"], check=True)  # into the file cache
     with tempfile.TemporaryDirectory() as folder:
-        for choice in sys.argv[1:] or ["resnet50", "resnet18", "vgg16", "vit_b_16"]:
+        for choice in sys.argv[1:] or ROUNDS:
             name, _, methods = choice.partition(":")
             benchmark(name, methods.split(",") if methods else list(METHODS), Path(folder))
 

@@ -70,6 +70,16 @@ private slots:
         QCOMPARE(app.error(), QString());
     }
 
+    void continuingTheChatSendsWhatWasTypedSince() {
+        WindowDriver app;
+        askOnPromptPage(app, {fixture("text_models/llama"), fixture("text_models/llama-lora")});
+        auto& editor = app.find<QPlainTextEdit>("Prompt");
+        editor.setPlainText("And then?");
+        app.click("Continue the chat");
+        QCOMPARE(editor.toPlainText(), "And then?");
+        VERIFY_CONTAINS(app.error(), "past the model's limit"); // the tiny model has no room for two turns
+    }
+
     void aClassifierShowsItsClassAndTheWordsForIt() {
         const Scratch scratch;
         WindowDriver app;

@@ -38,6 +38,7 @@ private slots:
         const QImage withMaps = lookOf(app, "Gallery");
         app.choose("Method of the thumbnails' maps", "Gradient");
         QVERIFY(lookOf(app, "Gallery") != withMaps);
+        VERIFY_CONTAINS(app.copiedCommand(), "--method gradient");
 
         const QPoint tabs = app.find<QTabBar>("View").mapToGlobal(QPoint());
         app.chooseTab("View", "Maps");

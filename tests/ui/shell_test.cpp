@@ -72,6 +72,23 @@ private slots:
         QCOMPARE(app.error(), "");
     }
 
+    void closingAsksWhileAnExportIsBeingWritten() {
+        const Scratch scratch;
+        WindowDriver app;
+        const Export endless{"Endless", "endless.txt", [](const Exporting& to) {
+                                 while (true) {
+                                     to.progress.throwIfCancelled();
+                                     QThread::msleep(1);
+                                 }
+                             }};
+        app.answeringDialogs([&] { app.window().findChild<HeaderBar*>()->askWhereToExport(endless); },
+                             scratch / "endless.txt");
+        QVERIFY(!app.window().close());
+        VERIFY_CONTAINS(app.visibleText(), "still being written");
+        QTest::mouseClick(&app.find<QAbstractButton>("Quit anyway"), Qt::LeftButton);
+        QTRY_VERIFY(!app.window().isVisible());
+    }
+
     void recentFilesAndTheThemeSurviveARestart() {
         {
             WindowDriver app;

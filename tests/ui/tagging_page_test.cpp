@@ -92,6 +92,11 @@ private slots:
         clickCell(moves, {0, 2});
         app.exportAs("Filtered sentences (CoNLL)", scratch / "part.conll");
         QCOMPARE(qt(contentOf(scratch / "part.conll")), "d\tO\tI-Y\n\n");
+        app.click("Show all");
+        app.type("Find in the sentences", "spurious");
+        VERIFY_CONTAINS(app.visibleText(), "1 sentence");
+        app.exportAs("Filtered sentences (CoNLL)", scratch / "found.conll");
+        QCOMPARE(qt(contentOf(scratch / "found.conll")), "d\tO\tI-Y\n\n");
         app.click("Strict");
         VERIFY_CONTAINS(app.visibleText(), "IOB2, strict");
         VERIFY_CONTAINS(app.visibleText(), "F1 28.57");

@@ -110,8 +110,13 @@ QString BatchFocus::describeCell(std::int64_t cell) const {
     return tr("Row %1, step %2: ").arg(row).arg(cell - shownBatch.starts[row]) + facts.join(", ");
 }
 
+QString BatchFocus::describePlace(Cell place) const {
+    return place.column < batch().widthOf(place.row) ? describeCell(batch().starts[place.row] + place.column)
+                                                     : QString();
+}
+
 QString tokenText(const Batch& batch, std::int64_t id) {
-    return shown(batch.spell(id)).replace(' ', QChar(0xB7)).replace("\\x0a", "↵").replace("\\x09", "⇥");
+    return tokenLabel(batch.spell(id));
 }
 
 int tokenWidth(const Batch& batch, const QFont& font) {

@@ -39,6 +39,8 @@ public:
     std::int64_t currentRow() const { return m_row; }
     /// "Row 1, step 4: …"
     QString describeCell(std::int64_t cell) const;
+    /// The same for a place in the padded grid. Empty past the end of its row.
+    QString describePlace(Cell place) const;
 
 signals:
     /// Another batch is on show.

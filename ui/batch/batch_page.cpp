@@ -67,7 +67,10 @@ void bindBuiltDocument(BatchRequest& request, OptionTable& table) {
 } // namespace
 
 BatchPage::BatchPage(JobRunner& runner)
-    : m_session(runner), m_inspect(new QAction(themedIcon("checkpoint"), tr("Tensors"), this)),
+    : m_session(runner),
+      m_inspect(makeCommand(
+          "checkpoint", tr("Tensors"),
+          [this] { emit openRequested(qtStrings(m_session.result().request.saved), "checkpoint"); })),
       m_tokens(new TokensView(m_focus)), m_attention(new AttentionView(m_focus)),
       m_dataSet(new DataSetView(m_session)),
       m_tabs(makeTabBar(tr("View"), {tr("Tokens"), tr("Transcript"), tr("Layouts"), tr("Data set")})),
@@ -84,8 +87,6 @@ BatchPage::BatchPage(JobRunner& runner)
 
     keepSelection();
     offerToStart(*m_placeholder, sampleFor("batch"));
-    connect(m_inspect, &QAction::triggered, this,
-            [this] { emit openRequested(qtStrings(m_session.result().request.saved), "checkpoint"); });
     connect(&m_session, &BatchSession::changed, this, &BatchPage::refresh);
     connect(&m_session, &BatchSession::failed, this, &Page::showFailure);
     connect(&m_focus, &BatchFocus::sequencesChanged, this, &BatchPage::listSequences);

@@ -5,23 +5,10 @@
 #include "ui/widgets/parts.h"
 #include "ui/widgets/theme.h"
 
-#include <QScrollArea>
 #include <QSplitter>
 #include <QStackedWidget>
 
 namespace loupe {
-
-namespace {
-
-QWidget* scrolling(QWidget* content) {
-    auto* scroller = new QScrollArea;
-    scroller->setWidgetResizable(true);
-    scroller->setFocusPolicy(Qt::NoFocus);
-    scroller->setWidget(content);
-    return scroller;
-}
-
-} // namespace
 
 BatchSources::BatchSources(BatchSession& session) : m_session(session) {
     setProperty("surface", "panel");
@@ -130,13 +117,7 @@ QWidget* BatchSources::makeSavedPanel() {
     });
     connect(form, &AssumptionsForm::overridden, this,
             [this](const std::string& name, const std::string& value) {
-                m_session.change([&](BatchRequest& request) {
-                    if (value.empty()) {
-                        request.overrides.erase(name);
-                    } else {
-                        request.overrides[name] = value;
-                    }
-                });
+                m_session.change([&](BatchRequest& request) { setOverride(request.overrides, name, value); });
             });
     QWidget* scroller = scrolling(framed(column({heading, form, Stretch{}}, 4, {12, 6, 12, 8})));
     return makeSplitter("batch-list", Qt::Vertical, {makeBatchList(), scroller}, {170, 380}, 1);

@@ -128,12 +128,7 @@ void LayoutsView::refresh() {
                               },
                           .rowTitle = number,
                           .columnTitle = number,
-                          .readout =
-                              [this, &batch](Cell place) {
-                                  return place.column < batch.widthOf(place.row)
-                                             ? m_focus.describeCell(batch.starts[place.row] + place.column)
-                                             : QString();
-                              }});
+                          .readout = [this](Cell place) { return m_focus.describePlace(place); }});
     showStrip(m_packed, cellSize);
     showStrip(m_flat, cellSize);
 }

@@ -137,11 +137,7 @@ void TokensView::showTokens() {
                         .at = at,
                         .rowTitle = numberTitle,
                         .columnTitle = numberTitle,
-                        .readout = [this, &batch](Cell place) {
-                            return place.column < batch.widthOf(place.row)
-                                       ? m_focus.describeCell(batch.starts[place.row] + place.column)
-                                       : QString();
-                        }});
+                        .readout = [this](Cell place) { return m_focus.describePlace(place); }});
 }
 
 void TokensView::selectMatches() {

@@ -36,11 +36,6 @@ QString lossRemark(std::span<const float> losses) {
     return std::isnan(mean) ? QString() : QObject::tr(", with a loss of %1").arg(mean, 0, 'f', 3);
 }
 
-/// A line break is both drawn and obeyed.
-QString transcribed(const std::string& token) {
-    return shown(token).replace("\\x0a", "↵\n").replace("\\x09", "⇥");
-}
-
 } // namespace
 
 TranscriptView::TranscriptView(BatchFocus& focus)
@@ -139,7 +134,7 @@ void TranscriptView::writeRow(std::int64_t row, QTextCursor& cursor) {
         while (checked.isPadding[cell] != 0 && next < end && repeats(next)) {
             ++next;
         }
-        const QString text = transcribed(texts[cell - batch.starts[row]]);
+        const QString text = wrappedToken(texts[cell - batch.starts[row]]);
         const int begin = cursor.position();
         cursor.insertText(text, format);
         if (next - cell > 1) {

@@ -40,7 +40,7 @@ signals:
     void tensorChosen(int tensor);
     void findingChosen(std::size_t finding);
     void changeChosen(std::size_t change);
-    /// Any click or key that the user gave a list or a tab.
+    /// The user clicked a tab.
     void touched();
 
 private:

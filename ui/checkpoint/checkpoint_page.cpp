@@ -1,5 +1,6 @@
 #include "ui/checkpoint/checkpoint_page.h"
 
+#include "core/base/lists.h"
 #include "core/base/output_file.h"
 #include "core/jobs/workspace/stored_options.h"
 #include "core/saliency/families.h"
@@ -262,7 +263,7 @@ void CheckpointPage::refreshWarnings() {
         all.push_back(*unread);
     }
     if (m_session.diff()) {
-        all.insert(all.end(), m_session.diff()->warnings.begin(), m_session.diff()->warnings.end());
+        append(all, m_session.diff()->warnings);
     }
     warnOf(all);
 }

@@ -42,6 +42,7 @@ LayerChart::LayerChart() : Chart(tr("Layers")) {
         if (const Dot* dot = dotNear(event->position())) {
             emit pointedAt(shown(m_opened->a().tensors[dot->tensor].name) + "   " +
                            (std::isfinite(dot->value) ? m_measure + ' ' + shown(formatNumber(dot->value))
+                            : dot->wasZero            ? tr("was all zeros")
                                                       : tr("not finite")));
         }
     });
@@ -64,14 +65,19 @@ void LayerChart::showScales(const CheckpointSession& session) {
 }
 
 void LayerChart::showChanges(const CheckpointSession& session) {
-    std::vector<double> changes(session.current()->a().tensors.size(), -1);
+    std::vector<Dot> dots;
+    while (dots.size() < session.current()->a().tensors.size()) {
+        dots.push_back({static_cast<int>(dots.size()), -1});
+    }
     for (const Change& change :
          session.diff() ? std::span(session.diff()->changes) : std::span<const Change>()) {
         if (change.kind == Change::Kind::Changed || change.kind == Change::Kind::Same) {
-            changes[change.place] = change.distance.relativeL2();
+            dots[change.place].value = change.distance.relativeL2();
+            dots[change.place].wasZero =
+                change.distance.squaresA == 0 && change.distance.nonFiniteChanges == 0;
         }
     }
-    showDots(session, tr("relative L2 change"), [&](int tensor) { return Dot{tensor, changes[tensor]}; });
+    showDots(session, tr("relative L2 change"), [&](int tensor) { return dots[tensor]; });
 }
 
 /// A negative value holds the place of a layer that has no dot yet.
@@ -130,7 +136,7 @@ void LayerChart::draw() {
     QCPGraph* broken = addSeries({QCPScatterStyle::ssTriangle, theme().error, theme().error, 8});
     for (double place = 0; const Dot& dot : m_dots) {
         if (dot.value >= 0 || std::isnan(dot.value)) {
-            QCPGraph* series = std::isfinite(dot.value) ? values : broken;
+            QCPGraph* series = std::isfinite(dot.value) || dot.wasZero ? values : broken;
             series->addData(place, heightOf(dot.value));
         }
         if (dot.peak > 0) {

@@ -28,6 +28,7 @@ private:
         int tensor;
         double value;          ///< not finite for a layer with NaN or infinity
         double peak = qQNaN(); ///< its largest magnitude
+        bool wasZero = false;  ///< so that its relative change is infinite, though it is sound
     };
 
     void showDots(const CheckpointSession& session, const QString& measure,

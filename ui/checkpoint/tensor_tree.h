@@ -26,6 +26,6 @@ struct TensorTree {
 /// A group with one child merges with it, so "module.fc.weight" alone is one row. The tensors named in
 /// `first` lead, in that order. The rest keep the file's, except that numbered ones count up: safetensors
 /// puts layer 10 before layer 2.
-TensorTree groupTensors(const std::vector<NamedTensor>& tensors, const std::vector<std::string>& first = {});
+TensorTree groupTensors(const std::vector<NamedTensor>& tensors, const std::vector<std::string>& first);
 
 } // namespace loupe

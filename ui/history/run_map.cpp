@@ -82,7 +82,10 @@ RunMap::RunMap()
     keepChoice(m_measure, "measure");
     m_filter->keepAs("filter");
     connect(m_measure, &QTabBar::currentChanged, this, &RunMap::refresh);
-    connect(m_filter, &FilterBox::patternChanged, this, &RunMap::refresh);
+    connect(m_filter, &FilterBox::patternChanged, this, [this] {
+        refresh();
+        showChoice();
+    });
     connect(&m_heat->cells(), &CellGrid::pointedAt, this, &RunMap::pointedAt);
     connect(&m_heat->cells(), &CellGrid::chosen, this, [this](Cell from, Cell to, bool adds) {
         emit chosen(m_rows.at(to.row)->name, from.column, to.column, adds);
@@ -162,8 +165,14 @@ void RunMap::refresh() {
 
 void RunMap::select(const std::string& tensor, std::int64_t checkpoint,
                     const std::vector<std::int64_t>& checkpoints) {
-    const auto row = std::ranges::find(m_rows, tensor, &TensorCourse::name);
-    m_heat->select({row == m_rows.end() ? -1 : row - m_rows.begin(), checkpoint}, checkpoints);
+    m_choice = {tensor, checkpoint, checkpoints};
+    showChoice();
+}
+
+void RunMap::showChoice() {
+    const auto row = std::ranges::find(m_rows, m_choice.tensor, &TensorCourse::name);
+    m_heat->select({row == m_rows.end() ? -1 : row - m_rows.begin(), m_choice.checkpoint},
+                   m_choice.checkpoints);
 }
 
 void RunMap::focusSearch() {

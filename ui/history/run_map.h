@@ -35,7 +35,14 @@ signals:
     void pointedAt(const QString& readout);
 
 private:
+    struct Choice {
+        std::string tensor;
+        std::int64_t checkpoint = -1;
+        std::vector<std::int64_t> checkpoints;
+    };
+
     void refresh();
+    void showChoice();
     QString whyEmpty() const;
 
     QTabBar* m_measure;
@@ -45,6 +52,7 @@ private:
     QStackedWidget* m_states;
     std::shared_ptr<const History> m_history;
     bool m_isComplete = false;
+    Choice m_choice;
     std::vector<std::size_t> m_order;        ///< places among the history's tensors
     std::vector<const TensorCourse*> m_rows; ///< those that pass the filter
 };

@@ -18,7 +18,6 @@ GraphControls::GraphControls(GraphView& view)
         auto* action = new QAction(themedIcon(icon), title, this);
         action->setShortcut(keys);
         action->setShortcutContext(Qt::WidgetShortcut);
-        action->setToolTip(QString("%1 (%2)").arg(title, keys.toString()));
         m_view.addAction(action);
         connect(action, &QAction::triggered, &m_view, act);
         return makeToolButton(action, Qt::ToolButtonIconOnly);

@@ -145,7 +145,7 @@ LayerTable::LayerTable() : m_model(new LayerTableModel(this)) {
             });
     connect(this, &QTreeView::activated, this, [this](const QModelIndex& index) {
         if (!m_model->hasChildren(index.siblingAtColumn(0))) {
-            emit partOpened(LayerTableModel::partOf(index));
+            emit partOpened();
         }
     });
 }

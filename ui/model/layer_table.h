@@ -21,7 +21,7 @@ public:
 signals:
     void partChosen(int part);
     /// By a double click or Return.
-    void partOpened(int part);
+    void partOpened();
 
 private:
     LayerTableModel* m_model;

@@ -12,6 +12,7 @@
 #include "ui/model/part_details.h"
 #include "ui/shell/samples.h"
 #include "ui/tensor/tensor_pane.h"
+#include "ui/widgets/assumptions_form.h"
 #include "ui/widgets/banner.h"
 #include "ui/widgets/kept_choice.h"
 #include "ui/widgets/parts.h"
@@ -68,8 +69,10 @@ ModelPage::ModelPage(JobRunner& runner)
       m_input(new InputPanel),
       m_tabs(makeTabBar(tr("Panels"), {tr("Layers"), tr("Details"), tr("Differences"), tr("Input")})),
       m_empty(new EmptyState("model", {}, {})), m_states(new QStackedWidget),
-      m_compare(new QAction(themedIcon("compare"), tr("Compare…"), this)),
-      m_swap(new QAction(themedIcon("convert"), tr("Swap"), this)) {
+      m_compare(makeCommand("compare", {}, [this] { toggleComparison(); })),
+      m_swap(makeCommand("convert", tr("Swap"), [this] {
+          change([](ModelRequest& request) { std::swap(request.model, request.against); });
+      })) {
     offerToStart(*m_empty, {.page = "model", .files = "shapes shapes.png"});
     m_swap->setToolTip(tr("Draw the other model"));
     m_states->addWidget(m_empty);
@@ -95,11 +98,7 @@ QWidget* ModelPage::makeContent() {
     auto* panels = new QStackedWidget;
     panels->addWidget(framed(
         column({row({m_summary}, 0, {14, 10, 12, 4}), Grow{framed(column({m_table}, 0, {8, 0, 8, 0}))}}, 0)));
-    auto* details = new QScrollArea; // for a low window
-    details->setWidgetResizable(true);
-    details->setFocusPolicy(Qt::NoFocus);
-    details->setWidget(m_details);
-    panels->addWidget(details);
+    panels->addWidget(scrolling(m_details)); // for a low window
     panels->addWidget(m_differences);
     panels->addWidget(m_input);
     connect(m_tabs, &QTabBar::currentChanged, panels, &QStackedWidget::setCurrentIndex);
@@ -143,9 +142,6 @@ void ModelPage::connectParts() {
             request.tint.reset();
         });
     });
-    connect(m_compare, &QAction::triggered, this, &ModelPage::toggleComparison);
-    connect(m_swap, &QAction::triggered, this,
-            [this] { change([](ModelRequest& request) { std::swap(request.model, request.against); }); });
 }
 
 bool ModelPage::accepts(const FileSet& files) const {
@@ -224,10 +220,8 @@ void ModelPage::assume(const std::string& name, const std::string& value) {
         change([&](ModelRequest& request) {
             if (name == "input-shape") {
                 request.inputShape = shape;
-            } else if (value.empty()) {
-                request.modelOptions.overrides.erase(name);
             } else {
-                request.modelOptions.overrides[name] = value;
+                setOverride(request.modelOptions.overrides, name, value);
             }
         });
     } catch (const Error& error) {

@@ -135,12 +135,14 @@ void AnswerView::showOutcomes() {
     if (inside && std::ranges::count(m_outcomes, inside->layers.back().target.index, &Outcome::index) == 0) {
         m_outcomes.push_back(inside->layers.back().target);
     }
-    m_table->setRecords(
-        m_outcomes.size(), [model = m_focus.model(), all = m_outcomes](std::size_t record, int column) {
-            const Outcome& outcome = all[record];
-            return column == 0 ? RecordCell{outcomeLabel(*model, outcome.index)}
-                               : RecordCell{outcomeFigure(outcome), outcome.logit, outcome.probability};
-        });
+    m_table->setRecords(m_outcomes.size(), [model = m_focus.model(), all = m_outcomes](std::size_t record,
+                                                                                       int column) {
+        const Outcome& outcome = all[record];
+        return column == 0 ? RecordCell{outcomeLabel(*model, outcome.index)}
+                           : RecordCell{outcomeFigure(outcome),
+                                        std::isnan(outcome.probability) ? outcome.logit : outcome.probability,
+                                        outcome.probability};
+    });
     if (inside) {
         const auto target = std::ranges::find(m_outcomes, m_focus.decision()->target, &Outcome::index);
         m_table->select(std::min<std::size_t>(target - m_outcomes.begin(), m_outcomes.size() - 1));

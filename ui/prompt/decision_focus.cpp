@@ -70,10 +70,6 @@ void DecisionFocus::start() {
     emit changed();
 }
 
-QString tokenLabel(const std::string& text) {
-    return shown(text).replace(' ', QChar(0xB7)).replace("\\x0a", "↵").replace("\\x09", "⇥");
-}
-
 QString outcomeLabel(const NamedTextModel& model, std::int64_t outcome) {
     return model.facts().scoresTokens() ? tokenLabel(model.nameOf(outcome)) : shown(model.nameOf(outcome));
 }

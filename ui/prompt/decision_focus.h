@@ -47,9 +47,7 @@ private:
     Job m_work;
 };
 
-/// A token on one line, with its spaces and line breaks made visible.
-QString tokenLabel(const std::string& text);
-/// A class's name or a token, likewise.
+/// A class's name, or a token's label.
 QString outcomeLabel(const NamedTextModel& model, std::int64_t outcome);
 /// "12.5%", or a regression's value.
 QString outcomeFigure(const Outcome& outcome);

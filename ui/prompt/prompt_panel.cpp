@@ -84,7 +84,9 @@ void PromptPanel::submit(const PromptSession::Edit& edit) {
 
 void PromptPanel::continueChat() {
     const PromptResult& result = m_session.result();
-    m_text->clear();
+    if (m_text->toPlainText().toStdString() == result.request.text) { // else it is the next message
+        m_text->clear();
+    }
     submit([&](PromptRequest& request) {
         request.history.insert(request.history.end(), {result.request.text, result.answer.text});
     });

@@ -45,8 +45,7 @@ void TokenText::write() {
         if (look.tint.isValid()) {
             format.setBackground(look.tint);
         }
-        cursor.insertText(shown(m_content.tokens[token]).replace("\\x0a", "↵\n").replace("\\x09", "⇥"),
-                          format);
+        cursor.insertText(wrappedToken(m_content.tokens[token]), format);
         m_starts.push_back(cursor.position());
     }
     plain.setForeground(theme().muted);

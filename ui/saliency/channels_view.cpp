@@ -114,7 +114,7 @@ void ChannelsView::chooseChannel(std::size_t channel) {
 void ChannelsView::amend(SaliencyRequest& request) const {
     FolderView::amend(request);
     request.summarises = false;
-    request.options.layer = m_patches.layer;
+    request.options = {.layer = m_patches.layer};
     request.channel = m_channel;
 }
 

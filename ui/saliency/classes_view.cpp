@@ -68,11 +68,7 @@ ClassesView::ClassesView(SaliencySession& session, SaliencyMaps& maps, FolderSur
          framed(column({row({Grow{m_aboutMaps}, m_scale}, 8, {5, 8, 16, 0}), m_meanMaps}, 0, {11, 0, 0, 0}),
                 "bottom")},
         0));
-    // The arrow keys only select, or each would leave this tab.
-    connect(m_table, &RecordTable::recordChosen, this, [this](std::size_t place) { m_selected = place; });
-    for (const auto signal : {&RecordTable::clicked, &RecordTable::activated}) {
-        connect(m_table, signal, this, [this] { chooseClass(m_selected); });
-    }
+    connect(m_table, &RecordTable::recordOpened, this, &ClassesView::chooseClass);
     connect(m_confusion, &CellGrid::chosen, this, [this](Cell, Cell cell) {
         return cell.column < 0 ? chooseClass(cell.row) : chooseConfusion(cell.row, cell.column);
     });

@@ -34,7 +34,6 @@ private:
     FolderTally m_tally;
     std::vector<std::int64_t> m_classes; ///< those that occur, in order
     std::vector<std::size_t> m_mapped;   ///< the places of those with maps
-    std::size_t m_selected = 0;
     QLabel* m_summary;
     QLabel* m_aboutMaps;
     RecordTable* m_table;

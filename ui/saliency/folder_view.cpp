@@ -81,6 +81,7 @@ void FolderView::amend(SaliencyRequest& request) const {
                .images = stdStrings(session().request().sources),
                .like = request.like,
                .summarises = true};
+    request.options.method = survey().method();
 }
 
 QString verdictOn(const JudgedPicture& judged, Task task) {

@@ -12,7 +12,7 @@ QColor colourOfClass(std::int64_t index);
 /// Each pixel in its class's colour, and clear for the background.
 QImage maskOf(const Found& found, PixelSize size);
 
-/// Every box with its class and probability. The one that is explained is the last, and strong.
+/// Every box with its class and probability. The one that is explained is the first, and strong.
 std::vector<PictureView::Outline> boxesOf(const Found& found);
 
 /// The smallest box around a point.

@@ -50,14 +50,11 @@ MethodsView::MethodsView(SaliencySession& session, SaliencyMaps& maps, JobRunner
                      0));
     connect(m_onPicture, &QPushButton::clicked, this, [this] { rank(/*onSample=*/false); });
     connect(m_onSample, &QPushButton::clicked, this, [this] { rank(/*onSample=*/true); });
-    connect(m_table, &RecordTable::recordChosen, this, [this](std::size_t place) { m_selected = place; });
-    for (const auto signal : {&RecordTable::clicked, &RecordTable::activated}) {
-        connect(m_table, signal, this, [this] {
-            if (!isRandomScore(m_rows[m_selected])) {
-                emit methodChosen(m_rows[m_selected].methodId);
-            }
-        });
-    }
+    connect(m_table, &RecordTable::recordOpened, this, [this](std::size_t place) {
+        if (!isRandomScore(m_rows[place])) {
+            emit methodChosen(m_rows[place].methodId);
+        }
+    });
 }
 
 void MethodsView::refresh() {

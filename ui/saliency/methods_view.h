@@ -34,7 +34,6 @@ private:
     SaliencyOptions m_options; ///< which say what is explained
     bool m_isOnSample = false;
     std::vector<MethodScore> m_rows;
-    std::size_t m_selected = 0;
     QLabel* m_verdict;
     QPushButton* m_onPicture;
     QPushButton* m_onSample;

@@ -82,11 +82,7 @@ void ModelPanel::refresh() {
 
 void ModelPanel::assume(const std::string& name, const std::string& value) {
     ChosenModel model = m_session.request().model;
-    if (value.empty()) {
-        model.options.overrides.erase(name);
-    } else {
-        model.options.overrides[name] = value;
-    }
+    setOverride(model.options.overrides, name, value);
     m_shown.reset(); // if the value is refused, the form goes back to the one in force
     emit editing();
     m_session.loadModel(model);

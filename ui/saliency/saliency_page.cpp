@@ -75,12 +75,9 @@ void SaliencyPage::layOut() {
     m_centre->addWidget(m_placeholder);
     m_centre->addWidget(m_tabs);
 
-    auto* scroller = new QScrollArea;
-    scroller->setWidgetResizable(true);
-    scroller->setFocusPolicy(Qt::NoFocus);
-    scroller->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
-    scroller->setWidget(framed(
+    QScrollArea* scroller = scrolling(framed(
         column({m_predictions, new LikenessPanel(m_session), m_model, Stretch{}}, 18, {6, 14, 6, 14})));
+    scroller->setHorizontalScrollBarPolicy(Qt::ScrollBarAlwaysOff);
     m_details = framed(column({scroller}), "panel");
     m_details->setMinimumWidth(270);
 
@@ -325,18 +322,15 @@ void SaliencyPage::refreshPlaceholder() {
 
 void SaliencyPage::refreshWarnings() {
     std::vector<std::string> all;
-    const auto add = [&](const std::vector<std::string>& more) {
-        all.insert(all.end(), more.begin(), more.end());
-    };
     if (m_session.model()) {
-        add(m_session.model()->warnings);
+        append(all, m_session.model()->warnings);
     }
     if (const auto& stored = m_session.result().request.stored; stored && !stored->gaps.empty()) {
         all.push_back(fmt::format("These results are not whole: {}.", fmt::join(stored->gaps, "; ")));
     }
     if (m_shown && !m_tabs->showsFolder()) {
-        add(m_shown->subject->prepared.warnings());
-        add(m_shown->explanation.warnings);
+        append(all, m_shown->subject->prepared.warnings());
+        append(all, m_shown->explanation.warnings);
     }
     warnOf(all);
 }
@@ -446,17 +440,14 @@ void SaliencyPage::focusSearch() {
 std::vector<Export> SaliencyPage::exports() const {
     std::vector<Export> all = m_centre->currentIndex() == 1 ? m_tabs->exports() : std::vector<Export>();
     if (m_maps.current().isComplete() && !m_tabs->showsFolder()) {
-        std::ranges::move(saliencyExports(m_shown, m_tabs->overlay().overlayStyle()),
-                          std::back_inserter(all));
+        append(all, saliencyExports(m_shown, m_tabs->overlay().overlayStyle()));
     }
     return all;
 }
 
 std::vector<Path> SaliencyPage::inputs() const {
     std::vector<Path> paths = m_session.model() ? m_session.model()->files : std::vector<Path>();
-    for (const QString& picture : m_session.pictures()) {
-        paths.emplace_back(picture.toStdString());
-    }
+    append(paths, pathsOf(m_session.pictures()));
     append(paths, pathsOf(m_session.request().sources));
     if (const auto& second = m_survey.secondLoaded().model) {
         append(paths, second->files);

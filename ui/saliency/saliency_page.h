@@ -44,8 +44,6 @@ public:
     void saveState(QSettings& settings) const override;
     void restoreState(const QSettings& settings) override;
 
-    const SaliencySession& session() const { return m_session; }
-
 protected:
     Document describe() const override;
     void resume(const Document& document, const ModelOptions& agreed) override;

@@ -76,7 +76,6 @@ public:
     const ChosenModel& wantedModel() const;
     const QStringList& pictures() const { return request().pictures; }
     const QString& picture() const { return request().picture; }
-    const QStringList& listingNotes() const { return request().listingNotes; }
     bool stretch() const { return request().stretch; }
     /// While the work runs, the one before it.
     const std::shared_ptr<const SaliencySubject>& subject() const { return result().subject; }

@@ -10,7 +10,6 @@
 
 #include <QAbstractItemView>
 #include <QPushButton>
-#include <QScrollArea>
 #include <QStackedWidget>
 
 namespace loupe {
@@ -58,10 +57,7 @@ TrustView::TrustView(SaliencySession& session, SaliencyMaps& maps, JobRunner& ru
     m_randomised->setWrapping(false);
     m_randomised->setSelectionMode(QAbstractItemView::NoSelection);
     QLayout* randomisation = makeFindingRow();
-    auto* results = new QScrollArea;
-    results->setWidgetResizable(true);
-    results->setFocusPolicy(Qt::NoFocus);
-    results->setWidget(framed(
+    QWidget* results = scrolling(framed(
         column({verdict, m_about, Grow{framed(curves)}, 2, m_randomised, randomisation, makeFindingRow()}, 4,
                {16, 10, 16, 8})));
     m_stack->addWidget(m_waiting);

@@ -46,10 +46,7 @@ DocumentTabs::DocumentTabs(std::span<const PageKind> kinds, JobRunner& runner)
         row({m_bar, makeToolButton(another, Qt::ToolButtonIconOnly), Stretch{}}, 4, {8, 0, 8, 0}), "tabs");
     setLayout(column({m_barRow, Grow{m_pages}}, 0));
 
-    connect(another, &QAction::triggered, this, [this] {
-        addEmpty(m_shownKind);
-        showKind(m_shownKind);
-    });
+    connect(another, &QAction::triggered, this, &DocumentTabs::showNewTab);
     connect(m_bar, &QTabBar::currentChanged, this, [this](int index) {
         m_current[m_shownKind] = tabsOf(m_shownKind).at(index);
         showKind(m_shownKind);
@@ -168,6 +165,11 @@ void DocumentTabs::addEmpty(int kind) {
     m_current[kind] = m_tabs.insert(m_tabs.end(), {kind});
 }
 
+void DocumentTabs::showNewTab() {
+    addEmpty(m_shownKind);
+    showKind(m_shownKind);
+}
+
 void DocumentTabs::closeShown() {
     close(m_current[m_shownKind]);
     showKind(m_shownKind);
@@ -263,11 +265,13 @@ std::vector<Document> DocumentTabs::documents() const {
 }
 
 void DocumentTabs::updateRecentEntries() const {
+    QList<RecentEntry> entries;
     for (const Tab& tab : m_tabs) {
         if (tab.page != nullptr && !tab.page->isRestoring()) {
-            updateRecentEntry({tab.page->namedFiles(), documentAt(tab)});
+            entries.append(RecentEntry{tab.page->namedFiles(), documentAt(tab)});
         }
     }
+    refreshRecentEntries(entries);
 }
 
 void DocumentTabs::savePreferences() const {

@@ -27,13 +27,13 @@ public:
     /// A document starts its work when it is first shown.
     void showKind(int kind);
 
-    // These three make a tab the current one of its kind.
+    // These two make a tab the current one of its kind.
     void add(int kind, const Document& document);
     /// The tab that has these files, else the current one if they add to it, else an empty one. Null where
     /// a tab opens them again by itself.
     Page* pageToOpen(int kind, const FileSet& files, bool mayJoin);
-    void addEmpty(int kind);
 
+    void showNewTab();
     void closeShown();
     void showNeighbour(int step);
 
@@ -64,6 +64,7 @@ private:
     /// Empty if the tab is.
     QString titleAt(const Tab& tab) const;
     std::vector<Place> tabsOf(int kind);
+    void addEmpty(int kind);
     void returnTo(Place tab);
     void close(Place tab);
     void returnIfRefused(const Page* page);

@@ -22,7 +22,7 @@ Export chartExport(const QString& title, const QString& stem, Chart& chart) {
             encoded[format] = chart.encode(format);
         }
         prepared.write = [encoded](const Exporting& to) {
-            writeFile(to.path, encoded.at(lowerCase(to.path.extension().string().substr(1))));
+            writeFile(to.path, encoded.at(suffixOf(to.path).substr(1)));
         };
     };
     return {.title = title + " (PNG, SVG, PDF)",

@@ -189,6 +189,10 @@ void HeaderBar::askWhereToExport(Export what) {
     exportTo(what, path);
 }
 
+bool HeaderBar::isExporting() const {
+    return std::ranges::any_of(m_exports, [](const auto& job) { return job->isRunning(); });
+}
+
 void HeaderBar::exportTo(const Export& what, const QString& path) {
     // A job each, because a second export must not cancel the first.
     std::erase_if(m_exports, [](const auto& job) { return !job->isRunning(); });

@@ -23,6 +23,7 @@ public:
     void browse();
     /// Writes in the background. An error goes to the page's banner.
     void askWhereToExport(Export what);
+    bool isExporting() const;
     /// They stand in the Open menu.
     void setWindowCommands(const QList<QAction*>& commands);
     void addCommandsTo(std::vector<PaletteCommand>& commands);

@@ -15,6 +15,7 @@
 
 #include <QApplication>
 #include <QClipboard>
+#include <QCloseEvent>
 #include <QDragEnterEvent>
 #include <QDropEvent>
 #include <QFileInfo>
@@ -116,11 +117,7 @@ void MainWindow::connectPage(Page* added) {
     connect(added, &Page::openRequested, this, &MainWindow::open);
     connect(added, &Page::documentRequested, this,
             [this](const Document& document) { openDocuments({document}); });
-    connect(added, &Page::givenFilesReady, this, [this](const Document& document) {
-        enqueue({.sources = qtStrings(document.filesAs(Document::kGiven)),
-                 .pageId = QString::fromStdString(document.page),
-                 .place = Opening::Apart});
-    });
+    connect(added, &Page::givenFilesReady, this, &MainWindow::openGiven);
     connect(added, &Page::libTorchRequested, this, [this, added] { fetchLibTorchFor(*added); });
     connect(added, &Page::browseRequested, m_header, &HeaderBar::browse);
     connect(added, &Page::exportRequested, m_header, &HeaderBar::askWhereToExport);
@@ -164,8 +161,7 @@ void MainWindow::addShortcuts() {
         {addAction(tr("New tab"), QKeySequence("Ctrl+T"), this,
                    [this] {
                        if (m_tabs->shownKind() > 0) {
-                           m_tabs->addEmpty(m_tabs->shownKind());
-                           m_tabs->showKind(m_tabs->shownKind());
+                           m_tabs->showNewTab();
                        }
                    }),
          addAction(tr("Close this document"), QKeySequence("Ctrl+W"), m_tabs, &DocumentTabs::closeShown),
@@ -393,7 +389,17 @@ void MainWindow::dropEvent(QDropEvent* event) {
     openUnordered(sourcesIn(event->mimeData()));
 }
 
-void MainWindow::closeEvent(QCloseEvent* /*event*/) {
+void MainWindow::closeEvent(QCloseEvent* event) {
+    if (m_header->isExporting() && !m_mayAbandonExports) {
+        event->ignore();
+        Banner& banner = currentPage().warnings();
+        banner.showWarnings({"A file is still being written. If you quit now, it is not saved."});
+        banner.offer(tr("Quit anyway"), [this] {
+            m_mayAbandonExports = true;
+            close();
+        });
+        return;
+    }
     m_keeping.stop();
     keepSession();
     m_tabs->updateRecentEntries();

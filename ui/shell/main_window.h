@@ -11,8 +11,6 @@
 #include <set>
 #include <span>
 
-class QMimeData;
-
 namespace loupe {
 
 class DocumentTabs;
@@ -66,6 +64,7 @@ private:
     void noteWorkspace(const QString& path);
     void openWorkspace(const QString& path);
     void openDocuments(const std::vector<Document>& documents, const std::string& origin = {});
+    void openGiven(const Document& document);
     void addTabs(const std::vector<Document>& documents);
     void reloadPage();
     void addShortcuts();
@@ -85,6 +84,8 @@ private:
     JobRunner& m_runner;
     bool m_wasBusy = false;
     PageRail* m_rail;
+    bool m_isSessionUnsaved = false;
+    bool m_mayAbandonExports = false;
     HeaderBar* m_header;
     DocumentTabs* m_tabs;
     StatusBar* m_status;

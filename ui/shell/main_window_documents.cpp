@@ -36,6 +36,12 @@ void MainWindow::addTabs(const std::vector<Document>& documents) {
     }
 }
 
+void MainWindow::openGiven(const Document& document) {
+    enqueue({.sources = qtStrings(document.filesAs(Document::kGiven)),
+             .pageId = QString::fromStdString(document.page),
+             .place = Opening::Apart});
+}
+
 void MainWindow::openDocuments(const std::vector<Document>& documents, const std::string& origin) {
     const auto kindOf = [this](const Document& document) {
         return document.page.empty() ? kKindForGivenFiles : kindNamed(QString::fromStdString(document.page));
@@ -53,9 +59,7 @@ void MainWindow::openDocuments(const std::vector<Document>& documents, const std
                                    document.missingFiles().empty() &&
                                    (document.mayDownload || document.hubNames().empty());
         if (isReadyToSort) {
-            enqueue({.sources = qtStrings(document.filesAs(Document::kGiven)),
-                     .pageId = QString::fromStdString(document.page),
-                     .place = Opening::Apart});
+            openGiven(document);
         } else {
             added.push_back(document);
         }
@@ -120,8 +124,11 @@ void MainWindow::keepSession() {
             m_tabs->updateRecentEntries();
             saveSettings();
         }
+        m_isSessionUnsaved = false;
     } catch (const Error& error) {
-        currentPage().warnings().showWarnings({"The session could not be saved: " + error.cause() + "."});
+        if (!std::exchange(m_isSessionUnsaved, true)) {
+            currentPage().warnings().showWarnings({"The session could not be saved: " + error.cause() + "."});
+        }
     }
 }
 

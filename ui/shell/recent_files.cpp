@@ -64,13 +64,19 @@ void addRecentEntry(const RecentEntry& entry) {
     storeRecentEntries(recent);
 }
 
-void updateRecentEntry(const RecentEntry& entry) {
+void refreshRecentEntries(const QList<RecentEntry>& entries) {
     QList<RecentEntry> recent = recentEntries();
-    const auto known = std::ranges::find_if(recent, [&](const RecentEntry& old) {
-        return old.files == entry.files && old.document.page == entry.document.page;
-    });
-    if (known != recent.end() && known->document != entry.document) {
-        *known = entry;
+    bool hasChanged = false;
+    for (const RecentEntry& entry : entries) {
+        const auto known = std::ranges::find_if(recent, [&](const RecentEntry& old) {
+            return old.files == entry.files && old.document.page == entry.document.page;
+        });
+        if (known != recent.end() && known->document != entry.document) {
+            *known = entry;
+            hasChanged = true;
+        }
+    }
+    if (hasChanged) {
         storeRecentEntries(recent);
     }
 }

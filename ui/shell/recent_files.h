@@ -16,8 +16,8 @@ struct RecentEntry {
 QList<RecentEntry> recentEntries();
 /// Puts it first, in the place of the entry that it has grown from.
 void addRecentEntry(const RecentEntry& entry);
-/// Only if it is among them.
-void updateRecentEntry(const RecentEntry& entry);
+/// Only those that are among them.
+void refreshRecentEntries(const QList<RecentEntry>& entries);
 void clearRecentEntries();
 
 QString recentTitle(const QStringList& sources);

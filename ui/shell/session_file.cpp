@@ -34,12 +34,13 @@ std::vector<Document> SessionFile::read() {
 }
 
 bool SessionFile::keep(const std::vector<Document>& documents) {
-    if (std::exchange(m_kept, documents) == documents) {
+    if (m_kept == documents) {
         return false;
     }
     if (m_lock.isLocked()) {
         writeFile(m_path.toStdString(), keptTextOf(documents));
     }
+    m_kept = documents; // only now, so that a failed write is tried again
     return true;
 }
 

@@ -59,15 +59,15 @@ void StatusBar::showStep() {
     if (!step) {
         m_jobDelay->stop();
         m_job->hide();
-    } else if (m_job->isHidden() && !m_jobDelay->isActive()) {
+        return;
+    }
+    if (m_job->isHidden() && !m_jobDelay->isActive()) {
         m_jobDelay->start();
     }
-    if (step) {
-        m_activity->setText(shown(step->activity));
-        m_progress->setMaximum(step->total > 0 ? kSteps : 0);
-        m_progress->setValue(step->total > 0 ? qRound(static_cast<double>(step->done) / step->total * kSteps)
-                                             : 0);
-    }
+    m_activity->setText(shown(step->activity));
+    m_progress->setMaximum(step->total > 0 ? kSteps : 0);
+    m_progress->setValue(step->total > 0 ? qRound(static_cast<double>(step->done) / step->total * kSteps)
+                                         : 0);
 }
 
 } // namespace loupe

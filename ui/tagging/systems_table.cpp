@@ -3,8 +3,6 @@
 #include "ui/widgets/parts.h"
 #include "ui/widgets/record_table.h"
 
-#include <QHeaderView>
-
 namespace loupe {
 namespace {
 
@@ -57,9 +55,7 @@ QWidget* makeSystemsTable(TaggingSession& session) {
                                            : QString());
         if (count > 0) {
             table->select(result.request.shownSystem);
-            table->ensurePolished();
-            table->setFixedHeight(table->header()->sizeHint().height() +
-                                  (std::min(count, kMostSystemsOnShow) * table->sizeHintForRow(0)) + 2);
+            table->fitRows(kMostSystemsOnShow);
         }
     });
     QObject::connect(table, &RecordTable::recordChosen, &session, [&session](std::size_t system) {

@@ -34,7 +34,10 @@ TaggedList::TaggedList(TaggingFocus& focus)
                0));
     connect(&focus, &TaggingFocus::reviewChanged, this, &TaggedList::offerChoices);
     connect(&focus, &TaggingFocus::listChanged, this, &TaggedList::refresh);
-    connect(m_search, &FilterBox::patternChanged, this, [this] { m_table->setFilter(m_search->pattern()); });
+    connect(m_search, &FilterBox::patternChanged, this, [this] {
+        m_table->setFilter(m_search->pattern());
+        showCount();
+    });
     connect(m_clear, &QPushButton::clicked, this, [this] { m_focus.setFilter({}); });
     connect(m_table, &RecordTable::recordChosen, this,
             [this](std::size_t index) { m_focus.choose(m_focus.listed().at(index)); });
@@ -82,6 +85,20 @@ void TaggedList::applyChoices() {
     m_focus.setFilter(filter);
 }
 
+Integers TaggedList::shownSentences() const {
+    Integers sentences;
+    for (const std::size_t record : m_table->shownRecords()) {
+        sentences.push_back(m_focus.listed().at(record));
+    }
+    std::ranges::sort(sentences);
+    return sentences;
+}
+
+void TaggedList::showCount() {
+    m_count->setText(shown(formatCount(std::ssize(m_table->shownRecords()), "sentence")) +
+                     (m_focus.origin().isEmpty() ? QString() : ": " + m_focus.origin()));
+}
+
 void TaggedList::refresh() {
     static constexpr std::int64_t kMostWordsListed = 200;
     const TaggingFilter& filter = m_focus.filter();
@@ -91,8 +108,6 @@ void TaggedList::refresh() {
     m_kinds->setCurrentIndex(same == m_filters.end() ? 0 : static_cast<int>(same - m_filters.begin()));
     m_types->setCurrentIndex(filter.type.value_or(-1) + 1);
     const Integers& listed = m_focus.listed();
-    m_count->setText(shown(formatCount(std::ssize(listed), "sentence")) +
-                     (m_focus.origin().isEmpty() ? QString() : ": " + m_focus.origin()));
     m_clear->setVisible(!m_focus.origin().isEmpty());
     m_table->setRecords(
         listed.size(),
@@ -116,6 +131,7 @@ void TaggedList::refresh() {
                                             facts.confidence};
         },
         tr("No sentence passes this filter"));
+    showCount();
     if (m_focus.sentence() >= 0) {
         m_table->select(std::ranges::lower_bound(listed, m_focus.sentence()) - listed.begin());
     }

@@ -20,11 +20,14 @@ public:
     explicit TaggedList(TaggingFocus& focus);
 
     void focusSearch() { m_search->focusAll(); }
+    /// Those that pass the filters and the search, in the order of the text.
+    Integers shownSentences() const;
 
 private:
     void offerChoices();
     void applyChoices();
     void refresh();
+    void showCount();
 
     TaggingFocus& m_focus;
     QComboBox* m_kinds;

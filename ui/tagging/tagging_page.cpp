@@ -1,5 +1,6 @@
 #include "ui/tagging/tagging_page.h"
 
+#include "core/base/lists.h"
 #include "core/base/output_file.h"
 #include "core/base/text.h"
 #include "core/jobs/workspace/stored_options.h"
@@ -19,14 +20,6 @@ namespace loupe {
 namespace {
 
 enum TaggingTab { LatticeTab, TypesTab, ConfusionTab, TransitionsTab };
-
-std::string csvOfRows(const std::vector<CsvRow>& rows) {
-    std::string csv;
-    for (const CsvRow& cells : rows) {
-        csv += csvLine(cells);
-    }
-    return csv;
-}
 
 QWidget* captioned(QWidget* view, const QString& caption) {
     return framed(column({row({makeParagraph(caption, "note")}, 0, {12, 6, 12, 0}), Grow{view}}, 0), "panel");
@@ -175,8 +168,9 @@ std::vector<Export> TaggingPage::exports() const {
     if (!review) {
         return {};
     }
-    const bool isPart = !m_focus.listed().empty() && std::ssize(m_focus.listed()) < review->tagged->size();
-    const auto write = [review, listed = m_focus.listed()](const Exporting& to) {
+    const Integers listed = m_list->shownSentences();
+    const bool isPart = !listed.empty() && std::ssize(listed) < review->tagged->size();
+    const auto write = [review, listed](const Exporting& to) {
         exportTagging(*review, listed, to.path, to.progress);
     };
     const QString which = isPart ? tr("Filtered sentences") : tr("Sentences");
@@ -214,9 +208,7 @@ std::vector<Export> TaggingPage::exports() const {
 std::vector<Path> TaggingPage::inputs() const {
     std::vector<Path> paths =
         m_session.result().tagger ? m_session.result().tagger->files : std::vector<Path>();
-    for (const QString& source : files().all()) {
-        paths.emplace_back(source.toStdString());
-    }
+    append(paths, pathsOf(files().all()));
     return paths;
 }
 

@@ -28,13 +28,7 @@ TaggingSources::TaggingSources(TaggingSession& session) : m_session(session) {
     });
     connect(form, &AssumptionsForm::overridden, this,
             [&session](const std::string& name, const std::string& value) {
-                session.change([&](TaggingRequest& request) {
-                    if (value.empty()) {
-                        request.overrides.erase(name);
-                    } else {
-                        request.overrides[name] = value;
-                    }
-                });
+                session.change([&](TaggingRequest& request) { setOverride(request.overrides, name, value); });
             });
 }
 

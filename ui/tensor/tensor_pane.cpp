@@ -108,8 +108,8 @@ void TensorPane::showMessage(const QString& title, const QString& hint) {
 
 void TensorPane::goTo(const Shape& index) {
     if (m_loading.isRunning() && m_sight.tensor->shape != m_laidOut) {
-        return;
-    } // it was typed for the tensor before
+        return; // it was typed for the tensor before
+    }
     m_zoomsToIndex = true;
     m_pendingIndex = index;
     load();

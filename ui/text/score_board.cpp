@@ -145,9 +145,7 @@ void ScoreBoard::showTable() {
                    ? RecordCell{.text = systemTitle(*comparison->corpus, system), .icon = seriesIcon(system)}
                    : scoreCell(*comparison, bootstrap.get(), system, measureInColumn(*comparison, column));
     });
-    m_table->ensurePolished();
-    m_table->setFixedHeight(m_table->header()->sizeHint().height() +
-                            std::min(systems, kMostVisibleSystems) * m_table->sizeHintForRow(0) + 2);
+    m_table->fitRows(kMostVisibleSystems);
 }
 
 } // namespace loupe

@@ -43,18 +43,6 @@ void bindTextDocument(TextDocument& document, OptionTable& table) {
     table.flag("--chat", document.isChat, "");
 }
 
-void noteFiles(const TextRequest& request, CompareRequest& compared) {
-    compared.columns = request.columns;
-    for (const OpenText& each : request.files) {
-        if (each.role == TextRole::Source) {
-            compared.source = each.path.toStdString();
-        } else {
-            (each.role == TextRole::Candidate ? compared.candidates : compared.references)
-                .push_back(each.path.toStdString());
-        }
-    }
-}
-
 std::vector<OpenText> filesToRead(const CompareRequest& compared) {
     std::vector<OpenText> files;
     for (const auto& [role, paths] : {std::pair{TextRole::Reference, compared.references},

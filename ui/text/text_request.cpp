@@ -60,17 +60,9 @@ std::optional<QString> takeTyped(const TypedTexts& typed, CompareRequest& job) {
 }
 
 std::optional<QString> takeFiles(const TextRequest& request, CompareRequest& job) {
-    job.columns = request.columns;
+    noteFiles(request, job);
     for (const OpenText& each : request.files) {
-        const std::string name = each.path.toStdString();
-        job.alreadyRead[name] = each.file;
-        if (each.role == TextRole::Source) {
-            job.source = name;
-        } else if (each.role == TextRole::Candidate) {
-            job.candidates.push_back(name);
-        } else {
-            job.references.push_back(name);
-        }
+        job.alreadyRead[each.path.toStdString()] = each.file;
     }
     if (job.candidates.empty()) {
         return request.files.empty() ? QString() : QObject::tr("Now drop a system's output");
@@ -88,6 +80,18 @@ bool isTestedNow(const TextRequest& request, const Comparison& comparison) {
 }
 
 } // namespace
+
+void noteFiles(const TextRequest& request, CompareRequest& compared) {
+    compared.columns = request.columns;
+    for (const OpenText& each : request.files) {
+        if (each.role == TextRole::Source) {
+            compared.source = each.path.toStdString();
+        } else {
+            (each.role == TextRole::Candidate ? compared.candidates : compared.references)
+                .push_back(each.path.toStdString());
+        }
+    }
+}
 
 void readWithColumns(OpenText& text, const ColumnChoice& columns, const Progress& progress) {
     text.file = readTextNamed(text.path.toStdString(), TextFormat::Auto, columns, progress);

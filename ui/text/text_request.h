@@ -44,6 +44,8 @@ struct TextResult {
     std::optional<Error> failure;
 };
 
+/// Names the files by their roles, with the choice of columns.
+void noteFiles(const TextRequest& request, CompareRequest& compared);
 void readWithColumns(OpenText& text, const ColumnChoice& columns, const Progress& progress);
 /// Reads them, and gives each a role.
 void addTextFiles(const QStringList& paths, TextRequest& request, const Progress& progress);

@@ -154,4 +154,12 @@ QWidget* AssumptionsForm::makeOrigin(const Assumption& assumption) {
     return button;
 }
 
+void setOverride(Overrides& overrides, const std::string& name, const std::string& value) {
+    if (value.empty()) {
+        overrides.erase(name);
+    } else {
+        overrides[name] = value;
+    }
+}
+
 } // namespace loupe

@@ -37,4 +37,7 @@ private:
     QWidget* m_rows = nullptr;
 };
 
+/// An empty value takes an override back.
+void setOverride(Overrides& overrides, const std::string& name, const std::string& value);
+
 } // namespace loupe

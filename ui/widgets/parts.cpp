@@ -44,6 +44,14 @@ QString isolated(std::string_view text) {
     return QChar(0x2068) + QString::fromUtf8(text).simplified() + QChar(0x2069);
 }
 
+QString tokenLabel(std::string_view token) {
+    return shown(token).replace(' ', QChar(0xB7)).replace("\\x0a", "↵").replace("\\x09", "⇥");
+}
+
+QString wrappedToken(std::string_view token) {
+    return shown(token).replace("\\x0a", "↵\n").replace("\\x09", "⇥");
+}
+
 QString plainToolTip(const QString& text) {
     return text.isEmpty()
                ? text
@@ -186,6 +194,14 @@ QFrame* framed(QLayout* layout, const char* surface) {
     frame->setProperty("surface", surface);
     frame->setLayout(layout);
     return frame;
+}
+
+QScrollArea* scrolling(QWidget* content) {
+    auto* scroller = new QScrollArea;
+    scroller->setWidgetResizable(true);
+    scroller->setFocusPolicy(Qt::NoFocus);
+    scroller->setWidget(content);
+    return scroller;
 }
 
 } // namespace loupe

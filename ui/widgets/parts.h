@@ -7,6 +7,7 @@
 #include <QLabel>
 #include <QLineEdit>
 #include <QPlainTextEdit>
+#include <QScrollArea>
 #include <QTabBar>
 #include <QToolButton>
 #include <QWidget>
@@ -23,6 +24,10 @@ namespace loupe {
 QString shown(std::string_view text);
 /// Text on one line that keeps its own direction, whatever surrounds it.
 QString isolated(std::string_view text);
+/// A token on one line, with its spaces, line breaks and tabs made visible.
+QString tokenLabel(std::string_view token);
+/// For running text, where a line break is both drawn and obeyed.
+QString wrappedToken(std::string_view token);
 
 /// A tooltip that shows `text` as it is. Qt would otherwise guess whether it is HTML.
 QString plainToolTip(const QString& text);
@@ -69,5 +74,6 @@ QBoxLayout* row(std::initializer_list<LayoutItem> items, int spacing = 8, QMargi
 QBoxLayout* column(std::initializer_list<LayoutItem> items, int spacing = 8, QMargins margins = {});
 /// `surface` picks a background from the style sheet.
 QFrame* framed(QLayout* layout, const char* surface = "");
+QScrollArea* scrolling(QWidget* content);
 
 } // namespace loupe

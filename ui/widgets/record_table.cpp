@@ -186,6 +186,13 @@ RecordTable::RecordTable(const QString& name, const std::vector<RecordColumn>& c
     };
     connect(selectionModel(), &QItemSelectionModel::currentRowChanged, this, choose);
     connect(this, &QTreeView::clicked, this, choose); // also on the current row, to go back to it
+    for (const auto signal : {&QTreeView::clicked, &QTreeView::activated}) {
+        connect(this, signal, this, [this](const QModelIndex& index) {
+            if (index.isValid()) {
+                emit recordOpened(m_model->shownRecords()[index.row()]);
+            }
+        });
+    }
 }
 
 void RecordTable::setRecords(std::size_t count, CellAt cellAt, const QString& emptyText) {
@@ -199,10 +206,20 @@ void RecordTable::setFilter(const QString& pattern) {
 
 void RecordTable::select(std::size_t record) {
     const QScopedValueRollback quiet(m_selecting, true);
-    const std::vector<std::size_t>& shownRecords = m_model->shownRecords();
+    const std::vector<std::size_t>& records = shownRecords();
     selectionModel()->setCurrentIndex(
-        m_model->index(static_cast<int>(std::ranges::find(shownRecords, record) - shownRecords.begin()), 0),
+        m_model->index(static_cast<int>(std::ranges::find(records, record) - records.begin()), 0),
         QItemSelectionModel::ClearAndSelect | QItemSelectionModel::Rows);
+}
+
+void RecordTable::fitRows(int most) {
+    ensurePolished();
+    const int rows = std::min(m_model->rowCount(), most);
+    setFixedHeight(header()->sizeHint().height() + rows * sizeHintForRow(0) + 2);
+}
+
+const std::vector<std::size_t>& RecordTable::shownRecords() const {
+    return m_model->shownRecords();
 }
 
 std::string RecordTable::csv() const {

@@ -39,11 +39,17 @@ public:
     /// Keeps the records in which any text matches.
     void setFilter(const QString& pattern);
     void select(std::size_t record);
+    /// Makes it as tall as its rows, up to this many.
+    void fitRows(int most);
+    /// Those that pass the filter, in the order of the rows.
+    const std::vector<std::size_t>& shownRecords() const;
     std::string csv() const;
 
 signals:
     /// By the mouse or the keys.
     void recordChosen(std::size_t record);
+    /// By a click or Return. The arrow keys only choose.
+    void recordOpened(std::size_t record);
 
 protected:
     void keyPressEvent(QKeyEvent* event) override;

@@ -95,10 +95,7 @@ private:
         return tokens;
     }
 
-    bool isBlank(TokenId id) const {
-        const std::string spelt = m_vocabulary.spelling(id);
-        return trimmed(spelt).empty() || spelt == "▁" || spelt == "<0x0A>";
-    }
+    bool isBlank(TokenId id) const { return isBlankToken(m_vocabulary.spelling(id)); }
 
     /// Where the answer ends, with the special token that follows its words unless it has that already.
     std::size_t withCloser(std::size_t first, std::size_t end, EncodedExample& encoded) const {

@@ -1,5 +1,6 @@
 #include "core/batch/building/collator.h"
 
+#include "core/base/lists.h"
 #include "core/batch/layouts.h"
 #include "core/batch/saving.h"
 #include "core/checkpoint/writers/writers.h"
@@ -35,7 +36,7 @@ Collator::Collator(std::shared_ptr<const DataSet> data, BuildOptions options)
     };
     m_opening = specials(m_options.bos, &SubwordTokenizer::opening, "BOS");
     m_closing = specials(m_options.eos, &SubwordTokenizer::closing, "EOS");
-    std::ranges::copy(idsOf(m_options.prefix, "prefix"), std::back_inserter(m_opening));
+    append(m_opening, idsOf(m_options.prefix, "prefix"));
     if (m_options.movesEosToFront && m_closing.empty() && m_data->isText) {
         if (!m_options.eos.empty() || m_data->tokenizer->vocabulary.eos == kNoToken) {
             throw Error("there is no EOS to move to the front", "Name one, as in --eos \"</s>\".");
@@ -48,7 +49,7 @@ Collator::Collator(std::shared_ptr<const DataSet> data, BuildOptions options)
                                 formatCount(specialCount, "special token")),
                     "Raise it.");
     }
-    if (m_options.movesEosToFront && m_data->labelForm != LabelForm::None && !m_data->isText) {
+    if (m_options.movesEosToFront && m_data->labelForm != LabelForm::None) {
         throw Error("moving EOS to the front makes labels, and the records have their own",
                     "Leave that option out, or remove the labels.");
     }
@@ -189,13 +190,13 @@ BuiltBatch Collator::build(std::int64_t index) const {
             std::ranges::equal_range(m_data->answers, sequence, {}, &DataSet::Answer::sequence),
             [&](const DataSet::Answer& answer) { return cutOf(answer) != Cut::Not; });
         built.lines.push_back(m_data->lines[sequence]);
-        flat.insert(flat.end(), m_opening.begin(), m_opening.end());
+        append(flat, m_opening);
         sources.resize(flat.size(), -1);
         appendSources(sequence, lengths.back() - std::ssize(m_opening) - std::ssize(m_closing), sources);
         while (flat.size() < sources.size()) {
             flat.push_back(m_data->ids[sources[flat.size()]]);
         }
-        flat.insert(flat.end(), m_closing.begin(), m_closing.end());
+        append(flat, m_closing);
         sources.resize(flat.size(), -1);
     }
     const std::int64_t width = widthFor(std::ranges::max(lengths));

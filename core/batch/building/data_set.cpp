@@ -1,5 +1,6 @@
 #include "core/batch/building/data_set.h"
 
+#include "core/base/lists.h"
 #include "core/base/parallel.h"
 #include "core/batch/building/answers.h"
 #include "core/batch/building/id_lists.h"
@@ -87,9 +88,9 @@ void appendRun(const DataSet& run, DataSet& data) {
     for (const std::int64_t end : std::span(run.starts).subspan(1)) {
         data.starts.push_back(std::ssize(data.ids) + end);
     }
-    data.ids.insert(data.ids.end(), run.ids.begin(), run.ids.end());
-    data.spans.insert(data.spans.end(), run.spans.begin(), run.spans.end());
-    data.lines.insert(data.lines.end(), run.lines.begin(), run.lines.end());
+    append(data.ids, run.ids);
+    append(data.spans, run.spans);
+    append(data.lines, run.lines);
 }
 
 void encodeTexts(const Segments& texts, const DataOptions& options, const Progress& progress, DataSet& data) {
@@ -158,26 +159,40 @@ void readSavedSamples(const Path& path, const std::string& column, const Progres
     }
 }
 
-void keepClassLabels(const TextFile& file, DataSet& data) {
-    const auto column = std::ranges::find_if(file.columns, isLabelsName, &TextColumn::name);
-    if (column == file.columns.end()) {
-        return;
-    }
-    Integers labels;
+/// Empty unless there is a whole number for each text.
+Integers classesIn(const TextColumn& column, const DataSet& data) {
+    Integers classes;
     for (const std::uint32_t line : data.lines) {
-        if (const auto label = parseInteger(trimmed((*column->texts.front())[line - 1]))) {
-            labels.push_back(*label);
+        const auto label = parseInteger(trimmed((*column.texts.front())[line - 1]));
+        if (!label) {
+            return {};
+        }
+        classes.push_back(*label);
+    }
+    return classes;
+}
+
+void keepClassLabels(const TextFile& file, DataSet& data) {
+    std::vector<const TextColumn*> columns;
+    for (const TextColumn& column : file.columns) {
+        if (isLabelsName(column.name)) {
+            const bool isUsual = isOneOf(lowerCase(column.name), "label labels");
+            columns.insert(isUsual ? columns.begin() : columns.end(), &column);
         }
     }
-    if (std::ssize(labels) < data.size()) {
-        data.warnings.push_back(
-            fmt::format("Left out of the batches: {}, which is not a whole number for each text.",
-                        inQuotes(column->name)));
-        return;
+    for (const TextColumn* column : columns) {
+        if (data.labelForm == LabelForm::Class) {
+            data.warnings.push_back(fmt::format("Left out of the batches: {}.", inQuotes(column->name)));
+        } else if (Integers classes = classesIn(*column, data); classes.empty()) {
+            data.warnings.push_back(
+                fmt::format("Left out of the batches: {}, which is not a whole number for each text.",
+                            inQuotes(column->name)));
+        } else {
+            data.labelForm = LabelForm::Class;
+            data.labels = std::move(classes);
+            data.labelStarts = evenStarts(data.size(), 1);
+        }
     }
-    data.labelForm = LabelForm::Class;
-    data.labels = std::move(labels);
-    data.labelStarts = evenStarts(data.size(), 1);
 }
 
 void readTextOrIds(TextSource source, const DataOptions& options, const Progress& progress, DataSet& data) {
@@ -236,8 +251,7 @@ void readTextOrIds(TextSource source, const DataOptions& options, const Progress
 }
 
 bool isNamedLikeSamples(const TextSource& source) {
-    const std::string suffix = lowerCase(Path(source.name).extension().string());
-    return !source.content && (suffix == ".pt" || suffix == ".pth" || suffix == ".pkl");
+    return !source.content && isOneOf(suffixOf(source.name), ".pt .pth .pkl");
 }
 
 } // namespace

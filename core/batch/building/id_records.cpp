@@ -1,6 +1,7 @@
 #include "core/batch/building/id_records.h"
 
 #include "core/base/ledger.h"
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "core/batch/reading/field_names.h"
 
@@ -79,7 +80,7 @@ void IdRecords::add(const RecordField& ids, const std::vector<RecordField>& othe
 void IdRecords::addMask(const RecordField* mask, std::size_t length) {
     if (mask != nullptr && std::ranges::count(mask->values, 0) > 0) {
         m_data.kept.resize(m_data.ids.size(), 1);
-        m_data.kept.insert(m_data.kept.end(), mask->values.begin(), mask->values.end());
+        append(m_data.kept, mask->values);
     } else if (!m_data.kept.empty()) {
         m_data.kept.resize(m_data.kept.size() + length, 1);
     }
@@ -96,7 +97,7 @@ void IdRecords::addLabels(const std::optional<RecordField>& labels, const std::s
     }
     m_data.labelForm = form;
     if (labels) {
-        m_data.labels.insert(m_data.labels.end(), labels->values.begin(), labels->values.end());
+        append(m_data.labels, labels->values);
         m_data.labelStarts.push_back(std::ssize(m_data.labels));
     }
 }

@@ -18,8 +18,7 @@ constexpr int kMuLawCodes = 256;
 constexpr std::int64_t kMostSoundSamples = 1 << 28;
 
 bool hasSoundSuffix(const Path& path) {
-    const std::string suffix = lowerCase(path.extension().string());
-    return suffix == ".wav" || suffix == ".flac" || suffix == ".ogg";
+    return isOneOf(suffixOf(path), ".wav .flac .ogg");
 }
 
 std::vector<Path> soundsAt(const Path& path) {

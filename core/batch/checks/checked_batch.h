@@ -24,8 +24,7 @@ struct CheckedBatch {
     Integers tokenCounts;
 
     /// Under a model: for each cell the loss of its label, or for each row that of its class. NaN where there
-    /// is
-    /// none.
+    /// is none.
     std::vector<float> losses;
     std::vector<float> rowLosses;
 

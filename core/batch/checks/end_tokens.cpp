@@ -35,8 +35,7 @@ std::set<std::int64_t> endTokensOf(const Batch& batch, bool onePadIsToken) {
     return 2 * closedRows >= batch.rows() ? std::set{*batch.padId} : ends;
 }
 
-bool isBlankToken(const Batch& batch, std::int64_t id) {
-    const std::string spelt = batch.spell(id);
+bool isBlankToken(std::string_view spelt) {
     return trimmed(spelt).empty() || spelt == "▁" || spelt == "<0x0A>";
 }
 

@@ -12,7 +12,7 @@ std::set<std::int64_t> endTokensIn(const Vocabulary& vocabulary);
 /// The vocabulary's. Without one it is the pad id, if the texts themselves end with it.
 std::set<std::int64_t> endTokensOf(const Batch& batch, bool onePadIsToken);
 
-/// A line break or a space. Without a vocabulary, no token is known to be one.
-bool isBlankToken(const Batch& batch, std::int64_t id);
+/// A line break or a space, as a vocabulary spells it.
+bool isBlankToken(std::string_view spelt);
 
 } // namespace loupe

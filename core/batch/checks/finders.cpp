@@ -66,7 +66,7 @@ bool Checking::followsEndToken(std::int64_t row, std::int64_t cell) const {
     constexpr std::int64_t kMostBlanks = 3;
     const std::int64_t earliest = std::max(batch.starts[row], cell - 1 - kMostBlanks);
     std::int64_t before = cell - 1;
-    while (before > earliest && batch.tokenizer && isBlankToken(batch, batch.ids[before])) {
+    while (before > earliest && batch.tokenizer && isBlankToken(batch.spell(batch.ids[before]))) {
         --before;
     }
     return before >= earliest && endTokens.contains(batch.ids[before]);

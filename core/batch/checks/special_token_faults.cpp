@@ -125,7 +125,7 @@ void findEndThatDoesNotStop(const Checking& checking, Fault& fault) {
         std::int64_t last = -1; // of the trained text so far, white space aside
         for (std::int64_t cell = begin; cell <= end; ++cell) {
             if (cell < end && checking.isTrained(row, cell)) {
-                last = isBlankToken(batch, batch.ids[cell]) ? last : cell;
+                last = isBlankToken(batch.spell(batch.ids[cell])) ? last : cell;
                 continue;
             }
             const std::int64_t id = last < 0 ? kNoToken : batch.ids[last];

@@ -91,10 +91,9 @@ void addItemsOf(const Path& file, const Progress& progress, std::vector<SavedBat
 std::vector<Path> batchFilesIn(const Path& folder) {
     std::vector<Path> files;
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-        constexpr std::array<std::string_view, 9> kSuffixes{".pt",  ".pth",    ".bin",         ".npz", ".npy",
-                                                            ".pkl", ".pickle", ".safetensors", ".t7"};
+        constexpr std::string_view kSuffixes = ".pt .pth .bin .npz .npy .pkl .pickle .safetensors .t7";
         if (isFile(entry) && !entry.path().filename().string().starts_with('.') &&
-            std::ranges::count(kSuffixes, lowerCase(entry.path().extension().string())) > 0) {
+            isOneOf(suffixOf(entry.path()), kSuffixes)) {
             files.push_back(entry);
         }
     }

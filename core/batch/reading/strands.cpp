@@ -27,6 +27,20 @@ bool isForDecoder(std::string_view name) {
            isNamedWith(name, {"decoder", "dec", "tgt", "trg", "target", "targets", "prev"});
 }
 
+/// What is left of a name without the words for its role: "chosen" of chosen_input_ids and of
+/// attention_mask_chosen.
+std::string strandKey(std::string_view name) {
+    const std::string lower = lowerCase(name);
+    std::string key;
+    for (std::string_view word : split(lower, "/._")) {
+        if (!isRoleWord(word) && !isForDecoder(word) && word != "batch") {
+            word.remove_suffix(word.size() > 3 && word.ends_with('s') ? 1 : 0);
+            key.append(word).append(" ");
+        }
+    }
+    return isForDecoder(name) ? key.append(kDecoderKey) : key;
+}
+
 bool holdsIds(const NamedTensor& field) {
     return sequenceRank(field) > 0 && field.tensor->shape.size() > 1 && !isFloating(*field.tensor);
 }
@@ -80,18 +94,6 @@ Strand strandFor(const NamedTensor& sequences) {
 }
 
 } // namespace
-
-std::string strandKey(std::string_view name) {
-    const std::string lower = lowerCase(name);
-    std::string key;
-    for (std::string_view word : split(lower, "/._")) {
-        if (!isRoleWord(word) && !isForDecoder(word) && word != "batch") {
-            word.remove_suffix(word.size() > 3 && word.ends_with('s') ? 1 : 0);
-            key.append(word).append(" ");
-        }
-    }
-    return isForDecoder(name) ? key.append(kDecoderKey) : key;
-}
 
 std::vector<Strand> strandsOf(const std::vector<NamedTensor>& fields, const NamedTensor& first) {
     std::vector strands{strandFor(first)};

@@ -16,10 +16,6 @@ struct Strand {
 /// sequences: the masks and lengths that are there for the first one's labels.
 std::vector<Strand> strandsOf(const std::vector<NamedTensor>& fields, const NamedTensor& first);
 
-/// What is left of a name without the words for its role: "chosen" of chosen_input_ids and of
-/// attention_mask_chosen.
-std::string strandKey(std::string_view name);
-
 /// Multiple-choice tensors, [B, choices, T], get a row for each choice.
 std::vector<NamedTensor> withChoicesAsRows(std::vector<NamedTensor> fields);
 

@@ -80,7 +80,7 @@ Value repeated(const Value& sequence, std::int64_t count, Budget& budget) {
     List list;
     for (std::int64_t each = 0; each < count; ++each) {
         if (sequence.string() != nullptr) {
-            budget.spendOnText(text.size() > kMostTextBytes ? text.size() : sequence.text().size());
+            budget.spendOnAppending(text, sequence.text());
             text += sequence.text();
         } else {
             std::ranges::move(itemsOf(sequence, budget), std::back_inserter(list.items));

@@ -99,7 +99,7 @@ public:
 
 private:
     void add(std::string_view part) {
-        m_budget.spendOnText(m_text.size() > kMostTextBytes ? m_text.size() : part.size());
+        m_budget.spendOnAppending(m_text, part);
         m_text += part;
     }
 

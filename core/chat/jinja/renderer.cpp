@@ -56,7 +56,7 @@ private:
     }
 
     void write(const std::string& text) {
-        m_budget.spendOnText(m_rendered.text.size() > kMostTextBytes ? m_rendered.text.size() : text.size());
+        m_budget.spendOnAppending(m_rendered.text, text);
         m_rendered.text += text;
     }
 

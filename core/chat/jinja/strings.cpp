@@ -2,6 +2,7 @@
 
 #include "core/base/text.h"
 #include "core/chat/jinja/printing.h"
+#include "core/text/tokens/unicode.h"
 
 #include <fmt/format.h>
 #include <utf8proc.h>
@@ -12,11 +13,6 @@
 
 namespace loupe::jinja {
 namespace {
-
-bool isPythonSpace(std::int32_t code) {
-    return (code >= 9 && code <= 13) || (code >= 0x1C && code <= 0x1F) || code == 0x85 ||
-           utf8proc_category_string(code)[0] == 'Z';
-}
 
 std::string_view firstCharacter(std::string_view text) {
     std::size_t end = 1;
@@ -42,7 +38,7 @@ Value splitAtSpaces(std::string_view text, std::int64_t most) {
     List parts;
     for (text = stripped(text, Ends::Left); !text.empty(); text = stripped(text, Ends::Left)) {
         std::size_t end = std::ssize(parts.items) == most ? text.size() : 0;
-        while (end < text.size() && !isPythonSpace(codeOf(text.substr(end)))) {
+        while (end < text.size() && !isSpace(codeOf(text.substr(end)))) {
             end += firstCharacter(text.substr(end)).size();
         }
         parts.items.emplace_back(std::string(text.substr(0, end)));
@@ -172,7 +168,7 @@ std::string_view stripped(std::string_view text, Ends ends, const Value& charact
             fmt::format("more than the limit of {} characters are stripped", kMostStrippedCharacters));
     }
     const auto goes = [&](std::string_view character) {
-        return stripsSpace ? isPythonSpace(codeOf(character)) : contains(characters.text(), character);
+        return stripsSpace ? isSpace(codeOf(character)) : contains(characters.text(), character);
     };
     while (ends != Ends::Right && !text.empty() && goes(firstCharacter(text))) {
         text.remove_prefix(firstCharacter(text).size());
@@ -209,7 +205,7 @@ std::string replaced(const std::string& text, const std::string& old, const std:
     std::string result;
     std::string_view rest = text;
     for (std::size_t at = 0; count != 0 && (at = findIn(rest, old)) != std::string::npos; --count) {
-        budget.spendOnText(result.size() > kMostTextBytes ? result.size() : fresh.size());
+        budget.spendOnAppending(result, fresh);
         result.append(rest.substr(0, at)).append(fresh);
         rest.remove_prefix(at + old.size());
     }
@@ -219,7 +215,7 @@ std::string replaced(const std::string& text, const std::string& old, const std:
 std::string joined(const std::vector<Value>& items, const std::string& separator, Budget& budget) {
     std::string result;
     for (const Value& item : items) {
-        budget.spendOnText(result.size() > kMostTextBytes ? result.size() : separator.size());
+        budget.spendOnAppending(result, separator);
         result.append(&item == items.data() ? "" : separator).append(printed(item, budget));
     }
     return result;

@@ -27,6 +27,10 @@ public:
     void spend(std::size_t steps = 1);
     /// For a text that is about to be made, or to be read through.
     void spendOnText(std::size_t bytes);
+    /// For a part that is about to be added to a text, which must not have passed the limit.
+    void spendOnAppending(std::string_view text, std::string_view part) {
+        spendOnText(text.size() > kMostTextBytes ? text.size() : part.size());
+    }
 
 private:
     std::int64_t m_spent = 0;

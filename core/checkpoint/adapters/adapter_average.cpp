@@ -97,6 +97,14 @@ std::vector<NamedTensor> meanReplacements(const std::vector<Adapter>& adapters,
     return means;
 }
 
+std::set<std::string> modulesOf(const std::vector<LowRankUpdate>& updates) {
+    std::set<std::string> modules;
+    for (const LowRankUpdate& update : updates) {
+        modules.insert(update.module);
+    }
+    return modules;
+}
+
 Json configFor(const Adapter& first, const std::vector<LowRankUpdate>& updates) {
     Json config = readJsonFile(first.config);
     const LowRankUpdate& usual = updates.front();
@@ -105,7 +113,8 @@ Json configFor(const Adapter& first, const std::vector<LowRankUpdate>& updates) 
                    {"use_rslora", false},
                    {"rank_pattern", Json::object()},
                    {"alpha_pattern", Json::object()}});
-    if (updates.size() != first.updates.size()) {
+    const bool hasOtherModules = modulesOf(updates) != modulesOf(first.updates);
+    if (hasOtherModules) {
         config.update({{"target_modules", Json::array()},
                        {"exclude_modules", nullptr},
                        {"layers_to_transform", nullptr},
@@ -116,7 +125,7 @@ Json configFor(const Adapter& first, const std::vector<LowRankUpdate>& updates) 
             config["rank_pattern"]["^" + update.module] = update.rank();
             config["alpha_pattern"]["^" + update.module] = update.scale * static_cast<double>(update.rank());
         }
-        if (updates.size() != first.updates.size()) {
+        if (hasOtherModules) {
             config["target_modules"].push_back(update.module);
         }
     }

@@ -25,9 +25,6 @@ struct Examined {
     const StoredTensor& tensor;
     const Statistics& statistics;
     const ChannelPeaks& peaks;
-
-    /// The last part of the name.
-    std::string_view key() const { return std::string_view(name).substr(name.find_last_of("./") + 1); }
 };
 
 struct Symptom {

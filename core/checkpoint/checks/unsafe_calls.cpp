@@ -99,7 +99,9 @@ std::vector<Finding> findUnsafeCalls(const Checkpoint& checkpoint) {
     std::map<std::string, const Value*> named;
     for (const Value& value : checkpoint.arena->all()) {
         const bool isCall = value.kind == Value::Kind::Object;
-        if ((isCall || value.kind == Value::Kind::Symbol) && isUnsafe(value.text())) {
+        // It unpickles its argument. Where we have read that as a storage, no such call is left.
+        const bool hidesPickle = isCall && value.text() == "torch.storage._load_from_bytes";
+        if (hidesPickle || ((isCall || value.kind == Value::Kind::Symbol) && isUnsafe(value.text()))) {
             const Value*& first = named[value.text()];
             first = first == nullptr || (isCall && first->kind != Value::Kind::Object) ? &value : first;
         }

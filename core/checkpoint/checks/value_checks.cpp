@@ -31,7 +31,7 @@ std::optional<Symptom> countedSymptom(const Examined& examined, std::int64_t cou
 
 /// Biases start at 0 and norms' scales at 1, and many stay so in a healthy model.
 bool isUsualStart(const Examined& examined) {
-    const std::string_view key = examined.key();
+    const std::string_view key = lastKeyOf(examined.name);
     if (examined.statistics.min == 0) {
         return contains(key, "bias") || key == "running_mean" || key == "beta" || key.starts_with("b_");
     }
@@ -50,7 +50,7 @@ std::optional<Symptom> findInfinity(const Examined& examined) {
 }
 
 std::optional<Symptom> findNegativeVariance(const Examined& examined) {
-    const std::string_view key = examined.key();
+    const std::string_view key = lastKeyOf(examined.name);
     const Statistics& statistics = examined.statistics;
     if (statistics.min >= 0 ||
         !(key.ends_with("running_var") || key == "_variance" || key.starts_with("moving_var"))) {

@@ -129,12 +129,8 @@ private:
 
 bool looksLikeFlax(std::string_view head) {
     // A map whose first key is a name.
-    std::string digits;
-    for (const unsigned char byte : head.substr(0, 8)) {
-        digits += fmt::format("{:02x}", byte);
-    }
     static const NameFilter kStart("^(8[1-9a-f]|de....)([ab].|d9..)[2-7]");
-    return kStart.matches(digits);
+    return kStart.matches(inHex(head.substr(0, 8)));
 }
 
 Contents readFlax(const Reading& reading) {

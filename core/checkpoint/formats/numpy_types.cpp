@@ -130,28 +130,17 @@ NumpyType parseNumpyType(std::string_view descr) {
     }
 }
 
-std::optional<StoredTensor> numpyTensor(std::string_view code, Shape shape, bool fortranOrder,
-                                        ByteRange bytes) {
-    const auto dtype = dtypeOfCode(code);
-    if (!dtype) {
-        return std::nullopt;
-    }
-    bytes.require(0, checkedProduct(elementCount(shape), traits(*dtype).bytes));
-    StoredTensor tensor =
-        StoredTensor::dense(*dtype, std::move(shape), std::move(bytes), code.starts_with('>'));
-    if (fortranOrder) {
-        std::get<Strided>(tensor.encoding).strides = columnMajorStrides(tensor.shape);
-    }
-    return tensor;
-}
-
 Value& numpyArray(const NumpyType& type, const Shape& shape, bool fortranOrder, const ByteRange& bytes,
                   ValueArena& arena) {
     constexpr std::uint64_t kLargestText = 4 << 20;
     const ByteRange own = bytes.slice(0, checkedProduct(elementCount(shape), type.bytes()));
     if (type.fields.empty()) {
-        if (auto tensor = numpyTensor(type.code, shape, fortranOrder, own)) {
-            return arena.addTensor(std::move(*tensor));
+        if (const auto dtype = dtypeOfCode(type.code)) {
+            StoredTensor tensor = StoredTensor::dense(*dtype, shape, own, type.code.starts_with('>'));
+            if (fortranOrder) {
+                std::get<Strided>(tensor.encoding).strides = columnMajorStrides(shape);
+            }
+            return arena.addTensor(std::move(tensor));
         }
         return type.code.starts_with("<U") && own.size() <= kLargestText
                    ? textsOf(own, type.bytes(), arena)

@@ -2,7 +2,6 @@
 
 #include "core/tensor/value.h"
 
-#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -25,10 +24,6 @@ struct NumpyType {
 
 /// From the "descr" of a .npy header, which is a Python literal: a code, or a list of fields.
 NumpyType parseNumpyType(std::string_view descr);
-
-/// Nothing if the type is not numeric.
-std::optional<StoredTensor> numpyTensor(std::string_view code, Shape shape, bool fortranOrder,
-                                        ByteRange bytes);
 
 /// Numbers become a tensor, records a dict of their fields, and text a list. Anything else, such as dates,
 /// is a tensor without values, whose bytes can still be compared.

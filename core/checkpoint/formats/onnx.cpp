@@ -47,11 +47,7 @@ public:
 
     Value& readGraph(const ByteRange& graph, int depth = 0) {
         enum Field { Node = 1, Initializer = 5, SparseInitializer = 15 };
-        constexpr int kDeepest = 100; // as protobuf's own reader allows
-        if (depth > kDeepest) {
-            throw Error(fmt::format("its graphs nest deeper than the limit of {} levels", kDeepest),
-                        "Check that it is the right file.");
-        }
+        refuseDeepOnnxGraph(depth);
         Value& dict = m_arena.add(Value::Kind::Dict);
         std::vector<ByteRange> nodes;
         for (ProtoReader reader(graph); reader.next();) {

@@ -11,8 +11,6 @@
 namespace loupe {
 namespace {
 
-constexpr int kDeepestOnnxGraph = 100;
-
 bool isOnnxDomain(const std::string& domain) {
     return domain.empty() || domain == "ai.onnx";
 }
@@ -83,10 +81,7 @@ public:
             ValueInfo = 13,
             SparseInitializer = 15
         };
-        if (depth > kDeepestOnnxGraph) {
-            throw Error(fmt::format("its graphs nest deeper than the limit of {} levels", kDeepestOnnxGraph),
-                        "Check that it is the right file.");
-        }
+        refuseDeepOnnxGraph(depth);
         OnnxGraph graph;
         for (ProtoReader reader(message); reader.next();) {
             m_progress.throwIfCancelled();

@@ -125,6 +125,14 @@ std::pair<std::string, std::string> onnxKeyAndValue(const ByteRange& message) {
     return pair;
 }
 
+void refuseDeepOnnxGraph(int depth) {
+    constexpr int kDeepest = 100; // as protobuf's own reader allows
+    if (depth > kDeepest) {
+        throw Error(fmt::format("its graphs nest deeper than the limit of {} levels", kDeepest),
+                    "Check that it is the right file.");
+    }
+}
+
 NamedTensor OnnxTensors::readDense(const ByteRange& message) {
     const TensorProto proto = parseTensorProto(message);
     return {proto.name, std::make_shared<StoredTensor>(inTensor(proto.name, [&] {

@@ -11,6 +11,8 @@ namespace loupe {
 std::optional<DType> onnxDType(std::int64_t code);
 /// Of a StringStringEntryProto.
 std::pair<std::string, std::string> onnxKeyAndValue(const ByteRange& message);
+/// Throws if a graph lies inside too many others.
+void refuseDeepOnnxGraph(int depth);
 
 /// Reads ONNX's tensor messages, and opens each file of external data once.
 class OnnxTensors {

@@ -74,10 +74,7 @@ void refuseIfMarked(std::span<const OtherFormat> formats, std::string_view subje
 } // namespace
 
 void refuseOtherFormat(const Path& path, const ByteRange& file) {
-    std::string digits;
-    for (const unsigned char byte : file.head(8)) {
-        digits += fmt::format("{:02x}", byte);
-    }
+    const std::string digits = inHex(file.head(8));
     refuseIfMarked(kNamedFormats, lowerCase(path.filename().string()));
     // A safetensors file begins with its header's length, which may equal any short mark.
     if ((!digits.ends_with("00000000") || digits.starts_with("12010000")) &&

@@ -62,7 +62,7 @@ void addOptimizer(const Value& optimizer, const std::string& path, OptimizerStat
         const bool hasNames = names != nullptr && names->entries.size() == parameters->entries.size();
         for (std::size_t place = 0; place < parameters->entries.size(); ++place) {
             const Value& key = parameters->at(place);
-            const std::string keyText = key.kind == Value::Kind::String ? key.text() : describe(key);
+            const std::string keyText = describe(key);
             OptimizerSlot& slot = found.allSlots.emplace_back(shared);
             slot.path = fmt::format("{}state/{}/", path, keyText);
             if (const Value& name = hasNames ? names->at(place) : key; name.kind == Value::Kind::String) {
@@ -108,10 +108,7 @@ std::optional<double> scalarOf(const Value* value) {
     if (value == nullptr) {
         return std::nullopt;
     }
-    if (value->kind == Value::Kind::Integer) {
-        return static_cast<double>(value->integer());
-    }
-    if (value->kind == Value::Kind::Real) {
+    if (value->kind == Value::Kind::Integer || value->kind == Value::Kind::Real) {
         return value->real();
     }
     if (value->kind == Value::Kind::Tensor && value->tensor()->elementCount() == 1 &&

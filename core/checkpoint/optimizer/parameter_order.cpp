@@ -13,12 +13,9 @@ namespace loupe {
 namespace {
 
 /// Written by scripts/list_transformers_names.py, which describes it.
-std::vector<std::string_view> orderLines() {
-    static constexpr std::array kLines = std::to_array<std::string_view>({
+constexpr auto kOrderLines = std::to_array<std::string_view>({
 #include "parameter-orders.txt.inc"
-    });
-    return {kLines.begin(), kLines.end()};
-}
+});
 
 /// Those of the model's type and version, or else those that hold for every version.
 std::vector<std::string_view> linesFor(const Path& model) {
@@ -29,7 +26,7 @@ std::vector<std::string_view> linesFor(const Path& model) {
     const std::string version = stated.is_string() ? stated.get<std::string>() : "";
     std::vector<std::string_view> ofType;
     std::vector<std::string_view> ofAny;
-    for (const std::string_view line : orderLines()) {
+    for (const std::string_view line : kOrderLines) {
         bool isForAny = false;
         for (const std::string_view listed : split(line.substr(0, line.find(' ')), ",")) {
             const auto parts = split(listed, "/");

@@ -5,7 +5,7 @@
 
 #include <fmt/format.h>
 
-#include <algorithm>
+#include <bit>
 #include <charconv>
 #include <cstring>
 
@@ -19,10 +19,7 @@ constexpr std::uint64_t kLongestByteString = 4096;
 /// Little-endian two's complement of any width. Beyond 64 bits it becomes hexadecimal text.
 Value& longFromBytes(const std::string& bytes, ValueArena& arena) {
     if (bytes.size() > sizeof(std::int64_t)) {
-        std::string digits = "0x";
-        std::for_each(bytes.rbegin(), bytes.rend(),
-                      [&](unsigned char byte) { digits += fmt::format("{:02x}", byte); });
-        Value& wide = arena.addText(digits);
+        Value& wide = arena.addText("0x" + inHex(std::string(bytes.rbegin(), bytes.rend())));
         wide.wideInteger = &arena.addBytes(ByteRange::inMemory(bytes));
         return wide;
     }

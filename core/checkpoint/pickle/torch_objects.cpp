@@ -2,6 +2,7 @@
 
 #include "core/base/error.h"
 #include "core/base/text.h"
+#include "core/tensor/in_memory.h"
 
 #include <algorithm>
 #include <array>
@@ -18,12 +19,6 @@ StoredTensor withDType(StoredTensor tensor, const Value& symbol) {
         return tensor;
     }
     return StoredTensor::ofUnknownType(name, tensor.shape);
-}
-
-template <class Number>
-SharedTensor constantPart(DType dtype, Number number) {
-    const std::string bytes(reinterpret_cast<const char*>(&number), sizeof number);
-    return std::make_shared<StoredTensor>(StoredTensor::dense(dtype, {}, ByteRange::inMemory(bytes)));
 }
 
 /// (storage, offset, shape, strides, ...), and from `flagsAt` on perhaps {"neg": True, "conj": True}.
@@ -75,8 +70,8 @@ StoredTensor rebuildQuantized(const Value& arguments) {
     } else if (scheme.at(1).isContainer()) {
         tensor.encoding = NoValues{"its scales are lists, as before PyTorch 1.6"};
     } else {
-        tensor.encoding = Quantized{integers, constantPart(DType::Float64, scheme.at(1).real()),
-                                    constantPart(DType::Int64, scheme.at(2).integer())};
+        tensor.encoding = Quantized{integers, tensorOf(DType::Float64, {}, std::vector{scheme.at(1).real()}),
+                                    tensorOf(DType::Int64, {}, std::vector{scheme.at(2).integer()})};
     }
     return tensor;
 }

@@ -1,14 +1,9 @@
 #include "core/checkpoint/quantised/packed_weights.h"
 #include "core/checkpoint/quantised/patch.h"
-#include "core/tensor/derived.h"
 #include "core/tensor/in_memory.h"
 
 namespace loupe {
 namespace {
-
-StoredTensor asRow(const StoredTensor& tensor) {
-    return reshaped(tensor, {1, tensor.elementCount()});
-}
 
 /// The bytes of a tensor of any type: FSDP has the codes stored as floats.
 std::vector<std::uint8_t> bytesIn(const StoredTensor& tensor, IndexSpan bytes) {

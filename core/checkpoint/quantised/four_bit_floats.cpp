@@ -2,7 +2,6 @@
 
 #include "core/checkpoint/quantised/packed_weights.h"
 #include "core/checkpoint/quantised/patch.h"
-#include "core/tensor/derived.h"
 
 namespace loupe {
 namespace {
@@ -14,8 +13,8 @@ struct FourBitFloats {
     SharedTensor divisor;
 
     void operator()(const Box& box, float* out) const {
-        const StoredTensor codeRow = reshaped(*codes, {1, codes->elementCount()});
-        const StoredTensor scaleRow = reshaped(*scales, {1, scales->elementCount()});
+        const StoredTensor codeRow = asRow(*codes);
+        const StoredTensor scaleRow = asRow(*scales);
         const std::int64_t blockSize = elementCount(shape) / scales->elementCount();
         const float common = divisor ? static_cast<float>(readNumbers(*divisor).front()) : 1;
         forEachRunInBox(shape, box, [&](std::int64_t first, std::int64_t count) {

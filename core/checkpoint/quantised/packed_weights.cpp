@@ -101,13 +101,18 @@ Unpacked withLastAxesSwapped(Unpacked unpacked) {
     return unpacked;
 }
 
-void joinPackedWeights(Value& dict, ValueArena& arena, const Json& config, const std::string& modelType) {
+LayerParts::Tensors keyedTensorsIn(const Value& dict) {
     LayerParts::Tensors tensors;
     for (const Entry& entry : dict.entries) {
         if (isKeyedTensor(entry)) {
             tensors.emplace(entry.key->text(), entry.value->tensor());
         }
     }
+    return tensors;
+}
+
+void joinPackedWeights(Value& dict, ValueArena& arena, const Json& config, const std::string& modelType) {
+    const LayerParts::Tensors tensors = keyedTensorsIn(dict);
     std::unordered_set<const Value*> weights;
     std::unordered_set<std::string> joined;
     for (Entry& entry : dict.entries) {

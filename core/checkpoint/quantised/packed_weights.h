@@ -34,6 +34,8 @@ private:
     std::vector<NamedTensor> m_taken; ///< by the endings of their keys
 };
 
+LayerParts::Tensors keyedTensorsIn(const Value& dict);
+
 /// A weight that is decoded from its parts as it is read.
 struct Unpacked {
     Shape shape;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "core/tensor/derived.h"
 #include "core/tensor/read_values.h"
 
 namespace loupe {
@@ -63,6 +64,10 @@ void fillBox(const Box& box, float* out, const ValueAt& valueAt) {
             *out++ = valueAt(row, column);
         }
     }
+}
+
+inline StoredTensor asRow(const StoredTensor& tensor) {
+    return reshaped(tensor, {1, tensor.elementCount()});
 }
 
 inline bool isMatrixOf(const SharedTensor& tensor, DType dtype) {

@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <array>
 #include <bit>
-#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
@@ -172,13 +171,7 @@ StoredTensor asStored(StoredTensor factors) {
 class QuantisedDict {
 public:
     QuantisedDict(Value& dict, ValueArena& arena, const Surroundings& surroundings)
-        : m_dict(dict), m_arena(arena), m_surroundings(surroundings) {
-        for (const Entry& entry : dict.entries) {
-            if (isKeyedTensor(entry)) {
-                m_tensors.emplace(entry.key->text(), entry.value->tensor());
-            }
-        }
-    }
+        : m_dict(dict), m_arena(arena), m_surroundings(surroundings), m_tensors(keyedTensorsIn(dict)) {}
 
     void recognise() {
         for (Entry& entry : m_dict.entries) {
@@ -247,7 +240,7 @@ private:
     Value& m_dict;
     ValueArena& m_arena;
     const Surroundings& m_surroundings;
-    std::unordered_map<std::string_view, SharedTensor> m_tensors;
+    LayerParts::Tensors m_tensors;
     std::unordered_set<std::string> m_joined;
 };
 

@@ -8,11 +8,11 @@ namespace loupe {
 const Writer& writerFor(const Path& output) {
     static constexpr Writer kSafetensors{"safetensors", writeSafetensors};
     static constexpr Writer kTorch{"torch-zip", writeTorchZip};
-    const std::string extension = lowerCase(output.extension().string());
+    const std::string extension = suffixOf(output);
     if (extension == ".safetensors") {
         return kSafetensors;
     }
-    if (extension == ".pt" || extension == ".pth" || extension == ".bin" || extension == ".ckpt") {
+    if (isOneOf(extension, ".pt .pth .bin .ckpt")) {
         return kTorch;
     }
     throw Error("the output's extension names no format that can be written",

@@ -157,7 +157,7 @@ void SavedModules::stateSettings(Assumptions& assumptions) const {
         const bool isInTrunk =
             !hasWord(module.path.substr(m_prefix.size()), ".", {"se", "fc", "classifier", "head", "heads"});
         if (isInTrunk && !kind.empty() &&
-            !contains("sigmoid hardsigmoid tanh softmax log_softmax selu", kind)) {
+            !isOneOf(kind, "sigmoid hardsigmoid tanh softmax log_softmax selu")) {
             ++activations[kind];
         }
         stateFirst("stem-stride", name.starts_with("Conv2d") ? module.value->find("stride") : nullptr);

@@ -12,11 +12,6 @@
 namespace loupe {
 namespace {
 
-std::vector<double> doublesOf(const at::Tensor& tensor) {
-    const at::Tensor plain = tensor.to(at::kCPU, at::kDouble).contiguous();
-    return {plain.const_data_ptr<double>(), plain.const_data_ptr<double>() + plain.numel()};
-}
-
 std::vector<at::Tensor> finiteOutputsOf(const Runner& runner) {
     std::vector<at::Tensor> outputs = runner.outputsOf(runner.input());
     runner.refuseNonFinite(outputs.front());
@@ -114,7 +109,7 @@ void aimAtRegion(const VisionModel& model, const Runner& runner, const SaliencyO
 
 void aimAtBox(const VisionModel& model, const Runner& runner, const SaliencyOptions& options, Aim& aim) {
     const Method& method = findMethod(options.method);
-    if (method.isSlow && method.id != "rise" && ranksItsQueries(runner.graph())) {
+    if (losesBox(model, runner, method)) {
         throw Error(fmt::format("the model ranks its queries anew for each picture, so {} would lose the box",
                                 method.title),
                     "Use RISE, which follows a box by its overlap, or a method of one pass.");
@@ -145,6 +140,11 @@ void aimAtBox(const VisionModel& model, const Runner& runner, const SaliencyOpti
 }
 
 } // namespace
+
+bool losesBox(const VisionModel& model, const Runner& runner, const Method& method) {
+    return model.classifier.task == Task::Detection && method.isSlow && method.id != "rise" &&
+           ranksItsQueries(runner.graph());
+}
 
 Aim takeAim(const VisionModel& model, const Runner& runner, const SaliencyOptions& options) {
     const Task task = model.classifier.task;

@@ -5,6 +5,7 @@
 namespace loupe {
 
 class Runner;
+struct Method;
 
 /// What is to be explained. A box or a region is settled on the input itself, and then stays as the input is
 /// varied.
@@ -15,6 +16,9 @@ struct Aim {
     Found found;
     std::vector<std::string> warnings;
 };
+
+/// Whether the method varies the picture, and the detector then gives the box another row.
+bool losesBox(const VisionModel& model, const Runner& runner, const Method& method);
 
 Aim takeAim(const VisionModel& model, const Runner& runner, const SaliencyOptions& options);
 

@@ -8,7 +8,7 @@
 namespace loupe {
 namespace {
 
-/// Convolutions in TF32 keep ten bits.
+/// Far above rounding, and far below a kernel that is wrong.
 constexpr double kMostDeviceError = 0.02;
 
 double multiplyAddsIn(const Graph& graph) {
@@ -48,8 +48,11 @@ VisionModel onBetterDevice(VisionModel onCpu, std::optional<std::int64_t> expect
             deviceForWork(Device::Auto, work * static_cast<double>(*expectedRuns)) == Device::Cpu) {
             return onCpu;
         }
-        VisionModel onCuda = loadOnCuda();
         const at::Tensor expected = scoresOnDevice(onCpu, input, progress);
+        if (!allFinite(expected)) { // a model that has diverged cannot show that the GPU agrees
+            return onCpu;
+        }
+        VisionModel onCuda = loadOnCuda();
         const at::Tensor scores = scoresOnDevice(onCuda, input, progress);
         if (scores.sizes() == expected.sizes() &&
             scores.sub(expected).norm().le(expected.norm().mul(kMostDeviceError)).item<bool>()) {

@@ -3,7 +3,7 @@
 #include "core/engine/attribution/input_batches.h"
 #include "core/engine/attribution/methods/attribution.h"
 #include "core/engine/attribution/methods/methods.h"
-#include "core/engine/graph/layers.h"
+#include "core/engine/graph/tensors.h"
 #include "core/engine/kernels/reused_buffers.h"
 
 #include <chrono>
@@ -13,13 +13,10 @@ namespace loupe {
 namespace {
 
 std::vector<double> probabilitiesFrom(const Runner& runner, const at::Tensor& logits) {
-    at::Tensor probabilities = runner.target().probabilitiesOf(logits);
     if (const Aim& aim = runner.aim(); aim.proposals) { // with its objectness
-        probabilities = aim.proposals->probabilities()[0][aim.target.step.value()].cpu();
+        return doublesOf(aim.proposals->probabilities()[0][aim.target.step.value()]);
     }
-    probabilities = probabilities.contiguous();
-    return {probabilities.const_data_ptr<double>(),
-            probabilities.const_data_ptr<double>() + probabilities.numel()};
+    return doublesOf(runner.target().probabilitiesOf(logits));
 }
 
 std::vector<LayerOutput> spatialLayersOf(const GraphFacts& facts, const std::string& chosen) {

@@ -1,9 +1,9 @@
 #include "core/engine/attribution/faithfulness.h"
 
+#include "core/base/lists.h"
 #include "core/engine/attribution/methods/attribution.h"
 #include "core/engine/attribution/methods/methods.h"
 #include "core/engine/attribution/pixel_curves.h"
-#include "core/engine/graph/anchors.h"
 #include "core/engine/graph/passes/passes.h"
 #include "core/engine/graph/tensors.h"
 
@@ -70,11 +70,6 @@ SaliencyOptions withTargetOf(const Explanation& explanation, SaliencyOptions opt
     return options;
 }
 
-bool losesBox(const Runner& runner, const Method& method) {
-    return runner.target().task == Task::Detection && method.isSlow && method.id != "rise" &&
-           ranksItsQueries(runner.graph());
-}
-
 } // namespace
 
 Faithfulness testFaithfulness(const VisionModel& model, const FloatArray& input,
@@ -99,13 +94,15 @@ Faithfulness testFaithfulness(const VisionModel& model, const FloatArray& input,
     // A map of pixels would be an unfair rival: deleting scattered pixels harms a model wherever they lie.
     for (const std::string& id : {std::string("occlusion"), usualMethodFor(model.classifier)}) {
         const Method& method = findMethod(id);
-        if (id != explanation.methodId && method.heat != HeatKind::Pixels && !losesBox(runner, method)) {
+        if (id != explanation.methodId && method.heat != HeatKind::Pixels &&
+            !losesBox(model, runner, method)) {
             const at::Tensor rival =
                 curves.orderOf(explain(model, input, withMethod(id, settled), progress).heat);
             result.rivals.push_back({id, curves.deletion({rival}), curves.earlyDeletion(rival)});
         }
     }
-    if (const char* id = "integrated-gradients"; !result.completeness && !losesBox(runner, findMethod(id))) {
+    if (const char* id = "integrated-gradients";
+        !result.completeness && !losesBox(model, runner, findMethod(id))) {
         result.completeness = explain(model, input, withMethod(id, settled), progress).completeness;
     }
     if (givesValues(result.task)) {
@@ -135,7 +132,7 @@ MethodScores scoreMethods(const VisionModel& model, const FloatArray& input, con
     };
     std::vector<Tested> all{{"random", curves.deletion(atRandom), curves.insertion(atRandom)}};
     for (const std::string& id : methods) {
-        if (losesBox(runner, findMethod(id))) {
+        if (losesBox(model, runner, findMethod(id))) {
             continue;
         }
         settled.method = id;
@@ -177,11 +174,7 @@ std::vector<double> coverPlaces(const VisionModel& model, const FloatArray& inpu
             }
             return batch;
         },
-        [&](std::int64_t, const at::Tensor& batch) {
-            for (const at::Tensor& chance : runner.chancesOf(batch).cpu().unbind()) {
-                chances.push_back(chance.item<double>());
-            }
-        });
+        [&](std::int64_t, const at::Tensor& batch) { append(chances, doublesOf(runner.chancesOf(batch))); });
     return chances;
 }
 

@@ -39,9 +39,12 @@ bool cudaComputesAsCpu() {
 
 // LibTorch's CUDA kernels take a fifth of a second to register, so they are loaded only with a model.
 bool cudaAvailable() {
-    static const bool kAvailable = hasNvidiaDriver() &&
-                                   dlopen("libtorch_cuda.so", RTLD_LAZY | RTLD_GLOBAL) != nullptr &&
-                                   at::detail::getCUDAHooks().hasCUDA();
+    static const bool kAvailable = [] {
+        // By default cuDNN rounds to ten bits, which moves a ResNet's gradient by a tenth of its norm.
+        at::globalContext().setAllowTF32CuDNN(false);
+        return hasNvidiaDriver() && dlopen("libtorch_cuda.so", RTLD_LAZY | RTLD_GLOBAL) != nullptr &&
+               at::detail::getCUDAHooks().hasCUDA();
+    }();
     return kAvailable;
 }
 

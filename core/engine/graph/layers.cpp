@@ -1,6 +1,5 @@
 #include "core/engine/graph/layers.h"
 
-#include "core/base/error.h"
 #include "core/base/name_filter.h"
 #include "core/base/text.h"
 #include "core/engine/graph/anchors.h"
@@ -8,20 +7,21 @@
 #include "core/engine/graph/passes/passes.h"
 #include "core/engine/graph/target.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
 namespace loupe {
 namespace {
+
+bool liesIn(const std::string& layer, const std::string& module) {
+    return (layer + '.').starts_with(module + '.');
+}
 
 /// Of the modules that return a node's result, the outermost that the node lies in. One that only passes the
 /// value on, as an Identity does, is the last choice.
 const Layer* outermostReturning(const Graph& graph, const Node& node) {
     const Layer* found = nullptr;
     for (const Layer& layer : graph.layers) {
-        if (layer.output == node.results.front() &&
-            (found == nullptr || (node.layer + '.').starts_with(layer.name + '.'))) {
+        if (layer.output == node.results.front() && (found == nullptr || liesIn(node.layer, layer.name))) {
             found = &layer;
         }
     }
@@ -32,10 +32,6 @@ struct SpatialLayer {
     const Layer* layer;
     Grid grid;
 };
-
-bool liesIn(const std::string& layer, const std::string& module) {
-    return (layer + '.').starts_with(module + '.');
-}
 
 /// Those before the last convolution or linear layer, the last first.
 std::vector<SpatialLayer> layersBeforeOutput(const Graph& graph) {
@@ -147,15 +143,6 @@ const Layer* findDefaultLayer(const Graph& graph) {
         }
     }
     return nullptr;
-}
-
-const Layer& defaultLayer(const Graph& graph) {
-    const Layer* layer = findDefaultLayer(graph);
-    if (layer == nullptr) {
-        throw Error("the model has no layer with rows and columns for a CAM to map",
-                    "Choose a method that works at the input, such as gradient.");
-    }
-    return *layer;
 }
 
 } // namespace loupe

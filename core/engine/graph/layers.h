@@ -7,8 +7,6 @@ namespace loupe {
 /// The usual layer for a CAM: the last with rows and columns, or in a transformer with a class token the norm
 /// before the last attention. The graph must have its shapes.
 const Layer* findDefaultLayer(const Graph& graph);
-/// Throws if there is none.
-const Layer& defaultLayer(const Graph& graph);
 
 struct Target;
 

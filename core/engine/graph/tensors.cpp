@@ -80,6 +80,11 @@ FloatArray toFloatArray(const at::Tensor& tensor) {
     return {floats.sizes().vec(), {first, first + floats.numel()}};
 }
 
+std::vector<double> doublesOf(const at::Tensor& tensor) {
+    const at::Tensor plain = tensor.to(at::kCPU, at::kDouble).contiguous();
+    return {plain.const_data_ptr<double>(), plain.const_data_ptr<double>() + plain.numel()};
+}
+
 at::Tensor toTensor(const FloatArray& array) {
     at::Tensor tensor = at::empty(array.shape, at::kFloat);
     std::ranges::copy(array.values, tensor.data_ptr<float>());

@@ -23,6 +23,7 @@ at::Tensor readForComputing(const StoredTensor& stored);
 at::ScalarType computingTypeOf(DType dtype);
 
 FloatArray toFloatArray(const at::Tensor& tensor);
+std::vector<double> doublesOf(const at::Tensor& tensor);
 at::Tensor toTensor(const FloatArray& array);
 
 } // namespace loupe

@@ -103,7 +103,7 @@ bool mayBeSegments(const Graph& graph, Slot value) {
 std::string keepSegmentLogits(Graph& graph, Slot output) {
     const Slot scores = beforeArgMax(graph, output);
     const Grid grid = segmentGridOf(graph, scores).value();
-    auto [logits, removed] = beforeSquashing(graph, scores);
+    auto [logits, removed] = logitsBehind(graph, scores);
     const Shape maps{1, grid.channels, grid.height, grid.width};
     if (grid.layout == Grid::Layout::ChannelsLast) {
         const Shape last{1, grid.height, grid.width, grid.channels};

@@ -14,4 +14,8 @@ struct Unsquashed {
 };
 Unsquashed beforeSquashing(const Graph& graph, Slot value);
 
+/// The same, but where the probabilities were resized or averaged afterwards, calls are added that turn them
+/// into logits again. Throws if they have none.
+Unsquashed logitsBehind(Graph& graph, Slot value);
+
 } // namespace loupe

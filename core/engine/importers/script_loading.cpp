@@ -53,8 +53,8 @@ void vetSource(const std::shared_ptr<torch::jit::Source>& source) {
         } else if (lexer.cur().kind == torch::jit::TK_DEF) {
             refuseEvaluatedCalls(parser.parseFunction(/*is_method=*/false));
         } else {
-            lexer.next();
-        } // old files begin with a version and imports, which the compiler passes over
+            lexer.next(); // old files begin with a version and imports, which the compiler passes over
+        }
     }
 }
 

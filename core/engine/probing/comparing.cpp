@@ -35,7 +35,8 @@ double relativeDistance(const at::Tensor& a, const at::Tensor& b) {
 }
 
 /// The two files may lay one value out differently: flattened, or with its channels last.
-double differenceOfValues(const at::Tensor& a, const at::Tensor& b) {
+double differenceOfValues(const at::Tensor& a, const at::Tensor& other) {
+    const at::Tensor b = other.to(a.device()); // each model has chosen its own
     if (a.numel() != b.numel()) {
         return std::numeric_limits<double>::infinity();
     }

@@ -13,11 +13,13 @@ namespace loupe {
 
 WholeNetwork loadWholeNetwork(const Path& path, const ModelOptions& options, const Progress& progress) {
     return blaming(path, [&] {
-        const Device device = resolveDevice(options.device);
         const Checkpoint checkpoint = openCheckpoint(path, progress);
-        const WholeGraphs whole = describesItsLayers(checkpoint) || !options.module.empty()
-                                      ? importWhole(checkpoint, options, torchDevice(device), progress)
-                                      : buildWholeTextModel(path, device, progress);
+        const bool isText = !describesItsLayers(checkpoint) && options.module.empty();
+        // One pass over a few tokens takes less time than copying the weights to a GPU.
+        const Device device =
+            resolveDevice(isText && options.device == Device::Auto ? Device::Cpu : options.device);
+        const WholeGraphs whole = isText ? buildWholeTextModel(path, device, progress)
+                                         : importWhole(checkpoint, options, torchDevice(device), progress);
         return WholeNetwork{whole.graphs, device, {whole.title, whole.usualInput, checkpoint.files}};
     });
 }

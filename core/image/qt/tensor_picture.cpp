@@ -85,18 +85,17 @@ QImage colourKeys(const std::vector<std::uint32_t>& keys, Cell size, const Value
 
 std::vector<std::string> extractTensor(const SharedTensor& tensor, const Path& output,
                                        const ExtractOptions& options, const Progress& progress) {
-    const std::string extension = lowerCase(output.extension().string());
+    const std::string extension = suffixOf(output);
     if (extension == ".png") {
         return writeHeatMap(tensor, output, options, progress);
     }
-    if (extension != ".npy" && extension != ".csv") {
-        throw Error("the output's extension names no format for a tensor",
-                    "End its name in .npy, .csv or .png.", output);
-    }
     if (extension == ".npy") {
         writeNpy(tensor, output, progress);
-    } else {
+    } else if (extension == ".csv") {
         writeValuesCsv(tensor, output, progress);
+    } else {
+        throw Error("the output's extension names no format for a tensor",
+                    "End its name in .npy, .csv or .png.", output);
     }
     return {};
 }

@@ -67,8 +67,7 @@ bool namesRowsOf(const std::vector<std::string>& tokens, const NamedTensor& name
 
 std::optional<TokenChanges> tokenChangesOf(const Change& change, const std::vector<std::string>& tokens,
                                            const Progress& progress) {
-    if ((change.kind != Change::Kind::Changed && change.sharedRows == 0) || !isOfTokens(change.a) ||
-        change.a.tensor->shape.size() != 2) {
+    if (change.a.tensor->shape.size() != 2) {
         return std::nullopt;
     }
     const std::int64_t rows = std::max(change.a.tensor->shape[0], change.b.tensor->shape[0]);

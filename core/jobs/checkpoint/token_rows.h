@@ -23,7 +23,7 @@ struct TokenChanges {
     std::vector<TokenRow> unshared; ///< the first of those that were added or removed
 };
 
-/// Nothing unless the change is of a matrix with a row for each of the tokens.
+/// For a tensor that has changed or was resized. Nothing unless it is a matrix with a row for each token.
 std::optional<TokenChanges> tokenChangesOf(const Change& change, const std::vector<std::string>& tokens,
                                            const Progress& progress);
 

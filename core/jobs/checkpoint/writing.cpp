@@ -156,7 +156,7 @@ WrittenFile run(const AverageRequest& request, const Progress& progress) {
 }
 
 WrittenFile run(const ExtractRequest& request, const Progress& progress) {
-    const std::string format = lowerCase(Path(request.output).extension().string()).erase(0, 1);
+    const std::string format = suffixOf(request.output).erase(0, 1);
     if (!request.slice.empty() && format != "png") {
         throw Error("it chooses the plane of a picture", "Write a .png file, or leave it out.", "--slice");
     }

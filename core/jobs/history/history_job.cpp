@@ -84,8 +84,7 @@ const Subcommand<HistoryRequest> kHistory{"history", "Follow a training run thro
 HistoryResult run(const HistoryRequest& request, const Progress& progress,
                   const std::function<void(const History&)>& grown) {
     blaming("--filter", [&] { return NameFilter(request.filter); });
-    if (!request.output.empty() &&
-        !isOneOf(lowerCase(Path(request.output).extension().string()), ".html .htm .csv")) {
+    if (!request.output.empty() && !isOneOf(suffixOf(request.output), ".html .htm .csv")) {
         throw Error("its ending names no format", "Write a .html or a .csv file.", request.output);
     }
     const RunFiles files = filesOfRun(request, progress);

@@ -155,7 +155,7 @@ std::string historyHtml(const HistoryResult& result) {
 void writeHistory(const HistoryResult& result, const Path& output) {
     refuseToOverwrite(result.history->files, {output});
     OutputFile file(output);
-    if (lowerCase(output.extension().string()) == ".csv") {
+    if (suffixOf(output) == ".csv") {
         writeHistoryCsv(*result.history, file);
     } else {
         file.write(historyHtml(result));

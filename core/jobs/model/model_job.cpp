@@ -74,7 +74,9 @@ void refuseOtherThanOnePicture(const ModelResult& result) {
 
 bool needsValues(const ModelResult& result) {
     const Tint tint = result.tint();
-    return !result.request.input.empty() || (tint >= Tint::Activations && tint <= Tint::DeadUnits);
+    const bool checksValues = result.request.check && !result.other;
+    return checksValues || !result.request.input.empty() ||
+           (tint >= Tint::Activations && tint <= Tint::DeadUnits);
 }
 
 void prepareToRun(ModelResult& result, const Progress& progress) {

@@ -7,10 +7,6 @@ namespace loupe {
 
 void GraphScene::draw(const Folding& folding) {
     drawing = std::make_shared<const Drawing>(drawNetwork(*network, folding));
-    fitScale();
-}
-
-void GraphScene::fitScale() {
     std::vector<double> shown;
     for (const Drawing::Box& box : drawing->boxes) {
         if (!box.isOpen) {

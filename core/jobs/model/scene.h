@@ -21,7 +21,6 @@ struct GraphScene {
 
     /// Sets the drawing, and the scale that spans it.
     void draw(const Folding& folding);
-    void fitScale();
     /// With room for the marks beside the boxes.
     QRectF bounds() const;
 };

@@ -66,7 +66,7 @@ private:
     /// Null if the file cannot be read here.
     QImage thumbnail(const JudgedFolder& folder, const JudgedPicture& judged) const {
         m_progress.report("Writing the report");
-        return readThumbnail(judged.picture, judged.seen, folder.recipe);
+        return readThumbnail(judged.picture, judged.seen, folder.recipe, folder.stretch);
     }
 
     std::string withMap(const JudgedFolder& folder, const JudgedPicture& judged) const {
@@ -213,7 +213,7 @@ private:
 } // namespace
 
 void refuseOtherReport(const Path& output) {
-    if (!isOneOf(lowerCase(output.extension().string()), ".html .htm .csv")) {
+    if (!isOneOf(suffixOf(output), ".html .htm .csv")) {
         throw Error("a report is a page or a table", "End its name in .html or .csv.", output);
     }
 }
@@ -221,7 +221,7 @@ void refuseOtherReport(const Path& output) {
 void writeFolderReport(const FolderResult& result, const OverlayStyle& style, const Path& output,
                        const Progress& progress) {
     refuseOtherReport(output);
-    const bool isTable = lowerCase(output.extension().string()) == ".csv";
+    const bool isTable = suffixOf(output) == ".csv";
     writeFile(output, isTable ? csvOf(result) : FolderReport(result, style, progress).page());
 }
 

@@ -142,6 +142,7 @@ JudgedFolder JudgedFolder::of(const SaliencyResult& loaded, const SaliencyOption
     return {.model = loaded.request.model,
             .method = loaded.completed(options).method,
             .recipe = loaded.model->recipe,
+            .stretch = loaded.request.stretch,
             .tally = {loaded.model->classifier.task, loaded.model->labels.size()}};
 }
 

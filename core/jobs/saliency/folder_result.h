@@ -12,6 +12,7 @@ struct JudgedFolder {
     std::string method;
 
     Recipe recipe; ///< which turns an array back into a picture
+    bool stretch = false;
     std::vector<JudgedPicture> pictures;
     FolderTally tally;
     std::optional<HotSpots> hotSpots; ///< once they have been sought

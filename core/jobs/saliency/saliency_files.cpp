@@ -21,7 +21,7 @@ bool namesOneFile(const Path& output, std::string_view extension, std::size_t im
     if (isFolder(output) || !otherFormat) {
         return false;
     }
-    if (lowerCase(output.extension().string()) != extension) {
+    if (suffixOf(output) != extension) {
         throw Error(fmt::format("this output can only be a {} file", extension),
                     "Change its extension, or name a folder.", output);
     }

@@ -111,7 +111,8 @@ SaliencyResult prepare(const SaliencyRequest& request, const SaliencyResult& ear
         result.model = withFolderNames(result.model, request);
     }
     if (!request.like.empty()) {
-        const bool isRead = earlier.like && result.model == earlier.model && request.like == before.like;
+        const bool isRead = earlier.like && result.model == earlier.model && request.like == before.like &&
+                            request.stretch == before.stretch;
         result.like = isRead ? earlier.like : readLiked(request, *result.model, progress);
     }
     return result;

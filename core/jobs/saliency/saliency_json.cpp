@@ -51,9 +51,8 @@ JsonLine explanationAsJson(const SaliencyResult& explained) {
                     {"score", explanation.score},
                     {"target", explanation.target.index},
                     {"target_label", explanation.target.label},
-                    {"layer", explanation.layer.empty() ? JsonLine() : JsonLine(explanation.layer)},
+                    {"layer", textOrNull(explanation.layer)},
                     {"predictions", predictions},
-
                     {"output", textOrNull(explained.request.output)},
                     {"raw", textOrNull(explained.request.raw)},
                     {"seconds", explanation.seconds},

@@ -33,6 +33,12 @@ void bindMethods(SaliencyRequest& request, OptionTable& table) {
          values, take});
 }
 
+void bindIndex(const char* name, std::optional<std::int64_t>& into, const char* help, OptionTable& table) {
+    table.add({name, Option::Count::One, "N", help,
+               [&into] { return into ? std::vector{std::to_string(*into)} : std::vector<std::string>(); },
+               [&into](const std::string& text) { into = OptionTable::wholeNumberIn(text, 0, 1'000'000); }});
+}
+
 void bindFolderOptions(SaliencyRequest& request, OptionTable& table) {
     table.beginGroup("Judging the model");
     table.flag("--summary", request.summarises, "One result for a folder: accuracy, confusion and hot spots");
@@ -40,15 +46,8 @@ void bindFolderOptions(SaliencyRequest& request, OptionTable& table) {
                "Rank the methods by deletion and insertion, on up to 8 of the pictures");
     table.text("--against", request.against, "MODEL",
                "A second model or epoch, to see which predictions flip");
-    table.add({"--channel", Option::Count::One, "N",
-               "List the patches that excite this channel of --layer most",
-               [&request] {
-                   return request.channel ? std::vector{std::to_string(*request.channel)}
-                                          : std::vector<std::string>();
-               },
-               [&request](const std::string& text) {
-                   request.channel = OptionTable::wholeNumberIn(text, 0, 1'000'000);
-               }});
+    bindIndex("--channel", request.channel, "List the patches that excite this channel of --layer most",
+              table);
 }
 
 void bindMethodOptions(SaliencyRequest& request, OptionTable& table) {
@@ -64,15 +63,8 @@ void bindMethodOptions(SaliencyRequest& request, OptionTable& table) {
                                          : std::vector<std::string>();
                },
                [&options](const std::string& text) { options.region = parseRegion(text); }});
-    table.add({"--box", Option::Count::One, "N",
-               "For a detector: which of the detections, from 0 for the likeliest",
-               [&options] {
-                   return options.box ? std::vector{std::to_string(*options.box)}
-                                      : std::vector<std::string>();
-               },
-               [&options](const std::string& text) {
-                   options.box = OptionTable::wholeNumberIn(text, 0, 1'000'000);
-               }});
+    bindIndex("--box", options.box, "For a detector: which of the detections, from 0 for the likeliest",
+              table);
     table.text("--layer", options.layer, "NAME", "A CAM's layer; by default the last with rows and columns");
     table.enumChoice("--device", request.modelOptions.device, kDeviceNames, kDeviceHelp);
     table.flag("--stretch", request.stretch,

@@ -117,9 +117,9 @@ QImage readSeenPart(const std::string& picture, const Corners& seen, const Recip
     return image;
 }
 
-QImage readThumbnail(const std::string& picture, const Corners& seen, const Recipe& recipe) {
+QImage readThumbnail(const std::string& picture, const Corners& seen, const Recipe& recipe, bool stretch) {
     try {
-        return readSeenPart(picture, seen, recipe, kThumbnailSide)
+        return readSeenPart(picture, seen, recipe, kThumbnailSide, stretch)
             .scaled(kThumbnailSide, kThumbnailSide, Qt::KeepAspectRatio);
     } catch (const Error&) {
         return {};

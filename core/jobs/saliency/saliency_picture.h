@@ -33,7 +33,8 @@ QImage readSeenPart(const std::string& picture, const Corners& seen, const Recip
 
 inline constexpr int kThumbnailSide = 192;
 /// The same at that size. Null if the file cannot be read.
-QImage readThumbnail(const std::string& picture, const Corners& seen, const Recipe& recipe);
+QImage readThumbnail(const std::string& picture, const Corners& seen, const Recipe& recipe,
+                     bool stretch = false);
 
 /// A frame in a place that is given in shares of the picture's sides.
 void markPlace(QImage& picture, const Corners& place);

@@ -1,4 +1,3 @@
-#include "core/base/json.h"
 #include "core/base/parallel.h"
 #include "core/jobs/tagging/tagging_json.h"
 
@@ -31,10 +30,6 @@ std::string pathJson(const TaggedText& tagged, std::span<const TagId> path) {
                                              return tagged.idsInFile.empty() ? tag : tagged.idsInFile[tag];
                                          }),
                                          ","));
-}
-
-std::string quotedJson(const std::string& text) {
-    return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
 }
 
 class SequenceWriter {
@@ -82,7 +77,7 @@ private:
         json += R"(,"spans":[)";
         for (const TagSpan span : spansOf(path, m_tagged.tags, m_tagged.modeFor(m_request.isStrict))) {
             std::string& label = m_labels[span.type];
-            label = label.empty() ? quotedJson(m_tagged.typeName(span.type)) : label;
+            label = label.empty() ? jsonText(m_tagged.typeName(span.type)) : label;
             fmt::format_to(std::back_inserter(json), R"({}{{"label":{},"start":{},"end":{})",
                            json.ends_with('[') ? "" : ",", label, span.begin, span.end);
             json += confidence.empty()
@@ -91,7 +86,7 @@ private:
             json += m_tagged.tokens.empty()
                         ? "}"
                         : fmt::format(R"(,"text":{}}})",
-                                      quotedJson(m_tagged.textOf(sequence, span.begin, span.end)));
+                                      jsonText(m_tagged.textOf(sequence, span.begin, span.end)));
         }
         json += ']';
     }

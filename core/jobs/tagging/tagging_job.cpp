@@ -123,7 +123,11 @@ void nameSystems(const TaggingRequest& request, std::vector<ScoredTagger>& syste
         systems[place++].name = name;
     }
     if (!request.adapter.empty() && !request.scoredModels.empty()) {
-        systems.back().name += " with its adapter";
+        const auto tagged =
+            std::ranges::count_if(systems, [](const auto& each) { return !each.model.empty(); });
+        for (ScoredTagger& system : std::span(systems).last(tagged / request.scoredModels.size())) {
+            system.name += " with its adapter";
+        }
     }
 }
 
@@ -195,11 +199,17 @@ void scoreSystems(TaggingResult& result, const TaggingResult& earlier, const Pro
 
 void refuseBadOutput(const TaggingResult& result) {
     const TaggingRequest& request = result.request;
+    std::vector<Path> inputs = result.tagger ? result.tagger->files : std::vector<Path>();
+    append(inputs, request.sources());
+    for (const std::string& report : request.reports) {
+        refuseToOverwrite(inputs, {report});
+        if (suffixOf(report) != ".html" && suffixOf(report) != ".csv") {
+            throw Error("its name does not tell the format", "End it in .html or .csv.", report);
+        }
+    }
     if (request.output.empty()) {
         return;
     }
-    std::vector<Path> inputs = result.tagger ? result.tagger->files : std::vector<Path>();
-    append(inputs, request.sources());
     refuseToOverwrite(inputs, {request.output});
     refuseTaggingOutput(request.output);
     if (request.systems.size() + request.scoredModels.size() >
@@ -268,6 +278,16 @@ TaggingResult run(const TaggingRequest& request, const TaggingResult& earlier, c
 }
 
 void writeOutput(const TaggingResult& result, const Progress& progress) {
+    for (const std::string& report : result.request.reports) {
+        if (!result.comparison) {
+            throw Error("there is no comparison to report",
+                        "Give two or more systems that have the same sentences and gold tags.", report);
+        }
+        const std::vector<ScoredTagger>& systems = *result.systems;
+        writeFile(report, suffixOf(report) == ".csv" ? csvOfRows(comparisonRows(systems, *result.comparison))
+                                                     : comparisonPage(systems, *result.comparison,
+                                                                      systems.front().scores.mode, progress));
+    }
     if (!result.request.output.empty()) {
         exportTagging(reviewTagging(result.tagged, result.request.isStrict, progress), {},
                       result.request.output, progress);

@@ -32,6 +32,7 @@ struct TaggingRequest {
     bool isConstrained = false;
     bool isStrict = false;
     std::string output;
+    std::vector<std::string> reports; ///< of the comparison
 
     /// How much of a file of scores run() decodes. The JSON is decoded as it is written.
     enum class Decoding { WhatScoresNeed, Paths, Everything };
@@ -74,7 +75,7 @@ TaggingResult run(const TaggingRequest& request, const TaggingResult& earlier, c
 /// For a file of tags that has no gold ones.
 Error lacksGold(const std::string& file, const Assumptions& assumptions);
 
-/// Writes the request's output, if it has one.
+/// Writes the request's output and reports, if it has any.
 void writeOutput(const TaggingResult& result, const Progress& progress);
 
 } // namespace loupe

@@ -79,6 +79,8 @@ void bindScoreOptions(TaggingRequest& request, OptionTable& table) {
         .number("--differences", request.differences, 0, INT64_MAX,
                 "How many sentences to list in which two files differ")
         .withDefault();
+    table.texts("--report", request.reports, "OUT.html|.csv",
+                "The comparison: a page with the verdict and the sentences that differ, or the scores");
     bindSpanOptions(request, table);
 }
 

@@ -17,7 +17,7 @@ struct NamedTextModel {
     std::vector<std::string> readable(std::span<const TokenId> ids) const;
     /// A class's name, or a token as it reads after another.
     std::string nameOf(std::int64_t outcome) const;
-    /// By its number, or by its name. Throws, with the nearest, if there is none.
+    /// By its number, or by its name. Throws if there is none.
     std::int64_t outcomeNamed(const std::string& name) const;
 };
 

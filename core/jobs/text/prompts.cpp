@@ -146,7 +146,7 @@ ReadPrompts readPrompts(TextSource source, const TextModel& model, const ChatOpt
         }
         refuseOtherFormat(*source.content);
         PromptReader reader(model, options, prefix, source.name);
-        const std::string suffix = lowerCase(Path(source.name).extension().string());
+        const std::string suffix = suffixOf(source.name);
         if (isOneOf(suffix, ".csv .tsv .xlsx")) {
             source.columns.candidates = {"prompt", "instruction", "question", "query", "text", "sentence"};
             return std::move(reader).fromTable(readText(source, progress), progress);

@@ -78,12 +78,10 @@ void takeValues(const Option& option, const Json& stored) {
 
 } // namespace
 
-Document documentOf(const OptionTable& chosen, const OptionTable& usual) {
+Document documentOf(const std::vector<ChosenOption>& chosen) {
     Document document;
-    for (std::size_t place = 0; place < chosen.all().size(); ++place) {
-        const Option& option = chosen.all()[place];
-        const std::vector<std::string> values = option.values();
-        if (isStorable(option) && !values.empty() && values != usual.all()[place].values()) {
+    for (const auto& [option, values] : chosen) {
+        if (isStorable(option) && !values.empty()) {
             storeValues(option, values, document);
         }
     }

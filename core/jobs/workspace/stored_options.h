@@ -8,24 +8,15 @@ namespace loupe {
 // A document holds a request under its options' names, less their dashes. It never holds an output or a
 // Python to run, and its module is not taken from it: the user is asked first.
 
-Document documentOf(const OptionTable& chosen, const OptionTable& usual);
+Document documentOf(const std::vector<ChosenOption>& chosen);
 /// Throws for a name that the table lacks.
 void takeOptions(const Document& document, const OptionTable& table);
 /// As FILE.py:EXPRESSION; empty if the document has none.
 std::string moduleOf(const Document& document);
 
 template <class Request>
-using BindOptions = void (*)(Request&, OptionTable&);
-
-template <class Request>
 Document documentOf(BindOptions<Request> bind, std::type_identity_t<Request> request) {
-    Request chosen = std::move(request);
-    Request usual;
-    OptionTable chosenOptions;
-    OptionTable usualOptions;
-    bind(chosen, chosenOptions);
-    bind(usual, usualOptions);
-    return documentOf(chosenOptions, usualOptions);
+    return documentOf(chosenOptionsOf(bind, std::move(request)));
 }
 
 template <class Request>

@@ -109,11 +109,6 @@ std::vector<Document> forSharing(std::vector<Document> documents, const PathRewr
     return documents;
 }
 
-Path withoutLastSlash(const Path& path) {
-    const Path normal = std::filesystem::absolute(path).lexically_normal();
-    return normal.has_filename() ? normal : normal.parent_path();
-}
-
 /// With no link in it, so that ".." means the same by whichever way the workspace is reached.
 Path realFolderOf(const Path& workspace) {
     return std::filesystem::weakly_canonical(std::filesystem::absolute(workspace)).parent_path();
@@ -122,7 +117,7 @@ Path realFolderOf(const Path& workspace) {
 std::string relativeTo(const Path& workspace, const Path& file) {
     const auto leaves = [](const Path& relative) { return relative.empty() || *relative.begin() == ".."; };
     const Path folder = realFolderOf(workspace);
-    const Path namedFolder = withoutLastSlash(workspace).parent_path();
+    const Path namedFolder = absolutePathOf(workspace).parent_path();
     Path relative = file.lexically_relative(folder);
     // A link within the folder, as to a data set on another disk, stays a part of the path.
     if (leaves(relative) && !leaves(file.lexically_relative(namedFolder)) &&
@@ -138,7 +133,7 @@ std::string relativeTo(const Path& workspace, const Path& file) {
 } // namespace
 
 bool isWorkspaceName(const Path& path) {
-    return lowerCase(path.extension().string()) == kWorkspaceExtension && !isHubName(path.string());
+    return suffixOf(path) == kWorkspaceExtension && !isHubName(path.string());
 }
 
 std::vector<Document> readWorkspace(const Path& path) {
@@ -154,7 +149,7 @@ std::vector<Document> readWorkspace(const Path& path) {
         }
         const Path folder = realFolderOf(path);
         return forSharing(documents,
-                          [&](const std::string& source) { return withoutLastSlash(folder / source); });
+                          [&](const std::string& source) { return absolutePathOf(folder / source); });
     });
 }
 
@@ -201,7 +196,7 @@ std::vector<Document> documentsFor(const std::vector<std::string>& sources, cons
         if (isWorkspaceName(source)) {
             append(documents, readWorkspace(source));
         } else {
-            given.push_back(isHubName(source) ? source : withoutLastSlash(source).string());
+            given.push_back(isHubName(source) ? source : absolutePathOf(source).string());
         }
     }
     if (!given.empty()) {

@@ -10,6 +10,10 @@
 namespace loupe {
 namespace {
 
+constexpr std::string_view kConvolutionTypes = "Conv ConvInteger QLinearConv FusedConv DeformConv";
+constexpr std::string_view kProductTypes = "Gemm FusedGemm QGemm MatMul FusedMatMul MatMulInteger "
+                                           "QLinearMatMul DynamicQuantizeMatMul MatMulIntegerToFloat";
+
 /// A quantised operator has a scale and a zero point after each operand.
 std::size_t secondOperandOf(const ShapeCall& call) {
     return contains(call.node().type, "QLinear") || call.node().type.ends_with("QGemm") ? 3 : 1;
@@ -154,7 +158,7 @@ MacsRule macsRuleOf(std::string_view type) {
     const auto isAmong = [name = type.substr(type.rfind('.') + 1)](std::string_view names) {
         return isOneOf(name, names);
     };
-    if (isAmong("Conv ConvInteger QLinearConv FusedConv DeformConv")) {
+    if (isAmong(kConvolutionTypes)) {
         return [](const ShapeCall& call, const Shape& output) {
             expect(convolvedValue(call).shape == output);
             return checkedProduct(elementCount(output), afterFirstAxis(call.shape(secondOperandOf(call))));
@@ -165,8 +169,7 @@ MacsRule macsRuleOf(std::string_view type) {
             return checkedProduct(elementCount(call.shape()), afterFirstAxis(call.shape(1)));
         };
     }
-    if (isAmong("Gemm FusedGemm QGemm MatMul FusedMatMul MatMulInteger QLinearMatMul MatMulNBits "
-                "DynamicQuantizeMatMul MatMulIntegerToFloat")) {
+    if (isAmong(kProductTypes) || isAmong("MatMulNBits")) {
         return [](const ShapeCall& call, const Shape& output) {
             expect(call.node().type.ends_with("NBits") || multipliedValue(call).shape == output);
             const Shape& left = call.shape();
@@ -201,7 +204,7 @@ MacsRule macsRuleOf(std::string_view type) {
 } // namespace
 
 void addLayerShapes(ShapeRules& rules) {
-    rules.addOne("Conv ConvInteger QLinearConv FusedConv DeformConv", convolvedValue);
+    rules.addOne(kConvolutionTypes, convolvedValue);
     rules.addOne("ConvTranspose", spreadValue);
     rules.add("MaxPool AveragePool LpPool", [](const ShapeCall& call) {
         return KnownValues(2, {slidShape(call, call.shape().at(1), call.integers("kernel_shape", {}))});
@@ -217,9 +220,7 @@ void addLayerShapes(ShapeRules& rules) {
         shape.insert(shape.end(), call.shape(1).begin() + 1, call.shape(1).end() - 1);
         return KnownValue{shape};
     });
-    rules.addOne("Gemm FusedGemm QGemm MatMul FusedMatMul MatMulInteger QLinearMatMul DynamicQuantizeMatMul "
-                 "MatMulIntegerToFloat",
-                 multipliedValue);
+    rules.addOne(kProductTypes, multipliedValue);
     rules.addOne("MatMulNBits",
                  [](const ShapeCall& call) { return withLastSize(call, call.integer("N", -1)); });
     rules.addOne("Einsum", [](const ShapeCall& call) {

@@ -92,7 +92,7 @@ Shape broadcastShape(const Shape& first, const Shape& second) {
 
 KnownValue filled(Shape shape, bool isInteger, const std::function<double(const Shape&)>& at) {
     KnownValue value{std::move(shape), std::nullopt, isInteger};
-    if (const std::int64_t count = elementCount(*value.shape); at && count <= KnownValue::kMostNumbers) {
+    if (const std::int64_t count = elementCount(*value.shape); count <= KnownValue::kMostNumbers) {
         value.numbers.emplace();
         for (std::int64_t position = 0; position < count; ++position) {
             value.numbers->push_back(at(indexAt(position, *value.shape)));

@@ -159,9 +159,23 @@ FolderClasses classesOfFolders(const std::vector<std::string>& pictures, const L
     }
     FolderClasses result;
     const bool hasNames = labels.front() != "class 0";
+    const bool countFromOne = hasNames && !classes.contains("0") && classes.contains("1") &&
+                              std::ranges::count(unknown, std::to_string(labels.size())) > 0;
+    if (countFromOne) { // so their numbers are not indices
+        unknown.clear();
+        for (auto& [folder, index] : classes) {
+            index.reset();
+            unknown.push_back(folder);
+        }
+    }
     const bool mayBeInOrder =
         classes.size() == labels.size() && (hasNames ? unknown.size() == classes.size() : !unknown.empty());
-    if (mayBeInOrder && hasNames && contradictsSortedOrder(unknown, labels)) {
+    if (countFromOne && labels.size() >= 10) {
+        result.note =
+            "There is no accuracy: the folders count from 1, and the model may have taken them by their "
+            "numbers or, as ImageFolder does, with 10 before 2. List the folders in the order of the "
+            "classes with --labels.";
+    } else if (mayBeInOrder && hasNames && contradictsSortedOrder(unknown, labels)) {
         result.note = "There is no accuracy: no folder is named like a class, and their sorted order is not "
                       "the classes'.";
     } else if (mayBeInOrder) {

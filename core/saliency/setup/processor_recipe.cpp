@@ -114,7 +114,7 @@ void addSizes(const ConfigView& processor, const ProcessorClass& type, RecipePro
     if (type.longest > 0 && !processor["size"].is_structured()) {
         size.longest = processor.number("max_size", type.longest);
     }
-    const double share = processor.number("crop_pct", 0.875); // only ConvNeXt's class takes it
+    const double share = processor.number("crop_pct", kUsualCropShare); // only ConvNeXt's class takes it
     const bool resizes = processor.flag("do_resize", true);
     recipe.crop = stated("none");
     if (type.name == "ConvNext" && size.isShortSide && resizes) {

@@ -91,7 +91,7 @@ void applyTimmConfig(const ConfigView& data, const Shape& fixedSize, RecipePropo
     proposals.deviation = statedOr(data["std"], proposals.deviation, data.origin());
     const Shape stated = sidesIn(data["input_size"]);
     const Shape& size = fixedSize.empty() ? stated : fixedSize;
-    const double share = data.number("crop_pct", 0.875);
+    const double share = data.number("crop_pct", kUsualCropShare);
     const std::string mode = data.text("crop_mode", "center");
     if (stated.empty() && !data["input_size"].is_null()) {
         throw data.unsupported("input_size", kIgnoreConfigAdvice);
@@ -150,9 +150,9 @@ void applyTrainingSizes(const TrainingSettings& training, const Shape& fixedSize
             proposals.crop = guessed(heightByWidth(both[0], both[1]), "no crop is stated");
         }
     } else if ((share || mode) && !crop.empty()) {
-        proposals.resize = (share ? share : mode)
-                               ->as(resizeFor(crop[0], crop[1], share ? share->value.get<double>() : 0.875,
-                                              mode ? plainText(mode->value) : ""));
+        const double cropShare = share ? share->value.get<double>() : kUsualCropShare;
+        const std::string cropMode = mode ? plainText(mode->value) : "";
+        proposals.resize = (share ? share : mode)->as(resizeFor(crop[0], crop[1], cropShare, cropMode));
     }
 }
 

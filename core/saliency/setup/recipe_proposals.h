@@ -5,6 +5,9 @@
 
 namespace loupe {
 
+/// Of the resized picture's short side: 224 of 256.
+inline constexpr double kUsualCropShare = 0.875;
+
 /// A recipe in the words that the user would give it in.
 struct RecipeProposals {
     Proposal resize;

@@ -12,8 +12,6 @@
 namespace loupe {
 namespace {
 
-constexpr double kUsualCropShare = 0.875;
-
 std::string classOfStep(const Json& step) {
     const std::string name = plainText(member(step, kClassKey));
     return name.substr(name.rfind('.') + 1);
@@ -38,6 +36,11 @@ bool applyStep(const Statement& compose, const Json& step, RecipeProposals& prop
     const std::vector<double> mean = numbersOfStep(step, "mean");
     const std::vector<double> deviation = numbersOfStep(step, "std");
     if (kind == "Resize" && !size.empty() && member(step, "max_size").is_null()) {
+        if (proposals.crop.value != "none") {
+            throw Error(
+                fmt::format("the checkpoint's {} resizes after it crops, which is not built", compose.path),
+                "Assume config=ignore, and give the preprocessed input as a .npy file.");
+        }
         proposals.resize = compose.as(fmt::format("{}", fmt::join(size, "x")));
         proposals.crop = compose.as("none");
         // Python pickles a member of an enum by its value, or by its class and its name.

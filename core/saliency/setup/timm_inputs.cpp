@@ -7,7 +7,7 @@ namespace loupe {
 namespace {
 
 /// A line for each name, and for each tag that differs from it: the side, the crop's share, the filter, the
-/// mean and the deviation. The same script writes it.
+/// mean and the deviation. scripts/list_timm.py writes it.
 constexpr std::string_view kTimmInputs =
 #include "timm-inputs.txt.inc"
     ;

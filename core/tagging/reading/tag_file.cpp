@@ -20,8 +20,7 @@ StoredTags readStoredTags(const TextSource& source, TagWish wish, Assumptions& a
     std::vector<std::string> otherSheets;
     text = decodedText(isWorkbook(text) ? sheetAsCsv(std::move(text), {}, otherSheets, progress)
                                         : std::move(text));
-    const bool isJson =
-        lowerCase(Path(source.name).extension().string()).starts_with(".json") || startsWithJsonRecord(text);
+    const bool isJson = suffixOf(source.name).starts_with(".json") || startsWithJsonRecord(text);
     StoredTags stored = isJson ? readTagRecords(text, wish, assumptions, progress)
                                : readConll(text, wish, assumptions, progress);
     stored.closeSentence();
@@ -114,9 +113,9 @@ private:
     bool m_takesNumbers;
 };
 
-/// Asks a copy, as the scheme is picked only once the tags are known.
-bool isSchemeNone(Assumptions assumptions) {
-    return lowerCase(assumptions.pick("scheme", {})) == "none";
+/// The scheme itself is picked only once the tags are known.
+bool isSchemeNone(const Assumptions& assumptions) {
+    return lowerCase(assumptions.overrideOf("scheme")) == "none";
 }
 
 } // namespace
@@ -175,7 +174,7 @@ TaggedText readAndPredict(const TextSource& gold, const std::function<TaggedText
 
 TagFileGlimpse glimpseTagFile(const Path& path) {
     constexpr std::size_t kHeadBytes = 1 << 15;
-    const std::string suffix = lowerCase(path.extension().string());
+    const std::string suffix = suffixOf(path);
     const bool isNamedSo =
         suffix.starts_with(".conll") || suffix.starts_with(".iob") || suffix == ".bio" || suffix == ".bmes";
     try {

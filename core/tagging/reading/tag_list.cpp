@@ -43,7 +43,7 @@ std::vector<std::string> readTagList(const std::string& listOrFile) {
         return names;
     }
     return blaming(path, [&] {
-        if (lowerCase(path.extension().string()) == ".json") {
+        if (suffixOf(path) == ".json") {
             ValueArena arena;
             const Value& root = readConfigFile(path, arena);
             names = numberedNamesIn(root.find("id2label") != nullptr ? *root.find("id2label") : root);

@@ -60,15 +60,12 @@ std::size_t sourceRank(std::string_view name) {
 }
 
 bool mayNameReference(std::string_view name) {
-    constexpr std::array kWords{"summary",  "highlights", "caption",
-                                "captions", "transcript", "transcription"};
-    return std::ranges::count(kWords, lowerCase(trimmed(name))) > 0;
+    return isOneOf(lowerCase(trimmed(name)), "summary highlights caption captions transcript transcription");
 }
 
 bool isNamedLikeId(std::string_view name) {
-    constexpr std::array kWords{"id", "idx", "index", "uid", "guid", "uuid", "qid", "key"};
     const std::string lower = lowerCase(trimmed(name));
-    return std::ranges::count(kWords, split(lower, "_- ").back()) > 0;
+    return isOneOf(split(lower, "_- ").back(), "id idx index uid guid uuid qid key");
 }
 
 std::string dottedPath(std::string_view path) {

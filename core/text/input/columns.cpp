@@ -184,9 +184,8 @@ std::vector<std::string> doubtsAbout(const TextFile& file, TextRole role,
         const bool isAlike = !other.role && roleOfName(split(other.name, "_-. ").front()).role == role &&
                              contains((*other.texts.front())[0], " ");
         if (isAlike && std::ranges::count(chosen, &other) == 0) {
-            doubts.push_back(fmt::format("{} in {} was not used. {}", inQuotes(other.name), file.name,
-                                         role == TextRole::Candidate ? "Choose it with --column."
-                                                                     : "Choose it with --ref-column."));
+            doubts.push_back(fmt::format("{} in {} was not used. Choose it with {}.", inQuotes(other.name),
+                                         file.name, columnOption(role)));
         }
     }
     return doubts;

@@ -2,6 +2,7 @@
 
 #include "core/base/file.h"
 #include "core/base/ledger.h"
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "core/text/input/chosen_texts.h"
 #include "core/text/input/columns.h"
@@ -60,10 +61,6 @@ void requireSameReferences(const std::vector<NamedText>& own, const std::vector<
                     "Give the records ids or the same order, or compare the files one at a time.",
                     own.front().file);
     }
-}
-
-void appendTexts(std::vector<NamedText>& all, const std::vector<NamedText>& more) {
-    all.insert(all.end(), more.begin(), more.end());
 }
 
 std::vector<NamedText> ownReferences(const ChosenText& chosen, Corpus& corpus) {
@@ -219,7 +216,7 @@ Corpus assembleCorpus(std::span<const ChosenText> candidates, std::span<const Ch
                       const std::optional<ChosenText>& source) {
     Corpus corpus;
     std::vector<ChosenText> files(references.begin(), references.end());
-    files.insert(files.end(), candidates.begin(), candidates.end());
+    append(files, candidates);
     if (source) {
         files.push_back(*source);
     }
@@ -231,14 +228,14 @@ Corpus assembleCorpus(std::span<const ChosenText> candidates, std::span<const Ch
     takeUtteranceIdsApart(files, corpus.notes);
     pairRecords(files, corpus.notes);
     for (const ChosenText& chosen : std::span(files).first(references.size())) {
-        appendTexts(corpus.references,
-                    textsOf(chosen, TextRole::Reference, corpus, files[references.size()].file->segments));
+        append(corpus.references,
+               textsOf(chosen, TextRole::Reference, corpus, files[references.size()].file->segments));
     }
     for (ChosenText& chosen : std::span(files).subspan(references.size(), candidates.size())) {
         if (!references.empty() && references.front().file->columns.size() == 1) {
             restoreOrder(chosen, corpus.references.front(), corpus.notes);
         }
-        appendTexts(corpus.systems, textsOf(chosen, TextRole::Candidate, corpus));
+        append(corpus.systems, textsOf(chosen, TextRole::Candidate, corpus));
         if (corpus.references.empty()) {
             corpus.references = ownReferences(chosen, corpus);
         } else if (references.empty() && carriesReferences(*chosen.file, chosen.columns)) {
@@ -254,7 +251,7 @@ Corpus assembleCorpus(std::span<const ChosenText> candidates, std::span<const Ch
     refuseListsOfTokens(corpus);
     addSourceAndFields(files, source.has_value(), corpus);
     for (const ChosenText& chosen : files) {
-        std::ranges::copy(chosen.file->warnings, std::back_inserter(corpus.warnings));
+        append(corpus.warnings, chosen.file->warnings);
     }
     removeRepeats(corpus.warnings);
     removeRepeats(corpus.notes);

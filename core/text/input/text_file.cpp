@@ -18,7 +18,7 @@ namespace loupe {
 namespace {
 
 TextFormat formatOf(const TextSource& source, std::string_view text) {
-    const std::string suffix = lowerCase(Path(source.name).extension().string());
+    const std::string suffix = suffixOf(source.name);
     if (isFairseqLog(text)) {
         return TextFormat::Fairseq;
     }

@@ -106,7 +106,8 @@ std::string pointChartSvg(const Comparison& comparison, const TextFocus& focus) 
     for (const SentencePoint& point : sentencePoints(comparison, focus.system, focus.order)) {
         shapes += fmt::format(
             R"(<a href="#segment-{}"><circle class="{}" cx="{:.1f}" cy="{:.1f}" r="{:.1f}"><title>{}</title></circle></a>)",
-            point.first + 1, seriesClass(focus.system), kPlotLeft + kPlotWidth * point.place.recall / 100,
+            comparison.corpus->numberOf(point.first), seriesClass(focus.system),
+            kPlotLeft + kPlotWidth * point.place.recall / 100,
             kPlotBottom - kPlotHeight * point.place.precision / 100, 2 * point.relativeSize(),
             formatCount(static_cast<std::int64_t>(point.sentences), "sentence"));
     }

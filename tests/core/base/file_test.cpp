@@ -64,6 +64,9 @@ private slots:
         VERIFY_FAILS(refuse("\xEF\xBB\xBF\r\n<!DOCTYPE HTML><p>"), "HTML page");
         VERIFY_FAILS(refuse("version https://git-lfs.github.com/spec/v1\noid sha256:0"), "Git LFS pointer");
         VERIFY_FAILS(refuse("Entry not found"), "server's error message");
+        VERIFY_FAILS(refuse(R"({"detail": "Not Found"})"), "server's error message");
+        VERIFY_FAILS(refuse(R"({"id2label": {"0": "found", "1": "not found"}})"), "(no error)");
+        VERIFY_FAILS(refuse("granted\naccess denied\n"), "(no error)");
         VERIFY_FAILS(refuse("<unk>\ncat\ndog"), "(no error)");
     }
 

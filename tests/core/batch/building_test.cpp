@@ -204,6 +204,13 @@ private slots:
         VERIFY_FAILS(Collator(data, {.eos = "2", .movesEosToFront = true}), "have their own");
     }
 
+    void aTextsClassIsKeptOrRefusedByName() {
+        const auto data = dataOf("a.csv", "text,label_text,label\ngood film,yes,1\nbad film,no,0\n");
+        QCOMPARE(data->labels, (Integers{1, 0}));
+        VERIFY_CONTAINS(data->warnings.back(), "label_text");
+        VERIFY_FAILS(Collator(data, {.movesEosToFront = true}), "have their own");
+    }
+
     void labelsOfEveryFormAreKept() {
         const auto built = [](const std::string& first, const std::string& second) {
             return Collator(dataOf("a.jsonl",

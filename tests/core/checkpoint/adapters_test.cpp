@@ -164,6 +164,23 @@ private slots:
         VERIFY_CONTAINS(verdict.explanation, skipped);
     }
 
+    void aMeansConfigNamesTheModulesThatItHas() {
+        const Scratch scratch;
+        const auto adapterOn = [&](const std::string& module) {
+            const Json config{
+                {"peft_type", "LORA"}, {"r", 1}, {"lora_alpha", 1}, {"target_modules", {module}}};
+            scratch.write(module + "/adapter_config.json", config.dump());
+            const std::string name = "base_model.model." + module;
+            return writeArrays(
+                       scratch, module + "/adapter_model.safetensors",
+                       {{name + ".lora_A.weight", noise({1, 4})}, {name + ".lora_B.weight", noise({4, 1})}})
+                .parent_path();
+        };
+        averageCheckpoints({openCheckpoint(adapterOn("q")), openCheckpoint(adapterOn("k"))}, {0, 1},
+                           scratch / "adapter_model.safetensors");
+        QCOMPARE(qt(readJsonFile(scratch / "adapter_config.json")["target_modules"].dump()), R"(["k"])");
+    }
+
     void adaptersAreAveragedAsUpdates() {
         const Scratch scratch;
         averageCheckpoints({adapterFile("plain"), adapterFile("other-rank"), adapterFile("rslora")},

@@ -32,6 +32,13 @@ private Q_SLOTS:
                         "the GPU gives other scores");
         VERIFY_CONTAINS(warningsAfterChoice(1'000'000, scratch / "absent"), "a test on the GPU failed");
     }
+
+    void aDivergedModelIsNotBlamedOnTheGpu() {
+        const auto load = [] {
+            return loadVisionModel(fixture("networks/nan.pth"), {.device = Device::Cpu});
+        };
+        QCOMPARE(onBetterDevice(load(), std::nullopt, load).facts.warnings, load().facts.warnings);
+    }
 };
 
 LOUPE_TEST(DeviceChoiceTest);

@@ -64,6 +64,13 @@ private slots:
         VERIFY_FAILS(historyOf({run / "save1.pt", table}), "no column of steps");
     }
 
+    void onlyTheLeastLossSoFarMayBeInfinite() {
+        const Scratch scratch;
+        const Path table =
+            scratch.write("metrics.csv", "step,min_loss,discriminator_loss\n1,inf,1\n2,1,nan\n");
+        QCOMPARE(findingsOf(historyOf({table})), QStringList{"nan-logged 2"});
+    }
+
     void trainerMayLogNan() {
         const Scratch scratch;
         const History history = historyOf({scratch.write(

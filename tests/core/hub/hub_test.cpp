@@ -42,6 +42,12 @@ private slots:
         QCOMPARE(m_hub->storageRequests.size(), 1);
     }
 
+    void aSentenceTransformersLaterLayersComeToo() {
+        m_hub->files["modules.json"] = R"([{"path": ""}, {"path": "1_Pooling"}, {"path": "2_Dense"}])";
+        m_hub->files["2_Dense/model.safetensors"] = "dense";
+        QCOMPARE(qt(contentOf(fetch() / "2_Dense/model.safetensors")), "dense");
+    }
+
     void aShardedModelComesWithItsShardsAndAFileByItsName() {
         m_hub->files = {{"sub/a.gguf", contentOf(fixture("formats/blocks.gguf"))}};
         for (const auto& entry : std::filesystem::directory_iterator(fixture("formats/safetensors_shards"))) {

@@ -51,7 +51,6 @@ class TextOnCudaTest : public QObject {
 private slots:
     /// It must not start CUDA, so that a text model is the first to.
     void init() {
-        qputenv("NVIDIA_TF32_OVERRIDE", "0");
         if (!loadSaliencyModel(sample("shapes"), {.device = Device::Cpu}).isCudaAvailable) {
             QSKIP("there is no GPU");
         }

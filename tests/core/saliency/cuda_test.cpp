@@ -43,7 +43,6 @@ class CudaTest : public QObject {
 private slots:
     /// Skipping in initTestCase() would make Qt skip every later class too.
     void init() {
-        qputenv("NVIDIA_TF32_OVERRIDE", "0");
         if (!loadSaliencyModel(sample("shapes"), {}).isCudaAvailable) {
             QSKIP("there is no GPU");
         }
@@ -81,26 +80,33 @@ private slots:
         }
     }
 
+    /// Not against the CPU: among so many inputs, one lies on a ReLU's kink, where rounding moves the map by
+    /// 1%.
     void threadsShareAModel() {
-        const SaliencyModel cpu = loadSaliencyModel(sample("shapes"), {.device = Device::Cpu});
         const SaliencyModel cuda = loadSaliencyModel(sample("shapes"), {.device = Device::Cuda});
-        std::vector<std::future<double>> differences;
-        for (unsigned job = 0; job < 60; ++job) {
+        const auto mapOf = [&](unsigned job) {
             const SaliencyOptions options{.method = std::string(methodTable()[job % 5].id), .steps = 6};
-            differences.push_back(std::async(std::launch::async, differenceBetween, std::cref(cuda),
-                                             std::cref(cpu), options, job));
+            return explain(cuda, noiseFor(cuda, job), options).raw.values;
+        };
+        std::vector<std::future<std::vector<float>>> together;
+        for (unsigned job = 0; job < 60; ++job) {
+            together.push_back(std::async(std::launch::async, mapOf, job));
         }
-        for (std::future<double>& difference : differences) {
-            VERIFY_BELOW(difference.get(), 5e-3);
+        std::ranges::for_each(together, &std::future<std::vector<float>>::wait);
+        for (unsigned job = 0; job < together.size(); ++job) {
+            VERIFY_BELOW(relativeError(together[job].get(), mapOf(job)), 1e-4);
         }
     }
 
+    /// Both test one map, since its last bits decide the order of pixels that tie.
     void trustAndLayersEqualTheCpus() {
+        const SaliencyModel cpu = loadSaliencyModel(sample("shapes"), {.device = Device::Cpu});
+        const FloatArray input = noiseFor(cpu, 1);
+        const Explanation map = explain(cpu, input, {});
         std::vector<std::vector<float>> figures;
         for (const Device device : {Device::Cpu, Device::Cuda}) {
             const SaliencyModel model = loadSaliencyModel(sample("shapes"), {.device = device});
-            const FloatArray input = noiseFor(model, 1);
-            const Faithfulness trust = testFaithfulness(model, input, {}, explain(model, input, {}));
+            const Faithfulness trust = testFaithfulness(model, input, {}, map);
             figures.emplace_back(trust.deletion.byMap.begin(), trust.deletion.byMap.end());
             for (const LayerStatistics& layer : surveyLayers(model, input, {}).layers) {
                 figures.back().push_back(static_cast<float>(layer.statistics.mean()));

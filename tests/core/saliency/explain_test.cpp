@@ -52,6 +52,12 @@ private slots:
         QVERIFY_THROWS_EXCEPTION(Cancelled, explain(model, input, {}, progress));
     }
 
+    void aRelativeMapMayBeAllNegative() {
+        const Heat heat = heatOf({{1, 1, 1, 2}, {-4, -3}}, HeatKind::Relative);
+        QCOMPARE(heat.values, std::vector<float>({-4, -3}));
+        QVERIFY(heat.bottom == -4 && heat.top == -3 && !heat.isBlank());
+    }
+
     void aGradientIsDrawnAsItsLargestMagnitudeOverChannels() {
         QCOMPARE(heatOf({{1, 3, 1, 2}, {1, 0, -4, 2, 3, -0.5F}}, HeatKind::Pixels).values,
                  std::vector<float>({4, 2}));

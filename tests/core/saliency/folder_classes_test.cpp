@@ -38,6 +38,19 @@ private slots:
         QCOMPARE(classesOf({"photos/a.png"}, {"cat", "dog"}), "-");
     }
 
+    void foldersThatCountFromOneAreNotIndices() {
+        QCOMPARE(classesOf({"x/1/a.png", "x/2/a.png", "x/3/a.png"}, {"cat", "dog", "eel"}), "0 1 2");
+        std::vector<std::string> pictures;
+        Labels labels;
+        for (int number = 1; number <= 12; ++number) {
+            pictures.push_back("x/" + std::to_string(number) + "/a.png");
+            labels.push_back("flower " + std::string(1, static_cast<char>('a' + number)));
+        }
+        const FolderClasses classes = classesOfFolders(pictures, labels);
+        QCOMPARE(std::ranges::count(classes.byPicture, std::optional<std::int64_t>()), 12);
+        VERIFY_CONTAINS(classes.note, "count from 1");
+    }
+
     void accuracyCountsRanks() {
         Accuracy accuracy;
         for (const int truth : {1, 2, 0, 6}) {

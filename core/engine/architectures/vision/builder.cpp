@@ -127,9 +127,9 @@ at::Tensor GraphBuilder::perFeature(const std::string& key, std::int64_t feature
 }
 
 Features GraphBuilder::scaled(const std::string& key, Features input) {
-    return m_weights.has(key) ? apply(key.substr(0, key.rfind('.')), "aten::mul.Tensor", input,
-                                      {perFeature(key, input.channels)})
-                              : input;
+    return m_weights.has(key)
+               ? apply(moduleAround(key), "aten::mul.Tensor", input, {perFeature(key, input.channels)})
+               : input;
 }
 
 Features GraphBuilder::join(const std::string& layer, Features first, Features second) {

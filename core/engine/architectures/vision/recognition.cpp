@@ -151,6 +151,7 @@ Classifier recogniseClassifier(const Checkpoint& checkpoint, const ModelConfig& 
             classifier.finalSquashing = saved.finalSquashing;
             classifier.graph = std::make_shared<const Graph>(saved.graph);
             classifier.sized = std::make_shared<SizedGraphs>(std::move(saved.graph), weights.device());
+            classifier.whole = classifier.sized;
         }
         refuseUnused(unused, candidate.prefix, assumptions);
         listWrapper(candidate.prefix, assumptions);

@@ -102,8 +102,8 @@ private:
                 step.dilation *= std::exchange(step.stride, 1);
             }
             strideSoFar = std::min<std::int64_t>(strideSoFar * step.stride, 32);
-            for (int index = 0; m_weights.hasModule(fmt::format("{}.{}", name, index)); ++index) {
-                features = block(fmt::format("{}.{}", name, index), features, step);
+            for (const std::string& part : m_weights.numberedIn(name)) {
+                features = block(part, features, step);
                 step = {1, step.dilation, step.dilation};
             }
             m_builder.named(name, features);

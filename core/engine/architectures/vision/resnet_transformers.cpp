@@ -26,8 +26,7 @@ public:
         }
         m_activation = assumptions.pick(
             "activation", statedOr(member(config.config, "hidden_act"), usual("relu")), activationNames());
-        m_builder.proposeNorms(usual("1e-5"),
-                               guessed("32", "norms without running statistics are group norms"));
+        m_builder.proposeNorms(usual("1e-5"));
     }
 
     Classifier build() {
@@ -36,15 +35,13 @@ public:
         features =
             m_builder.named("resnet.embedder.pooler",
                             m_builder.maxPool("resnet.embedder.pooler", features, 2), "resnet.embedder");
-        for (int stage = 0; m_weights.hasModule(stageName(stage)); ++stage) {
-            const auto blockName = [&](int index) {
-                return fmt::format("{}.layers.{}", stageName(stage), index);
-            };
-            for (int index = 0; m_weights.hasModule(blockName(index)); ++index) {
-                const std::int64_t entering = stage == 0 ? m_firstStageStride : 2;
-                features = block(blockName(index), features, index == 0 ? entering : 1);
+        std::int64_t stride = m_firstStageStride;
+        for (const std::string& stage : m_weights.numberedIn("resnet.encoder.stages")) {
+            for (const std::string& name : m_weights.numberedIn(stage + ".layers")) {
+                features = block(name, features, std::exchange(stride, 1));
             }
-            m_builder.named(stageName(stage), features, stageName(stage) + ".layers");
+            m_builder.named(stage, features, stage + ".layers");
+            stride = 2;
         }
         const Features pooled = m_builder.globalPool("resnet.pooler", features, "avg");
         const Features scores = buildHead(m_builder, m_weights, m_assumptions, pooled);
@@ -52,8 +49,6 @@ public:
     }
 
 private:
-    static std::string stageName(int stage) { return fmt::format("resnet.encoder.stages.{}", stage); }
-
     Features activated(const std::string& owner, Features input, const std::string& kind) {
         return m_builder.named(owner + ".activation",
                                m_builder.activation(owner + ".activation", input, kind));

@@ -172,8 +172,8 @@ private:
             doesNothingInEvaluation(module) ? ModuleCall{"aten::alias"} : callOf(module);
         const bool poolsAll = contains(node.op.operator_name().name, "adaptive");
         if (isUsers || (poolsAll && call && call->op == "aten::alias")) {
-            return;
-        } // whatever pools in its place is held to account
+            return; // whatever pools in its place is held to account
+        }
         if (!call) {
             throw notTheLayer(module);
         }

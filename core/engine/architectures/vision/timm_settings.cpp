@@ -140,8 +140,8 @@ void stateTimmTraining(const Architecture& architecture, const TrainingSettings&
         throw unbuiltTimm(plainText(named->value), origin);
     }
     if (line[1] != architecture.family) {
-        return;
-    } // it names another network of the run, such as a teacher
+        return; // it names another network of the run, such as a teacher
+    }
     // Scripts borrow these names for ResNets of their own, so what all of them share stays a guess.
     const bool isPlainResNet =
         std::ranges::count(line, "activation=relu") + std::ranges::count(line, "anti-alias=none") == 2;

@@ -23,7 +23,8 @@ bool isFusedAttention(const Node& node) {
 AttentionPass::AttentionPass(Attribution& attribution, bool recordsGradients) : m_attribution(attribution) {
     const Graph& graph = attribution.graph();
     const std::string_view title = findMethod(attribution.options().method).title;
-    if (attentionNodes(graph).empty()) {
+    m_blocks = attentionNodes(graph);
+    if (m_blocks.empty()) {
         throw Error(fmt::format("{} follows a transformer's attention, and this model has none", title),
                     kChooseOtherMethod);
     }
@@ -33,7 +34,6 @@ AttentionPass::AttentionPass(Attribution& attribution, bool recordsGradients) : 
                                 title, inQuotes(other->layer)),
                     kChooseOtherMethod);
     }
-    m_blocks = attentionNodes(graph);
     const Shape& attended = graph.shapes.at(m_blocks.front()->results.front());
     const std::int64_t tokens = attended[attended.size() - 2];
     m_grid = tokenGrid(graph, tokens).value();

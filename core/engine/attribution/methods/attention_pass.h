@@ -29,7 +29,7 @@ private:
 
     Attribution& m_attribution;
     std::vector<const Node*> m_blocks;
-    std::vector<const Node*> m_lastSums; ///< of each block; null where it has no residual sum
+    std::vector<const Node*> m_lastSums; ///< see lastSumsOfBlocks()
     std::map<Slot, at::Tensor> m_values;
     Grid m_grid;
     at::Tensor m_logits;

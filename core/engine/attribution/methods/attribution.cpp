@@ -21,7 +21,11 @@ const Layer& Attribution::layer() const {
     if (known == nullptr) {
         known = m_runner.facts().defaultLayer;
     }
-    const Layer& layer = known != nullptr ? *known : defaultLayer(graph());
+    if (known == nullptr) {
+        throw Error("the model has no layer with rows and columns for a CAM to map",
+                    "Choose a method that works at the input, such as gradient.");
+    }
+    const Layer& layer = *known;
     if (!gridOf(graph(), layer.output)) {
         throw Error(fmt::format("the layer {} gives {}, which has no rows and columns to map",
                                 inQuotes(layer.name), formatShape(graph().shapes.at(layer.output))),

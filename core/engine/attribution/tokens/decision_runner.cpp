@@ -172,11 +172,11 @@ at::Tensor DecisionRunner::gradientsAt(const at::Tensor& strengths, const Score&
     return gradients;
 }
 
-at::Tensor DecisionRunner::watch(const Observer& observe) const {
+void DecisionRunner::watch(const Observer& observe) const {
     const at::NoGradGuard noGradients;
     std::map<Slot, at::Tensor> given = inputsFor(at::ones({1, m_tokens}));
     std::erase_if(given, [&](const auto& input) { return std::ranges::count(m_strengths, input.first) > 0; });
-    return interpretFrom(m_model.network().body, std::move(given), m_progress, observe).front();
+    interpretFrom(m_model.network().body, std::move(given), m_progress, observe);
 }
 
 at::Tensor DecisionRunner::probabilitiesOf(const at::Tensor& logits) const {

@@ -23,8 +23,8 @@ public:
     using Score = std::function<at::Tensor(const at::Tensor&)>;
     /// [rows, tokens]
     at::Tensor gradientsAt(const at::Tensor& strengths, const Score& score) const;
-    /// Runs the text as it is, and shows the values to `observe`. The last stack's output is returned.
-    at::Tensor watch(const Observer& observe) const;
+    /// Runs the text as it is, and shows the values to `observe`.
+    void watch(const Observer& observe) const;
     /// From some blocks' outputs [..., width].
     at::Tensor headOn(const at::Tensor& hidden) const;
 

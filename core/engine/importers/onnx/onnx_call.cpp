@@ -1,6 +1,7 @@
 #include "core/engine/importers/onnx/onnx_call.h"
 
 #include "core/base/text.h"
+#include "core/engine/graph/tensors.h"
 
 #include <fmt/format.h>
 
@@ -22,6 +23,14 @@ const at::Tensor& OnnxCall::input(std::size_t place) const {
         throw invalid(fmt::format("it lacks its input {}", place));
     }
     return m_inputs[place];
+}
+
+std::vector<at::Tensor> OnnxCall::allInputs() const {
+    std::vector<at::Tensor> all;
+    for (std::size_t place = 0; place < inputCount(); ++place) {
+        all.push_back(input(place));
+    }
+    return all;
 }
 
 c10::IValue OnnxCall::optionalInput(std::size_t place) const {
@@ -46,8 +55,7 @@ Shape OnnxCall::integersAt(std::size_t place) const {
 }
 
 std::vector<double> OnnxCall::realsAt(std::size_t place) const {
-    const at::Tensor values = valuesAt(place, at::kDouble);
-    return {values.const_data_ptr<double>(), values.const_data_ptr<double>() + values.numel()};
+    return doublesOf(valuesAt(place, at::kDouble));
 }
 
 const OnnxAttribute* OnnxCall::attribute(const std::string& name) {

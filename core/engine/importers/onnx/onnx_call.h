@@ -20,6 +20,8 @@ public:
     Recorder& recorder() const { return m_recorder; }
 
     std::size_t inputCount() const { return m_inputs.size(); }
+    /// Throws if one is left out.
+    std::vector<at::Tensor> allInputs() const;
     bool hasInput(std::size_t place) const { return place < m_inputs.size() && m_inputs[place].defined(); }
     const at::Tensor& input(std::size_t place = 0) const;
     /// None if it is left out.

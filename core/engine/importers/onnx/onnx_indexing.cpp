@@ -10,12 +10,6 @@
 namespace loupe {
 namespace {
 
-Shape firstAxes(std::size_t count) {
-    Shape axes(count);
-    std::iota(axes.begin(), axes.end(), 0);
-    return axes;
-}
-
 at::Tensor sliceBackwards(const OnnxCall& call, const at::Tensor& tensor, std::int64_t axis,
                           std::int64_t start, std::int64_t end, std::int64_t step) {
     const std::int64_t length = tensor.size(axis);
@@ -185,6 +179,12 @@ at::Tensor onnxNonZero(OnnxCall& call) {
 }
 
 } // namespace
+
+Shape firstAxes(std::size_t count) {
+    Shape axes(count);
+    std::iota(axes.begin(), axes.end(), 0);
+    return axes;
+}
 
 at::Tensor padWithConstant(const OnnxCall& call, const at::Tensor& tensor, const Shape& pads, double value) {
     Shape lastAxisFirst;

@@ -19,6 +19,9 @@ void addOnnxResizing(OnnxOperators& operators);
 void addOnnxShapes(OnnxOperators& operators);
 void addOnnxWindows(OnnxOperators& operators);
 
+/// 0, 1, 2 and so on.
+Shape firstAxes(std::size_t count);
+
 /// `pads` has every axis's start, and then every axis's end. A negative one crops.
 at::Tensor padWithConstant(const OnnxCall& call, const at::Tensor& tensor, const Shape& pads, double value);
 

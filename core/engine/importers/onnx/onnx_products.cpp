@@ -31,11 +31,7 @@ at::Tensor onnxGemm(OnnxCall& call) {
 }
 
 at::Tensor onnxEinsum(OnnxCall& call) {
-    std::vector<at::Tensor> operands;
-    for (std::size_t place = 0; place < call.inputCount(); ++place) {
-        operands.push_back(call.input(place));
-    }
-    return call.aten("einsum", {call.text("equation", ""), operands});
+    return call.aten("einsum", {call.text("equation", ""), call.allInputs()});
 }
 
 at::Tensor onnxAttention(OnnxCall& call) {

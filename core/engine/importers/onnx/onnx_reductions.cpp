@@ -1,7 +1,6 @@
 #include "core/engine/importers/onnx/onnx_operators.h"
 
 #include <algorithm>
-#include <numeric>
 
 namespace loupe {
 namespace {
@@ -12,8 +11,7 @@ public:
     explicit OnnxReduction(OnnxCall& call)
         : m_call(call), m_axes(call.integersIn("axes", 1)), m_keepsAxes(call.flag("keepdims", true)) {
         if (!call.flag("noop_with_empty_axes") && m_axes.empty()) {
-            m_axes.resize(call.input().dim());
-            std::iota(m_axes.begin(), m_axes.end(), 0);
+            m_axes = firstAxes(call.input().dim());
         }
         for (std::int64_t& axis : m_axes) {
             axis = call.axis(axis, call.input().dim());

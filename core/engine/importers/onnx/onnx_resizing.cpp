@@ -5,7 +5,6 @@
 
 #include <algorithm>
 #include <cmath>
-#include <numeric>
 
 namespace loupe {
 namespace {
@@ -61,9 +60,7 @@ std::vector<double> statedScales(OnnxCall& call) {
 
 /// Those that change.
 std::vector<ResizedAxis> resizedAxesOf(OnnxCall& call) {
-    Shape all(call.input().dim());
-    std::iota(all.begin(), all.end(), 0);
-    const Shape axes = call.integers("axes", all);
+    const Shape axes = call.integers("axes", firstAxes(call.input().dim()));
     const bool hasSizes = call.hasInput(3) && call.input(3).numel() > 0;
     const std::vector<double> stated = hasSizes ? call.realsAt(3) : statedScales(call);
     if (stated.size() != axes.size() || axes.empty()) {

@@ -110,11 +110,7 @@ at::Tensor onnxTranspose(OnnxCall& call) {
 }
 
 at::Tensor onnxConcat(OnnxCall& call) {
-    std::vector<at::Tensor> parts;
-    for (std::size_t place = 0; place < call.inputCount(); ++place) {
-        parts.push_back(call.input(place));
-    }
-    return call.aten("cat", {parts, call.integer("axis")});
+    return call.aten("cat", {call.allInputs(), call.integer("axis")});
 }
 
 std::vector<at::Tensor> onnxSplit(OnnxCall& call) {

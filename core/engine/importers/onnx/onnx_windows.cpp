@@ -1,3 +1,4 @@
+#include "core/base/lists.h"
 #include "core/base/text.h"
 #include "core/engine/importers/onnx/onnx_operators.h"
 
@@ -79,9 +80,9 @@ OnnxWindow slidingWindow(OnnxCall& call, const Shape& kernel) {
 at::Tensor padSpatially(const OnnxCall& call, const at::Tensor& tensor, const Shape& starts,
                         const Shape& ends, double value) {
     Shape pads{0, 0};
-    pads.insert(pads.end(), starts.begin(), starts.end());
+    append(pads, starts);
     pads.insert(pads.end(), {0, 0});
-    pads.insert(pads.end(), ends.begin(), ends.end());
+    append(pads, ends);
     return padWithConstant(call, tensor, pads, value);
 }
 
@@ -193,7 +194,7 @@ at::Tensor onnxAveragePool(OnnxCall& call) {
     Shape beyond;
     std::ranges::transform(ends, window.ends, std::back_inserter(beyond), std::minus());
     Shape plane{1, 1};
-    plane.insert(plane.end(), window.sides.begin(), window.sides.end());
+    append(plane, window.sides);
     const at::Tensor counted =
         padSpatially(call, call.constant(at::ones(plane)), window.starts, window.ends, countsPadding ? 1 : 0);
     const auto pool = [&](const at::Tensor& padded) {
