@@ -3,10 +3,8 @@
 #include "core/base/process_settings.h"
 #include "core/engine/server/server.h"
 
-#include <ATen/Parallel.h>
 #include <fcntl.h>
 #include <malloc.h>
-#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <unistd.h>
 
@@ -32,17 +30,6 @@ void dropLibTorchFromLibraryPath() {
     }
 }
 
-/// LLVM's OpenMP notes each process in shared memory, and removes the note only at an orderly exit. A process
-/// that is killed while it writes leaves an empty note, on which the next one with its id dies of a bus
-/// error.
-void startOpenMpWithoutNote() {
-    const std::string note =
-        "/__KMP_REGISTERED_LIB_" + std::to_string(::getpid()) + '_' + std::to_string(::getuid());
-    ::shm_unlink(note.c_str());
-    at::get_num_threads();
-    ::shm_unlink(note.c_str());
-}
-
 } // namespace
 
 int main() {
@@ -66,6 +53,5 @@ int main() {
     const int nowhere = ::open("/dev/null", O_RDWR);
     ::dup2(nowhere, STDIN_FILENO);
     ::dup2(nowhere, STDOUT_FILENO);
-    startOpenMpWithoutNote();
     loupe::serveCalls(input, output);
 }

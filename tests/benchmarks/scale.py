@@ -6,10 +6,13 @@ import struct
 import subprocess
 import tempfile
 import time
+import zipfile
 from collections.abc import Callable
 from pathlib import Path
 
+import h5py
 import numpy as np
+import openpyxl
 from graph import write_transformer
 from measure import PROGRAM, ROOT, Command, run_once
 from PIL import Image
@@ -196,6 +199,36 @@ def crowded_run(folder: Path) -> Path:
     return folder
 
 
+def swollen_workbook(path: Path) -> Path:
+    """Its sheet ends in 1.5 GiB of spaces."""
+    book = openpyxl.Workbook()
+    book.worksheets[0].append(["candidate", "reference"])
+    book.save(path.with_stem("plain"))
+    with (
+        zipfile.ZipFile(path.with_stem("plain")) as plain,
+        zipfile.ZipFile(path, "w", zipfile.ZIP_DEFLATED) as out,
+    ):
+        for name in plain.namelist():
+            with out.open(name, "w") as part:
+                part.write(plain.read(name))
+                for _ in range(1536 if name.endswith("sheet1.xml") else 0):
+                    part.write(b" " * (1 << 20))
+    return path
+
+
+def large_chunk(path: Path) -> Path:
+    with h5py.File(path, "w") as file:
+        file.create_dataset("weights", (1 << 29,), "f4", chunks=(1 << 29,), compression="gzip")
+    return path
+
+
+def long_sound(path: Path) -> Path:
+    samples = 600_000_000
+    form = struct.pack("<4sIHHIIHH", b"fmt ", 16, 1, 1, 16_000, 32_000, 2, 16)
+    head = struct.pack("<4sI4s", b"RIFF", 36 + 2 * samples, b"WAVE") + form
+    return sparse(path, head + struct.pack("<4sI", b"data", 2 * samples), 44 + 2 * samples)
+
+
 def past_limits(folder: Path) -> dict[str, Command]:
     def written(name: str, content: bytes) -> Path:
         return sparse(folder / name, content, 0)
@@ -210,6 +243,9 @@ def past_limits(folder: Path) -> dict[str, Command]:
         "nested pickle": ["inspect", written("deep.pkl", b"\x80\x02" + b"]" * 5000 + b"a" * 4999 + b".")],
         "many values": ["inspect", written("wide.pkl", b"\x80\x02](" + b"K\x01" * 11_000_000 + b"e.")],
         "header": ["inspect", sparse(folder / "h.safetensors", struct.pack("<Q", 2 << 30) + b"{", 3 << 30)],
+        "HDF5 chunk": ["inspect", large_chunk(folder / "chunk.h5"), "--stats"],
+        "workbook": ["compare", swollen_workbook(folder / "swollen.xlsx")],
+        "sound": ["batch", "build", long_sound(folder / "long.wav")],
         "picture": ["saliency", model, folder / "huge.png"],
         "input": ["saliency", model, photo, "--resize", "16000", "--crop", "none"],
         "labels": ["saliency", model, photo, "--labels", huge_text],

@@ -3,6 +3,8 @@
 #include "core/engine/kernels/reused_buffers.h"
 #include "core/engine/server/handlers.h"
 
+#include <ATen/Parallel.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include <condition_variable>
@@ -138,9 +140,21 @@ private:
     Workers m_workers;
 };
 
+/// LLVM's OpenMP notes each process in shared memory, and removes the note only at an orderly exit. A process
+/// that is killed while it writes leaves an empty note, on which the next one with its id dies of a bus
+/// error.
+void startOpenMpWithoutNote() {
+    const std::string note =
+        "/__KMP_REGISTERED_LIB_" + std::to_string(::getpid()) + '_' + std::to_string(::getuid());
+    ::shm_unlink(note.c_str());
+    at::get_num_threads();
+    ::shm_unlink(note.c_str());
+}
+
 } // namespace
 
 void serveCalls(int input, int output) {
+    startOpenMpWithoutNote();
     installTensorAllocator();
     Server server(output);
     for (MessageReader reader; reader.readFrom(input);) {

@@ -143,8 +143,12 @@ StoredTensor chunkedDataset(Hdf5File& file, ByteReader& layout, const Hdf5Type& 
     const std::size_t rank = layout.read<std::uint8_t>() - 1;
     const auto tree = layout.read<std::uint64_t>();
     const Shape size = readShape<std::uint32_t>(layout, static_cast<std::int64_t>(rank));
-    if (rank != shape.size() || elementCount(size) == 0 || elementCount(size) > kLargestChunk / type.size) {
+    if (rank != shape.size() || elementCount(size) == 0) {
         throw damagedFile("a dataset's chunks do not fit its shape");
+    }
+    if (elementCount(size) > kLargestChunk / type.size) {
+        throw Error("a dataset's chunks are larger than the limit of 256 MiB",
+                    "Save it with smaller chunks.");
     }
     const auto unknown =
         std::ranges::find_if(filters, [](int filter) { return filter < Deflate || filter > Fletcher; });
