@@ -42,7 +42,7 @@ LayerChart::LayerChart() : Chart(tr("Layers")) {
         if (const Dot* dot = dotNear(event->position())) {
             emit pointedAt(shown(m_opened->a().tensors[dot->tensor].name) + "   " +
                            (std::isfinite(dot->value) ? m_measure + ' ' + shown(formatNumber(dot->value))
-                            : dot->wasZero            ? tr("was all zeros")
+                            : dot->wasZero            ? tr("was all zero")
                                                       : tr("not finite")));
         }
     });
@@ -134,9 +134,10 @@ void LayerChart::draw() {
         addSeries({QCPScatterStyle::ssCircle, QPen(Qt::NoPen), translucent(theme().muted, 0.5F), size - 1});
     QCPGraph* values = addSeries({QCPScatterStyle::ssCircle, QPen(Qt::NoPen), theme().accent, size});
     QCPGraph* broken = addSeries({QCPScatterStyle::ssTriangle, theme().error, theme().error, 8});
+    QCPGraph* fromZero = addSeries({QCPScatterStyle::ssTriangle, theme().muted, theme().muted, size + 1});
     for (double place = 0; const Dot& dot : m_dots) {
         if (dot.value >= 0 || std::isnan(dot.value)) {
-            QCPGraph* series = std::isfinite(dot.value) || dot.wasZero ? values : broken;
+            QCPGraph* series = std::isfinite(dot.value) ? values : dot.wasZero ? fromZero : broken;
             series->addData(place, heightOf(dot.value));
         }
         if (dot.peak > 0) {
@@ -156,6 +157,9 @@ void LayerChart::draw() {
                Qt::AlignLeft | Qt::AlignBottom);
     if (!broken->data()->isEmpty()) {
         addCaption(tr("▲ not finite"), theme().error, {1, -0.02}, Qt::AlignRight | Qt::AlignBottom);
+    }
+    if (!fromZero->data()->isEmpty()) {
+        addCaption(tr("▲ was all zero"), theme().muted, {0.6, -0.02}, Qt::AlignHCenter | Qt::AlignBottom);
     }
     if (!peaks->data()->isEmpty()) {
         addCaption(tr("● largest magnitude"), theme().muted, {0.6, -0.02},

@@ -129,6 +129,56 @@ bool contradictsSortedOrder(const std::vector<std::string>& folders, const Label
     });
 }
 
+using ClassOfFolder = std::map<std::string, std::optional<std::int64_t>>;
+
+/// Gives each folder its class, if it has one. Returns what the user should know of that.
+std::string matchFolders(ClassOfFolder& classes, const ClassNames& names, const Labels& labels) {
+    std::vector<std::string> unknown;
+    for (auto& [folder, index] : classes) {
+        index = names.find(folder);
+        if (!index) {
+            unknown.push_back(folder);
+        }
+    }
+    std::string note;
+    const bool hasNames = labels.front() != "class 0";
+    const bool countFromOne = hasNames && !classes.contains("0") && classes.contains("1") &&
+                              std::ranges::count(unknown, std::to_string(labels.size())) > 0;
+    if (countFromOne) { // so their numbers are not indices
+        unknown.clear();
+        for (auto& [folder, index] : classes) {
+            index.reset();
+            unknown.push_back(folder);
+        }
+    }
+    const bool mayBeInOrder =
+        classes.size() == labels.size() && (hasNames ? unknown.size() == classes.size() : !unknown.empty());
+    if (countFromOne && labels.size() >= 10) {
+        note = "There is no accuracy: the folders count from 1, and the model may have taken them by their "
+               "numbers or, as ImageFolder does, with 10 before 2. List the folders in the order of the "
+               "classes with --labels.";
+    } else if (mayBeInOrder && hasNames && contradictsSortedOrder(unknown, labels)) {
+        note = "There is no accuracy: no folder is named like a class, and their sorted order is not "
+               "the classes'.";
+    } else if (mayBeInOrder) {
+        for (std::int64_t next = 0; auto& entry : classes) {
+            entry.second = next++;
+        }
+        note = "The folders are taken as the classes in sorted order, as ImageFolder does.";
+    } else if (!unknown.empty() && unknown.size() < classes.size()) {
+        note = fmt::format("Left out of the accuracy: {} that no one class is named like, such as {}.",
+                           formatCount(std::ssize(unknown), "folder"), inQuotes(unknown.front()));
+    } else if (unknown.size() == classes.size() && classes.size() > 1) {
+        note = fmt::format("There is no accuracy: no folder is named like a class, and {} folders "
+                           "cannot be its {} classes in order.",
+                           classes.size(), labels.size());
+    } else if (unknown.empty() && classes.size() > 10 && !hasNames && parseInteger(classes.begin()->first)) {
+        note = "Each folder's number is taken as its class. For a model trained with ImageFolder, "
+               "which puts 10 before 2, list the folders in that order with --labels.";
+    }
+    return note;
+}
+
 } // namespace
 
 FolderClasses classesOfFolders(const std::vector<std::string>& pictures, const Labels& labels) {
@@ -146,54 +196,13 @@ FolderClasses classesOfFolders(const std::vector<std::string>& pictures, const L
     std::vector<std::string> inner = parents;
     std::erase(inner, loose);
     const std::vector<std::string> folders = classFoldersOf(inner, names);
-    std::map<std::string, std::optional<std::int64_t>> classes;
+    ClassOfFolder classes;
     for (const std::string& folder : folders) {
         classes[folder];
     }
-    std::vector<std::string> unknown;
-    for (auto& [folder, index] : classes) {
-        index = names.find(folder);
-        if (!index) {
-            unknown.push_back(folder);
-        }
-    }
     FolderClasses result;
+    result.note = matchFolders(classes, names, labels);
     const bool hasNames = labels.front() != "class 0";
-    const bool countFromOne = hasNames && !classes.contains("0") && classes.contains("1") &&
-                              std::ranges::count(unknown, std::to_string(labels.size())) > 0;
-    if (countFromOne) { // so their numbers are not indices
-        unknown.clear();
-        for (auto& [folder, index] : classes) {
-            index.reset();
-            unknown.push_back(folder);
-        }
-    }
-    const bool mayBeInOrder =
-        classes.size() == labels.size() && (hasNames ? unknown.size() == classes.size() : !unknown.empty());
-    if (countFromOne && labels.size() >= 10) {
-        result.note =
-            "There is no accuracy: the folders count from 1, and the model may have taken them by their "
-            "numbers or, as ImageFolder does, with 10 before 2. List the folders in the order of the "
-            "classes with --labels.";
-    } else if (mayBeInOrder && hasNames && contradictsSortedOrder(unknown, labels)) {
-        result.note = "There is no accuracy: no folder is named like a class, and their sorted order is not "
-                      "the classes'.";
-    } else if (mayBeInOrder) {
-        for (std::int64_t next = 0; auto& entry : classes) {
-            entry.second = next++;
-        }
-        result.note = "The folders are taken as the classes in sorted order, as ImageFolder does.";
-    } else if (!unknown.empty() && unknown.size() < classes.size()) {
-        result.note = fmt::format("Left out of the accuracy: {} that no one class is named like, such as {}.",
-                                  formatCount(std::ssize(unknown), "folder"), inQuotes(unknown.front()));
-    } else if (unknown.size() == classes.size() && classes.size() > 1) {
-        result.note = fmt::format("There is no accuracy: no folder is named like a class, and {} folders "
-                                  "cannot be its {} classes in order.",
-                                  classes.size(), labels.size());
-    } else if (unknown.empty() && classes.size() > 10 && !hasNames && parseInteger(classes.begin()->first)) {
-        result.note = "Each folder's number is taken as its class. For a model trained with ImageFolder, "
-                      "which puts 10 before 2, list the folders in that order with --labels.";
-    }
     for (std::size_t run = 0, next = 0; run < parents.size(); ++run) {
         const std::string folder = parents[run] == loose ? "" : folders[next++];
         const std::optional<std::int64_t> index = parents[run] == loose ? std::nullopt : classes[folder];
