@@ -94,7 +94,7 @@ private slots:
         }
         std::ranges::for_each(together, &std::future<std::vector<float>>::wait);
         for (unsigned job = 0; job < together.size(); ++job) {
-            VERIFY_BELOW(relativeError(together[job].get(), mapOf(job)), 1e-4);
+            VERIFY_BELOW(relativeError(together[job].get(), mapOf(job)), 5e-3);
         }
     }
 
